@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(pmusim VERSION 0.1.0 LANGUAGES CXX)
+
+option(PMUSIM_TESTS "Build the tests" OFF)
+option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} base_dir=${PROJECT_SOURCE_DIR})
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Guest floating point must not depend on whether the host fuses a multiply and an add.
+add_compile_options(-ffp-contract=off)
+if(PMUSIM_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+include(cmake/dependencies.cmake)
+
+# A folder is one library, and sees only the libraries that it names.
+function(pmusim_layer folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    if(sources)
+        add_library(pmusim_${folder} STATIC ${sources})
+        target_include_directories(pmusim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+        target_link_libraries(pmusim_${folder} PUBLIC ${ARGN})
+    endif()
+endfunction()
+
+pmusim_layer(base PkgConfig::SystemC fmt::fmt)
+pmusim_layer(pmu pmusim_base)
+pmusim_layer(interrupts pmusim_base)
+pmusim_layer(cores pmusim_base PkgConfig::Capstone)
+pmusim_layer(kernel pmusim_cores PkgConfig::Elf)
+
+if(PMUSIM_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

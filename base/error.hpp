@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace pmusim {
+
+/// pmusim refuses or fails. The text is for the user: it names the cause and, where there is one, the way
+/// out.
+class Error : public std::runtime_error {
+public:
+    template <typename... Arguments>
+    explicit Error(fmt::format_string<Arguments...> format, Arguments&&... arguments)
+        : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)) {}
+};
+
+}  // namespace pmusim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "base/events.hpp"
+
+namespace pmusim {
+
+/// What a PMU counts: a core, or anything else that keeps totals.
+class EventSource {
+public:
+    virtual ~EventSource() = default;
+
+    /// Exact up to the present SystemC time. The totals never fall.
+    virtual const EventTotals& totals() const = 0;
+};
+
+/// A counter overflows once the sum of `events` has grown by `remaining`, which is at least 1.
+struct Allowance {
+    EventSet events = 0;
+    u64 remaining = 0;
+};
+
+using Budget = std::vector<Allowance>;
+
+/// A PMU as its event source sees it. The source runs until an allowance is used up, and then calls
+/// catch_up().
+class EventConsumer {
+public:
+    virtual ~EventConsumer() = default;
+
+    /// Looks at the totals: sets overflow flags and drives the interrupt line.
+    virtual void catch_up() = 0;
+    /// Appends one allowance for each counter that is counting at `level`.
+    virtual void add_allowances(Level level, Budget& budget) const = 0;
+};
+
+}  // namespace pmusim

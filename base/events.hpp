@@ -1,0 +1,132 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "base/bits.hpp"
+
+namespace pmusim {
+
+// What can happen in a core. A PMU event, as a core's file defines it, is the sum of one or more of these.
+// Those marked "cycles" count time; the rest count occurrences.
+#define PMUSIM_EVENTS(EVENT)                                                               \
+    EVENT(cycles)                                                                          \
+    EVENT(fetch_stall_cycles)      /* waiting for the instruction cache */                 \
+    EVENT(load_stall_cycles)       /* waiting for a load that missed */                    \
+    EVENT(store_stall_cycles)      /* waiting for room in the store buffer */              \
+    EVENT(itlb_stall_cycles)       /* waiting for an instruction translation */            \
+    EVENT(dtlb_stall_cycles)       /* waiting for a data translation */                    \
+    EVENT(empty_cycles)            /* in which no instruction completed */                 \
+    EVENT(dual_issue_cycles)       /* in which two did */                                  \
+    EVENT(instructions)            /* retired, whether or not their condition passed */    \
+    EVENT(wrong_path_instructions) /* started after a mispredicted branch, then dropped */ \
+    EVENT(loads)                   /* instructions whose condition passed */               \
+    EVENT(stores)                                                                          \
+    EVENT(unaligned_loads)                                                                 \
+    EVENT(unaligned_stores)                                                                \
+    EVENT(alu_instructions)                                                                \
+    EVENT(multiply_instructions) /* divides too */                                         \
+    EVENT(float_instructions)                                                              \
+    EVENT(simd_instructions)                                                               \
+    EVENT(branches) /* every instruction that can write the PC, taken or not */            \
+    EVENT(taken_branches)                                                                  \
+    EVENT(immediate_branches)                                                              \
+    EVENT(conditional_branches)                                                            \
+    EVENT(indirect_branches) /* returns too */                                             \
+    EVENT(returns)                                                                         \
+    EVENT(predicted_taken_branches)                                                        \
+    EVENT(mispredicts)                                                                     \
+    EVENT(conditional_mispredicts)                                                         \
+    EVENT(indirect_mispredicts)                                                            \
+    EVENT(return_mispredicts)                                                              \
+    EVENT(l1d_single_transfers) /* the five causes of an access to the data cache */       \
+    EVENT(l1d_multiple_beats)                                                              \
+    EVENT(l1d_unaligned_splits)                                                            \
+    EVENT(l1d_replays)                                                                     \
+    EVENT(l1d_wrong_path)                                                                  \
+    EVENT(l1d_load_refills)                                                                \
+    EVENT(l1d_store_refills)                                                               \
+    EVENT(l1d_writebacks)                                                                  \
+    EVENT(l1i_accesses)                                                                    \
+    EVENT(l1i_refills)                                                                     \
+    EVENT(l2_accesses)                                                                     \
+    EVENT(l2_refills)                                                                      \
+    EVENT(l2_writebacks)                                                                   \
+    EVENT(itlb_refills) /* misses in the first level */                                    \
+    EVENT(dtlb_refills)                                                                    \
+    EVENT(itlb_walks) /* misses in every level */                                          \
+    EVENT(dtlb_walks)                                                                      \
+    EVENT(exceptions) /* interrupts and system calls too */                                \
+    EVENT(exception_returns)                                                               \
+    EVENT(interrupts)                                                                      \
+    EVENT(system_calls)                                                                    \
+    EVENT(context_id_writes)                                                               \
+    EVENT(passed_exclusive_stores)                                                         \
+    EVENT(failed_exclusive_stores)                                                         \
+    EVENT(instruction_barriers)                                                            \
+    EVENT(synchronisation_barriers)                                                        \
+    EVENT(memory_barriers)
+
+#define PMUSIM_ENUMERATOR(name) name,
+#define PMUSIM_NAME(name) std::string_view(#name),
+
+enum class Event : u8 { PMUSIM_EVENTS(PMUSIM_ENUMERATOR) };
+inline constexpr std::array event_names = {PMUSIM_EVENTS(PMUSIM_NAME)};
+inline constexpr std::size_t event_count = event_names.size();
+
+/// Bit n stands for Event n.
+using EventSet = u64;
+static_assert(event_count <= 64);
+
+constexpr EventSet set_of(Event event) {
+    return bit(static_cast<unsigned>(event));
+}
+
+template <typename Count>
+struct EventArray {
+    std::array<Count, event_count> counts{};
+
+    constexpr Count& operator[](Event event) { return counts[static_cast<std::size_t>(event)]; }
+    constexpr Count operator[](Event event) const { return counts[static_cast<std::size_t>(event)]; }
+    constexpr bool operator==(const EventArray&) const = default;
+
+    constexpr u64 sum(EventSet events) const {
+        u64 total = 0;
+        for_each_bit(events, [&](unsigned event) { total += counts[event]; });
+        return total;
+    }
+
+    template <typename Other>
+    constexpr void add(const EventArray<Other>& other, u64 times = 1) {
+        for (std::size_t event = 0; event < event_count; ++event) {
+            counts[event] += other.counts[event] * times;
+        }
+    }
+};
+
+using EventCounts = EventArray<u64>;
+
+enum class Level : u8 { user, kernel };
+
+/// The privilege levels at which something counts.
+struct Levels {
+    bool user = true;
+    bool kernel = true;
+
+    constexpr bool has(Level level) const { return level == Level::user ? user : kernel; }
+    constexpr bool operator==(const Levels&) const = default;
+};
+
+/// The truth: all that has happened on one core since reset.
+struct EventTotals {
+    EventCounts user;
+    EventCounts kernel;
+
+    constexpr EventCounts& at(Level level) { return level == Level::user ? user : kernel; }
+    constexpr u64 sum(EventSet events, Levels levels = {}) const {
+        return (levels.user ? user.sum(events) : 0) + (levels.kernel ? kernel.sum(events) : 0);
+    }
+};
+
+}  // namespace pmusim

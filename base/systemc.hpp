@@ -1,0 +1,48 @@
+#pragma once
+
+// The one place that includes SystemC, and that joins its time to ours.
+
+#include <systemc>
+#include <tlm>
+
+#include "base/clock.hpp"
+
+namespace pmusim {
+
+/// An interrupt or trigger level.
+using Line = sc_core::sc_signal<bool>;
+
+/// SystemC's time, whose resolution must be the default of one picosecond.
+inline Picoseconds systemc_now() {
+    return sc_core::sc_time_stamp().value();
+}
+
+inline sc_core::sc_time to_sc_time(Picoseconds time) {
+    return sc_core::sc_time::from_value(time);
+}
+
+/// Calls sc_main, without SystemC's banner.
+int run_systemc_main(int argc, char** argv);
+
+/// A device's next timed action. Cores run ahead of SystemC's time, but never past an alarm, so a device that
+/// acts later must use one instead of a timed notification of its own.
+class Alarm {
+public:
+    Alarm();
+    ~Alarm();
+    Alarm(const Alarm&) = delete;
+    Alarm& operator=(const Alarm&) = delete;
+
+    /// Replaces the earlier time. `never` cancels; a time already past rings in the next delta cycle.
+    void set(Picoseconds time);
+    const sc_core::sc_event& event() const { return event_; }
+
+    /// The earliest time after the present at which any alarm rings, or `never`.
+    static Picoseconds next();
+
+private:
+    sc_core::sc_event event_;
+    Picoseconds time_ = never;
+};
+
+}  // namespace pmusim

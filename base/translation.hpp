@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bits.hpp"
+
+namespace pmusim {
+
+inline constexpr unsigned page_shift = 12;
+inline constexpr u64 page_size = bit(page_shift);
+
+constexpr u64 page_of(u64 address) {
+    return align_down(address, page_size);
+}
+
+constexpr u64 offset_in_page(u64 address) {
+    return address & (page_size - 1);
+}
+
+enum class Access : u8 { read, write, execute };
+
+struct Mapping {
+    u64 physical_page = 0;
+    /// The physical address of the page-table entry, which a walk reads through the caches.
+    u64 descriptor = 0;
+};
+
+/// Maps virtual pages onto RAM.
+class Translator {
+public:
+    virtual ~Translator() = default;
+
+    /// Has no side effect. nullopt is a fault.
+    virtual std::optional<Mapping> translate(u64 address, Access access) const = 0;
+    /// Tells this address space's TLB entries from those of others.
+    virtual u16 address_space_id() const = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,82 @@
+#include "cores/isa/block_builder.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace pmusim {
+namespace {
+
+void raise_fault(Cpu& /*cpu*/, const Op& op) {
+    throw Fault{&op, {.kind = static_cast<TrapKind>(op.option), .detail = op.imm}};
+}
+
+void raise_system_call(Cpu& cpu, const Op& op) {
+    cpu.trap_afterwards(op, TrapKind::system_call);
+}
+
+void return_to_engine(Cpu& /*cpu*/, const Op* /*op*/) {}
+
+}  // namespace
+
+u16 BlockBuilder::fetch16(unsigned offset) const {
+    const u64 position = next_.pc - start_pc_ + offset;
+    u16 value = 0;
+    if (position + sizeof value > code_.size()) {
+        throw Trap{TrapKind::page_fault, Access::execute, start_pc_ + code_.size()};
+    }
+    std::memcpy(&value, &code_[position], sizeof value);
+    return value;
+}
+
+u32 BlockBuilder::fetch32(unsigned offset) const {
+    return fetch16(offset) | u32{fetch16(offset + 2)} << 16;
+}
+
+Instruction& BlockBuilder::begin(std::string_view name, u8 size, u32 next_mode) {
+    Instruction& instruction = instructions_.emplace_back();
+    instruction.name = name;
+    instruction.location = next_;
+    instruction.size = size;
+    instruction.first_op = instruction.end_op = static_cast<u16>(ops_.size());
+    next_ = {next_.pc + size, next_mode};
+    return instruction;
+}
+
+void BlockBuilder::append(OpHandler run, const Operands& operands) {
+    ops_.push_back({operands, run, static_cast<u8>(instructions_.size() - 1)});
+    current().end_op = static_cast<u16>(ops_.size());
+}
+
+void BlockBuilder::fault(TrapKind kind, u64 detail) {
+    current().work = Work::system;
+    current().synchronises = true;
+    emit<raise_fault>({.option = static_cast<u8>(kind), .imm = detail});
+}
+
+void BlockBuilder::system_call() {
+    current().work = Work::system;
+    current().synchronises = true;
+    emit<raise_system_call>();
+}
+
+bool BlockBuilder::is_complete() const {
+    const Instruction& last = instructions_.back();
+    // One place is kept for a delay slot.
+    const bool full = instructions_.size() + 1 >= max_block_instructions;
+    return full || last.branch.kind != Branch::Kind::none || last.in_delay_slot || last.synchronises;
+}
+
+BlockBuilder::Result BlockBuilder::finish() && {
+    for (const std::size_t position : guards_) {
+        Op& guard_op = ops_[position];
+        guard_op.skip = static_cast<u8>(instructions_[guard_op.instruction].end_op - position);
+    }
+    ops_.push_back(end_of_ops());
+    return {std::move(instructions_), std::move(ops_), next_};
+}
+
+Op BlockBuilder::end_of_ops() {
+    return {{}, &return_to_engine};
+}
+
+}  // namespace pmusim

@@ -1,0 +1,34 @@
+#include "cores/isa/encoding.hpp"
+
+namespace pmusim {
+
+u32 Pattern::mask_of(char letter) const {
+    u32 mask = 0;
+    for (const char symbol : text_) {
+        if (symbol != ' ') {
+            mask = mask << 1 | (symbol == letter ? 1 : 0);
+        }
+    }
+    return mask;
+}
+
+u32 Pattern::extract(u32 word, char letter) const {
+    u32 field = 0;
+    unsigned filled = 0;
+    for_each_bit(mask_of(letter), [&](unsigned position) { field |= ((word >> position) & 1) << filled++; });
+    return field;
+}
+
+u32 Pattern::insert(u32 word, char letter, u32 field) const {
+    const u32 mask = mask_of(letter);
+    word &= ~mask;
+    unsigned used = 0;
+    for_each_bit(mask, [&](unsigned position) { word |= ((field >> used++) & 1) << position; });
+    return word;
+}
+
+unsigned Pattern::width_of(char letter) const {
+    return std::popcount(mask_of(letter));
+}
+
+}  // namespace pmusim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "base/bits.hpp"
+
+namespace pmusim {
+
+/// A bit pattern as a manual draws it, highest bit first: 0 and 1 are fixed, a letter marks the bits of a
+/// field, '-' is ignored, and spaces are for the eye.
+class Pattern {
+public:
+    // NOLINTNEXTLINE(google-explicit-constructor): a table row gives the pattern as a plain string
+    consteval Pattern(const char* text) : text_(text) {
+        for (const char symbol : text_) {
+            if (symbol != ' ') {
+                mask_ = mask_ << 1 | (symbol == '0' || symbol == '1' ? 1 : 0);
+                value_ = value_ << 1 | (symbol == '1' ? 1 : 0);
+                ++width_;
+            }
+        }
+        if (width_ != 16 && width_ != 32) {
+            throw std::logic_error("a pattern has 16 or 32 bits");
+        }
+    }
+
+    constexpr bool matches(u32 word) const { return (word & mask_) == value_; }
+    constexpr u32 mask() const { return mask_; }
+    constexpr u32 value() const { return value_; }
+    constexpr unsigned width() const { return width_; }
+
+    /// The bits of `word` that are marked `letter`, joined in order; 0 if there are none.
+    u32 extract(u32 word, char letter) const;
+    /// `word` with those bits replaced.
+    u32 insert(u32 word, char letter, u32 field) const;
+    unsigned width_of(char letter) const;
+
+private:
+    u32 mask_of(char letter) const;
+
+    std::string_view text_;
+    u32 mask_ = 0;
+    u32 value_ = 0;
+    unsigned width_ = 0;
+};
+
+/// An instruction word, read through the pattern that it matched.
+struct Fields {
+    const Pattern& pattern;
+    u32 word;
+
+    u32 operator[](char letter) const { return pattern.extract(word, letter); }
+    bool flag(char letter) const { return (*this)[letter] != 0; }
+    bool has(char letter) const { return pattern.width_of(letter) != 0; }
+    i64 signed_field(char letter) const { return sign_extend((*this)[letter], pattern.width_of(letter)); }
+};
+
+/// A row of a decode table. `Decoder` is the instruction set's own context.
+template <typename Decoder>
+struct Encoding {
+    std::string_view name;
+    Pattern pattern;
+    void (*decode)(Decoder&, const Fields&);
+};
+
+/// The first row that matches, so special cases stand above the general ones; null if there is none.
+template <typename Row>
+const Row* find_encoding(std::span<const Row> table, u32 word) {
+    for (const Row& row : table) {
+        if (row.pattern.matches(word)) {
+            return &row;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace pmusim

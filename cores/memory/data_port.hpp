@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "cores/isa/op.hpp"
+#include "cores/memory/quiet_map.hpp"
+#include "cores/timing/access_outcome.hpp"
+
+namespace pmusim {
+
+class MemorySystem;
+
+inline constexpr unsigned max_block_instructions = 32;
+
+/// Sees every access before it is made.
+class AccessObserver {
+public:
+    virtual ~AccessObserver() = default;
+
+    /// An access that crosses a page comes as two.
+    virtual void observe(u64 physical_address, unsigned size, Access access) = 0;
+};
+
+/// How instructions load and store. Values are little-endian; a big-endian instruction set swaps them.
+///
+/// An instruction makes at most one access, before it changes any register. The access either happens whole
+/// or throws, which is what makes faults precise.
+class DataPort {
+public:
+    explicit DataPort(MemorySystem& system);
+
+    template <std::unsigned_integral T>
+    T load(const Op& op, u64 address) {
+        if (const u8* source = quiet_.find<Access::read>(address, sizeof(T))) [[likely]] {
+            T value;
+            std::memcpy(&value, source, sizeof value);
+            return value;
+        }
+        return static_cast<T>(load_slowly(op, address, sizeof(T)));
+    }
+
+    template <std::unsigned_integral T>
+    void store(const Op& op, u64 address, T value) {
+        if (u8* target = quiet_.find<Access::write>(address, sizeof(T))) [[likely]] {
+            std::memcpy(target, &value, sizeof value);
+        } else {
+            store_slowly(op, address, sizeof(T), value);
+        }
+    }
+
+    /// A transfer of several elements, of up to 256 bytes in all. It counts as unaligned if `address` is not
+    /// a multiple of `element_size`.
+    void load_bytes(const Op& op, u64 address, std::span<std::byte> bytes, unsigned element_size);
+    void store_bytes(const Op& op, u64 address, std::span<const std::byte> bytes, unsigned element_size);
+
+    /// Throws an alignment fault unless `address` is a multiple of `alignment`.
+    static void require_alignment(const Op& op, u64 address, u64 alignment, Access access) {
+        if ((address & (alignment - 1)) != 0) [[unlikely]] {
+            throw Fault{&op, {TrapKind::alignment_fault, access, address}};
+        }
+    }
+
+    /// Opens the exclusive monitor on `address`, which the instruction has just loaded. An exception, or
+    /// another core's store to the line, closes it.
+    void reserve(u64 address);
+    /// Closes the monitor, and says whether it was still open on `address`. If so, the store that follows is
+    /// the instruction's access; if that faults, the exception closes the monitor anyway.
+    bool claim_reservation(const Op& op, u64 address);
+    void clear_reservation();
+
+    /// Returns only if the instruction is being run on its own.
+    void require_step(const Op& op) const {
+        if (!stepping_) {
+            throw NeedsStep{&op};
+        }
+    }
+
+    // The rest is for the engine.
+
+    void set_stepping(bool stepping) { stepping_ = stepping; }
+    /// Null ends the observation.
+    void set_observer(AccessObserver* observer);
+    /// Bit n: instruction n of the block met something that takes time.
+    u32 eventful() const { return eventful_; }
+    AccessOutcome outcome(unsigned instruction) const {
+        return test_bit(eventful_, instruction) ? outcomes_[instruction] : AccessOutcome{};
+    }
+    void clear_outcomes() { eventful_ = 0; }
+
+private:
+    u64 load_slowly(const Op& op, u64 address, unsigned size);
+    void store_slowly(const Op& op, u64 address, unsigned size, u64 value);
+
+    /// The one or two stretches of RAM that an access covers.
+    using Pieces = std::array<std::span<u8>, 2>;
+    Pieces reach(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
+
+    u32 eventful_ = 0;
+    bool stepping_ = false;
+    MemorySystem& system_;
+    AccessObserver* observer_ = nullptr;
+    std::array<AccessOutcome, max_block_instructions> outcomes_{};
+    QuietMap quiet_;
+};
+
+}  // namespace pmusim

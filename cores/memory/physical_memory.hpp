@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/translation.hpp"
+
+namespace pmusim {
+
+/// Something that keeps what it has worked out from RAM's content.
+class CodeObserver {
+public:
+    virtual ~CodeObserver() = default;
+
+    /// Instructions have been decoded from this page, so every write to it must be announced.
+    virtual void page_became_code(u64 physical_page) = 0;
+    /// Such a page is about to change.
+    virtual void code_page_changes(u64 physical_page) = 0;
+};
+
+/// RAM as the cores and the kernel model reach it, by direct pointer. It also knows which pages hold decoded
+/// code.
+class PhysicalMemory {
+public:
+    PhysicalMemory(u64 base, std::span<u8> bytes);
+
+    u64 base() const { return base_; }
+    u64 size() const { return bytes_.size(); }
+
+    /// The range must lie within one page.
+    std::span<const u8> read(u64 address, u64 length) const {
+        return bytes_.subspan(address - base_, length);
+    }
+    /// Likewise. Code that was decoded from the page is dropped.
+    std::span<u8> modify(u64 address, u64 length);
+
+    /// For a writer that has seen that the page holds no code.
+    u8* unguarded_bytes() const { return bytes_.data(); }
+    bool holds_code(u64 address) const { return code_pages_[page_index(address)]; }
+    void mark_as_code(u64 address);
+    void add_observer(CodeObserver& observer) { observers_.push_back(&observer); }
+
+private:
+    u64 page_index(u64 address) const { return (address - base_) >> page_shift; }
+
+    u64 base_;
+    std::span<u8> bytes_;
+    std::vector<bool> code_pages_;
+    std::vector<CodeObserver*> observers_;
+};
+
+}  // namespace pmusim

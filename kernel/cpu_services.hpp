@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "cores/processor.hpp"
+#include "kernel/routines.hpp"
+
+namespace pmusim {
+
+class CpuServices;
+
+using TimerId = u64;
+/// Runs in the timer interrupt of the CPU that started the timer.
+using TimerCallback = std::function<void(CpuServices&)>;
+
+/// What one CPU's part of the kernel offers to the code that runs on it.
+///
+/// Every call but processor() and cancel_timer() takes simulated time, during which other CPUs run kernel
+/// code too, and run() may also take interrupts. There are no locks: code between two such calls is atomic.
+class CpuServices {
+public:
+    virtual ~CpuServices() = default;
+
+    virtual Processor& processor() = 0;
+    /// Spends the routine's cost, `times` over.
+    virtual void run(Routine routine, u64 times = 1) = 0;
+    /// Reads the clock source: the time since boot, which may be coarse or wrong.
+    virtual Nanoseconds clock() = 0;
+
+    virtual TimerId start_timer(Nanoseconds deadline, TimerCallback callback) = 0;
+    /// Any CPU may cancel any timer, also one that has expired.
+    virtual void cancel_timer(TimerId timer) = 0;
+
+    /// Interrupts another CPU, so that it passes through its way back to user mode.
+    virtual void kick(unsigned cpu) = 0;
+    /// Sleeps, with the tick stopped, until one interrupt has been handled.
+    virtual void idle() = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cores/memory/physical_memory.hpp"
+#include "kernel/process/task_observer.hpp"
+
+namespace pmusim {
+
+struct ProcessSettings {
+    /// The core's instruction set, as its file names it: "arm32", "arm64", "mips32" or "mips64".
+    std::string instruction_set;
+    /// What the core has beyond the base of that set, such as "neon", "fpu" or "cavium".
+    std::vector<std::string> features;
+    unsigned cpu_count = 1;
+    /// What uname reports.
+    std::string release;
+    /// Where a dynamic program's libraries are. Empty means Debian's cross libc for the program.
+    std::string sysroot;
+    u64 seed = 1;
+    /// Tells the user something about the guest, such as the fault that killed it.
+    std::function<void(const std::string&)> notify;
+};
+
+struct Command {
+    /// The ELF file.
+    std::string path;
+    std::vector<std::string> arguments;
+    std::vector<std::string> environment;
+};
+
+/// Linux's processes: loading, system calls, signals and scheduling.
+class ProcessModel {
+public:
+    virtual ~ProcessModel() = default;
+
+    /// A system call or a fault of the task that `cpu` runs; never an interrupt.
+    virtual void handle_trap(CpuServices& cpu, const Trap& trap) = 0;
+    /// From the tick's interrupt, on a CPU that is not idle.
+    virtual void tick(CpuServices& cpu, Level interrupted) = 0;
+    /// The last step of boot and of every exception: delivers signals, switches tasks, and idles until there
+    /// is one to run. The first call on CPU 0 starts the command. Returns false, with no task on the CPU,
+    /// once the command has ended.
+    virtual bool return_to_user(CpuServices& cpu) = 0;
+
+    /// As a shell gives it: 128 + N if signal N killed the command. Empty while it runs.
+    virtual std::optional<int> exit_status() const = 0;
+};
+
+/// The command's task.
+inline constexpr TaskId first_task = {1000, 1000};
+
+/// Throws an Error that names the cause if the command is no program for this core.
+std::unique_ptr<ProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
+                                                 PhysicalMemory& memory, TaskObserver& observer);
+
+}  // namespace pmusim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernel/cpu_services.hpp"
+
+namespace pmusim {
+
+struct TaskId {
+    u32 pid = 0;
+    u32 tid = 0;
+
+    bool operator==(const TaskId&) const = default;
+};
+
+/// An executable range of a process, as a profiler needs to know it.
+struct CodeMapping {
+    u64 start = 0;
+    u64 length = 0;
+    u64 file_offset = 0;
+    /// An absolute host path, or "//anon".
+    std::string path;
+};
+
+/// The moments in a task's life that perf follows. Each may take simulated time, with interrupts masked.
+class TaskObserver {
+public:
+    virtual ~TaskObserver() = default;
+
+    /// Before the child first runs. The first task has no parent and is not announced.
+    virtual void forked(CpuServices& cpu, TaskId parent, TaskId child) = 0;
+    /// The running task has begun a new program, whose mappings follow.
+    virtual void executed(CpuServices& cpu, TaskId task, const std::string& command) = 0;
+    virtual void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) = 0;
+    virtual void switched_in(CpuServices& cpu, TaskId task) = 0;
+    virtual void switched_out(CpuServices& cpu, TaskId task) = 0;
+    virtual void page_faulted(CpuServices& cpu, TaskId task, u64 address) = 0;
+    /// The running task ends, on its own CPU. No switched_out() follows.
+    virtual void exited(CpuServices& cpu, TaskId task, TaskId parent) = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "base/events.hpp"
+
+namespace pmusim {
+
+// The stretches of Linux that take time. A kernel's file gives each its symbol, its cost and its interrupt
+// mask.
+#define PMUSIM_ROUTINES(ROUTINE)                                            \
+    ROUTINE(idle)                                                           \
+    ROUTINE(irq_entry)                                                      \
+    ROUTINE(irq_exit)                                                       \
+    ROUTINE(timer_interrupt) /* up to the first expired timer */            \
+    ROUTINE(tick)            /* up to the point where perf sees the tick */ \
+    ROUTINE(tick_tail)                                                      \
+    ROUTINE(timer_program)                                                  \
+    ROUTINE(softirq)                                                        \
+    ROUTINE(perf_adjust)                                                    \
+    ROUTINE(perf_schedule)                                                  \
+    ROUTINE(pmu_interrupt) /* up to the first counter's reload */           \
+    ROUTINE(perf_overflow)                                                  \
+    ROUTINE(perf_output)                                                    \
+    ROUTINE(system_call)                                                    \
+    ROUTINE(file_io)                                                        \
+    ROUTINE(copy_kilobyte) /* between kernel and user memory */             \
+    ROUTINE(memory_map)                                                     \
+    ROUTINE(page_fault)                                                     \
+    ROUTINE(signal_delivery)                                                \
+    ROUTINE(context_switch)                                                 \
+    ROUTINE(fork)                                                           \
+    ROUTINE(exec)                                                           \
+    ROUTINE(exit)                                                           \
+    ROUTINE(emulate_float)                                                  \
+    ROUTINE(emulate_unaligned)
+
+enum class Routine : u8 { PMUSIM_ROUTINES(PMUSIM_ENUMERATOR) };
+inline constexpr std::array routine_names = {PMUSIM_ROUTINES(PMUSIM_NAME)};
+
+}  // namespace pmusim

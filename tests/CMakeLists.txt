@@ -1,0 +1,29 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+# Tests spend their time in the libraries, so their own code is built for a quick compile.
+add_compile_options(-O0)
+
+add_library(test_main STATIC main.cpp)
+target_link_libraries(test_main PUBLIC pmusim_base Catch2::Catch2)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC pmusim_base Catch2::Catch2)
+target_compile_definitions(test_support PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program for each folder. CTest runs each case in a process of its own, because SystemC elaborates once.
+function(pmusim_test_suite folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(sources)
+        add_executable(test_${folder} ${sources})
+        target_link_libraries(test_${folder} PRIVATE test_main test_support ${ARGN})
+        catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600)
+    endif()
+endfunction()
+
+pmusim_test_suite(base pmusim_base)
+pmusim_test_suite(pmu pmusim_pmu)
+pmusim_test_suite(interrupts pmusim_interrupts)
+pmusim_test_suite(cores pmusim_cores)
+pmusim_test_suite(kernel pmusim_kernel)

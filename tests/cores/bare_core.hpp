@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/system_registers.hpp"
+#include "base/zeroed_pages.hpp"
+#include "cores/engine/engine.hpp"
+
+namespace pmusim::test {
+
+/// A Cortex-A9's figures, for tests that need some core.
+CoreTiming typical_timing();
+SharedMemoryTiming typical_shared_memory();
+
+/// An engine with RAM from address 0, mapped one to one with every right, and no SystemC or kernel.
+/// The first page is not mapped.
+class BareCore : private Translator, private SystemRegisters {
+public:
+    static constexpr u64 ram_size = 64 << 20;
+
+    explicit BareCore(const InstructionSet& instruction_set, EngineKind kind = EngineKind::blocks,
+                      const CoreTiming& timing = typical_timing());
+
+    Registers& registers() { return engine_.registers(); }
+    Engine& engine() { return engine_; }
+    const EventCounts& events() const { return engine_.totals().user; }
+
+    void write(u64 address, std::span<const u8> bytes);
+    std::vector<u8> read(u64 address, u64 length) const;
+
+    /// Throws if no trap comes within `max_cycles`.
+    Trap run_to_trap(u64 max_cycles = 100'000'000);
+    /// Runs one instruction, or a branch and its delay slot.
+    std::optional<Trap> step() { return engine_.step(); }
+
+private:
+    std::optional<Mapping> translate(u64 address, Access access) const override;
+    u16 address_space_id() const override { return 1; }
+    std::optional<u64> read_register(SystemRegister /*id*/, Level /*level*/) override { return std::nullopt; }
+    bool write_register(SystemRegister /*id*/, u64 /*value*/, Level /*level*/) override { return false; }
+
+    ZeroedPages ram_{ram_size};
+    PhysicalMemory memory_;
+    SharedMemory shared_;
+    Engine engine_;
+};
+
+}  // namespace pmusim::test
