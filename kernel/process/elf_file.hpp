@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gelf.h>
+
+#include "base/bits.hpp"
+#include "kernel/process/host_descriptor.hpp"
+
+namespace pmusim {
+
+struct Symbol {
+    std::string name;
+    u64 start = 0;
+};
+
+/// An ELF file for one of the instruction sets that pmusim knows.
+class ElfFile {
+public:
+    /// Throws an Error that names the cause if the file is anything else.
+    explicit ElfFile(const std::string& path);
+
+    /// As it was given.
+    const std::string& path() const { return path_; }
+    /// "arm32", "arm64", "mips32" or "mips64".
+    const std::string& instruction_set() const { return instruction_set_; }
+    std::endian byte_order() const;
+    const GElf_Ehdr& header() const { return header_; }
+    /// The content of each lies within the file.
+    const std::vector<GElf_Phdr>& segments() const { return segments_; }
+    /// False for a position-independent executable, which has the same type.
+    bool is_shared_library() const;
+
+    /// The function that holds an address as the file has it. Failing that, the last label before it in its
+    /// section, since assembly code often gives no sizes.
+    std::optional<Symbol> symbol_at(u64 address) const;
+    /// Returns how many bytes there were.
+    u64 read_at(u64 offset, std::span<u8> bytes) const;
+
+private:
+    struct Closer {
+        void operator()(Elf* elf) const { elf_end(elf); }
+    };
+
+    /// Returns the file's size.
+    u64 check_file() const;
+    void read_segments(u64 file_size);
+    std::vector<GElf_Sym> symbols(std::size_t& string_section) const;
+    bool section_holds(std::size_t section, u64 address) const;
+
+    std::string path_;
+    HostDescriptor file_;
+    std::unique_ptr<Elf, Closer> elf_;
+    GElf_Ehdr header_{};
+    std::string instruction_set_;
+    std::vector<GElf_Phdr> segments_;
+};
+
+}  // namespace pmusim
