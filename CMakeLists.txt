@@ -43,6 +43,8 @@ pmusim_layer(pmu pmusim_base)
 pmusim_layer(interrupts pmusim_base)
 pmusim_layer(cores pmusim_base PkgConfig::Capstone)
 pmusim_layer(kernel pmusim_cores PkgConfig::Elf)
+pmusim_layer(sim pmusim_kernel pmusim_pmu pmusim_interrupts Boost::program_options nlohmann_json::nlohmann_json
+             tomlplusplus::tomlplusplus)
 
 if(PMUSIM_TESTS)
     enable_testing()

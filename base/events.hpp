@@ -40,11 +40,9 @@ namespace pmusim {
     EVENT(conditional_mispredicts)                                                         \
     EVENT(indirect_mispredicts)                                                            \
     EVENT(return_mispredicts)                                                              \
-    EVENT(l1d_single_transfers) /* the five causes of an access to the data cache */       \
+    EVENT(l1d_single_transfers) /* the three causes of an access to the data cache */      \
     EVENT(l1d_multiple_beats)                                                              \
     EVENT(l1d_unaligned_splits)                                                            \
-    EVENT(l1d_replays)                                                                     \
-    EVENT(l1d_wrong_path)                                                                  \
     EVENT(l1d_load_refills)                                                                \
     EVENT(l1d_store_refills)                                                               \
     EVENT(l1d_writebacks)                                                                  \
@@ -101,6 +99,12 @@ struct EventArray {
     constexpr void add(const EventArray<Other>& other, u64 times = 1) {
         for (std::size_t event = 0; event < event_count; ++event) {
             counts[event] += other.counts[event] * times;
+        }
+    }
+
+    constexpr void subtract(const EventArray& other) {
+        for (std::size_t event = 0; event < event_count; ++event) {
+            counts[event] -= other.counts[event];
         }
     }
 };

@@ -30,6 +30,8 @@ public:
 class DataPort {
 public:
     explicit DataPort(MemorySystem& system);
+    DataPort(const DataPort&) = delete;
+    DataPort& operator=(const DataPort&) = delete;
 
     template <std::unsigned_integral T>
     T load(const Op& op, u64 address) {
@@ -62,13 +64,13 @@ public:
         }
     }
 
-    /// Opens the exclusive monitor on `address`, which the instruction has just loaded. An exception, or
-    /// another core's store to the line, closes it.
-    void reserve(u64 address);
+    /// Opens the exclusive monitor on `address`, which the instruction has just loaded. An exception closes
+    /// it.
+    void reserve(u64 address) { reservation_ = address; }
     /// Closes the monitor, and says whether it was still open on `address`. If so, the store that follows is
     /// the instruction's access; if that faults, the exception closes the monitor anyway.
     bool claim_reservation(const Op& op, u64 address);
-    void clear_reservation();
+    void clear_reservation() { reservation_.reset(); }
 
     /// Returns only if the instruction is being run on its own.
     void require_step(const Op& op) const {
@@ -96,11 +98,17 @@ private:
     /// The one or two stretches of RAM that an access covers.
     using Pieces = std::array<std::span<u8>, 2>;
     Pieces reach(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
+    Mapping translate(const Op& op, u64 address, Access access) const;
+    std::span<u8> reach_in_page(u64 address, unsigned size, const Mapping& mapping, Access access,
+                                AccessOutcome& outcome);
+    template <Access access>
+    u8* find_quiet_bytes(u64 address, unsigned size, unsigned element_size) const;
 
     u32 eventful_ = 0;
     bool stepping_ = false;
     MemorySystem& system_;
     AccessObserver* observer_ = nullptr;
+    std::optional<u64> reservation_;
     std::array<AccessOutcome, max_block_instructions> outcomes_{};
     QuietMap quiet_;
 };

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/events.hpp"
+
+namespace pmusim {
+
+/// What happens in a run, as typed records. Outputs are made from these alone.
+namespace record {
+
+/// Who and when, as perf stamps a record. The time is the kernel's, which may be wrong.
+struct Stamp {
+    Nanoseconds time = 0;
+    u32 pid = 0;
+    u32 tid = 0;
+    u32 cpu = 0;
+};
+
+/// One of the kernel's perf events.
+struct EventId {
+    /// Its place among the events that the user asked for.
+    u32 index = 0;
+    /// Unique; `record` opens one for each CPU.
+    u64 id = 0;
+};
+
+// These went through a ring buffer, and appear when the reader drains it.
+
+struct Sample {
+    Stamp stamp;
+    EventId event;
+    u64 pc = 0;
+    Level level = Level::user;
+    u64 period = 0;
+};
+
+struct Throttle {
+    Stamp stamp;
+    EventId event;
+    /// False for an UNTHROTTLE record.
+    bool throttled = true;
+};
+
+struct Lost {
+    Stamp stamp;
+    EventId event;
+    u64 records = 0;
+};
+
+struct Comm {
+    Stamp stamp;
+    EventId event;
+    std::string name;
+};
+
+struct Mmap {
+    Stamp stamp;
+    EventId event;
+    u64 start = 0;
+    u64 length = 0;
+    u64 file_offset = 0;
+    std::string path;
+};
+
+struct Exit {
+    Stamp stamp;
+    EventId event;
+    u32 parent_pid = 0;
+};
+
+// These are the truth, which perf does not see.
+
+struct InterruptTaken {
+    u32 cpu = 0;
+    u32 line = 0;
+    bool from_pmu = false;
+};
+
+struct Tick {
+    u32 cpu = 0;
+    /// What the kernel took the time to be.
+    Nanoseconds clock = 0;
+    /// The timer's interrupt came, but the tick's work was not done.
+    bool dropped = false;
+};
+
+/// Frequency mode took `count` events in `interval` as the rate.
+struct PeriodChange {
+    EventId event;
+    bool from_tick = false;
+    u64 count = 0;
+    Nanoseconds interval = 0;
+    u64 period = 0;
+};
+
+}  // namespace record
+
+using Record = std::variant<record::Sample, record::Throttle, record::Lost, record::Comm, record::Mmap,
+                            record::Exit, record::InterruptTaken, record::Tick, record::PeriodChange>;
+
+/// A subscriber streams or aggregates, and never changes the run.
+class JournalSubscriber {
+public:
+    virtual ~JournalSubscriber() = default;
+
+    /// `when` is the true time at which the record's subject happened.
+    virtual void receive(Picoseconds when, const Record& record) = 0;
+};
+
+class Journal {
+public:
+    void subscribe(JournalSubscriber& subscriber) { subscribers_.push_back(&subscriber); }
+
+    void write(Picoseconds when, const Record& record) const {
+        for (JournalSubscriber* subscriber : subscribers_) {
+            subscriber->receive(when, record);
+        }
+    }
+
+private:
+    std::vector<JournalSubscriber*> subscribers_;
+};
+
+}  // namespace pmusim

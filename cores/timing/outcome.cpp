@@ -1,0 +1,147 @@
+#include "cores/timing/outcome.hpp"
+
+namespace pmusim {
+namespace {
+
+std::optional<Event> event_of(Work work) {
+    switch (work) {
+    case Work::alu:
+    case Work::shifted_alu:
+        return Event::alu_instructions;
+    case Work::multiply:
+    case Work::long_multiply:
+    case Work::divide:
+        return Event::multiply_instructions;
+    case Work::float_move:
+    case Work::float_add:
+    case Work::float_multiply:
+    case Work::float_multiply_add:
+    case Work::single_divide:
+    case Work::double_divide:
+    case Work::float_to_integer:
+        return Event::float_instructions;
+    case Work::simd:
+    case Work::simd_multiply:
+        return Event::simd_instructions;
+    default:
+        return std::nullopt;
+    }
+}
+
+void tally_l2(const AccessOutcome& access, EventTally& tally) {
+    tally[Event::l2_accesses] += access.l1_refills + access.l1_writebacks + access.walks;
+    tally[Event::l2_refills] += access.l2_refills + access.walk_misses;
+    tally[Event::l2_writebacks] += access.l2_writebacks;
+}
+
+void tally_fetch(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
+                 EventTally& tally) {
+    // The cache is read for each aligned group of bytes, and again wherever a branch lands.
+    const u64 end = instruction.location.pc + instruction.size;
+    const bool leaves_group = end / timing.fetch_bytes != instruction.location.pc / timing.fetch_bytes;
+    tally[Event::l1i_accesses] += leaves_group || outcome.taken ? 1 : 0;
+    tally[Event::l1i_refills] += outcome.fetch.l1_refills;
+    tally[Event::itlb_refills] += outcome.fetch.tlb_refills;
+    tally[Event::itlb_walks] += outcome.fetch.walks;
+    tally_l2(outcome.fetch, tally);
+}
+
+void tally_data(const MemoryUse& memory, const AccessOutcome& access, const CoreTiming& timing,
+                EventTally& tally) {
+    const bool is_load = memory.kind == MemoryUse::Kind::load;
+    ++tally[is_load ? Event::loads : Event::stores];
+    tally[memory.multiple ? Event::l1d_multiple_beats : Event::l1d_single_transfers] +=
+        beats_of(memory, timing);
+    if (access.alignment != AccessOutcome::Alignment::aligned) {
+        ++tally[is_load ? Event::unaligned_loads : Event::unaligned_stores];
+    }
+    tally[Event::l1d_unaligned_splits] += access.alignment == AccessOutcome::Alignment::split ? 1 : 0;
+    tally[is_load ? Event::l1d_load_refills : Event::l1d_store_refills] += access.l1_refills;
+    tally[Event::l1d_writebacks] += access.l1_writebacks;
+    tally[Event::dtlb_refills] += access.tlb_refills;
+    tally[Event::dtlb_walks] += access.walks;
+    tally_l2(access, tally);
+}
+
+void tally_branch(const Branch& branch, const Outcome& outcome, const CoreTiming& timing, EventTally& tally) {
+    const auto count_if = [&](Event event, bool happened) { tally[event] += happened ? 1 : 0; };
+    const bool is_return = branch.kind == Branch::Kind::function_return;
+    ++tally[Event::branches];
+    ++tally[branch.target ? Event::immediate_branches : Event::indirect_branches];
+    count_if(Event::taken_branches, outcome.taken);
+    count_if(Event::conditional_branches, branch.conditional);
+    count_if(Event::returns, is_return && outcome.taken);
+    count_if(Event::predicted_taken_branches, !branch.conditional || outcome.taken != outcome.mispredicted);
+    if (outcome.mispredicted) {
+        ++tally[Event::mispredicts];
+        count_if(Event::conditional_mispredicts, branch.conditional);
+        count_if(Event::indirect_mispredicts, !branch.target);
+        count_if(Event::return_mispredicts, is_return);
+        tally[Event::wrong_path_instructions] += timing.wrong_path_instructions;
+    }
+}
+
+}  // namespace
+
+u32 beats_of(const MemoryUse& memory, const CoreTiming& timing) {
+    return divide_rounding_up(memory.bytes, timing.beat_bytes);
+}
+
+void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
+                  EventTally& tally) {
+    tally_fetch(instruction, outcome, timing, tally);
+    if (outcome.skipped && instruction.annulled_when_skipped) {
+        return;
+    }
+    ++tally[Event::instructions];
+    if (const std::optional<Event> event = event_of(instruction.work)) {
+        ++tally[*event];
+    }
+    if (instruction.branch.kind != Branch::Kind::none) {
+        tally_branch(instruction.branch, outcome, timing, tally);
+    }
+    const bool is_exclusive_store = instruction.stateful && instruction.memory.kind == MemoryUse::Kind::store;
+    if (is_exclusive_store) {
+        ++tally[outcome.skipped ? Event::failed_exclusive_stores : Event::passed_exclusive_stores];
+    }
+    if (outcome.skipped) {
+        return;
+    }
+    if (instruction.memory.kind != MemoryUse::Kind::none) {
+        tally_data(instruction.memory, outcome.data, timing, tally);
+    }
+    if (instruction.event && !is_exclusive_store) {
+        ++tally[*instruction.event];
+    }
+}
+
+Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing) {
+    const bool is_branch = instruction.branch.kind != Branch::Kind::none;
+    Outcome worst{.taken = is_branch, .mispredicted = is_branch};
+    if (instruction.memory.kind != MemoryUse::Kind::none) {
+        constexpr u8 pages = 2;
+        const auto lines =
+            static_cast<u8>(divide_rounding_up(instruction.memory.bytes, timing.l1d.line_bytes) + 1);
+        worst.data = {.tlb_refills = pages,
+                      .walks = pages,
+                      .walk_misses = pages,
+                      .l1_refills = lines,
+                      .l1_writebacks = lines,
+                      .l2_refills = lines,
+                      .l2_writebacks = static_cast<u8>(2 * lines + pages),
+                      .alignment = AccessOutcome::Alignment::split};
+    }
+    return worst;
+}
+
+EventTally most_events(const Instruction& instruction, const CoreTiming& timing) {
+    EventTally most;
+    tally_events(instruction, worst_outcome(instruction, timing), timing, most);
+    // These are the ones that a bad outcome lowers, or that the pipeline counts by instruction.
+    most[Event::predicted_taken_branches] = most[Event::branches];
+    most[Event::failed_exclusive_stores] = most[Event::passed_exclusive_stores];
+    most[Event::dual_issue_cycles] = 1;
+    return most;
+}
+
+}  // namespace pmusim

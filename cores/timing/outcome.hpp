@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cores/timing/access_outcome.hpp"
+#include "cores/timing/parameters.hpp"
+
+namespace pmusim {
+
+/// What happened to one instruction, as far as it bears on time and events.
+struct Outcome {
+    bool skipped = false;
+    bool taken = false;
+    bool mispredicted = false;
+    AccessOutcome fetch;
+    AccessOutcome data;
+};
+
+/// The events of a few instructions.
+using EventTally = EventArray<u32>;
+
+/// The events that count time, which the pipeline supplies. None grows faster than cycles do.
+inline constexpr EventSet time_events = set_of(Event::cycles) | set_of(Event::fetch_stall_cycles) |
+                                        set_of(Event::load_stall_cycles) | set_of(Event::store_stall_cycles) |
+                                        set_of(Event::itlb_stall_cycles) | set_of(Event::dtlb_stall_cycles) |
+                                        set_of(Event::empty_cycles);
+
+/// How many times an aligned access uses the path to the data cache.
+u32 beats_of(const MemoryUse& memory, const CoreTiming& timing);
+
+/// Adds every event that does not depend on the pipeline's state.
+void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
+                  EventTally& tally);
+
+/// Everything goes wrong that can, except the fetch.
+Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing);
+
+/// For each event but the `time_events`, a number that the instruction cannot exceed unless its fetch misses.
+EventTally most_events(const Instruction& instruction, const CoreTiming& timing);
+
+}  // namespace pmusim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "cores/timing/outcome.hpp"
+
+namespace pmusim {
+
+/// Turns instructions and their outcomes into cycles. Time is that at which instructions complete, in order.
+class Pipeline {
+public:
+    /// All that bears on later timing, relative to the present: equal snapshots have equal futures.
+    using Snapshot = std::u32string;
+
+    virtual ~Pipeline() = default;
+
+    /// Adds the cycles by which the instruction completes after the one before it, and what they were spent
+    /// on.
+    virtual void advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) = 0;
+    /// Forgets all work in flight, as an exception does.
+    virtual void drain() = 0;
+
+    virtual void save(Snapshot& snapshot) const = 0;
+    virtual void restore(const Snapshot& snapshot) = 0;
+
+    /// Instructions whose fetches hit take no more than backlog() plus the sum of their most_cycles().
+    virtual u32 backlog() const = 0;
+    virtual u32 most_cycles(const Instruction& instruction) const = 0;
+};
+
+}  // namespace pmusim

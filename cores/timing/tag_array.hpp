@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/random.hpp"
+#include "cores/timing/parameters.hpp"
+
+namespace pmusim {
+
+/// The tags of a set-associative cache or TLB. A hit changes nothing, which is what lets a block skip hits.
+class TagArray {
+public:
+    struct Entry {
+        static constexpr u64 empty = ~u64{0};
+
+        u64 tag = empty;
+        bool dirty = false;
+
+        bool valid() const { return tag != empty; }
+    };
+
+    TagArray(const TagGeometry& geometry, Random random);
+
+    /// The low bits of a tag choose its set.
+    Entry* find(u64 tag) {
+        for (Entry& entry : set_of(tag)) {
+            if (entry.tag == tag) {
+                return &entry;
+            }
+        }
+        return nullptr;
+    }
+
+    /// Returns what was there before.
+    Entry insert(const Entry& entry);
+    std::span<Entry> entries() { return entries_; }
+
+private:
+    u64 set_index(u64 tag) const { return tag & (next_victim_.size() - 1); }
+    std::span<Entry> set_of(u64 tag) { return {&entries_[set_index(tag) * geometry_.ways], geometry_.ways}; }
+
+    TagGeometry geometry_;
+    Random random_;
+    std::vector<Entry> entries_;
+    std::vector<u32> next_victim_;
+};
+
+}  // namespace pmusim

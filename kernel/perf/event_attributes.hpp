@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "base/events.hpp"
+
+namespace pmusim {
+
+/// What is asked of perf_event_open. The numbers are those of Linux's interface.
+struct EventAttributes {
+    enum class Type : u32 { hardware = 0, software = 1, cache = 3, raw = 4 };
+
+    Type type = Type::hardware;
+    u64 config = 0;
+    Levels levels;
+    bool pinned = false;
+    /// At most one of these is not 0. With neither, the event only counts.
+    u64 period = 0;
+    u64 frequency = 0;
+
+    bool samples() const { return period != 0 || frequency != 0; }
+};
+
+/// An event that the user asked for.
+struct EventRequest {
+    /// As typed.
+    std::string name;
+    EventAttributes attributes;
+    /// The index of its group's first event, which is its own if it stands alone.
+    u32 leader = 0;
+};
+
+}  // namespace pmusim
