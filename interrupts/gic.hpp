@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "interrupts/gic_cpu_interface.hpp"
+
+namespace pmusim {
+
+/// A Generic Interrupt Controller, version 1 or 2, with no Security Extensions: every interrupt is in
+/// group 0 and is signalled as an IRQ.
+class Gic final : public sc_core::sc_module {
+public:
+    Gic(const sc_core::sc_module_name& name, const GicSettings& settings);
+
+    /// Registers are banked, so each CPU has sockets of its own.
+    RegisterSocket& distributor_socket(unsigned cpu) { return *distributor_sockets_.at(cpu); }
+    RegisterSocket& cpu_socket(unsigned cpu) { return cpus_.at(cpu)->socket(); }
+    sc_core::sc_out<bool>& irq(unsigned cpu) { return cpus_.at(cpu)->irq(); }
+
+    /// Each makes a port, which must then be bound. Inputs that nobody asks for need no binding.
+    /// Both take an interrupt ID: 32 and up for a shared input, 16 to 31 for a private one.
+    sc_core::sc_in<bool>& shared_input(unsigned id);
+    sc_core::sc_in<bool>& private_input(unsigned cpu, unsigned id);
+
+private:
+    sc_core::sc_in<bool>& add_input(unsigned cpu, unsigned id);
+    void update_irqs();
+
+    GicDistributor distributor_;
+    RegisterTable distributor_table_;
+    std::vector<std::unique_ptr<RegisterSocket>> distributor_sockets_;
+    std::vector<std::unique_ptr<GicCpuInterface>> cpus_;
+    std::map<std::pair<unsigned, unsigned>, std::unique_ptr<InputLine>> inputs_;  // by CPU and ID
+};
+
+}  // namespace pmusim

@@ -1,0 +1,129 @@
+#include "interrupts/gic_cpu_interface.hpp"
+
+#include <algorithm>
+
+namespace pmusim {
+namespace {
+
+using namespace gic;
+using Request = const RegisterAccess&;
+
+constexpr u8 idle_priority = 0xff;
+constexpr u32 arm_jep106_code = 0x43b;
+
+u32 identify(const std::optional<PendingInterrupt>& interrupt) {
+    return interrupt ? GICC_IAR_ID.with(interrupt->id) | GICC_IAR_SOURCE.with(interrupt->source)
+                     : spurious_id;
+}
+
+}  // namespace
+
+GicCpuInterface::GicCpuInterface(const sc_core::sc_module_name& name, const GicSettings& settings,
+                                 unsigned cpu, GicDistributor& distributor,
+                                 const std::function<void()>& on_change)
+    : sc_module(name),
+      settings_(settings),
+      cpu_(cpu),
+      distributor_(distributor),
+      on_change_(on_change),
+      table_(settings.version >= 2 ? cpu_interface_size_v2 : cpu_interface_size_v1, registers(),
+             {.after_write = on_change}) {
+    SC_HAS_PROCESS(GicCpuInterface);
+    SC_METHOD(latency_passed);
+    sensitive << rise_.event();
+    dont_initialize();
+}
+
+std::vector<Register> GicCpuInterface::registers() {
+    const u32 control_bits = GICC_CTLR_ENABLE | (settings_.version >= 2 ? GICC_CTLR_EOI_MODE : 0);
+    const u32 identity =
+        GICC_IIDR_ARCH_VERSION.with(settings_.version) | GICC_IIDR_IMPLEMENTER.with(arm_jep106_code);
+    // clang-format off
+    std::vector<Register> rows = {
+        {.name = "GICC_CTLR", .offset = GICC_CTLR, .writable = control_bits, .storage = &control_},
+        {.name = "GICC_PMR", .offset = GICC_PMR, .writable = settings_.priority_mask(),
+         .storage = &priority_mask_},
+        {.name = "GICC_BPR", .offset = GICC_BPR, .reset = lowest_binary_point(),
+         .writable = GICC_BPR_POINT.mask(), .storage = &binary_point_,
+         .write = [this](Request) { binary_point_ = std::max(binary_point_, lowest_binary_point()); }},
+        {.name = "GICC_IAR", .offset = GICC_IAR, .read = [this](Request) { return acknowledge(); }},
+        {.name = "GICC_EOIR", .offset = GICC_EOIR,
+         .write = [this](Request request) { end_interrupt(GICC_IAR_ID.of(request.value)); }},
+        {.name = "GICC_RPR", .offset = GICC_RPR, .read = [this](Request) { return running_priority(); }},
+        {.name = "GICC_HPPIR", .offset = GICC_HPPIR,
+         .read = [this](Request) { return identify(distributor_.most_urgent(cpu_)); }},
+        {.name = "GICC_IIDR", .offset = GICC_IIDR, .reset = identity},
+    };
+    if (settings_.version >= 2) {
+        rows.push_back({.name = "GICC_DIR", .offset = GICC_DIR, .write = [this](Request request) {
+            distributor_.deactivate(cpu_, GICC_IAR_ID.of(request.value));
+        }});
+    }
+    // clang-format on
+    return rows;
+}
+
+// Binary point n leaves bits 7 to n + 1 to decide preemption, and they must all exist.
+u32 GicCpuInterface::lowest_binary_point() const {
+    return 7 - std::min(settings_.priority_bits, 7U);
+}
+
+u8 GicCpuInterface::group_priority(u8 priority) const {
+    return priority & ~low_mask(binary_point_ + 1);
+}
+
+u8 GicCpuInterface::running_priority() const {
+    return in_service_.empty() ? idle_priority : in_service_.back();
+}
+
+std::optional<PendingInterrupt> GicCpuInterface::signalled() const {
+    if ((control_ & GICC_CTLR_ENABLE) == 0) {
+        return std::nullopt;
+    }
+    const std::optional<PendingInterrupt> interrupt = distributor_.most_urgent(cpu_);
+    if (!interrupt || interrupt->priority >= priority_mask_ ||
+        group_priority(interrupt->priority) >= running_priority()) {
+        return std::nullopt;
+    }
+    return interrupt;
+}
+
+u32 GicCpuInterface::acknowledge() {
+    const std::optional<PendingInterrupt> interrupt = signalled();
+    if (interrupt) {
+        distributor_.activate(cpu_, *interrupt);
+        in_service_.push_back(group_priority(interrupt->priority));
+        on_change_();
+    }
+    return identify(interrupt);
+}
+
+void GicCpuInterface::end_interrupt(unsigned id) {
+    if (id >= distributor_.id_count() || in_service_.empty()) {
+        return;
+    }
+    in_service_.pop_back();
+    if ((control_ & GICC_CTLR_EOI_MODE) == 0) {
+        distributor_.deactivate(cpu_, id);
+    }
+}
+
+void GicCpuInterface::update_irq() {
+    const bool requesting = signalled().has_value();
+    if (requesting == requesting_) {
+        return;
+    }
+    requesting_ = requesting;
+    if (requesting && settings_.latency != 0) {
+        rise_.set(systemc_now() + settings_.latency);
+    } else {
+        rise_.set(never);
+        irq_.drive(requesting);
+    }
+}
+
+void GicCpuInterface::latency_passed() {
+    irq_.drive(requesting_);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "base/line_ports.hpp"
+#include "base/register_socket.hpp"
+
+namespace pmusim {
+
+struct PrivateTimerSettings {
+    /// The peripheral clock.
+    u64 hz = 0;
+};
+
+/// The Cortex-A9's private timer. It counts down and raises its event on reaching zero; with auto-reload, the
+/// next step takes it back to the load value. Its line is high while the event is flagged and enabled.
+class PrivateTimer final : public sc_core::sc_module {
+public:
+    PrivateTimer(const sc_core::sc_module_name& name, const PrivateTimerSettings& settings);
+
+    RegisterSocket& socket() { return socket_; }
+    sc_core::sc_out<bool>& irq() { return irq_.port(); }
+
+private:
+    std::vector<Register> registers();
+    bool has(u32 control_bit) const { return (control_ & control_bit) != 0; }
+    bool reloads() const;
+    u64 ticks_per_step() const;
+
+    void catch_up();
+    void set_count(u32 count);
+    void set_control(u32 control);
+    Picoseconds next_event() const;
+    void update_irq();
+    void expire();
+
+    Clock clock_;
+    u32 load_ = 0;
+    u32 control_ = 0;
+    u32 count_ = 0;
+    u64 count_tick_ = 0;  // the clock edge at which the count became `count_`
+    bool event_ = false;
+
+    RegisterTable table_;
+    RegisterSocket socket_{"socket", table_};
+    OutputLine irq_{"irq"};
+    Alarm alarm_;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,79 @@
+#include "pmu/counter_bank.hpp"
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+
+namespace pmusim {
+
+void CounterBank::catch_up() {
+    if (running_ == 0) {
+        return;
+    }
+    const EventTotals& totals = source_.totals();
+    for_each_bit(running_, [&](unsigned index) {
+        Counter& counter = counters_[index];
+        const u64 total = counter.total(totals);
+        advance(index, total - counter.total_seen);
+        counter.total_seen = total;
+    });
+}
+
+void CounterBank::advance(unsigned index, u64 events) {
+    Counter& counter = counters_[index];
+    events += counter.undivided;
+    counter.undivided = events & low_mask(counter.setup.divider_shift);
+    const u64 steps = events >> counter.setup.divider_shift;
+    if (steps > counter.headroom()) {
+        overflows_ |= bit(index);
+    }
+    counter.value = (counter.value + steps) & low_mask(counter.setup.width);
+}
+
+void CounterBank::add_allowances(Level level, Budget& budget) const {
+    if (running_ == 0) {
+        return;
+    }
+    const EventTotals& totals = source_.totals();
+    for_each_bit(running_, [&](unsigned index) {
+        const Counter& counter = counters_[index];
+        if (counter.setup.events == 0 || !counter.setup.levels.has(level)) {
+            return;
+        }
+        const i128 to_overflow = (i128{counter.headroom()} + 1) << counter.setup.divider_shift;
+        const i128 used = i128{counter.undivided} + (counter.total(totals) - counter.total_seen);
+        budget.push_back(
+            {counter.setup.events, static_cast<u64>(std::clamp<i128>(to_overflow - used, 1, never))});
+    });
+}
+
+void CounterBank::configure(unsigned counter, const CounterSetup& setup) {
+    Counter& changed = counters_[counter];
+    if (setup.divider_shift != changed.setup.divider_shift) {
+        changed.undivided = 0;
+    }
+    changed.setup = setup;
+    if (test_bit(running_, counter)) {
+        changed.total_seen = changed.total(source_.totals());
+    }
+}
+
+void CounterBank::set_running(u32 counters) {
+    for_each_bit(counters & ~running_, [&](unsigned index) {
+        counters_[index].total_seen = counters_[index].total(source_.totals());
+    });
+    running_ = counters;
+}
+
+void CounterBank::set_value(unsigned counter, u64 value) {
+    counters_[counter].value = value & low_mask(counters_[counter].setup.width);
+    counters_[counter].undivided = 0;
+}
+
+void CounterBank::increment(unsigned counter, Level level) {
+    if (test_bit(running_, counter) && counters_[counter].setup.levels.has(level)) {
+        advance(counter, 1);
+    }
+}
+
+}  // namespace pmusim
