@@ -1,0 +1,257 @@
+#include "interrupts/gic.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "tests/support/device_bench.hpp"
+
+namespace pmusim::test {
+namespace {
+
+using namespace gic;
+
+constexpr unsigned low_id = 33;
+constexpr unsigned high_id = 86;
+constexpr unsigned timer_id = 29;
+
+struct CpuSide {
+    CpuSide(Gic& gic, unsigned index)
+        : distributor(gic.distributor_socket(index)), cpu(gic.cpu_socket(index)) {
+        gic.irq(index).bind(irq);
+        gic.private_input(index, timer_id).bind(timer);
+    }
+
+    void start() {
+        distributor.write(GICD_CTLR, GICD_CTLR_ENABLE);
+        cpu.write(GICC_PMR, 0xf0);
+        cpu.write(GICC_CTLR, GICC_CTLR_ENABLE);
+    }
+    void set_bit(u32 array, unsigned id) { distributor.write(array + id / 32 * 4, bit(id % 32)); }
+    bool has_bit(u32 array, unsigned id) { return test_bit(distributor.read(array + id / 32 * 4), id % 32); }
+    void enable(unsigned id, u8 priority = 0xa0, u8 targets = 1) {
+        distributor.write(GICD_IPRIORITYR + id, priority, 1);
+        distributor.write(GICD_ITARGETSR + id, targets, 1);
+        set_bit(GICD_ISENABLER, id);
+    }
+    u32 acknowledge() { return cpu.read(GICC_IAR); }
+    void end(u32 id) { cpu.write(GICC_EOIR, id); }
+
+    Master distributor;
+    Master cpu;
+    Line irq;
+    Line timer;
+};
+
+struct TwoCpus {
+    explicit TwoCpus(const GicSettings& settings = {.cpus = 2}) : gic("gic", settings) {
+        gic.shared_input(low_id).bind(low);
+        gic.shared_input(high_id).bind(high);
+        first.start();
+        second.start();
+    }
+
+    Gic gic;
+    CpuSide first{gic, 0};
+    CpuSide second{gic, 1};
+    Line low;
+    Line high;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(TwoCpus, "A driver can discover the GIC") {
+    CHECK(first.distributor.read(GICD_TYPER) == 0x24);
+    CHECK(first.distributor.read(GICD_ITARGETSR) == 0x01010101);
+    second.distributor.write(GICD_ITARGETSR, 0);
+    CHECK(second.distributor.read(GICD_ITARGETSR) == 0x02020202);
+    first.distributor.write(GICD_ITARGETSR + 32, 0xffffffff);
+    CHECK(second.distributor.read(GICD_ITARGETSR + 32) == 0x03030303);
+    first.distributor.write(GICD_IPRIORITYR + 33, 0xff, 1);
+    CHECK(first.distributor.read(GICD_IPRIORITYR + 32) == 0xf800);
+    first.distributor.write(GICD_ICFGR, 0);
+    CHECK(first.distributor.read(GICD_ICFGR) == 0xaaaaaaaa);
+    first.set_bit(GICD_ISENABLER, 160);
+    CHECK_FALSE(first.has_bit(GICD_ISENABLER, 160));
+    first.cpu.write(GICC_BPR, 0);
+    CHECK(first.cpu.read(GICC_BPR) == 2);
+    CHECK(first.cpu.read(GICC_RPR) == 0xff);
+    CHECK(first.acknowledge() == spurious_id);
+}
+
+TEST_CASE_METHOD(TwoCpus, "A level interrupt comes again while it is high and is withdrawn when it falls") {
+    first.enable(high_id);
+    set_line(high, true);
+    CHECK(first.irq.read());
+    CHECK_FALSE(second.irq.read());
+    CHECK(first.acknowledge() == high_id);
+    CHECK_FALSE(first.irq.read());
+    CHECK(first.has_bit(GICD_ISPENDR, high_id));
+    CHECK(first.has_bit(GICD_ISACTIVER, high_id));
+    first.end(high_id);
+    CHECK(first.irq.read());
+    set_line(high, false);
+    CHECK_FALSE(first.irq.read());
+    CHECK(first.acknowledge() == spurious_id);
+}
+
+TEST_CASE_METHOD(TwoCpus, "An edge interrupt is remembered and comes once for each edge") {
+    first.distributor.write(GICD_ICFGR + high_id / 16 * 4, bit(high_id % 16 * 2 + 1));
+    set_line(high, true);
+    set_line(high, false);
+    first.enable(high_id);
+    CHECK(first.acknowledge() == high_id);
+    set_line(high, true);
+    CHECK_FALSE(first.irq.read());
+    first.end(high_id);
+    CHECK(first.acknowledge() == high_id);
+    first.end(high_id);
+    CHECK_FALSE(first.irq.read());
+}
+
+TEST_CASE_METHOD(TwoCpus, "Each enable and the priority mask gate the line") {
+    first.enable(low_id, 0xa0);
+    first.set_bit(GICD_ISPENDR, low_id);
+    const auto gates = [&](Master& bus, u32 offset, u32 closed, u32 open) {
+        bus.write(offset, closed);
+        CHECK_FALSE(first.irq.read());
+        CHECK(first.acknowledge() == spurious_id);
+        bus.write(offset, open);
+        CHECK(first.irq.read());
+    };
+    gates(first.distributor, GICD_CTLR, 0, 1);
+    gates(first.cpu, GICC_CTLR, 0, 1);
+    gates(first.cpu, GICC_PMR, 0xa0, 0xa8);
+    first.set_bit(GICD_ICENABLER, low_id);
+    CHECK_FALSE(first.irq.read());
+    first.set_bit(GICD_ISENABLER, low_id);
+    CHECK(first.irq.read());
+    first.set_bit(GICD_ICPENDR, low_id);
+    CHECK_FALSE(first.irq.read());
+}
+
+TEST_CASE_METHOD(TwoCpus, "Only a more urgent group priority preempts") {
+    first.enable(low_id, 0xa8);
+    first.enable(high_id, 0xa0);
+    set_line(low, true);
+    CHECK(first.acknowledge() == low_id);
+    set_line(high, true);
+    CHECK(first.acknowledge() == high_id);
+    CHECK(first.cpu.read(GICC_RPR) == 0xa0);
+    set_line(high, false);
+    first.end(high_id);
+    CHECK(first.cpu.read(GICC_RPR) == 0xa8);
+    first.end(low_id);
+
+    first.cpu.write(GICC_BPR, 3);
+    CHECK(first.acknowledge() == low_id);
+    set_line(high, true);
+    CHECK_FALSE(first.irq.read());
+    CHECK(first.cpu.read(GICC_HPPIR) == high_id);
+    first.end(spurious_id);
+    CHECK_FALSE(first.irq.read());
+    first.end(low_id);
+    CHECK(first.cpu.read(GICC_HPPIR) == high_id);
+    first.enable(low_id, 0xa0);
+    CHECK(first.acknowledge() == low_id);
+}
+
+TEST_CASE_METHOD(TwoCpus, "The first CPU to acknowledge takes a shared interrupt") {
+    first.enable(low_id, 0xa0, 3);
+    set_line(low, true);
+    CHECK(first.irq.read());
+    CHECK(second.acknowledge() == low_id);
+    CHECK_FALSE(first.irq.read());
+    CHECK(first.acknowledge() == spurious_id);
+    first.enable(low_id, 0xa0, 1);
+    second.end(low_id);
+    CHECK(first.irq.read());
+    CHECK_FALSE(second.irq.read());
+}
+
+TEST_CASE_METHOD(TwoCpus, "Private interrupts are banked") {
+    second.enable(timer_id);
+    set_line(first.timer, true);
+    CHECK_FALSE(first.irq.read());
+    CHECK_FALSE(second.irq.read());
+    set_line(second.timer, true);
+    CHECK(second.acknowledge() == timer_id);
+    first.enable(timer_id);
+    CHECK(first.acknowledge() == timer_id);
+}
+
+TEST_CASE_METHOD(TwoCpus, "An SGI comes once from each sender") {
+    first.distributor.write(GICD_SGIR, GICD_SGIR_FILTER.with(1) | 5);
+    CHECK_FALSE(first.irq.read());
+    second.distributor.write(GICD_SGIR, GICD_SGIR_FILTER.with(2) | 5);
+    for (const u32 expected : {0x005, 0x405}) {
+        CHECK(second.acknowledge() == expected);
+        second.end(expected);
+    }
+    CHECK_FALSE(second.irq.read());
+    second.distributor.write(GICD_SGIR, GICD_SGIR_TARGETS.with(1) | 2);
+    CHECK(first.acknowledge() == 0x402);
+}
+
+TEST_CASE("The GIC's line rises after its latency unless the request is withdrawn") {
+    TwoCpus bench({.cpus = 2, .latency = 5000});
+    bench.first.enable(low_id);
+    run_until(1000);
+    set_line(bench.low, true);
+    CHECK(Alarm::next() == 6000);
+    run_until(5999);
+    CHECK_FALSE(bench.first.irq.read());
+    run_until(6000);
+    CHECK(bench.first.irq.read());
+    set_line(bench.low, false);
+    CHECK_FALSE(bench.first.irq.read());
+
+    set_line(bench.low, true);
+    run_until(7000);
+    set_line(bench.low, false);
+    CHECK(Alarm::next() == never);
+    run_until(20000);
+    CHECK_FALSE(bench.first.irq.read());
+}
+
+TEST_CASE("Version 2 can deactivate apart from dropping priority and can edit SGIs") {
+    TwoCpus bench({.version = 2, .cpus = 2, .priority_bits = 8});
+    CpuSide& side = bench.first;
+    side.cpu.write(GICC_CTLR, GICC_CTLR_ENABLE | GICC_CTLR_EOI_MODE);
+    side.enable(low_id);
+    set_line(bench.low, true);
+    side.end(side.acknowledge());
+    CHECK(side.cpu.read(GICC_RPR) == 0xff);
+    CHECK_FALSE(side.irq.read());
+    side.cpu.write(GICC_DIR, low_id);
+    CHECK(side.irq.read());
+    side.set_bit(GICD_ISACTIVER, low_id);
+    CHECK_FALSE(side.irq.read());
+    side.set_bit(GICD_ICACTIVER, low_id);
+    CHECK(side.irq.read());
+
+    side.distributor.write(GICD_SPENDSGIR + 6, 3, 1);
+    side.distributor.write(GICD_CPENDSGIR + 6, 1, 1);
+    CHECK(side.acknowledge() == 0x406);
+}
+
+TEST_CASE("A GIC with one CPU has no targets") {
+    Gic gic("gic", {});
+    CpuSide side(gic, 0);
+    side.start();
+    side.enable(low_id, 0xa0, 0);
+    side.set_bit(GICD_ISPENDR, low_id);
+    CHECK(side.acknowledge() == low_id);
+    CHECK(side.distributor.read(GICD_ITARGETSR) == 0);
+}
+
+TEST_CASE("A GIC refuses bad settings and wiring") {
+    CHECK_THROWS_WITH(GicDistributor({.cpus = 9}), Catch::Contains("not 9"));
+    CHECK_THROWS_WITH(GicDistributor({.shared_interrupts = 100}), Catch::Contains("not 100"));
+    Gic gic("gic", {});
+    gic.shared_input(159);
+    CHECK_THROWS_WITH(gic.shared_input(159), Catch::Contains("two lines"));
+    CHECK_THROWS_WITH(gic.shared_input(160), Catch::Contains("32 to 159"));
+    CHECK_THROWS_WITH(gic.private_input(0, 15), Catch::Contains("16 to 31"));
+    CHECK_THROWS_WITH(gic.private_input(1, 29), Catch::Contains("not CPU 1"));
+}
+
+}  // namespace pmusim::test
