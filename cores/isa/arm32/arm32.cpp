@@ -1,0 +1,91 @@
+#include "cores/isa/arm32/arm32.hpp"
+
+#include "cores/isa/arm32/integer/branches.hpp"
+#include "cores/isa/arm32/integer/system.hpp"
+#include "cores/isa/arm32/integer/tables.hpp"
+#include "cores/isa/disassembler.hpp"
+
+namespace pmusim {
+namespace {
+
+using namespace arm32;
+using namespace arm32::integer;
+
+constexpr Row unallocated{"undefined", "---- ---- ---- ---- ---- ---- ---- ----", undefined};
+
+/// Of ITSTATE: the condition of the next instruction, and the part that moves up after each.
+constexpr Field it_condition{7, 4};
+constexpr Field it_remaining{4, 0};
+
+struct Fetched {
+    const Row& row;
+    u32 word;
+    u8 size;
+};
+
+Fetched look_up(std::span<const Row> table, u32 word, u8 size) {
+    const Row* row = find_encoding(table, word);
+    return {row != nullptr ? *row : unallocated, word, size};
+}
+
+Fetched fetch(const BlockBuilder& block) {
+    constexpr u16 first_wide_halfword = 0xe800;
+    if (block.next_location().mode == mode::arm) {
+        return look_up(arm_encodings(), block.fetch32(), 4);
+    }
+    const u32 first = block.fetch16();
+    if (first < first_wide_halfword) {
+        return look_up(narrow_thumb_encodings(), first, 2);
+    }
+    return look_up(wide_thumb_encodings(), first << 16 | block.fetch16(2), 4);
+}
+
+u32 advance_itstate(u32 itstate) {
+    const bool was_last = bits(itstate, 2, 0) == 0;
+    return was_last ? 0 : (itstate & ~it_remaining.mask()) | it_remaining.with(itstate << 1);
+}
+
+Condition condition_of(const Fields& fields, u32 itstate) {
+    if (itstate != 0) {
+        return std::min(static_cast<Condition>(it_condition.of(itstate)), Condition::always);
+    }
+    return fields.has('c') ? static_cast<Condition>(fields['c']) : Condition::always;
+}
+
+/// Takes back what a refused instruction had said about its effects.
+void forget_effects(Instruction& instruction) {
+    instruction.sources = instruction.destinations = instruction.merged = {};
+    instruction.branch = {};
+    instruction.memory = {};
+    instruction.affine = {};
+}
+
+}  // namespace
+
+void Arm32::decode(BlockBuilder& block) const {
+    const auto [row, word, size] = fetch(block);
+    const Fields fields{row.pattern, word};
+    const u32 current_mode = block.next_location().mode;
+    const u32 itstate = mode::itstate.of(current_mode);
+    const bool opens_it_block = row.decode == if_then && itstate == 0;
+    const u32 next_itstate = opens_it_block ? bits(word, 7, 0) : advance_itstate(itstate);
+    block.begin(row.name, size, (current_mode & mode::thumb) | mode::itstate.with(next_itstate));
+
+    Decoder decoder(block, condition_of(fields, itstate));
+    if (row.decode != branch && row.decode != breakpoint) {
+        decoder.guard();
+    }
+    try {
+        row.decode(decoder, fields);
+    } catch (const Refused&) {
+        forget_effects(block.current());
+        block.fault(TrapKind::undefined_instruction);
+    }
+}
+
+std::string Arm32::disassemble(Location location, std::span<const u8> code) const {
+    const cs_mode state = location.mode == mode::arm ? CS_MODE_ARM : CS_MODE_THUMB;
+    return disassemble_with_capstone(CS_ARCH_ARM, state, location.pc, code);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cores/isa/arm32/integer/alu.hpp"
+
+namespace pmusim::arm32::integer {
+
+// The second operand is whichever the pattern has: x, i, m shifted by s, or m shifted by k. A pattern without
+// n uses d in its place.
+void decode_alu(Decoder& decoder, const Fields& fields, Alu operation);
+void decode_comparison(Decoder& decoder, const Fields& fields, Alu operation);
+/// The 16-bit shifts: m by k, or d by s.
+void decode_narrow_shift(Decoder& decoder, const Fields& fields, ShiftType type);
+/// `base` plus or minus four times j, into d or else back into `base`.
+void decode_word_offset(Decoder& decoder, const Fields& fields, Alu operation, Slot base);
+/// The 16-bit forms that reach every register and leave the flags alone.
+void decode_high_registers(Decoder& decoder, const Fields& fields, Alu operation);
+
+template <Alu Operation>
+void alu(Decoder& decoder, const Fields& fields) {
+    decode_alu(decoder, fields, Operation);
+}
+
+/// The operation for its flags alone.
+template <Alu Operation>
+void compare(Decoder& decoder, const Fields& fields) {
+    decode_comparison(decoder, fields, Operation);
+}
+
+template <ShiftType Type>
+void narrow_shift(Decoder& decoder, const Fields& fields) {
+    decode_narrow_shift(decoder, fields, Type);
+}
+
+template <Alu Operation, Slot Base>
+void word_offset(Decoder& decoder, const Fields& fields) {
+    decode_word_offset(decoder, fields, Operation, Base);
+}
+
+template <Alu Operation>
+void high_registers(Decoder& decoder, const Fields& fields) {
+    decode_high_registers(decoder, fields, Operation);
+}
+
+}  // namespace pmusim::arm32::integer

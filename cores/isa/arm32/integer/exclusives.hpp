@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cores/isa/arm32/integer/load_store.hpp"
+
+namespace pmusim::arm32::integer {
+
+void decode_load_exclusive(Decoder& decoder, const Fields& fields, Element element);
+void decode_store_exclusive(Decoder& decoder, const Fields& fields, Element element);
+void clear_exclusive(Decoder& decoder, const Fields& fields);
+
+template <Element Moved>
+void load_exclusive(Decoder& decoder, const Fields& fields) {
+    decode_load_exclusive(decoder, fields, Moved);
+}
+
+template <Element Moved>
+void store_exclusive(Decoder& decoder, const Fields& fields) {
+    decode_store_exclusive(decoder, fields, Moved);
+}
+
+}  // namespace pmusim::arm32::integer

@@ -1,0 +1,135 @@
+#include "cores/isa/arm32/integer/load_store_multiple.hpp"
+
+#include "cores/isa/arm32/integer/branches.hpp"
+#include "cores/isa/arm32/integer/load_store.hpp"
+
+namespace pmusim::arm32::integer {
+namespace {
+
+constexpr unsigned word_size = 4;
+using Words = std::array<u32, 16>;
+
+struct Multiple {
+    u32 n;
+    u64 list;
+    bool increments;
+    bool before;
+    bool writes_back;
+};
+
+// `imm` is the set of slots and `a` their number. From the base n, `shift` is the signed distance to the
+// lowest word and `option` that to the new base, which goes to d.
+
+u32 lowest_address(const Cpu& cpu, const Op& op) {
+    return cpu[op.n] + static_cast<i8>(op.shift);
+}
+
+void write_back(Cpu& cpu, const Op& op) {
+    cpu[op.d] = static_cast<u32>(cpu[op.n] + static_cast<i8>(op.option));
+}
+
+void run_load_multiple(Cpu& cpu, const Op& op) {
+    const u32 address = lowest_address(cpu, op);
+    emulate_if_unaligned(cpu, op, address);
+    Words words;
+    cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(words.data(), op.a)), word_size);
+    write_back(cpu, op);
+    const u32* next = words.data();
+    for_each_bit(op.imm, [&](unsigned index) { cpu[index] = *next++; });
+}
+
+void run_store_multiple(Cpu& cpu, const Op& op) {
+    const u32 address = lowest_address(cpu, op);
+    emulate_if_unaligned(cpu, op, address);
+    Words words;
+    u32* next = words.data();
+    for_each_bit(op.imm, [&](unsigned index) { *next++ = word_in(cpu, index); });
+    cpu.memory.store_bytes(op, address, std::as_bytes(std::span(words.data(), op.a)), word_size);
+    write_back(cpu, op);
+}
+
+/// All but the set of slots.
+Operands prepare(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind) {
+    const int count = std::popcount(form.list);
+    refuse_if(count == 0);
+    const int bytes = count * word_size;
+    const int lowest = (form.increments ? 0 : -bytes) + (form.before == form.increments ? word_size : 0);
+    const Operands operands{.d = form.writes_back ? decoder.destination(form.n) : scratch::discard,
+                            .n = decoder.source(form.n),
+                            .a = static_cast<u8>(count),
+                            .shift = static_cast<u8>(lowest),
+                            .option = static_cast<u8>(form.increments ? bytes : -bytes)};
+
+    Instruction& instruction = decoder.instruction();
+    instruction.work = kind == MemoryUse::Kind::load ? Work::load : Work::store;
+    instruction.memory = {kind, static_cast<u16>(bytes), count > 1, instruction.sources,
+                          instruction.destinations};
+    if (!test_bit(form.list, pc)) {
+        affine::Transfer transfer{.element = {.bits = 32}};
+        for_each_bit(form.list, [&](unsigned number) { transfer.registers.push_back(number); });
+        instruction.affine = std::move(transfer);
+    }
+    return operands;
+}
+
+void emit_load(Decoder& decoder, const Multiple& form) {
+    refuse_if(form.writes_back && test_bit(form.list, form.n));
+    Operands operands = prepare(decoder, form, MemoryUse::Kind::load);
+    for_each_bit(form.list, [&](unsigned number) {
+        operands.imm |= bit(number == pc ? scratch::target : decoder.destination(number));
+    });
+    const bool writes_pc = test_bit(form.list, pc);
+    if (writes_pc) {
+        decoder.branches(form.n == sp ? Branch::Kind::function_return : Branch::Kind::jump);
+    }
+    decoder.block.emit<run_load_multiple>(operands);
+    if (writes_pc) {
+        emit_load_write_pc(decoder, scratch::target);
+    }
+}
+
+void emit_store(Decoder& decoder, const Multiple& form) {
+    refuse_if(decoder.is_thumb() && test_bit(form.list, pc));
+    Operands operands = prepare(decoder, form, MemoryUse::Kind::store);
+    for_each_bit(form.list, [&](unsigned number) { operands.imm |= bit(decoder.source_or_pc(number)); });
+    decoder.block.emit<run_store_multiple>(operands);
+}
+
+Multiple wide_form(const Decoder& decoder, const Fields& fields) {
+    const Multiple form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'), fields.flag('W')};
+    // In Thumb state these two orders are the encodings of SRS and RFE.
+    refuse_if(decoder.is_thumb() && form.increments == form.before);
+    return form;
+}
+
+}  // namespace
+
+void load_multiple(Decoder& decoder, const Fields& fields) {
+    emit_load(decoder, wide_form(decoder, fields));
+}
+
+void store_multiple(Decoder& decoder, const Fields& fields) {
+    emit_store(decoder, wide_form(decoder, fields));
+}
+
+void narrow_load_multiple(Decoder& decoder, const Fields& fields) {
+    const bool loads_base = test_bit(fields['r'], fields['n']);
+    emit_load(decoder,
+              {.n = fields['n'], .list = fields['r'], .increments = true, .writes_back = !loads_base});
+}
+
+void narrow_store_multiple(Decoder& decoder, const Fields& fields) {
+    emit_store(decoder, {.n = fields['n'], .list = fields['r'], .increments = true, .writes_back = true});
+}
+
+void pop(Decoder& decoder, const Fields& fields) {
+    emit_load(decoder,
+              {.n = sp, .list = fields['r'] | fields['R'] << pc, .increments = true, .writes_back = true});
+}
+
+void push(Decoder& decoder, const Fields& fields) {
+    emit_store(decoder,
+               {.n = sp, .list = fields['r'] | fields['R'] << lr, .before = true, .writes_back = true});
+}
+
+}  // namespace pmusim::arm32::integer

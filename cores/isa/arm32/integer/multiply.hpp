@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cores/isa/arm32/integer/decoder.hpp"
+
+namespace pmusim::arm32::integer {
+
+// Each multiplies n by m. Where there is a form without the accumulator a, r15 selects it.
+void multiply(Decoder& decoder, const Fields& fields);
+void multiply_subtract(Decoder& decoder, const Fields& fields);
+/// N and M select the top halves.
+void multiply_halves(Decoder& decoder, const Fields& fields);
+void multiply_word_by_half(Decoder& decoder, const Fields& fields);
+/// X swaps the halves of m.
+void multiply_dual(Decoder& decoder, const Fields& fields);
+void multiply_dual_subtract(Decoder& decoder, const Fields& fields);
+/// The top word of the result, rounded if R.
+void multiply_top(Decoder& decoder, const Fields& fields);
+void multiply_top_subtract(Decoder& decoder, const Fields& fields);
+
+// These leave 64 bits in h and l.
+/// Accumulates if A.
+void decode_multiply_long(Decoder& decoder, const Fields& fields, bool is_signed);
+void multiply_add_add_long(Decoder& decoder, const Fields& fields);
+void multiply_halves_long(Decoder& decoder, const Fields& fields);
+/// D takes the difference of the two products instead of their sum.
+void multiply_dual_long(Decoder& decoder, const Fields& fields);
+
+template <bool Signed>
+void multiply_long(Decoder& decoder, const Fields& fields) {
+    decode_multiply_long(decoder, fields, Signed);
+}
+
+}  // namespace pmusim::arm32::integer

@@ -1,0 +1,154 @@
+#include "cores/isa/arm32/integer/system.hpp"
+
+#include "cores/isa/arm32/extension.hpp"
+#include "cores/isa/arm32/integer/shifter.hpp"
+
+namespace pmusim::arm32::integer {
+namespace {
+
+constexpr SystemRegister tpidrurw_id = cp15_register(0, 13, 0, 2);
+constexpr SystemRegister tpidruro_id = cp15_register(0, 13, 0, 3);
+
+void run_copy(Cpu& cpu, const Op& op) {
+    cpu[op.d] = word_in(cpu, op.n);
+}
+
+void run_read_status(Cpu& cpu, const Op& op) {
+    cpu[op.d] = read_apsr(cpu);
+}
+
+void run_write_nzcv(Cpu& cpu, const Op& op) {
+    write_nzcv(cpu, word_in(cpu, op.n));
+}
+
+template <const Field& Part>
+void run_write_status_field(Cpu& cpu, const Op& op) {
+    cpu[op.d] = Part.of(cpu[op.n]);
+}
+
+void run_read_system_register(Cpu& cpu, const Op& op) {
+    const std::optional<u64> value =
+        cpu.system_registers.read_register(static_cast<SystemRegister>(op.imm), cpu.level);
+    if (!value) {
+        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
+    }
+    cpu[op.d] = static_cast<u32>(*value);
+}
+
+void run_write_system_register(Cpu& cpu, const Op& op) {
+    if (!cpu.system_registers.write_register(static_cast<SystemRegister>(op.imm), cpu[op.n], cpu.level)) {
+        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
+    }
+}
+
+void emit_write_nzcv(Decoder& decoder, Slot value) {
+    decoder.instruction().destinations |= all_flags;
+    decoder.block.emit<run_write_nzcv>({.n = value});
+}
+
+SystemRegister cp15_register_of(const Fields& fields) {
+    return cp15_register(fields['o'], fields['N'], fields['M'], fields['p']);
+}
+
+void synchronise(Instruction& instruction) {
+    instruction.work = Work::system;
+    instruction.synchronises = true;
+    instruction.stateful = true;
+}
+
+void hand_over(Decoder& decoder, const Pattern& arm_encoding, u32 word) {
+    decode_extension(decoder.block, arm_encoding.value() | (word & ~arm_encoding.mask()), decoder.pc_value());
+}
+
+}  // namespace
+
+void no_operation(Decoder& /*decoder*/, const Fields& /*fields*/) {}
+
+void undefined(Decoder& decoder, const Fields& /*fields*/) {
+    decoder.block.fault(TrapKind::undefined_instruction);
+}
+
+void missing(Decoder& decoder, const Fields& /*fields*/) {
+    decoder.block.fault(TrapKind::missing_instruction);
+}
+
+void supervisor_call(Decoder& decoder, const Fields& /*fields*/) {
+    decoder.block.system_call();
+}
+
+void breakpoint(Decoder& decoder, const Fields& fields) {
+    decoder.block.fault(TrapKind::breakpoint, fields['i']);
+}
+
+void if_then(Decoder& decoder, const Fields& fields) {
+    // "Always" has no opposite, so it can have no else.
+    const auto first = static_cast<Condition>(fields['f']);
+    const bool has_else_of_always = first == Condition::always && !std::has_single_bit(fields['e']);
+    refuse_if(decoder.in_it_block() || first > Condition::always || has_else_of_always);
+}
+
+void read_status(Decoder& decoder, const Fields& fields) {
+    decoder.instruction().sources |= all_flags | SlotSet{q_flag, ge_flags};
+    decoder.block.emit<run_read_status>({.d = decoder.destination(fields['d'])});
+}
+
+void write_status(Decoder& decoder, const Fields& fields) {
+    Slot value = scratch::operand;
+    if (fields.has('x')) {
+        decoder.emit_constant(value, arm_modified_immediate(fields['x']));
+    } else {
+        value = decoder.source(fields['n']);
+    }
+    if (fields.flag('F')) {
+        emit_write_nzcv(decoder, value);
+        decoder.block.emit<run_write_status_field<cpsr::q>>({.d = decoder.destination(q_flag), .n = value});
+    }
+    if (fields.flag('G')) {
+        decoder.block.emit<run_write_status_field<cpsr::ge>>(
+            {.d = decoder.destination(ge_flags), .n = value});
+    }
+}
+
+void read_cp15(Decoder& decoder, const Fields& fields) {
+    const SystemRegister id = cp15_register_of(fields);
+    const bool to_flags = fields['t'] == pc;
+    const Slot destination = to_flags ? scratch::operand : decoder.destination(fields['t']);
+    if (id == tpidruro_id || id == tpidrurw_id) {
+        const Slot thread_register = decoder.source(id == tpidruro_id ? slot::thread_pointer : tpidrurw);
+        decoder.block.emit<run_copy>({.d = destination, .n = thread_register});
+    } else {
+        synchronise(decoder.instruction());
+        decoder.block.emit<run_read_system_register>({.d = destination, .imm = static_cast<u64>(id)});
+    }
+    if (to_flags) {
+        emit_write_nzcv(decoder, destination);
+    }
+}
+
+void write_cp15(Decoder& decoder, const Fields& fields) {
+    const SystemRegister id = cp15_register_of(fields);
+    const Slot value = decoder.source(fields['t']);
+    if (id == tpidrurw_id) {
+        decoder.block.emit<run_copy>({.d = decoder.destination(tpidrurw), .n = value});
+    } else {
+        synchronise(decoder.instruction());
+        decoder.block.emit<run_write_system_register>({.n = value, .imm = static_cast<u64>(id)});
+    }
+}
+
+void floating_point(Decoder& decoder, const Fields& fields) {
+    static constexpr Pattern unconditional = "1110 ---- ---- ---- ---- ---- ---- ----";
+    hand_over(decoder, unconditional, fields.word);
+}
+
+void simd_data_processing(Decoder& decoder, const Fields& fields) {
+    static constexpr Pattern in_arm = "1111 001U ---- ---- ---- ---- ---- ----";
+    hand_over(decoder, in_arm, in_arm.insert(fields.word, 'U', fields['U']));
+}
+
+void simd_load_store(Decoder& decoder, const Fields& fields) {
+    static constexpr Pattern in_arm = "1111 0100 ---- ---- ---- ---- ---- ----";
+    hand_over(decoder, in_arm, fields.word);
+}
+
+}  // namespace pmusim::arm32::integer

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "cores/isa/arm32/integer/decoder.hpp"
+
+namespace pmusim::arm32::integer {
+
+// The ARM and Thumb tables share their decode functions, because a letter means the same in all of them:
+//
+//   c           the condition                    i   an immediate, with q above it
+//   d n m a s   registers, as in the manual      j   an immediate that counts words, or elements in memory
+//   t u         the registers transferred        x   a modified immediate
+//   h l         RdHi and RdLo                    y k a shift's type and amount
+//   r           a register list or a rotation    w   a bit field's width or top bit
+//
+// Other letters are described with the functions that read them. What matches no row is undefined.
+using Row = Encoding<Decoder>;
+
+std::span<const Row> arm_encodings();
+std::span<const Row> narrow_thumb_encodings();
+/// The first halfword is the upper half of the word.
+std::span<const Row> wide_thumb_encodings();
+
+}  // namespace pmusim::arm32::integer
