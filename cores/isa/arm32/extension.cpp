@@ -1,10 +1,37 @@
 #include "cores/isa/arm32/extension.hpp"
 
-namespace pmusim::arm32 {
+#include "cores/isa/arm32/extension_decoder.hpp"
 
-void decode_extension(BlockBuilder& block, u32 /*word*/, u32 /*pc_value*/) {
-    block.current().name = "VFP or Advanced SIMD";
-    block.fault(TrapKind::missing_instruction);
+namespace pmusim::arm32 {
+namespace {
+
+const ExtensionEncoding* find_row(u32 word) {
+    for (const auto table :
+         {vfp_arithmetic_encodings(), extension_move_encodings(), extension_memory_encodings(),
+          simd_permute_encodings(), simd_arithmetic_encodings()}) {
+        if (const ExtensionEncoding* row = find_encoding(table, word)) {
+            return row;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+void decode_extension(BlockBuilder& block, u32 word, u32 pc_value) {
+    const ExtensionEncoding* row = find_row(word);
+    if (row == nullptr) {
+        block.current().name = "undefined";
+        block.fault(TrapKind::undefined_instruction);
+        return;
+    }
+    block.current().name = row->name;
+    try {
+        ExtensionDecoder decoder(block, pc_value);
+        row->decode(decoder, {row->pattern, word});
+    } catch (const RefusedEncoding&) {
+        block.fault(TrapKind::undefined_instruction);
+    }
 }
 
 }  // namespace pmusim::arm32

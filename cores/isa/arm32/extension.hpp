@@ -1,11 +1,24 @@
 #pragma once
 
+#include <span>
+
 #include "cores/isa/block_builder.hpp"
+#include "cores/isa/encoding.hpp"
 
 namespace pmusim::arm32 {
+
+class ExtensionDecoder;
+using ExtensionEncoding = Encoding<ExtensionDecoder>;
 
 /// Decodes a VFP (coprocessors 10 and 11) or Advanced SIMD instruction, which the caller has begun and
 /// guarded. `word` is its ARM encoding, and `pc_value` what reading r15 gives.
 void decode_extension(BlockBuilder& block, u32 word, u32 pc_value);
+
+// The tables, in the order in which they are searched.
+std::span<const ExtensionEncoding> vfp_arithmetic_encodings();
+std::span<const ExtensionEncoding> extension_move_encodings();
+std::span<const ExtensionEncoding> extension_memory_encodings();
+std::span<const ExtensionEncoding> simd_permute_encodings();
+std::span<const ExtensionEncoding> simd_arithmetic_encodings();
 
 }  // namespace pmusim::arm32

@@ -29,8 +29,7 @@ inline constexpr Slot condition_slot = slot::first_special + 8;
 inline constexpr Slot control_slot = slot::first_special + 9;
 inline constexpr Slot cumulative_slot = slot::first_special + 10;
 
-inline constexpr u64 control_bits =
-    ahp.mask() | dn.mask() | fz.mask() | rmode.mask() | stride.mask() | len.mask();
+inline constexpr u64 control_bits = ahp.mask() | dn.mask() | fz.mask() | rmode.mask();
 inline constexpr u64 cumulative_bits = qc.mask() | idc.mask() | ieee_exceptions.mask();
 
 }  // namespace fpscr
@@ -40,7 +39,7 @@ inline u32 read_fpscr(const Registers& registers) {
                             registers.slots[fpscr::cumulative_slot]);
 }
 
-/// VFPv3 cannot trap exceptions, so their enable bits stay zero.
+/// The trap enables, Len and Stride stay zero: a Cortex-A9 has neither traps nor short vectors.
 inline void write_fpscr(Registers& registers, u32 value) {
     registers.slots[fpscr::condition_slot] = value & fpscr::nzcv.mask();
     registers.slots[fpscr::control_slot] = value & fpscr::control_bits;

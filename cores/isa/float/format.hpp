@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/bits.hpp"
+
+namespace pmusim::ieee {
+
+/// A binary floating-point format. Values are passed as their bits, with zeros above.
+struct Format {
+    u8 exponent_bits;
+    u8 fraction_bits;
+    /// ARM's alternative half precision spends the highest exponent on numbers instead.
+    bool has_infinity_and_nan = true;
+    /// Whether flush-to-zero applies to it.
+    bool flushable = true;
+
+    constexpr u64 sign_bit() const { return bit(exponent_bits + fraction_bits); }
+    constexpr u64 sign(bool negative) const { return negative ? sign_bit() : 0; }
+    constexpr int bias() const { return static_cast<int>(low_mask(exponent_bits - 1)); }
+    constexpr u64 smallest_normal() const { return bit(fraction_bits); }
+    constexpr u64 infinity() const { return low_mask(exponent_bits) << fraction_bits; }
+    constexpr u64 largest() const { return (has_infinity_and_nan ? infinity() : sign_bit()) - 1; }
+    constexpr u64 power_of_two(int exponent) const {
+        return static_cast<u64>(bias() + exponent) << fraction_bits;
+    }
+
+    constexpr u64 magnitude(u64 value) const { return value & (sign_bit() - 1); }
+    constexpr u64 biased_exponent(u64 value) const { return magnitude(value) >> fraction_bits; }
+    constexpr u64 fraction(u64 value) const { return value & low_mask(fraction_bits); }
+
+    constexpr bool is_negative(u64 value) const { return (value & sign_bit()) != 0; }
+    constexpr bool is_zero(u64 value) const { return magnitude(value) == 0; }
+    constexpr bool is_subnormal(u64 value) const { return magnitude(value) - 1 < smallest_normal() - 1; }
+    constexpr bool is_infinite(u64 value) const {
+        return has_infinity_and_nan && magnitude(value) == infinity();
+    }
+    constexpr bool is_nan(u64 value) const { return has_infinity_and_nan && magnitude(value) > infinity(); }
+    constexpr bool is_infinity_times_zero(u64 left, u64 right) const {
+        return (is_infinite(left) && is_zero(right)) || (is_zero(left) && is_infinite(right));
+    }
+};
+
+inline constexpr Format binary16{.exponent_bits = 5, .fraction_bits = 10, .flushable = false};
+inline constexpr Format alternative_half{
+    .exponent_bits = 5, .fraction_bits = 10, .has_infinity_and_nan = false, .flushable = false};
+inline constexpr Format binary32{.exponent_bits = 8, .fraction_bits = 23};
+inline constexpr Format binary64{.exponent_bits = 11, .fraction_bits = 52};
+
+/// The bits of a single or a double.
+template <typename T>
+concept Bits = std::same_as<T, u32> || std::same_as<T, u64>;
+
+template <Bits T>
+inline constexpr Format format_of = std::same_as<T, u32> ? binary32 : binary64;
+
+/// ARM's eight-bit constant: a sign, an exponent from -3 to 4, and four bits of fraction.
+constexpr u64 expand_immediate(Format format, u8 immediate) {
+    const int exponent = static_cast<int>(sign_extend(bits(immediate, 6, 4), 3)) + 1;
+    return format.sign(test_bit(immediate, 7)) | format.power_of_two(exponent) |
+           u64{bits(immediate, 3, 0)} << (format.fraction_bits - 4);
+}
+
+/// An integer or fixed-point format.
+struct FixedFormat {
+    u8 bits = 32;
+    bool is_signed = true;
+    u8 fraction_bits = 0;
+};
+
+}  // namespace pmusim::ieee

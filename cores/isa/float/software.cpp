@@ -1,0 +1,312 @@
+#include "cores/isa/float/software.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+
+#include "cores/isa/float/rounding.hpp"
+
+namespace pmusim::ieee {
+namespace {
+
+/// Where significands are aligned: as high as leaves room for a carry.
+constexpr int working_place = 125;
+
+u64 quiet_bit(Format format) {
+    return bit(format.fraction_bits - 1);
+}
+
+u64 invalid_operation(Format format, Environment& environment) {
+    environment.raised |= exception::invalid;
+    return default_nan(format, environment);
+}
+
+/// The result, if a NaN among the operands decides it.
+std::optional<u64> propagate_nan(Format format, std::initializer_list<u64> operands,
+                                 Environment& environment) {
+    std::optional<u64> result;
+    for (const u64 operand : operands) {
+        if (!format.is_nan(operand)) {
+            continue;
+        }
+        if (is_signalling(format, operand, environment)) {
+            environment.raised |= exception::invalid;
+            const bool replace = environment.default_nan || environment.legacy_nans;
+            return replace ? default_nan(format, environment) : operand | quiet_bit(format);
+        }
+        if (!result) {
+            result = environment.default_nan ? default_nan(format, environment) : operand;
+        }
+    }
+    return result;
+}
+
+/// Flushes both operands, and gives the result if a NaN decides it.
+std::optional<u64> admit(Format format, u64& left, u64& right, Environment& environment) {
+    left = flush_operand(format, left, environment);
+    right = flush_operand(format, right, environment);
+    return propagate_nan(format, {left, right}, environment);
+}
+
+u128 sticky(bool inexact) {
+    return inexact ? 1 : 0;
+}
+
+Real sum(Real left, Real right, Rounding rounding) {
+    const Real cancelled{.negative = rounding == Rounding::down};
+    if (right.significand == 0) {
+        return left.significand == 0 && left.negative != right.negative ? cancelled : left;
+    }
+    if (left.significand == 0) {
+        return right;
+    }
+    left = left.normalised(working_place);
+    right = right.normalised(working_place);
+    if (std::pair(left.exponent, left.significand) < std::pair(right.exponent, right.significand)) {
+        std::swap(left, right);
+    }
+    const int shift = std::min(left.exponent - right.exponent, working_place + 1);
+    u128 aligned = right.significand >> shift;
+    aligned |= sticky(aligned << shift != right.significand);
+    left.significand += left.negative == right.negative ? aligned : -aligned;
+    return left.significand == 0 ? cancelled : left;
+}
+
+Real product(const Real& left, const Real& right) {
+    return {left.negative != right.negative, left.exponent + right.exponent,
+            left.significand * right.significand};
+}
+
+Real quotient(Real left, Real right) {
+    left = left.normalised(working_place);
+    right = right.normalised(working_place / 2);
+    const u128 whole = left.significand / right.significand;
+    return {left.negative != right.negative, left.exponent - right.exponent,
+            whole | sticky(whole * right.significand != left.significand)};
+}
+
+Real root(Real square) {
+    square = square.normalised(working_place - 1);
+    if (square.exponent % 2 != 0) {
+        square = square.normalised(working_place);
+    }
+    u64 whole = 0;
+    for (u64 digit = bit(working_place / 2); digit != 0; digit >>= 1) {
+        const u64 trial = whole | digit;
+        whole = u128{trial} * trial <= square.significand ? trial : whole;
+    }
+    return {false, square.exponent / 2, whole | sticky(u128{whole} * whole != square.significand)};
+}
+
+/// Neither is a NaN.
+u64 add_numbers(Format format, u64 left, u64 right, Environment& environment) {
+    if (format.is_infinite(left)) {
+        return (left ^ right) == format.sign_bit() ? invalid_operation(format, environment) : left;
+    }
+    if (format.is_infinite(right)) {
+        return right;
+    }
+    return pack(format, sum(unpack(format, left), unpack(format, right), environment.rounding), environment);
+}
+
+/// Grows with the value, and puts -0 below +0.
+i64 rank(Format format, u64 value) {
+    const auto magnitude = static_cast<i64>(format.magnitude(value));
+    return format.is_negative(value) ? ~magnitude : magnitude;
+}
+
+u64 convert_nan(Format to, Format from, u64 value, Environment& environment) {
+    const u64 sign = to.sign(from.is_negative(value));
+    if (!to.has_infinity_and_nan) {
+        environment.raised |= exception::invalid;
+        return sign;
+    }
+    const u64 quiet = *propagate_nan(from, {value}, environment);
+    const u64 payload = from.fraction(quiet) << (64 - from.fraction_bits) >> (64 - to.fraction_bits);
+    const bool replace = quiet == default_nan(from, environment) || payload == 0;
+    return replace ? default_nan(to, environment) : sign | to.infinity() | payload;
+}
+
+}  // namespace
+
+u64 default_nan(Format format, const Environment& environment) {
+    return format.infinity() | (environment.legacy_nans ? quiet_bit(format) - 1 : quiet_bit(format));
+}
+
+bool is_signalling(Format format, u64 value, const Environment& environment) {
+    return format.is_nan(value) && ((value & quiet_bit(format)) != 0) == environment.legacy_nans;
+}
+
+u64 flush_operand(Format format, u64 value, Environment& environment) {
+    if (environment.flush_operands && format.flushable && format.is_subnormal(value)) {
+        environment.raised |= exception::input_denormal;
+        return value & format.sign_bit();
+    }
+    return value;
+}
+
+u64 add(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    return add_numbers(format, left, right, environment);
+}
+
+u64 subtract(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    return add_numbers(format, left, right ^ format.sign_bit(), environment);
+}
+
+u64 multiply(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    if (format.is_infinity_times_zero(left, right)) {
+        return invalid_operation(format, environment);
+    }
+    if (format.is_infinite(left) || format.is_infinite(right)) {
+        return ((left ^ right) & format.sign_bit()) | format.infinity();
+    }
+    return pack(format, product(unpack(format, left), unpack(format, right)), environment);
+}
+
+u64 divide(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    const u64 sign = (left ^ right) & format.sign_bit();
+    if (format.is_infinite(left)) {
+        return format.is_infinite(right) ? invalid_operation(format, environment) : sign | format.infinity();
+    }
+    if (format.is_zero(left)) {
+        return format.is_zero(right) ? invalid_operation(format, environment) : sign;
+    }
+    if (format.is_infinite(right)) {
+        return sign;
+    }
+    if (format.is_zero(right)) {
+        environment.raised |= exception::divide_by_zero;
+        return sign | format.infinity();
+    }
+    return pack(format, quotient(unpack(format, left), unpack(format, right)), environment);
+}
+
+u64 square_root(Format format, u64 value, Environment& environment) {
+    value = flush_operand(format, value, environment);
+    if (const auto nan = propagate_nan(format, {value}, environment)) {
+        return *nan;
+    }
+    if (format.is_zero(value) || value == format.infinity()) {
+        return value;
+    }
+    if (format.is_negative(value)) {
+        return invalid_operation(format, environment);
+    }
+    return pack(format, root(unpack(format, value)), environment);
+}
+
+u64 fused_multiply_add(Format format, u64 addend, u64 left, u64 right, Environment& environment) {
+    addend = flush_operand(format, addend, environment);
+    left = flush_operand(format, left, environment);
+    right = flush_operand(format, right, environment);
+    if (format.is_infinity_times_zero(left, right) && !is_signalling(format, addend, environment)) {
+        return invalid_operation(format, environment);
+    }
+    if (const auto nan = propagate_nan(format, {addend, left, right}, environment)) {
+        return *nan;
+    }
+    if (format.is_infinite(left) || format.is_infinite(right)) {
+        return add_numbers(format, multiply(format, left, right, environment), addend, environment);
+    }
+    if (format.is_infinite(addend)) {
+        return addend;
+    }
+    const Real exact = product(unpack(format, left), unpack(format, right));
+    return pack(format, sum(exact, unpack(format, addend), environment.rounding), environment);
+}
+
+Order compare(Format format, u64 left, u64 right, Comparison kind, Environment& environment) {
+    if (admit(format, left, right, environment)) {
+        environment.raised |= kind == Comparison::signalling ? exception::invalid : 0;
+        return Order::unordered;
+    }
+    if (left == right || format.is_zero(left | right)) {
+        return Order::equal;
+    }
+    return rank(format, left) < rank(format, right) ? Order::less : Order::greater;
+}
+
+u64 minimum(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    return rank(format, left) < rank(format, right) ? left : right;
+}
+
+u64 maximum(Format format, u64 left, u64 right, Environment& environment) {
+    if (const auto nan = admit(format, left, right, environment)) {
+        return *nan;
+    }
+    return rank(format, left) > rank(format, right) ? left : right;
+}
+
+u64 convert(Format to, Format from, u64 value, Environment& environment) {
+    value = flush_operand(from, value, environment);
+    if (from.is_nan(value)) {
+        return convert_nan(to, from, value, environment);
+    }
+    if (!from.is_infinite(value)) {
+        return pack(to, unpack(from, value), environment);
+    }
+    const u64 sign = to.sign(from.is_negative(value));
+    if (to.has_infinity_and_nan) {
+        return sign | to.infinity();
+    }
+    environment.raised |= exception::invalid;
+    return sign | to.largest();
+}
+
+u64 to_fixed(FixedFormat to, Format from, u64 value, Rounding rounding, Environment& environment) {
+    value = flush_operand(from, value, environment);
+    if (from.is_nan(value)) {
+        environment.raised |= exception::invalid;
+        return 0;
+    }
+    const bool negative = from.is_negative(value);
+    const u64 most_negative = to.is_signed ? bit(to.bits - 1) : 0;
+    const u64 limit = negative ? most_negative : low_mask(to.bits) - most_negative;
+
+    const Real number = unpack(from, value);
+    if (!from.is_infinite(value) && number.exponent + to.fraction_bits <= to.bits) {
+        const Multiple rounded = round_to_multiple(number, -to.fraction_bits, rounding);
+        if (rounded.count <= limit) {
+            environment.raised |= rounded.inexact ? exception::inexact : 0;
+            return static_cast<u64>(negative ? -rounded.count : rounded.count);
+        }
+    }
+    environment.raised |= exception::invalid;
+    return negative ? -limit : limit;
+}
+
+u64 from_fixed(Format to, FixedFormat from, u64 value, Environment& environment) {
+    const bool negative = from.is_signed && test_bit(value, from.bits - 1);
+    const u64 magnitude = (negative ? -value : value) & low_mask(from.bits);
+    return pack(to, {negative, -from.fraction_bits, magnitude}, environment);
+}
+
+u64 round_to_integral(Format format, u64 value, Rounding rounding, Environment& environment) {
+    value = flush_operand(format, value, environment);
+    if (const auto nan = propagate_nan(format, {value}, environment)) {
+        return *nan;
+    }
+    if (format.magnitude(value) >= format.power_of_two(format.fraction_bits)) {
+        return value;
+    }
+    const Multiple rounded = round_to_multiple(unpack(format, value), 0, rounding);
+    environment.raised |= rounded.inexact ? exception::inexact : 0;
+    return pack(format, {format.is_negative(value), 0, rounded.count}, environment);
+}
+
+}  // namespace pmusim::ieee
