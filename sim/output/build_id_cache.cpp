@@ -1,0 +1,99 @@
+#include "sim/output/build_id_cache.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+#include "sim/output/output_file.hpp"
+
+namespace pmusim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view padding = " \t\r\"";
+    text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+    return text.substr(0, text.find_last_not_of(padding) + 1);
+}
+
+/// Changes `folder` if this file of perf's configuration sets `dir` in its section `[buildid]`.
+void apply_configuration(const fs::path& path, fs::path& folder) {
+    std::ifstream file(path);
+    bool in_section = false;
+    for (std::string line; std::getline(file, line);) {
+        const std::string_view text = trim(std::string_view(line).substr(0, line.find_first_of("#;")));
+        const std::size_t equals = text.find('=');
+        if (text.starts_with('[')) {
+            in_section = text == "[buildid]";
+        } else if (in_section && equals != std::string_view::npos && trim(text.substr(0, equals)) == "dir") {
+            folder = trim(text.substr(equals + 1));
+        }
+    }
+}
+
+void write_if_missing(const fs::path& path, std::string_view content) {
+    if (!fs::exists(path)) {
+        OutputFile file(path);
+        file.append(content);
+        file.commit();
+    }
+}
+
+void add_kernel(const fs::path& cache, const KernelImage& kernel) {
+    const std::string id = fmt::format("{:02x}", fmt::join(kernel.build_id(), ""));
+    const fs::path entry = fs::path(KernelImage::name) / id;
+    fs::create_directories(cache / entry);
+    write_if_missing(cache / entry / "kallsyms", kernel.symbol_list());
+
+    const std::optional<std::string> elf = kernel.elf_file();
+    if (!elf) {
+        return;
+    }
+    write_if_missing(cache / entry / "elf", *elf);
+    // The link leads to the file itself: given the folder, perf would look only for the symbol list.
+    const fs::path link = cache / ".build-id" / id.substr(0, 2) / id.substr(2);
+    fs::create_directories(link.parent_path());
+    std::error_code failure;
+    fs::create_symlink("../.." / entry / "elf", link, failure);
+    if (failure && failure != std::errc::file_exists) {
+        throw Error("cannot write '{}': {}", link.string(), failure.message());
+    }
+}
+
+}  // namespace
+
+fs::path build_id_cache_folder() {
+    const fs::path home = environment("HOME");
+    fs::path folder = home / ".debug";
+    if (const std::string only_file = environment("PERF_CONFIG"); !only_file.empty()) {
+        apply_configuration(only_file, folder);
+    } else {
+        apply_configuration("/etc/perfconfig", folder);
+        apply_configuration(home / ".perfconfig", folder);
+    }
+    return folder;
+}
+
+void add_to_build_id_cache(const KernelImage& kernel) {
+    const fs::path cache = build_id_cache_folder();
+    // The name by which perf's configuration turns the cache off.
+    if (cache == "/dev/null") {
+        return;
+    }
+    try {
+        add_kernel(cache, kernel);
+    } catch (const fs::filesystem_error& failure) {
+        throw Error("cannot write '{}': {}", failure.path1().string(), failure.code().message());
+    }
+}
+
+}  // namespace pmusim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/output/kernel_image.hpp"
+
+namespace pmusim {
+
+/// Where perf looks for files by their build ID: `buildid.dir` of its configuration, else ~/.debug.
+std::filesystem::path build_id_cache_folder();
+
+/// Puts a kernel where a plain `perf report` finds it. Safe when several runs do so at once. Throws an Error
+/// if the cache cannot be written.
+void add_to_build_id_cache(const KernelImage& kernel);
+
+}  // namespace pmusim

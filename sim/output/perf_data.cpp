@@ -1,0 +1,138 @@
+#include "sim/output/perf_data.hpp"
+
+#include <cstdio>
+#include <limits>
+
+#include <linux/perf_event.h>
+
+#include "base/error.hpp"
+#include "sim/output/build_id_cache.hpp"
+#include "sim/output/byte_writer.hpp"
+#include "sim/output/output_file.hpp"
+#include "sim/output/perf_data_header.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr u64 record_alignment = 8;
+constexpr u32 kernel_pid = std::numeric_limits<u32>::max();
+
+class StreamingWriter final : public PerfDataWriter {
+public:
+    explicit StreamingWriter(const RecordingSettings& settings)
+        : file_(settings.path),
+          kernel_(settings.kernel_symbols, settings.machine),
+          header_(settings, kernel_),
+          cache_kernel_(settings.cache_kernel_symbols) {
+        file_.append(header_.before_records(0));
+        records_start_ = file_.size();
+        write_kernel_map();
+    }
+
+    void receive(Picoseconds /*when*/, const Record& record) override {
+        std::visit([this](const auto& typed) { write(typed); }, record);
+    }
+
+    u64 commit() override {
+        file_.overwrite(0, header_.before_records(file_.size() - records_start_));
+        file_.append(header_.after_records(file_.size()));
+        file_.commit();
+        if (cache_kernel_) {
+            cache_kernel();
+        }
+        return file_.size();
+    }
+
+private:
+    void write(const record::Sample& sample) {
+        const record::Stamp& stamp = sample.stamp;
+        body_.put(sample.event.id, sample.pc, stamp.pid, stamp.tid, stamp.time, u64{stamp.cpu},
+                  sample.period);
+        emit(PERF_RECORD_SAMPLE,
+             sample.level == Level::user ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
+    }
+
+    void write(const record::Throttle& throttle) {
+        const u64 stream_id = throttle.event.id;
+        body_.put(throttle.stamp.time, throttle.event.id, stream_id);
+        put_stamp(throttle.stamp, throttle.event);
+        emit(throttle.throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE);
+    }
+
+    void write(const record::Lost& lost) {
+        body_.put(lost.event.id, lost.records);
+        put_stamp(lost.stamp, lost.event);
+        emit(PERF_RECORD_LOST);
+    }
+
+    void write(const record::Comm& comm) {
+        body_.put(comm.stamp.pid, comm.stamp.tid).put_text(comm.name, record_alignment);
+        put_stamp(comm.stamp, comm.event);
+        emit(PERF_RECORD_COMM);
+    }
+
+    void write(const record::Mmap& map, u16 misc = PERF_RECORD_MISC_USER) {
+        body_.put(map.stamp.pid, map.stamp.tid, map.start, map.length, map.file_offset);
+        body_.put_text(map.path, record_alignment);
+        put_stamp(map.stamp, map.event);
+        emit(PERF_RECORD_MMAP, misc);
+    }
+
+    void write(const record::Exit& exit) {
+        body_.put(exit.stamp.pid, exit.parent_pid, exit.stamp.tid, exit.parent_pid, exit.stamp.time);
+        put_stamp(exit.stamp, exit.event);
+        emit(PERF_RECORD_EXIT);
+    }
+
+    /// The other records are the truth, which perf does not see.
+    template <typename Truth>
+    void write(const Truth& /*record*/) {}
+
+    // In a kernel's map, the offset is the address of the symbol that ends its name.
+    void write_kernel_map() {
+        write(record::Mmap{.stamp = {.pid = kernel_pid},
+                           .start = kernel_.start(),
+                           .length = kernel_.size(),
+                           .file_offset = kernel_.start(),
+                           .path = fmt::format("{}{}", KernelImage::name, KernelImage::start_symbol)},
+              PERF_RECORD_MISC_KERNEL);
+    }
+
+    /// What ends every record but a sample.
+    void put_stamp(const record::Stamp& stamp, const record::EventId& event) {
+        body_.put(stamp.pid, stamp.tid, stamp.time, u64{stamp.cpu}, event.id);
+    }
+
+    void emit(perf_event_type type, u16 misc = 0) {
+        const perf_event_header header{type, misc, static_cast<u16>(sizeof(header) + body_.size())};
+        file_.append(ByteWriter().put(header).bytes());
+        file_.append(body_.bytes());
+        body_.clear();
+    }
+
+    // The recording is sound without the cache, so a failure here does not fail the run.
+    void cache_kernel() const {
+        try {
+            add_to_build_id_cache(kernel_);
+        } catch (const Error& failure) {
+            fmt::print(stderr,
+                       "pmusim: perf will not name kernel samples (-N skips its build-id cache): {}\n",
+                       failure.what());
+        }
+    }
+
+    OutputFile file_;
+    KernelImage kernel_;
+    PerfDataHeader header_;
+    bool cache_kernel_;
+    u64 records_start_ = 0;
+    ByteWriter body_;
+};
+
+}  // namespace
+
+std::unique_ptr<PerfDataWriter> open_perf_data(const RecordingSettings& settings) {
+    return std::make_unique<StreamingWriter>(settings);
+}
+
+}  // namespace pmusim

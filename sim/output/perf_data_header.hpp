@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "sim/output/kernel_image.hpp"
+#include "sim/output/perf_data.hpp"
+
+namespace pmusim {
+
+/// The parts of a perf.data file around its records: the header and the events before them, and the feature
+/// sections after them.
+class PerfDataHeader {
+public:
+    PerfDataHeader(const RecordingSettings& settings, const KernelImage& kernel);
+
+    /// Its length does not depend on `records_size`.
+    std::string before_records(u64 records_size) const;
+    /// `offset` is where these bytes go in the file.
+    std::string after_records(u64 offset) const;
+
+private:
+    struct Feature {
+        unsigned number;
+        std::string body;
+    };
+
+    std::string ids_;
+    std::string attributes_;
+    /// In order of number.
+    std::vector<Feature> features_;
+};
+
+}  // namespace pmusim
