@@ -25,6 +25,7 @@ public:
     EventTotals& totals() { return totals_; }
     const EventTotals& totals() const { return totals_; }
     MemorySystem& memory() { return memory_; }
+    DataPort& data_port() { return cpu_.memory; }
     void set_instruction_set(const InstructionSet& instruction_set) {
         blocks_.set_instruction_set(instruction_set);
     }

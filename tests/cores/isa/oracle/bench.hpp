@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tests/cores/bare_core.hpp"
+#include "tests/cores/isa/oracle/test_case.hpp"
+
+namespace pmusim::test::oracle {
+
+/// What one instruction did.
+struct Effect {
+    State after;
+    std::optional<Trap> trap;
+    std::optional<Range> access;
+    bool stored = false;
+    bool branched = false;
+};
+
+/// A bare core with the runner's code and data areas.
+class Bench : private AccessObserver {
+public:
+    Bench(const Target& target, EngineKind kind);
+
+    /// Until the next clear().
+    void place(const Word& word);
+    void clear();
+
+    /// Runs one instruction. Only the data area is left changed.
+    Effect step(const State& before);
+    /// Runs a whole case, in place of what was there.
+    State run(const TestCase& test_case);
+
+private:
+    struct Overwritten {
+        u64 address;
+        Bytes bytes;
+    };
+
+    void observe(u64 physical_address, unsigned size, Access access) override;
+    void load(const State& state);
+    State state();
+    void undo(std::vector<Overwritten>& log);
+
+    BareCore core_;
+    std::vector<Overwritten> under_words_;
+    std::vector<Overwritten> under_stores_;
+    std::optional<Range> access_;
+};
+
+Instruction decode(const Target& target, const Word& word);
+
+}  // namespace pmusim::test::oracle

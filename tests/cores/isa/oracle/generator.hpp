@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "tests/cores/isa/oracle/bench.hpp"
+
+namespace pmusim::test::oracle {
+
+/// Grows test cases a word at a time, trying each on a bare core.
+class Generator {
+public:
+    Generator(const Target& target, const Suite& suite);
+
+    /// A case that starts with a word of `row`, if one can be found.
+    std::optional<TestCase> generate(const Table& table, const Row& row);
+    /// Whether some case has run a word of the row with its condition passed, or has had one refused.
+    bool has_exercised(const Row& row) const { return exercised_.contains(&row); }
+
+private:
+    void begin(u32 mode);
+    void extend(const Table& table, const Row& row, unsigned attempts);
+    std::optional<Word> draw(const Table& table, const Row& row);
+    bool try_to_add(const Word& word, bool compare_refusals);
+    bool try_as_refusal(const Word& word);
+    /// Changes one of `slots` that no word has touched yet, and so its value at the start too.
+    bool steer(SlotSet slots, u64 from, u64 to);
+    u64 random_data_address(unsigned size);
+    bool can_stop_at(Location location, const Word& word, const Effect& effect) const;
+    void add(const Word& word, const Instruction& instruction, Effect effect);
+
+    const Target& target_;
+    const Suite& suite_;
+    Random random_;
+    Bench bench_;
+    std::set<const Row*> exercised_;
+
+    TestCase case_;
+    State current_;
+    SlotSet touched_;
+    /// What the case's words have read from the code area.
+    std::vector<Range> literals_;
+    bool ended_ = false;
+};
+
+}  // namespace pmusim::test::oracle

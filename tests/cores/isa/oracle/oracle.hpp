@@ -1,0 +1,83 @@
+#pragma once
+
+// Compares an instruction set with qemu-user on seeded random sequences made from its decode tables, and
+// holds each Instruction's description against what it does.
+//
+//     oracle::Table table = oracle::table_of(arm32::integer::arm_encodings(), oracle::arm_mode);
+//     table.exclude({"svc", "ldrex"});
+//     table.constrain = [](oracle::Candidate& word) { return word['n'] != word['t']; };
+//     oracle::require_agreement(oracle::Arm32Target(), {.tables = {table}});
+//
+// Words that fault, synchronise or are stateful are left out, and addresses are aimed at a data area, so a
+// constraint need only reject what the manual calls unpredictable. A row that never runs must be excluded.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cores/isa/encoding.hpp"
+#include "tests/cores/isa/oracle/target.hpp"
+
+namespace pmusim::test::oracle {
+
+struct Row {
+    std::string_view name;
+    Pattern pattern;
+    bool excluded = false;
+};
+
+/// A random word of one row, which a constraint may change.
+struct Candidate {
+    std::string_view name;
+    const Pattern& pattern;
+    u32 word;
+    Location location;
+    Random& random;
+
+    u32 operator[](char letter) const { return pattern.extract(word, letter); }
+    bool has(char letter) const { return pattern.width_of(letter) != 0; }
+    void set(char letter, u32 field) { word = pattern.insert(word, letter, field); }
+};
+
+struct Table {
+    /// In the decoder's order: a word belongs to the first row that it matches.
+    std::vector<Row> rows;
+    /// Tables of one mode are mixed in a sequence.
+    u32 mode = 0;
+    /// False rejects the word.
+    std::function<bool(Candidate&)> constrain;
+    /// For a table whose words are spelt otherwise in this mode. It comes after the constraint.
+    std::function<u32(u32)> respell;
+    /// A word that the decoder calls undefined ends its sequence, and qemu must refuse it too.
+    bool compare_refusals = false;
+
+    /// Leaves out every row of each name. Throws if there is none.
+    void exclude(std::initializer_list<std::string_view> names);
+};
+
+/// `encodings` is a range of anything that has a name and a pattern.
+template <typename Encodings>
+Table table_of(const Encodings& encodings, u32 mode) {
+    Table table{.mode = mode};
+    for (const auto& encoding : encodings) {
+        table.rows.push_back({encoding.name, encoding.pattern});
+    }
+    return table;
+}
+
+struct Suite {
+    std::vector<Table> tables;
+    /// How many sequences start with each row. The rest of a sequence is drawn from all rows.
+    unsigned cases_per_row = 20;
+    unsigned longest_sequence = 6;
+    u64 seed = 1;
+    /// May change the random registers that a sequence starts from.
+    std::function<void(Registers&, Random&)> prepare;
+};
+
+/// One text for each row that went wrong or never ran.
+std::vector<std::string> find_disagreements(const Target& target, const Suite& suite);
+/// Fails the current test with those texts.
+void require_agreement(const Target& target, const Suite& suite);
+
+}  // namespace pmusim::test::oracle

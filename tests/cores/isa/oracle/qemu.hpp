@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tests/cores/isa/oracle/test_case.hpp"
+#include "tests/support/command.hpp"
+
+namespace pmusim::test::oracle {
+
+/// The reference: qemu-user with the runner of guests/.
+class Qemu {
+public:
+    struct Outcome {
+        int signal = 0;
+        State state;
+    };
+
+    explicit Qemu(const Target& target);
+
+    /// All in one process.
+    std::vector<Outcome> run(const std::vector<TestCase>& cases) const;
+
+private:
+    const Target& target_;
+    Scratch scratch_;
+};
+
+}  // namespace pmusim::test::oracle
