@@ -1,0 +1,193 @@
+// Do the three engines agree wherever a slice ends?
+
+#include <catch2/catch.hpp>
+#include <fmt/format.h>
+
+#include "base/random.hpp"
+#include "tests/cores/arm_program.hpp"
+#include "tests/support/random_loops.hpp"
+
+namespace pmusim::test {
+namespace {
+
+struct Trial {
+    u64 first_seed = 0;
+    unsigned loops = 0;
+    unsigned most_trips = 0;
+    /// Slices last up to two to this power of cycles or events.
+    unsigned slice_bits = 0;
+    CoreTiming timing = typical_timing();
+    std::vector<EngineKind> kinds = {EngineKind::automatic, EngineKind::blocks, EngineKind::step};
+};
+
+std::string loop_text(const Trial& trial, u64 seed) {
+    return random_loop(fmt::format("loop{}", seed), seed, trial.most_trips);
+}
+
+ArmProgram assemble_loops(const Trial& trial) {
+    std::string source;
+    for (u64 seed = trial.first_seed; seed < trial.first_seed + trial.loops; ++seed) {
+        source += loop_text(trial, seed);
+    }
+    return ArmProgram(source);
+}
+
+/// Cores that differ only in their engines, and are treated alike.
+class Lockstep {
+public:
+    explicit Lockstep(const Trial& trial)
+        : trial_(trial), program_(assemble_loops(trial)), random_(trial.first_seed, "slices") {
+        for (const EngineKind kind : trial.kinds) {
+            cores_.push_back(std::make_unique<BareCore>(arm32_instruction_set(), kind, trial.timing));
+            program_.load(*cores_.back());
+        }
+    }
+
+    /// Returns how many of the loops were fast-forwarded somewhere.
+    unsigned run() {
+        unsigned fast_forwarded = 0;
+        for (u64 seed = trial_.first_seed; seed < trial_.first_seed + trial_.loops; ++seed) {
+            INFO(loop_text(trial_, seed));
+            const u64 before = cores_.front()->engine().fast_forwarded_instructions();
+            for (const auto& core : cores_) {
+                program_.enter(*core, fmt::format("loop{}", seed), {ArmProgram::data});
+            }
+            while (!run_slice()) {
+                disturb();
+            }
+            fast_forwarded += cores_.front()->engine().fast_forwarded_instructions() > before ? 1 : 0;
+        }
+        return fast_forwarded;
+    }
+
+private:
+    u64 random_amount() {
+        const unsigned bits = trial_.slice_bits - random_.below(1 + random_.below(trial_.slice_bits));
+        return 1 + random_.below(bit(bits));
+    }
+
+    Budget random_budget() {
+        Budget budget(random_.below(4));
+        for (Allowance& allowance : budget) {
+            for (u64 members = 1 + random_.below(3); members > 0; --members) {
+                allowance.events |= bit(random_.below(event_count));
+            }
+            allowance.remaining = random_amount();
+        }
+        return budget;
+    }
+
+    /// Says whether the loop has returned.
+    bool run_slice() {
+        const u64 cycles = random_amount();
+        const Budget budget = random_budget();
+        BareCore& reference = *cores_.back();
+        const std::optional<Trap> trap = reference.engine().run(cycles, budget);
+        for (std::size_t index = 0; index + 1 < cores_.size(); ++index) {
+            const bool trapped = cores_[index]->engine().run(cycles, budget).has_value();
+            if (const std::string found = difference(*cores_[index], reference); !found.empty()) {
+                FAIL(fmt::format("engine {} differs at {:#x} in {}", index, reference.registers().location.pc,
+                                 found));
+            }
+            REQUIRE(trapped == trap.has_value());
+        }
+        if (trap) {
+            REQUIRE(reference.registers().location.pc == program_.address_of("returned"));
+        }
+        return trap.has_value();
+    }
+
+    static std::string difference(BareCore& core, BareCore& reference) {
+        constexpr u64 stack_size = 256;
+        const Registers& ours = core.registers();
+        const Registers& theirs = reference.registers();
+        if (ours.slots != theirs.slots) {
+            const auto [left, right] = std::ranges::mismatch(ours.slots, theirs.slots);
+            return fmt::format("slot {}: {:#x} for {:#x}", left - ours.slots.begin(), *left, *right);
+        }
+        if (core.events() != reference.events()) {
+            const auto [left, right] = std::ranges::mismatch(core.events().counts, reference.events().counts);
+            return fmt::format("{}: {} for {}", event_names[left - core.events().counts.begin()], *left,
+                               *right);
+        }
+        for (const u64 address : {ArmProgram::data, ArmProgram::stack_top - stack_size}) {
+            if (core.read(address, stack_size) != reference.read(address, stack_size)) {
+                return fmt::format("the memory from {:#x}", address);
+            }
+        }
+        return ours.location == theirs.location ? "" : "its location";
+    }
+
+    /// Does what an interrupt, a signal handler or another core might.
+    void disturb() {
+        constexpr u64 changeable_registers = 6;
+        constexpr u64 busy_cells_size = 24;
+        const u64 choice = random_.below(8);
+        const u64 amount = random_amount();
+        const u64 place = random_.next();
+        for (const auto& core : cores_) {
+            if (choice < 4) {
+                core->engine().take_exception();
+            }
+            if (choice == 0) {
+                u64& value = core->registers().slots[place % changeable_registers];
+                value = (value ^ amount) & low_mask(32);
+            } else if (choice == 1 || choice == 4) {
+                core->write(ArmProgram::data + place % busy_cells_size, std::array{static_cast<u8>(amount)});
+            }
+        }
+    }
+
+    const Trial& trial_;
+    ArmProgram program_;
+    Random random_;
+    std::vector<std::unique_ptr<BareCore>> cores_;
+};
+
+/// So small that most of it is replaced all the time.
+CoreTiming cramped_timing() {
+    CoreTiming timing = typical_timing();
+    timing.width = 3;
+    timing.window = 7;
+    timing.predictor = {16, 4, 3, 2};
+    timing.l1i = {{4, 2, Replacement::random}, 32};
+    timing.l1d = {{2, 1, Replacement::round_robin}, 32};
+    timing.itlb = timing.dtlb = {1, 1};
+    timing.main_tlb = {2, 2, Replacement::random};
+    timing.fill_buffers = timing.store_buffers = 1;
+    return timing;
+}
+
+// The lower bounds show that fast-forward had its share in each test.
+
+TEST_CASE("the engines agree on random loops in long slices") {
+    const Trial trial{.first_seed = 10'000, .loops = 1000, .most_trips = 2000, .slice_bits = 15};
+    const unsigned fast_forwarded = Lockstep(trial).run();
+    CHECK(fast_forwarded > trial.loops / 3);
+}
+
+TEST_CASE("the engines agree on random loops in short slices") {
+    const Trial trial{.first_seed = 20'000, .loops = 300, .most_trips = 1000, .slice_bits = 9};
+    const unsigned fast_forwarded = Lockstep(trial).run();
+    CHECK(fast_forwarded > trial.loops / 3);
+}
+
+TEST_CASE("the engines agree on random loops in a cramped core") {
+    const Trial trial{
+        .first_seed = 30'000, .loops = 300, .most_trips = 1000, .slice_bits = 14, .timing = cramped_timing()};
+    const unsigned fast_forwarded = Lockstep(trial).run();
+    CHECK(fast_forwarded > trial.loops / 10);
+}
+
+TEST_CASE("fast-forward agrees with blocks on loops that wrap 16 bits") {
+    const Trial trial{.first_seed = 40'000,
+                      .loops = 150,
+                      .most_trips = 140'000,
+                      .slice_bits = 20,
+                      .kinds = {EngineKind::automatic, EngineKind::blocks}};
+    const unsigned fast_forwarded = Lockstep(trial).run();
+    CHECK(fast_forwarded > trial.loops / 3);
+}
+
+}  // namespace
+}  // namespace pmusim::test
