@@ -175,7 +175,7 @@ void decode_list(ExtensionDecoder& decoder, const Fields& fields) {
                                    ? RegisterRange::doubles(double_number(fields, 'd'), words / 2)
                                    : RegisterRange::singles(single_number(fields, 'd'), words);
     const bool writes_back = fields.flag('W') || !Increment;
-    refuse_unless(list.doublewords() <= most_registers && !(writes_back && fields['n'] == pc_number));
+    refuse_unless(list.doublewords() <= most_registers && (!writes_back || fields['n'] != pc_number));
 
     const i64 length = word_size * words;
     transfer_range(decoder, fields, list, Increment ? 0 : -length);

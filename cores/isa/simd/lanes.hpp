@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 
 #include "cores/isa/float/environment.hpp"
 
@@ -77,7 +78,7 @@ Vector apply(LaneFunction function, Shape shape, Vector d, Vector n, Vector m, S
 /// A quick apply() for a doubleword of elements of one width, where the result wraps and signs do not matter.
 template <LaneFunction Function, std::unsigned_integral Element>
 u64 apply_uniformly(u64 d, u64 n, u64 m) {
-    using Elements = std::array<Element, sizeof(u64) / sizeof(Element)>;
+    using Elements = std::array<Element, 64 / std::numeric_limits<Element>::digits>;
     const auto left = std::bit_cast<Elements>(n);
     const auto right = std::bit_cast<Elements>(m);
     auto result = std::bit_cast<Elements>(d);
