@@ -192,7 +192,8 @@ void post_index(ExtensionDecoder& decoder, const Fields& fields) {
     if (index == by_size) {
         write_back(decoder, base, slot::zero, decoder.instruction.memory.bytes);
     } else if (index != pc_number) {
-        write_back(decoder, base, decoder.read(index), 0);
+        decoder.instruction.memory.address.add(decoder.read(index));
+        write_back(decoder, base, index, 0);
     }
 }
 

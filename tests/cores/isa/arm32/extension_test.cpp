@@ -1,0 +1,176 @@
+#include "cores/isa/arm32/extension.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "cores/isa/arm32/vfp_state.hpp"
+#include "tests/cores/bare_core.hpp"
+#include "tests/cores/isa/float/awkward_values.hpp"
+#include "tests/cores/isa/oracle/arm32_target.hpp"
+
+namespace pmusim::test {
+namespace {
+
+constexpr u32 pc_number = 15;
+
+/// qemu runs some of what the manual calls unpredictable, and pmusim refuses it.
+bool is_predictable(oracle::Candidate& word) {
+    const bool core_transfer = word.has('u') || word.has('t');
+    if (core_transfer && (word['t'] == pc_number || word['u'] == pc_number)) {
+        return false;
+    }
+    if (word.has('u')) {
+        const bool beyond_s31 = word['z'] == 0 && word['m'] == 15 && word['M'] == 1;
+        return word['t'] != word['u'] && !beyond_s31;
+    }
+    if (word.name == "vtrn" || word.name == "vuzp" || word.name == "vzip") {
+        return word['d'] != word['m'] || word['D'] != word['M'];
+    }
+    const bool half_fixed_point = word.has('j') && word['x'] == 0;
+    return !half_fixed_point || (word['i'] << 1 | word['j']) <= 16;
+}
+
+oracle::Table table_for(std::span<const arm32::ExtensionEncoding> rows, u32 mode) {
+    oracle::Table table = oracle::table_of(rows, mode);
+    table.constrain = is_predictable;
+    table.compare_refusals = true;
+    if (mode == oracle::thumb_mode) {
+        table.respell = oracle::extension_in_thumb;
+    }
+    return table;
+}
+
+/// Vector immediates stand where shifts with a size of zero would, and permutations where operations on
+/// 64-bit elements would, so these rows are one table.
+std::vector<arm32::ExtensionEncoding> data_processing_rows() {
+    std::vector<arm32::ExtensionEncoding> rows;
+    for (const auto table : {arm32::extension_move_encodings(), arm32::simd_permute_encodings(),
+                             arm32::simd_arithmetic_encodings()}) {
+        rows.insert(rows.end(), table.begin(), table.end());
+    }
+    return rows;
+}
+
+void use_awkward_floats(Registers& registers, Random& random) {
+    const bool doubles = random.below(2) == 0;
+    for (unsigned number = 0; number < 32; ++number) {
+        const u64 low = awkward_value(doubles ? ieee::binary64 : ieee::binary32, random);
+        registers.slots[arm32::double_slot(number)] =
+            doubles ? low : low | awkward_value(ieee::binary32, random) << 32;
+    }
+}
+
+/// One ARM instruction on a bare core.
+class OneInstruction {
+public:
+    explicit OneInstruction(u32 word) {
+        core_.write(code_address, std::bit_cast<std::array<u8, 4>>(word));
+        core_.registers().location.pc = code_address;
+    }
+
+    Registers& registers() { return core_.registers(); }
+
+    /// Checks too that a trap leaves the registers as they were.
+    std::optional<TrapKind> trap_with_r0(u64 value) {
+        registers().location.pc = code_address;
+        registers().slots[0] = value;
+        const Registers before = registers();
+        const std::optional<Trap> trap = core_.step();
+        if (!trap) {
+            return std::nullopt;
+        }
+        CHECK(registers().slots == before.slots);
+        return trap->kind;
+    }
+
+private:
+    static constexpr u64 code_address = 0x10000;
+
+    Arm32 instruction_set_;
+    BareCore core_{instruction_set_};
+};
+
+}  // namespace
+
+TEST_CASE("VFP arithmetic agrees with qemu on awkward values in every mode") {
+    oracle::require_agreement(oracle::Arm32Target(),
+                              {.tables = {table_for(arm32::vfp_arithmetic_encodings(), oracle::arm_mode)},
+                               .cases_per_row = 300,
+                               .longest_sequence = 2,
+                               .prepare = use_awkward_floats});
+}
+
+TEST_CASE("Advanced SIMD data processing agrees with qemu") {
+    oracle::require_agreement(oracle::Arm32Target(),
+                              {.tables = {table_for(data_processing_rows(), oracle::arm_mode)},
+                               .cases_per_row = 60,
+                               .longest_sequence = 2});
+}
+
+TEST_CASE("VFP and Advanced SIMD loads and stores agree with qemu") {
+    oracle::Table table = table_for(arm32::extension_memory_encodings(), oracle::arm_mode);
+    table.constrain = [](oracle::Candidate& word) {
+        // A list as long as the field allows is nearly always invalid.
+        if (word.has('i') && !word.has('U')) {
+            word.set('i', word.random.below(34));
+        }
+        // Structures that run past D31 are unpredictable, and the longest spans seven registers.
+        if (word.has('m') && word['d'] + 7 > 16) {
+            word.set('D', 0);
+        }
+        return word['n'] != pc_number || word.has('U');
+    };
+    oracle::require_agreement(oracle::Arm32Target(),
+                              {.tables = {table}, .cases_per_row = 200, .longest_sequence = 2});
+}
+
+TEST_CASE("mixed VFP and Advanced SIMD sequences agree with qemu in Thumb") {
+    oracle::Suite suite{.cases_per_row = 8};
+    const auto data_processing = data_processing_rows();
+    for (const auto rows : {arm32::vfp_arithmetic_encodings(), arm32::extension_memory_encodings(),
+                            std::span(data_processing)}) {
+        suite.tables.push_back(table_for(rows, oracle::thumb_mode));
+        suite.tables.back().compare_refusals = false;
+    }
+    oracle::require_agreement(oracle::Arm32Target(), suite);
+}
+
+TEST_CASE("qemu refuses the VFP and Advanced SIMD words that have no row") {
+    oracle::Table table = table_for(data_processing_rows(), oracle::arm_mode);
+    for (const auto& row : arm32::vfp_arithmetic_encodings()) {
+        table.rows.push_back({row.name, row.pattern});
+    }
+    // qemu accepts this on a Cortex-A9, though it came with VFPv4.
+    table.rows.push_back({"vfma/vfms", "1111 0010 0--0 ---- ---- 1100 ---1 ----"});
+    for (oracle::Row& row : table.rows) {
+        row.excluded = true;
+    }
+    table.rows.push_back({"other two-register", "1111 0011 1-11 ---- ---- 0--- ---0 ----"});
+    table.rows.push_back({"other Advanced SIMD", "1111 001- ---- ---- ---- ---- ---- ----"});
+    table.rows.push_back({"other VFP", "---- 1110 ---- ---- ---- 101- ---0 ----"});
+    oracle::require_agreement(oracle::Arm32Target(),
+                              {.tables = {table}, .cases_per_row = 500, .longest_sequence = 1});
+}
+
+TEST_CASE("asking for short vectors is reported as missing") {
+    OneInstruction vmsr(0xeee10a10);  // vmsr fpscr, r0
+    CHECK(vmsr.trap_with_r0(arm32::fpscr::len.with(1)) == TrapKind::missing_instruction);
+    CHECK(vmsr.trap_with_r0(arm32::fpscr::stride.with(3)) == TrapKind::missing_instruction);
+    CHECK(vmsr.trap_with_r0(arm32::fpscr::fz.mask()) == std::nullopt);
+}
+
+TEST_CASE("extension loads fault precisely") {
+    constexpr u64 data = 0x20000;
+    OneInstruction vldr(0xed900b00);  // vldr d0, [r0]
+    CHECK(vldr.trap_with_r0(data + 2) == TrapKind::alignment_fault);
+    CHECK(vldr.trap_with_r0(data + 4) == std::nullopt);
+
+    OneInstruction vld1(0xf420023d);  // vld1.8 {d0-d3}, [r0:256]!
+    CHECK(vld1.trap_with_r0(data + 16) == TrapKind::alignment_fault);
+    CHECK(vld1.trap_with_r0(data + 32) == std::nullopt);
+
+    OneInstruction vldm(0xecb00b08);  // vldmia r0!, {d0-d3}
+    vldm.registers().slots[arm32::double_slot(0)] = 1;
+    CHECK(vldm.trap_with_r0(BareCore::ram_size - 8) == TrapKind::page_fault);
+}
+
+}  // namespace pmusim::test
