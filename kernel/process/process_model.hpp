@@ -29,6 +29,7 @@ struct ProcessSettings {
 struct Command {
     /// The ELF file.
     std::string path;
+    /// From argv[0] on.
     std::vector<std::string> arguments;
     std::vector<std::string> environment;
 };

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "kernel/process/memory/user_memory.hpp"
+#include "kernel/process/task.hpp"
+
+namespace pmusim::process {
+
+class Call;
+
+/// A call's value. Empty leaves the registers alone: the call waits, will be made again, or has set them.
+using Result = std::optional<u64>;
+using CallHandler = Result (*)(Call&);
+
+/// Ports with 32-bit words have each call that takes a time twice, with seconds of 32 and of 64 bits.
+enum class TimeWidth : u8 { word, wide };
+
+/// A row of a port's table of system calls.
+struct SystemCall {
+    u64 number = 0;
+    std::string_view name;
+    /// Null if Linux has the call and the model lacks it.
+    CallHandler handler = nullptr;
+    TimeWidth time_width = TimeWidth::word;
+};
+
+/// Where things go in an address space, from the bottom up.
+struct MemoryLayout {
+    u64 lowest_address = 0;
+    /// Where a position-independent program is loaded.
+    u64 movable_program = 0;
+    /// mmap works down from here.
+    u64 mapping_ceiling = 0;
+    /// Also the top of the stack.
+    u64 user_end = 0;
+};
+
+/// What a handler is entered with.
+struct SignalDelivery {
+    const SignalInfo& info;
+    const SignalAction& action;
+    /// What sigreturn will restore.
+    SignalSet old_mask = 0;
+    const AlternateStack& alternate_stack;
+    /// The frame goes below this address.
+    u64 stack_top = 0;
+};
+
+/// All that differs between Linux's ports.
+class Abi {
+public:
+    virtual ~Abi() = default;
+
+    virtual const InstructionSet& instruction_set() const = 0;
+    virtual DataModel data_model() const = 0;
+    virtual MemoryLayout layout() const = 0;
+    /// For uname and AT_PLATFORM.
+    virtual std::string_view machine_name() const = 0;
+    virtual std::string_view platform_name() const = 0;
+    /// AT_HWCAP.
+    virtual u64 hardware_capabilities() const = 0;
+
+    /// Throws an Error if the program follows another convention of this instruction set.
+    virtual void check_program(const ElfFile& program) const = 0;
+    /// The code that the kernel gives every process, for the return from a signal handler.
+    virtual Region kernel_code() const = 0;
+    virtual Registers initial_registers(u64 entry, u64 stack_top) const = 0;
+    virtual u64 stack_pointer(const Registers& registers) const = 0;
+
+    virtual CallRequest read_request(const Registers& registers) const = 0;
+    /// Null if Linux has no such call.
+    virtual const SystemCall* find_call(u64 number) const = 0;
+    virtual void set_result(Registers& registers, u64 value) const = 0;
+    virtual void set_error(Registers& registers, int error) const = 0;
+    /// Of the instruction that made the system call in progress.
+    virtual Location call_location(const Registers& registers) const = 0;
+
+    /// Between the flags of open and fcntl as the guest and the host have them.
+    virtual int open_flags_to_host(u64 flags) const = 0;
+    virtual u64 open_flags_to_guest(int flags) const = 0;
+    virtual void write_file_status(StructWriter& writer, const struct stat& status) const = 0;
+
+    /// Builds the frame and points the registers at the handler. Throws EFAULT, with the registers
+    /// unchanged, if the stack has no room.
+    virtual void enter_handler(UserMemory& memory, Registers& registers,
+                               const SignalDelivery& delivery) const = 0;
+};
+
+}  // namespace pmusim::process

@@ -1,0 +1,137 @@
+#include "kernel/process/calls/call.hpp"
+
+#include "base/error.hpp"
+#include "kernel/process/signals/delivery.hpp"
+#include "kernel/process/timers.hpp"
+
+namespace pmusim::process {
+namespace {
+
+void repeat_instruction(const Context& context) {
+    context.registers().location = context.abi().call_location(context.registers());
+}
+
+void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
+    const SystemCall* row = context.abi().find_call(request.number);
+    if (row == nullptr) {
+        context.abi().set_error(context.registers(), ENOSYS);
+        return;
+    }
+    Call call(context, *row, request, earlier);
+    if (row->handler == nullptr) {
+        call.report_missing();
+    }
+    try {
+        if (const Result result = row->handler(call)) {
+            context.abi().set_result(context.registers(), *result);
+        }
+    } catch (const SystemCallError& error) {
+        // This EINTR is the host's: the simulator got a signal, which is none of the guest's business.
+        if (error.number == EINTR) {
+            repeat_instruction(context);
+        } else {
+            context.abi().set_error(context.registers(), error.number);
+        }
+    }
+}
+
+}  // namespace
+
+Call::Call(const Context& context, const SystemCall& row, const CallRequest& request,
+           const std::optional<BlockedCall>& earlier)
+    : Context(context),
+      arguments(request.arguments),
+      memory(context.user_memory()),
+      row_(row),
+      request_(request),
+      earlier_(earlier) {}
+
+unsigned Call::seconds_size() const {
+    return row_.time_width == TimeWidth::wide ? sizeof(i64) : word_size();
+}
+
+Nanoseconds Call::read_time(StructReader& from, TimeUnit unit) const {
+    const u64 unit_length = static_cast<u64>(unit);
+    const i64 seconds = from.signed_integer(seconds_size());
+    // The fraction is a long, and what widens it is padding.
+    const u64 fraction = from.integer(seconds_size()) & low_mask(8 * word_size());
+    require(seconds >= 0 && fraction < nanoseconds_per_second / unit_length, EINVAL);
+    return time_after(scale(seconds, nanoseconds_per_second, 1), fraction * unit_length);
+}
+
+void Call::write_time(StructWriter& to, Nanoseconds time, TimeUnit unit) const {
+    to.integer(seconds_size(), time / nanoseconds_per_second);
+    to.integer(seconds_size(), time % nanoseconds_per_second / static_cast<u64>(unit));
+}
+
+Nanoseconds Call::deadline_from(unsigned index, TimeUnit unit) {
+    if (arguments[index] == 0) {
+        return never;
+    }
+    StructReader timeout = reader(index);
+    return deadline_after(read_time(timeout, unit));
+}
+
+Nanoseconds Call::deadline_after(Nanoseconds duration) {
+    return earlier_ ? earlier_->deadline : time_after(cpu.clock(), duration);
+}
+
+bool Call::has_passed(Nanoseconds deadline) {
+    return (earlier_ && earlier_->timed_out) || (deadline != never && cpu.clock() >= deadline);
+}
+
+void Call::mask_while_waiting(SignalSet mask) {
+    if (!task.saved_mask) {
+        task.saved_mask = task.blocked_signals;
+    }
+    task.blocked_signals = mask & ~unblockable_signals;
+}
+
+bool Call::is_interrupted() {
+    return next_signal(task).has_value();
+}
+
+Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) {
+    if (const std::optional<int> signal = next_signal(task)) {
+        if (on_signal == OnSignal::restart_if_asked && (process().actions[*signal].flags & SA_RESTART) != 0) {
+            repeat_instruction(*this);
+        } else {
+            abi().set_error(registers(), EINTR);
+        }
+        return std::nullopt;
+    }
+    task.state = TaskState::sleeping;
+    task.blocked_call = BlockedCall{.request = request_, .deadline = deadline, .awaited = awaited};
+    if (deadline != never) {
+        task.blocked_call->timeout =
+            cpu.start_timer(deadline, [&scheduler = system.scheduler, &sleeper = task](CpuServices&) {
+                sleeper.blocked_call->timeout.reset();
+                sleeper.blocked_call->timed_out = true;
+                scheduler.wake(sleeper);
+            });
+    }
+    return std::nullopt;
+}
+
+void Call::report_missing(std::string_view feature) const {
+    throw Error(
+        "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
+        "says what a program can use",
+        task.name, row_.name, row_.number, describe_address(process(), abi().call_location(registers()).pc),
+        feature.empty() ? "it" : feature);
+}
+
+void begin_system_call(const Context& context) {
+    context.cpu.run(Routine::system_call);
+    attempt(context, context.abi().read_request(context.registers()), std::nullopt);
+}
+
+void resume_system_call(const Context& context) {
+    const std::optional<BlockedCall> earlier = std::exchange(context.task.blocked_call, std::nullopt);
+    if (earlier->timeout) {
+        context.cpu.cancel_timer(*earlier->timeout);
+    }
+    attempt(context, earlier->request, earlier);
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,27 @@
+#include "kernel/process/calls/descriptors.hpp"
+
+namespace pmusim::process {
+
+OpenFile& file_argument(Call& call, unsigned index) {
+    return *call.process().files.at(call.integer(index)).file;
+}
+
+HostFile& host_file_argument(Call& call, unsigned index, int error) {
+    auto* file = dynamic_cast<HostFile*>(&file_argument(call, index));
+    require(file != nullptr, error);
+    return *file;
+}
+
+struct stat as_guest_sees(struct stat status) {
+    // stdio sizes its buffers by this.
+    status.st_blksize = page_size;
+    return status;
+}
+
+void store_file_status(Call& call, const struct stat& status, u64 address) {
+    StructWriter writer = call.writer();
+    call.abi().write_file_status(writer, as_guest_sees(status));
+    writer.store(address);
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kernel/process/calls/call.hpp"
+
+// What the calls on descriptors and those on paths share.
+namespace pmusim::process {
+
+/// That of the descriptor in an argument.
+OpenFile& file_argument(Call& call, unsigned index);
+/// Throws `error` if it is not one of the host's.
+HostFile& host_file_argument(Call& call, unsigned index, int error);
+
+/// Without what would make a run depend on the host's file system.
+struct stat as_guest_sees(struct stat status);
+void store_file_status(Call& call, const struct stat& status, u64 address);
+
+}  // namespace pmusim::process

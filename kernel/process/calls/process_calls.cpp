@@ -1,0 +1,206 @@
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "kernel/process/calls/calls.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+constexpr u64 unlimited = ~u64{0};
+constexpr u64 most_descriptors = 4096;
+
+struct Limit {
+    u64 soft = unlimited;
+    u64 hard = unlimited;
+
+    bool operator==(const Limit&) const = default;
+};
+
+void check_own_id(const Call& call, unsigned index) {
+    require(call[index] == 0 || call[index] == call.task.id.tid, ESRCH);
+}
+
+Limit limit_of(const Process& process, int resource) {
+    require(resource >= 0 && resource < RLIM_NLIMITS, EINVAL);
+    switch (resource) {
+    case RLIMIT_STACK:
+        return {process.space.stack_limit(), unlimited};
+    case RLIMIT_NOFILE:
+        return {process.files.limit(), most_descriptors};
+    case RLIMIT_CORE:
+        return {0, 0};
+    default:
+        return {};
+    }
+}
+
+void change_limit(Call& call, int resource, Limit wanted) {
+    const Limit old = limit_of(call.process(), resource);
+    require(wanted.soft <= wanted.hard, EINVAL);
+    require(wanted.hard <= old.hard, EPERM);
+    if (resource == RLIMIT_STACK) {
+        call.process().space.set_stack_limit(wanted.soft);
+    } else if (resource == RLIMIT_NOFILE) {
+        call.process().files.set_limit(wanted.soft);
+    } else if (wanted != old) {
+        call.report_missing(fmt::format("a limit on resource {}", resource));
+    }
+}
+
+Limit limit_argument(Call& call, unsigned index, unsigned size) {
+    StructReader reader = call.reader(index);
+    const auto next = [&] {
+        const u64 value = reader.integer(size);
+        return value == low_mask(8 * size) ? unlimited : value;
+    };
+    return {next(), next()};
+}
+
+void store_limit(Call& call, u64 address, Limit limit, unsigned size) {
+    const u64 largest = low_mask(8 * size);
+    call.writer()
+        .integer(size, std::min(limit.soft, largest))
+        .integer(size, std::min(limit.hard, largest))
+        .store(address);
+}
+
+u64 online_cpus(const Call& call) {
+    return low_mask(call.system.settings.cpu_count);
+}
+
+}  // namespace
+
+Result exit(Call& call) {
+    call.exit(static_cast<u8>(call[0]));
+    return std::nullopt;
+}
+
+Result getpid(Call& call) {
+    return call.task.id.pid;
+}
+
+Result gettid(Call& call) {
+    return call.task.id.tid;
+}
+
+Result getppid(Call&) {
+    return command_parent.pid;
+}
+
+Result getpgid(Call& call) {
+    check_own_id(call, 0);
+    return call.task.id.pid;
+}
+
+Result getuid(Call&) {
+    return ::getuid();
+}
+
+Result geteuid(Call&) {
+    return ::geteuid();
+}
+
+Result getgid(Call&) {
+    return ::getgid();
+}
+
+Result getegid(Call&) {
+    return ::getegid();
+}
+
+Result wait(Call&) {
+    throw SystemCallError(ECHILD);
+}
+
+Result uname(Call& call) {
+    constexpr u64 field_size = 65;
+    const std::initializer_list<std::string_view> fields = {
+        "Linux", "pmusim", call.system.settings.release, "#1 SMP", call.abi().machine_name(), "(none)"};
+    StructWriter writer = call.writer();
+    for (const std::string_view field : fields) {
+        const u64 end = writer.size() + field_size;
+        writer.text(field.substr(0, field_size - 1)).pad_to(end);
+    }
+    writer.store(call[0]);
+    return 0;
+}
+
+Result sysinfo(Call& call) {
+    constexpr unsigned load_averages = 3;
+    constexpr unsigned shared_buffer_and_swap_sizes = 4;
+    constexpr unsigned high_memory_sizes = 2;
+    constexpr u64 trailer_size = 20;  // from mem_unit on, with two more words
+    const FrameAllocator& frames = call.system.frames;
+    const unsigned word = call.word_size();
+    StructWriter info = call.writer();
+    info.word(call.cpu.clock() / nanoseconds_per_second);
+    info.pad_to(info.size() + load_averages * word);
+    info.word(frames.memory().size() / page_size).word(frames.free_bytes() / page_size);
+    info.pad_to(info.size() + shared_buffer_and_swap_sizes * word);
+    info.integer(sizeof(u16), call.process().tasks.size()).align_to_word();
+    info.pad_to(info.size() + high_memory_sizes * word).integer(sizeof(u32), page_size);
+    info.pad_to(info.size() + trailer_size - sizeof(u32) - 2 * word).align_to_word().store(call[0]);
+    return 0;
+}
+
+Result getrlimit(Call& call) {
+    store_limit(call, call[1], limit_of(call.process(), call.integer(0)), call.word_size());
+    return 0;
+}
+
+Result setrlimit(Call& call) {
+    change_limit(call, call.integer(0), limit_argument(call, 1, call.word_size()));
+    return 0;
+}
+
+Result prlimit(Call& call) {
+    check_own_id(call, 0);
+    const Limit old = limit_of(call.process(), call.integer(1));
+    if (call[2] != 0) {
+        change_limit(call, call.integer(1), limit_argument(call, 2, sizeof(u64)));
+    }
+    if (call[3] != 0) {
+        store_limit(call, call[3], old, sizeof(u64));
+    }
+    return 0;
+}
+
+Result sched_yield(Call&) {
+    // No other task could take the CPU.
+    return 0;
+}
+
+Result sched_getaffinity(Call& call) {
+    check_own_id(call, 0);
+    require(call[1] >= call.word_size() && call[1] % call.word_size() == 0, EINVAL);
+    call.writer().word(call.task.allowed_cpus & online_cpus(call)).store(call[2]);
+    return call.word_size();
+}
+
+Result sched_setaffinity(Call& call) {
+    check_own_id(call, 0);
+    require(call[1] >= call.word_size(), EINVAL);
+    const u64 allowed = call.reader(2).word() & online_cpus(call);
+    require(allowed != 0, EINVAL);
+    if (!test_bit(allowed, call.task.cpu)) {
+        call.report_missing(fmt::format("a move away from CPU {}", call.task.cpu));
+    }
+    call.task.allowed_cpus = allowed;
+    return 0;
+}
+
+Result getcpu(Call& call) {
+    if (call[0] != 0) {
+        call.writer().integer(sizeof(u32), call.task.cpu).store(call[0]);
+    }
+    if (call[1] != 0) {
+        call.writer().integer(sizeof(u32), 0).store(call[1]);
+    }
+    return 0;
+}
+
+Result absent_as_in_older_kernels(Call&) {
+    throw SystemCallError(ENOSYS);
+}
+
+}  // namespace pmusim::process::calls

@@ -1,0 +1,52 @@
+#include "kernel/process/files/file_table.hpp"
+
+#include <csignal>
+
+#include <fcntl.h>
+
+#include "kernel/process/system_call_error.hpp"
+
+namespace pmusim::process {
+
+FileTable::FileTable() {
+    // A write to a closed pipe must raise the signal in the guest, and leave the simulator to finish its
+    // outputs.
+    std::signal(SIGPIPE, SIG_IGN);
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        // An inherited descriptor is never close-on-exec. One that is has taken the place of a closed stream.
+        if (fcntl(number, F_GETFD) == 0) {
+            HostDescriptor copy(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+            entries_[number].file = std::make_shared<HostFile>(std::move(copy), "");
+        }
+    }
+}
+
+FileTable::Entry& FileTable::at(int number) {
+    require(is_open(number), EBADF);
+    return entries_[number];
+}
+
+int FileTable::add(const Entry& entry, int lowest) {
+    int number = lowest;
+    while (is_open(number)) {
+        ++number;
+    }
+    require(static_cast<u64>(number) < limit_, EMFILE);
+    entries_[number] = entry;
+    return number;
+}
+
+u64 FileTable::room() const {
+    return limit_ - std::distance(entries_.begin(), entries_.lower_bound(static_cast<int>(limit_)));
+}
+
+void FileTable::replace(int number, const Entry& entry) {
+    require(static_cast<u64>(number) < limit_, EBADF);
+    entries_[number] = entry;
+}
+
+void FileTable::close(int number) {
+    require(entries_.erase(number) != 0, EBADF);
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,89 @@
+#include "kernel/process/files/open_file.hpp"
+
+#include <algorithm>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+
+#include "kernel/process/system_call_error.hpp"
+
+namespace pmusim::process {
+namespace {
+
+std::vector<DirectoryEntry> read_folder(int descriptor) {
+    DIR* folder = fdopendir(host_result(openat(descriptor, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    require(folder != nullptr, errno);
+    std::vector<DirectoryEntry> entries;
+    while (const dirent* entry = readdir(folder)) {
+        entries.push_back({entry->d_name, entry->d_ino, entry->d_type});
+    }
+    closedir(folder);
+    std::ranges::sort(entries, {}, &DirectoryEntry::name);
+    return entries;
+}
+
+}  // namespace
+
+u64 HostFile::read(std::span<u8> bytes) {
+    return host_result(::read(descriptor(), bytes.data(), bytes.size()));
+}
+
+u64 HostFile::read_at(u64 offset, std::span<u8> bytes) {
+    return host_result(pread(descriptor(), bytes.data(), bytes.size(), offset));
+}
+
+u64 HostFile::write(std::span<const u8> bytes) {
+    return host_result(::write(descriptor(), bytes.data(), bytes.size()));
+}
+
+int HostFile::readiness() const {
+    return POLLIN | POLLOUT;
+}
+
+struct stat HostFile::status() const {
+    struct stat status{};
+    host_result(fstat(descriptor(), &status));
+    return status;
+}
+
+int HostFile::flags() const {
+    return host_result(fcntl(descriptor(), F_GETFL));
+}
+
+void HostFile::set_flags(int flags) {
+    host_result(fcntl(descriptor(), F_SETFL, flags));
+}
+
+u64 HostFile::seek(i64 offset, int whence) {
+    if (!S_ISDIR(status().st_mode)) {
+        return host_result(lseek(descriptor(), offset, whence));
+    }
+    const i64 position = offset + (whence == SEEK_CUR ? static_cast<i64>(entry_position_) : 0);
+    require((whence == SEEK_SET || whence == SEEK_CUR) && position >= 0, EINVAL);
+    entry_position_ = position;
+    if (position == 0) {
+        entries_.reset();
+    }
+    return entry_position_;
+}
+
+std::span<const DirectoryEntry> HostFile::remaining_entries() {
+    if (!entries_) {
+        entries_ = read_folder(descriptor());
+    }
+    return std::span(*entries_).subspan(std::min<u64>(entry_position_, entries_->size()));
+}
+
+void fill_randomly(std::span<u8> bytes, Random& random) {
+    for (u8& byte : bytes) {
+        byte = static_cast<u8>(random.next());
+    }
+}
+
+u64 RandomDevice::read(std::span<u8> bytes) {
+    fill_randomly(bytes, random_);
+    return bytes.size();
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <sys/stat.h>
+
+#include "base/random.hpp"
+#include "kernel/process/host_descriptor.hpp"
+
+namespace pmusim::process {
+
+/// What a guest's descriptor refers to. Failures throw a SystemCallError; EAGAIN means that the call would
+/// have to wait.
+class OpenFile {
+public:
+    virtual ~OpenFile() = default;
+
+    virtual u64 read(std::span<u8> bytes) = 0;
+    virtual u64 write(std::span<const u8> bytes) = 0;
+    /// As poll reports it.
+    virtual int readiness() const = 0;
+    virtual struct stat status() const = 0;
+    /// The access mode and the status flags, as F_GETFL gives them.
+    virtual int flags() const = 0;
+    virtual void set_flags(int flags) = 0;
+};
+
+struct DirectoryEntry {
+    std::string name;
+    u64 inode = 0;
+    u8 type = 0;
+};
+
+/// A file of the host. Simulated time stands still while the host waits for it, so it is always ready.
+class HostFile : public OpenFile {
+public:
+    /// `path` is absolute, or empty if it is not known.
+    HostFile(HostDescriptor descriptor, std::string path)
+        : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
+
+    u64 read(std::span<u8> bytes) override;
+    u64 write(std::span<const u8> bytes) override;
+    int readiness() const override;
+    struct stat status() const override;
+    int flags() const override;
+    void set_flags(int flags) override;
+
+    int descriptor() const { return descriptor_.number(); }
+    const std::string& path() const { return path_; }
+    virtual u64 read_at(u64 offset, std::span<u8> bytes);
+    u64 seek(i64 offset, int whence);
+
+    /// The entries of a folder that are still to be read. They are in the order of their names, and
+    /// positions count them, because the host's order and positions depend on its file system.
+    std::span<const DirectoryEntry> remaining_entries();
+    u64 entry_position() const { return entry_position_; }
+
+private:
+    HostDescriptor descriptor_;
+    std::string path_;
+    std::optional<std::vector<DirectoryEntry>> entries_;
+    u64 entry_position_ = 0;
+};
+
+void fill_randomly(std::span<u8> bytes, Random& random);
+
+/// /dev/random and /dev/urandom.
+class RandomDevice final : public HostFile {
+public:
+    RandomDevice(HostDescriptor descriptor, std::string path, Random& random)
+        : HostFile(std::move(descriptor), std::move(path)), random_(random) {}
+
+    u64 read(std::span<u8> bytes) override;
+    u64 read_at(u64, std::span<u8> bytes) override { return read(bytes); }
+    u64 write(std::span<const u8> bytes) override { return bytes.size(); }
+
+private:
+    Random& random_;
+};
+
+}  // namespace pmusim::process

@@ -1,0 +1,265 @@
+#include "kernel/process/loader.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <sys/mman.h>
+
+#include "base/error.hpp"
+
+namespace pmusim::process {
+namespace {
+
+constexpr u64 stack_alignment = 16;
+constexpr u64 initial_stack_size = 32 * page_size;
+/// As in Linux, arguments and environment may fill a quarter of the stack.
+constexpr u64 most_argument_bytes = AddressSpace::default_stack_limit / 4;
+constexpr unsigned random_byte_count = 16;
+
+const GElf_Phdr* find_segment(const ElfFile& program, u32 type) {
+    const auto found = std::ranges::find(program.segments(), type, &GElf_Phdr::p_type);
+    return found == program.segments().end() ? nullptr : &*found;
+}
+
+void check_kind(const ElfFile& program, const System& system) {
+    const std::string& path = program.path();
+    if (program.instruction_set() != system.settings.instruction_set) {
+        throw Error(
+            "{} is an {} program, but this board's cores run {}; choose another board, or build it "
+            "for this one",
+            path, program.instruction_set(), system.settings.instruction_set);
+    }
+    if (program.byte_order() != system.abi->data_model().byte_order) {
+        throw Error("{} has the wrong byte order for this board; build it for the other one", path);
+    }
+    const unsigned type = program.header().e_type;
+    if (type == ET_REL) {
+        throw Error("{} is an object file; link it into a program, with -static", path);
+    }
+    if (type != ET_EXEC && type != ET_DYN) {
+        throw Error("{} is {}, not a program; give the path of an executable", path,
+                    type == ET_CORE ? "a core dump" : "an ELF file of an unknown type");
+    }
+    if (program.is_shared_library()) {
+        throw Error("{} is a shared library, not a program; link its code into one, with -static", path);
+    }
+    if (find_segment(program, PT_INTERP) != nullptr) {
+        throw Error("{} is dynamically linked, and pmusim runs only static programs; link it with -static",
+                    path);
+    }
+    system.abi->check_program(program);
+}
+
+int protection_of(const GElf_Phdr& segment) {
+    return ((segment.p_flags & PF_R) != 0 ? PROT_READ : 0) |
+           ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+}
+
+class Loader {
+public:
+    Loader(System& system, Process& process)
+        : system_(system),
+          process_(process),
+          program_(*process.program),
+          layout_(system.abi->layout()),
+          memory_(process.space, system.abi->data_model(), [](u64) {}) {}
+
+    u64 entry() const { return program_.header().e_entry + process_.load_bias; }
+
+    void map_segments() {
+        process_.load_bias = program_.header().e_type == ET_DYN ? layout_.movable_program : 0;
+        for (const GElf_Phdr& segment : program_.segments()) {
+            if (segment.p_type == PT_LOAD && segment.p_memsz != 0) {
+                check_segment(segment);
+                map_segment(segment);
+            }
+        }
+        const Region* start = process_.space.region_at(entry());
+        if (start == nullptr || !start->allows(Access::execute)) {
+            refuse(fmt::format("its entry point, {:#x}, is in no executable segment",
+                               program_.header().e_entry));
+        }
+        process_.heap_end = process_.heap_start;
+        process_.space.map(system_.abi->kernel_code());
+    }
+
+    /// Returns the stack pointer.
+    u64 build_stack(const Command& command) {
+        map_stack(command);
+        const u64 path = push_string(command.path);
+        const std::vector<u64> environment = push_strings(command.environment);
+        const std::vector<u64> arguments = push_strings(command.arguments);
+
+        StructWriter table(memory_);
+        table.word(arguments.size());
+        for (const std::vector<u64>* list : {&arguments, &environment}) {
+            for (const u64 address : *list) {
+                table.word(address);
+            }
+            table.word(0);
+        }
+        write_auxiliary_vector(table, path);
+        stack_ = align_down(stack_ - table.size(), stack_alignment);
+        table.store(stack_);
+        return stack_;
+    }
+
+private:
+    [[noreturn]] void refuse(const std::string& fault) const {
+        throw Error("{} cannot be loaded: {}; check how it was linked, or build it again", program_.path(),
+                    fault);
+    }
+
+    void check_segment(const GElf_Phdr& segment) const {
+        const u64 start = segment.p_vaddr + process_.load_bias;
+        const std::string name = fmt::format("its segment at {:#x}", segment.p_vaddr);
+        if (segment.p_filesz > segment.p_memsz) {
+            refuse(name + " is larger in the file than in memory");
+        }
+        if (segment.p_filesz != 0 && offset_in_page(segment.p_offset) != offset_in_page(start)) {
+            refuse(name + " is not aligned with its place in the file");
+        }
+        if (start < layout_.lowest_address || start >= layout_.mapping_ceiling ||
+            segment.p_memsz > layout_.mapping_ceiling - start) {
+            refuse(fmt::format("{}, of {} bytes, does not lie between {:#x} and {:#x}", name, segment.p_memsz,
+                               layout_.lowest_address, layout_.mapping_ceiling));
+        }
+    }
+
+    /// A segment that continues beyond its content must not show the rest of the file's page.
+    std::shared_ptr<const PageSource> source_of(const GElf_Phdr& segment) const {
+        const u64 end = segment.p_memsz > segment.p_filesz ? segment.p_offset + segment.p_filesz : never;
+        return std::make_shared<const PageSource>(PageSource{
+            process_.program_path, [program = process_.program, end](u64 offset, std::span<u8> bytes) {
+                return program->read_at(
+                    offset, bytes.first(std::min<u64>(bytes.size(), end - std::min(end, offset))));
+            }});
+    }
+
+    void map_segment(const GElf_Phdr& segment) {
+        const u64 address = segment.p_vaddr + process_.load_bias;
+        const u64 start = page_of(address);
+        const u64 content_end =
+            segment.p_filesz == 0 ? start : align_up(address + segment.p_filesz, page_size);
+        const u64 end = align_up(address + segment.p_memsz, page_size);
+        if (content_end > start) {
+            process_.space.map(
+                {start, content_end, protection_of(segment), source_of(segment), page_of(segment.p_offset)});
+        }
+        if (end > content_end) {
+            process_.space.map({content_end, end, protection_of(segment)});
+        }
+        process_.heap_start = std::max(process_.heap_start, end);
+    }
+
+    void map_stack(const Command& command) {
+        u64 bytes = command.path.size();
+        for (const std::vector<std::string>* list : {&command.arguments, &command.environment}) {
+            for (const std::string& text : *list) {
+                bytes += text.size() + 1 + memory_.model().word_size;
+            }
+        }
+        if (bytes > most_argument_bytes) {
+            throw Error("the arguments and environment of {} take {} bytes; shorten them to {}", command.path,
+                        bytes, most_argument_bytes);
+        }
+        // A program that does not say otherwise may put code on its stack.
+        const GElf_Phdr* wish = find_segment(program_, PT_GNU_STACK);
+        const bool executable = wish == nullptr || (wish->p_flags & PF_X) != 0;
+        process_.space.map({.start = layout_.user_end - initial_stack_size,
+                            .end = layout_.user_end,
+                            .protection = PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0),
+                            .grows_down = true});
+        stack_ = layout_.user_end - memory_.model().word_size;
+    }
+
+    u64 push_string(std::string_view text) {
+        stack_ -= text.size() + 1;
+        StructWriter(memory_).text(text).store(stack_);
+        return stack_;
+    }
+
+    /// The first ends up lowest.
+    std::vector<u64> push_strings(const std::vector<std::string>& texts) {
+        std::vector<u64> addresses(texts.size());
+        for (std::size_t index = texts.size(); index > 0; --index) {
+            addresses[index - 1] = push_string(texts[index - 1]);
+        }
+        return addresses;
+    }
+
+    u64 push_random_bytes() {
+        std::array<u8, random_byte_count> bytes{};
+        fill_randomly(bytes, system_.random);
+        stack_ -= bytes.size();
+        memory_.write(stack_, bytes);
+        return stack_;
+    }
+
+    u64 program_headers_address() const {
+        const u64 offset = program_.header().e_phoff;
+        for (const GElf_Phdr& segment : program_.segments()) {
+            if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+                return segment.p_vaddr + (offset - segment.p_offset) + process_.load_bias;
+            }
+        }
+        return 0;
+    }
+
+    void write_auxiliary_vector(StructWriter& table, u64 path) {
+        const std::initializer_list<std::pair<u64, u64>> entries = {
+            {AT_HWCAP, system_.abi->hardware_capabilities()},
+            {AT_PAGESZ, page_size},
+            {AT_CLKTCK, user_ticks_per_second},
+            {AT_PHDR, program_headers_address()},
+            {AT_PHENT, program_.header().e_phentsize},
+            {AT_PHNUM, program_.header().e_phnum},
+            {AT_BASE, 0},
+            {AT_FLAGS, 0},
+            {AT_ENTRY, entry()},
+            {AT_UID, getuid()},
+            {AT_EUID, geteuid()},
+            {AT_GID, getgid()},
+            {AT_EGID, getegid()},
+            {AT_SECURE, 0},
+            {AT_PLATFORM, push_string(system_.abi->platform_name())},
+            {AT_RANDOM, push_random_bytes()},
+            {AT_EXECFN, path},
+            {AT_NULL, 0},
+        };
+        for (const auto& [type, value] : entries) {
+            table.word(type).word(value);
+        }
+    }
+
+    System& system_;
+    Process& process_;
+    const ElfFile& program_;
+    MemoryLayout layout_;
+    UserMemory memory_;
+    u64 stack_ = 0;
+};
+
+}  // namespace
+
+void load_program(System& system, Task& task, const Command& command) {
+    Process& process = task.process;
+    process.program = std::make_shared<const ElfFile>(command.path);
+    check_kind(*process.program, system);
+    // A file that exists only in memory has no canonical path.
+    std::error_code error;
+    const std::filesystem::path canonical = std::filesystem::canonical(command.path, error);
+    process.program_path = error ? std::filesystem::absolute(command.path) : canonical;
+    task.name = std::filesystem::path(command.path).filename().string().substr(0, longest_task_name);
+
+    Loader loader(system, process);
+    loader.map_segments();
+    try {
+        task.registers = system.abi->initial_registers(loader.entry(), loader.build_stack(command));
+    } catch (const OutOfMemory&) {
+        throw Error("the board's {} bytes of RAM cannot hold the stack of {}; give the board more",
+                    system.frames.memory().size(), command.path);
+    }
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "kernel/process/memory/page_table.hpp"
+
+namespace pmusim::process {
+
+/// What a region's pages are first filled from.
+struct PageSource {
+    /// Empty if it is no file.
+    std::string path;
+    /// Returns how many bytes there were.
+    std::function<u64(u64 offset, std::span<u8> bytes)> read_at;
+};
+
+/// A range of whole pages with one set of rights.
+struct Region {
+    u64 start = 0;
+    u64 end = 0;
+    /// PROT_READ, PROT_WRITE and PROT_EXEC.
+    int protection = 0;
+    /// Null for anonymous memory.
+    std::shared_ptr<const PageSource> source;
+    /// Where `start` is in the source.
+    u64 offset = 0;
+    bool shared = false;
+    bool grows_down = false;
+
+    bool allows(Access access) const;
+};
+
+enum class FaultOutcome : u8 { resolved, unmapped, forbidden, beyond_file };
+
+/// A process's regions, whose pages get frames when they are first touched. Every range is of whole pages.
+class AddressSpace final : public Translator {
+public:
+    /// Makes every core forget its translations of [start, end).
+    using Flush = std::function<void(u64 start, u64 end)>;
+
+    static constexpr u64 default_stack_limit = 8 * bit(20);
+
+    AddressSpace(FrameAllocator& frames, unsigned descriptor_size, u16 id, Flush flush);
+
+    std::optional<Mapping> translate(u64 address, Access access) const override;
+    u16 address_space_id() const override { return id_; }
+    PhysicalMemory& memory() const { return frames_.memory(); }
+
+    /// Gives the page a frame, if the access is allowed. Throws OutOfMemory.
+    FaultOutcome handle_fault(u64 address, Access access);
+
+    /// Replaces what was there.
+    void map(const Region& region);
+    void unmap(u64 start, u64 end);
+    void protect(u64 start, u64 end, int protection);
+    /// Private pages go back to what they held when they were mapped.
+    void discard(u64 start, u64 end);
+    /// Takes part of one region, with its pages, to a free place.
+    void move(u64 start, u64 end, u64 new_start);
+
+    const Region* region_at(u64 address) const;
+    /// Cut to the range.
+    std::vector<Region> regions_in(u64 start, u64 end) const;
+    bool is_free(u64 start, u64 end) const;
+    bool is_mapped(u64 start, u64 end) const;
+    /// The highest free place within [floor, ceiling).
+    std::optional<u64> find_free(u64 length, u64 floor, u64 ceiling) const;
+
+    u64 stack_limit() const { return stack_limit_; }
+    void set_stack_limit(u64 bytes) { stack_limit_ = bytes; }
+
+private:
+    void split_at(u64 address);
+    void merge_at(u64 address);
+    void grow_stack_to(u64 page);
+    bool fill_from_source(const Region& region, u64 page);
+
+    FrameAllocator& frames_;
+    PageTable pages_;
+    u16 id_;
+    Flush flush_;
+    /// By their start.
+    std::map<u64, Region> regions_;
+    u64 stack_limit_ = default_stack_limit;
+};
+
+}  // namespace pmusim::process

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "kernel/process/memory/address_space.hpp"
+
+namespace pmusim::process {
+
+/// How C's types lie in a program's memory.
+struct DataModel {
+    /// Of a long and of a pointer.
+    unsigned word_size = 0;
+    std::endian byte_order = std::endian::little;
+};
+
+/// A process's memory as the kernel reaches it. A bad address throws EFAULT.
+class UserMemory {
+public:
+    /// Told of each page fault before it is handled.
+    using FaultHook = std::function<void(u64 address)>;
+
+    UserMemory(AddressSpace& space, DataModel model, FaultHook on_fault)
+        : space_(space), model_(model), on_fault_(std::move(on_fault)) {}
+
+    const DataModel& model() const { return model_; }
+
+    /// Faults the range in, as far as it goes. Returns how many of its bytes can be accessed.
+    u64 prepare(u64 address, u64 length, Access access);
+    void read(u64 address, std::span<u8> bytes);
+    void write(u64 address, std::span<const u8> bytes);
+    /// Throws ENAMETOOLONG unless it ends within `limit` bytes.
+    std::string read_string(u64 address, u64 limit);
+
+private:
+    std::optional<u64> physical_address(u64 address, Access access);
+
+    AddressSpace& space_;
+    DataModel model_;
+    FaultHook on_fault_;
+};
+
+/// Reads the members of a C structure in order, each at its natural alignment.
+class StructReader {
+public:
+    StructReader(UserMemory& memory, u64 address) : memory_(memory), address_(address) {}
+
+    u64 integer(unsigned size);
+    i64 signed_integer(unsigned size) { return sign_extend(integer(size), 8 * size); }
+    u64 word() { return integer(memory_.model().word_size); }
+    /// A sigset_t, whose low word comes first in either byte order.
+    u64 signal_set();
+    void skip_to(u64 offset) { offset_ = offset; }
+    void align_to_word() { offset_ = align_up(offset_, memory_.model().word_size); }
+
+private:
+    UserMemory& memory_;
+    u64 address_;
+    u64 offset_ = 0;
+};
+
+/// Builds a C structure in the same way.
+class StructWriter {
+public:
+    explicit StructWriter(UserMemory& memory) : memory_(memory) {}
+
+    StructWriter& integer(unsigned size, u64 value);
+    StructWriter& word(u64 value) { return integer(memory_.model().word_size, value); }
+    StructWriter& signal_set(u64 set);
+    /// With its terminating zero.
+    StructWriter& text(std::string_view value);
+    /// With zeros.
+    StructWriter& pad_to(u64 offset);
+    StructWriter& align_to_word() { return pad_to(align_up(size(), memory_.model().word_size)); }
+
+    u64 size() const { return bytes_.size(); }
+    void store(u64 address) { memory_.write(address, bytes_); }
+
+private:
+    UserMemory& memory_;
+    std::vector<u8> bytes_;
+};
+
+}  // namespace pmusim::process

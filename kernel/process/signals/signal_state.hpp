@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bits.hpp"
+
+namespace pmusim::process {
+
+inline constexpr int first_real_time_signal = 32;
+inline constexpr int last_signal = 64;
+
+/// Bit n - 1 is signal n.
+using SignalSet = u64;
+
+constexpr SignalSet signal_bit(int number) {
+    return bit(number - 1);
+}
+
+inline constexpr SignalSet unblockable_signals = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
+
+/// "SIGSEGV", or "signal 40" for one that has no name.
+std::string signal_name(int number);
+
+/// One instance of a signal.
+struct SignalInfo {
+    int number = 0;
+    /// si_code, which says which of the other members count.
+    int code = SI_KERNEL;
+    u64 fault_address = 0;
+    /// The process and user that sent it, or a timer and its overruns.
+    u32 sender = 0;
+    u32 sender_detail = 0;
+    u64 value = 0;
+    /// For a fault, what the program did, in words for the user.
+    std::string cause;
+    bool fault_was_write = false;
+};
+
+struct SignalAction {
+    static constexpr u64 default_handler = 0;
+    static constexpr u64 ignore_handler = 1;
+    /// SA_RESTORER, which the C library keeps to itself.
+    static constexpr u32 has_restorer = 0x04000000;
+
+    u64 handler = default_handler;
+    u32 flags = 0;
+    u64 restorer = 0;
+    SignalSet mask = 0;
+};
+
+enum class Disposition : u8 { ignore, handle, terminate, stop };
+
+/// What a process does with each signal.
+class SignalActions {
+public:
+    SignalAction& operator[](int number) { return actions_[number - 1]; }
+    Disposition disposition(int number) const;
+    SignalSet ignored() const;
+
+private:
+    std::array<SignalAction, last_signal> actions_{};
+};
+
+class PendingSignals {
+public:
+    /// A standard signal that is pending already is lost; real-time signals queue.
+    void add(const SignalInfo& info);
+    /// Which of `wanted` goes first: a fault, or else the lowest number.
+    std::optional<int> next(SignalSet wanted) const;
+    SignalInfo take(int number);
+    void discard(SignalSet unwanted);
+
+    SignalSet set() const;
+    u64 count() const { return queue_.size(); }
+
+private:
+    std::vector<SignalInfo> queue_;
+};
+
+/// What sigaltstack sets.
+struct AlternateStack {
+    u64 start = 0;
+    u64 size = 0;
+
+    bool holds(u64 stack_pointer) const { return stack_pointer > start && stack_pointer - start <= size; }
+    /// ss_flags.
+    int flags_at(u64 stack_pointer) const;
+};
+
+}  // namespace pmusim::process

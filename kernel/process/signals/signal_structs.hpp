@@ -1,0 +1,19 @@
+#pragma once
+
+#include "kernel/process/memory/user_memory.hpp"
+#include "kernel/process/signals/signal_state.hpp"
+
+// The structures of the signal calls, in the layouts that most of Linux's ports share.
+namespace pmusim::process {
+
+inline constexpr u64 signal_info_size = 128;
+
+/// A siginfo_t, which must be the first thing written.
+void write_signal_info(StructWriter& writer, const SignalInfo& info);
+/// The members that a sender fills in.
+SignalInfo read_signal_info(StructReader reader);
+
+/// A stack_t.
+void write_alternate_stack(StructWriter& writer, const AlternateStack& stack, u64 stack_pointer);
+
+}  // namespace pmusim::process
