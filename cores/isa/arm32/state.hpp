@@ -40,6 +40,7 @@ inline constexpr Field q{27, 27};
 inline constexpr Field it_low{26, 25};
 inline constexpr Field ge{19, 16};
 inline constexpr Field it_high{15, 10};
+inline constexpr Field e{9, 9};
 inline constexpr Field t{5, 5};
 inline constexpr u32 user_mode = 0x10;
 

@@ -63,7 +63,7 @@ constexpr auto rows = std::to_array<Row>({
 
     // Miscellaneous
     {"mrs",             "cccc 0001 0000 1111 dddd 0000 0000 0000", read_status},
-    {"msr",             "cccc 0001 0010 FG-- 1111 0000 0000 nnnn", write_status},
+    {"msr",             "cccc 0001 0010 FGE- 1111 0000 0000 nnnn", write_status},
     {"bx",              "cccc 0001 0010 1111 1111 1111 0001 mmmm", branch_to_register},
     {"bxj",             "cccc 0001 0010 1111 1111 1111 0010 mmmm", branch_to_register},
     {"blx",             "cccc 0001 0010 1111 1111 1111 0011 mmmm", call_register},
@@ -73,7 +73,7 @@ constexpr auto rows = std::to_array<Row>({
     {"movw",            "cccc 0011 0000 iiii dddd iiii iiii iiii", alu<mov>},
     {"movt",            "cccc 0011 0100 iiii dddd iiii iiii iiii", move_top},
     {"hint",            "cccc 0011 0010 0000 1111 0000 ---- ----", no_operation},
-    {"msr",             "cccc 0011 0010 FG-- 1111 xxxx xxxx xxxx", write_status},
+    {"msr",             "cccc 0011 0010 FGE- 1111 xxxx xxxx xxxx", write_status},
 
     // Data processing with a register
     {"and",             "cccc 0000 000S nnnn dddd kkkk kyy0 mmmm", alu<and_>},

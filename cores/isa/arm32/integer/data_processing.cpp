@@ -189,11 +189,12 @@ void emit(Decoder& decoder, DataProcessing form) {
     }
 }
 
-/// Only ARM's forms without a shift by a register may name the PC freely; Thumb has ADR.
+/// Only ARM's forms with a modified immediate or a fixed shift may name the PC freely. ADDW and SUBW may read
+/// it.
 void check_use_of_pc(const Decoder& decoder, const Fields& fields, const DataProcessing& form) {
-    if (decoder.is_thumb() || form.operand.shift_register) {
-        const bool is_adr = fields.has('i');
-        refuse_if(form.d == pc || form.operand.m == pc || (form.n == pc && !is_adr));
+    const bool has_plain_immediate = fields.has('i');
+    if (decoder.is_thumb() || form.operand.shift_register || has_plain_immediate) {
+        refuse_if(form.d == pc || form.operand.m == pc || (form.n == pc && !has_plain_immediate));
     }
 }
 

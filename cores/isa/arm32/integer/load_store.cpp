@@ -143,6 +143,7 @@ void decode_load(Decoder& decoder, const Fields& fields, Element element, Slot i
     if (element == Element::pair) {
         operands.a = decoder.destination(second_register(fields));
         refuse_if(operands.a == operands.d);
+        refuse_if(addressing.by_register && (fields['m'] == operands.d || fields['m'] == operands.a));
     }
     if (writes_pc) {
         const bool pops = operands.n == sp && addressing.indexing == Indexing::post;

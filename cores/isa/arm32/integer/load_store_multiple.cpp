@@ -97,8 +97,11 @@ void emit_store(Decoder& decoder, const Multiple& form) {
 
 Multiple wide_form(const Decoder& decoder, const Fields& fields) {
     const Multiple form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'), fields.flag('W')};
-    // In Thumb state these two orders are the encodings of SRS and RFE.
-    refuse_if(decoder.is_thumb() && form.increments == form.before);
+    if (decoder.is_thumb()) {
+        // These two orders are the encodings of SRS and RFE.
+        refuse_if(form.increments == form.before);
+        refuse_if(std::popcount(form.list) < 2 || (form.writes_back && test_bit(form.list, form.n)));
+    }
     return form;
 }
 

@@ -104,6 +104,11 @@ Operands word_operands(Decoder& decoder, const Fields& fields) {
     return operands;
 }
 
+/// For those that in ARM state have an encoding of their own for the form without an accumulator.
+void refuse_pc_accumulator_in_arm(const Decoder& decoder, const Fields& fields) {
+    refuse_if(!decoder.is_thumb() && fields['a'] == pc);
+}
+
 Operands long_operands(Decoder& decoder, const Fields& fields, bool accumulates) {
     Operands operands = factors(decoder, fields);
     operands.d = decoder.destination(fields['l']);
@@ -127,6 +132,7 @@ Operands top_word_operands(Decoder& decoder, const Fields& fields) {
 }  // namespace
 
 void multiply(Decoder& decoder, const Fields& fields) {
+    refuse_pc_accumulator_in_arm(decoder, fields);
     const Operands operands = word_operands(decoder, fields);
     decoder.block.emit<run_accumulate<unsigned_product>>(operands);
     emit_flags_if_set(decoder, fields, operands.d, operands.d);
@@ -138,11 +144,13 @@ void multiply_subtract(Decoder& decoder, const Fields& fields) {
 }
 
 void multiply_halves(Decoder& decoder, const Fields& fields) {
+    refuse_pc_accumulator_in_arm(decoder, fields);
     decoder.may_saturate();
     decoder.block.emit<run_accumulate_noting_overflow<halves_product>>(word_operands(decoder, fields));
 }
 
 void multiply_word_by_half(Decoder& decoder, const Fields& fields) {
+    refuse_pc_accumulator_in_arm(decoder, fields);
     decoder.may_saturate();
     decoder.block.emit<run_accumulate_noting_overflow<word_by_half_product>>(word_operands(decoder, fields));
 }

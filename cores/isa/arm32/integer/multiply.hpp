@@ -4,7 +4,7 @@
 
 namespace pmusim::arm32::integer {
 
-// Each multiplies n by m. Where there is a form without the accumulator a, r15 selects it.
+// Each multiplies n by m. The accumulator a is left out if the pattern lacks it or it is r15.
 void multiply(Decoder& decoder, const Fields& fields);
 void multiply_subtract(Decoder& decoder, const Fields& fields);
 /// N and M select the top halves.

@@ -26,6 +26,12 @@ void run_write_status_field(Cpu& cpu, const Op& op) {
     cpu[op.d] = Part.of(cpu[op.n]);
 }
 
+void run_require_little_endian(Cpu& cpu, const Op& op) {
+    if (cpsr::e.of(cpu[op.n]) != 0) {
+        throw Fault{&op, {.kind = TrapKind::missing_instruction}};
+    }
+}
+
 void run_read_system_register(Cpu& cpu, const Op& op) {
     const std::optional<u64> value =
         cpu.system_registers.read_register(static_cast<SystemRegister>(op.imm), cpu.level);
@@ -98,6 +104,9 @@ void write_status(Decoder& decoder, const Fields& fields) {
         decoder.emit_constant(value, arm_modified_immediate(fields['x']));
     } else {
         value = decoder.source(fields['n']);
+    }
+    if (fields.flag('E')) {
+        decoder.block.emit<run_require_little_endian>({.n = value});
     }
     if (fields.flag('F')) {
         emit_write_nzcv(decoder, value);

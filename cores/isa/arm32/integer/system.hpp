@@ -16,7 +16,8 @@ void breakpoint(Decoder& decoder, const Fields& fields);
 void if_then(Decoder& decoder, const Fields& fields);
 
 void read_status(Decoder& decoder, const Fields& fields);
-/// From n, or from the modified immediate x. F selects NZCVQ and G the GE flags; user mode can write no more.
+/// From n, or from the modified immediate x. F selects NZCVQ, G the GE flags and E the byte order, which must
+/// stay little-endian. User mode can write no more.
 void write_status(Decoder& decoder, const Fields& fields);
 
 // The register is named by o (opc1), N (CRn), M (CRm) and p (opc2).

@@ -81,7 +81,7 @@ constexpr auto rows = std::to_array<Row>({
     {"bfi/bfc",         "1111 0011 0110 nnnn 0kkk dddd kk0w wwww", bit_field_insert},
 
     // Branches and miscellaneous control
-    {"msr",             "1111 0011 1000 nnnn 1000 FG-- 0000 0000", write_status},
+    {"msr",             "1111 0011 1000 nnnn 1000 FGE- 0000 0000", write_status},
     {"hint",            "1111 0011 1010 1111 1000 0000 ---- ----", no_operation},
     {"cps",             "1111 0011 1010 1111 1000 0--- ---- ----", no_operation},
     {"clrex",           "1111 0011 1011 1111 1000 1111 0010 1111", clear_exclusive},
