@@ -1,6 +1,7 @@
 #include "cores/isa/simd/lanes.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 namespace pmusim::simd {
 namespace {
@@ -17,7 +18,7 @@ i128 saturate(i128 value, unsigned bits, bool is_signed, Status& status) {
     return clamped;
 }
 
-i128 finish(i128 result, i128 old, Shape shape, Status& status) {
+[[gnu::always_inline]] inline i128 finish(i128 result, i128 old, Shape shape, Status& status) {
     const auto fit = [&](i128 value) { return saturate(value, shape.d_bits, shape.is_signed, status); };
     switch (shape.finish) {
     case Finish::wrap:
@@ -38,9 +39,38 @@ i128 finish(i128 result, i128 old, Shape shape, Status& status) {
     return result;
 }
 
+/// apply() for the usual case, in which all elements are of one type.
+template <typename Element>
+Vector apply_to(LaneFunction function, Shape shape, const Vector& d, const Vector& n, const Vector& m,
+                Status& status) {
+    using Elements = std::array<Element, sizeof(Vector) / sizeof(Element)>;
+    const auto old = std::bit_cast<Elements>(d);
+    const auto left = std::bit_cast<Elements>(n);
+    const auto right = std::bit_cast<Elements>(m);
+    Elements results{};
+    for (unsigned index = 0; index < shape.count; ++index) {
+        const i128 second = shape.m_bits != 0 ? i128{right[index]} : i128{shape.immediate};
+        const Lane lane{left[index],       second, old[index], 8 * sizeof(Element), std::is_signed_v<Element>,
+                        status.environment};
+        const i128 result = function(lane);
+        results[index] = static_cast<Element>(
+            shape.finish == Finish::wrap ? result : finish(result, old[index], shape, status));
+    }
+    return std::bit_cast<Vector>(results);
+}
+
 }  // namespace
 
-Vector apply(LaneFunction function, Shape shape, Vector d, Vector n, Vector m, Status& status) {
+Vector apply(LaneFunction function, Shape shape, const Vector& d, const Vector& n, const Vector& m,
+             Status& status) {
+    if (shape.d_bits == shape.n_bits && (shape.m_bits == shape.n_bits || shape.m_bits == 0)) {
+        static constexpr std::array for_unsigned = {&apply_to<u8>, &apply_to<u16>, &apply_to<u32>,
+                                                    &apply_to<u64>};
+        static constexpr std::array for_signed = {&apply_to<i8>, &apply_to<i16>, &apply_to<i32>,
+                                                  &apply_to<i64>};
+        const auto& by_size = shape.is_signed ? for_signed : for_unsigned;
+        return by_size[std::countr_zero(shape.n_bits / 8U)](function, shape, d, n, m, status);
+    }
     Vector results{};
     for (unsigned index = 0; index < shape.count; ++index) {
         const Lane lane{

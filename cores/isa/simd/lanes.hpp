@@ -73,7 +73,8 @@ constexpr u64 replicate(u64 element, unsigned bits) {
 }
 
 /// What lies beyond the shape's elements is zero.
-Vector apply(LaneFunction function, Shape shape, Vector d, Vector n, Vector m, Status& status);
+Vector apply(LaneFunction function, Shape shape, const Vector& d, const Vector& n, const Vector& m,
+             Status& status);
 
 /// A quick apply() for a doubleword of elements of one width, where the result wraps and signs do not matter.
 template <LaneFunction Function, std::unsigned_integral Element>
