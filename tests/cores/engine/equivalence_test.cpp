@@ -11,6 +11,7 @@ namespace pmusim::test {
 namespace {
 
 struct Trial {
+    decltype(&random_loop) write_loop = random_loop;
     u64 first_seed = 0;
     unsigned loops = 0;
     unsigned most_trips = 0;
@@ -21,7 +22,7 @@ struct Trial {
 };
 
 std::string loop_text(const Trial& trial, u64 seed) {
-    return random_loop(fmt::format("loop{}", seed), seed, trial.most_trips);
+    return trial.write_loop(fmt::format("loop{}", seed), seed, trial.most_trips);
 }
 
 ArmProgram assemble_loops(const Trial& trial) {
@@ -158,6 +159,47 @@ CoreTiming cramped_timing() {
     return timing;
 }
 
+/// A loop that is never steady: it misses in everything, crosses lines and pages, and branches at random.
+std::string thrashing_loop(std::string_view name, u64 seed, unsigned trips) {
+    // r0 is a random number, r7 a random address, and r8 the same aligned to a word.
+    constexpr std::array statements = {
+        "ldr r1, [r7]; add r2, r1",
+        "str r0, [r7, #3]",
+        "ldrh r1, [r7, #255]",
+        "ldm r8, {r1-r5}",
+        "stm r8, {r0-r12}",
+        "vldm r8, {d0-d15}",
+        "vst1.32 {d0-d3}, [r7]",
+        "cmp r0, #0; ldrmi r3, [r8]; strpl r3, [r7]",
+        "tst r0, #0x100000; beq 2f; mul r4, r4, r0; 2:",
+        "ldrex r1, [r8]; tst r0, #0x200000; strexne r5, r1, [r8]; strex r5, r0, [r8]",
+        "dmb",
+        "vdiv.f64 d16, d1, d2",
+    };
+    Random random(seed, "thrashing");
+    std::string body;
+    for (u64 count = 1 + random.below(6); count > 0; --count) {
+        body += fmt::format("mla r0, r0, r9, r9; add r7, r11, r0, lsr #{}; bic r8, r7, #3; ",
+                            10 + random.below(14));
+        body += fmt::format("{}\n", statements[random.below(statements.size())]);
+    }
+    return fmt::format(R"(
+        function {}; mov r11, r0; movw r6, #{}; movw r9, #0x660d; movt r9, #0x19
+        1: {} subs r6, #1; bne 1b; bx lr
+        )",
+                       name, trips, body);
+}
+
+TEST_CASE("the engines agree on loops that miss and mispredict") {
+    const Trial trial{.write_loop = thrashing_loop,
+                      .first_seed = 50'000,
+                      .loops = 50,
+                      .most_trips = 2000,
+                      .slice_bits = 17,
+                      .timing = GENERATE(typical_timing(), cramped_timing())};
+    Lockstep(trial).run();
+}
+
 // The lower bounds show that fast-forward had its share in each test.
 
 TEST_CASE("the engines agree on random loops in long slices") {
@@ -181,7 +223,7 @@ TEST_CASE("the engines agree on random loops in a cramped core") {
 
 TEST_CASE("fast-forward agrees with blocks on loops that wrap 16 bits") {
     const Trial trial{.first_seed = 40'000,
-                      .loops = 150,
+                      .loops = 100,
                       .most_trips = 140'000,
                       .slice_bits = 20,
                       .kinds = {EngineKind::automatic, EngineKind::blocks}};

@@ -21,7 +21,7 @@ TEST_CASE("independent instructions run as many at a time as the core is wide") 
     // With the loop's own two, there are 24.
     MeasuredLoop loop(repeated(11, "mov r2, #1; mov r3, #2"), timing);
     CHECK(loop.per_trip(Event::instructions) == 24);
-    CHECK(loop.per_trip(Event::cycles) == 24 / timing.width);
+    CHECK(loop.per_trip(Event::cycles) == 24.0 / timing.width);
     CHECK(loop.per_trip(Event::dual_issue_cycles) == (timing.width == 1 ? 0 : 24 / timing.width));
     CHECK(loop.per_trip(Event::empty_cycles) == 0);
 }
@@ -72,12 +72,12 @@ TEST_CASE("the window limits how much work hides behind a slow instruction") {
     timing.window = 64;
     CHECK(cycles_per_trip(body, timing) == timing.of(Work::double_divide).occupancy);
     timing.window = 4;
-    CHECK(cycles_per_trip(body, timing) >= latency_of(Work::double_divide) + (40 - timing.window) / 2);
+    CHECK(cycles_per_trip(body, timing) >= latency_of(Work::double_divide) + (40 - timing.window) / 2.0);
 }
 
 TEST_CASE("transfers cost their beats and their misalignment") {
     const CoreTiming timing = typical_timing();
-    CHECK(cycles_per_trip(repeated(4, "stm r1, {r2-r9}")) == 4 * 32 / timing.beat_bytes);
+    CHECK(cycles_per_trip(repeated(4, "stm r1, {r2-r9}")) == 4 * 32.0 / timing.beat_bytes);
     CHECK(cycles_per_trip(repeated(4, "ldr r2, [r1, #1]")) == 4 * (1 + timing.unaligned_penalty));
     MeasuredLoop split("ldr r2, [r1, #6]");
     CHECK(split.per_trip(Event::cycles) == 1 + timing.split_penalty);
