@@ -65,6 +65,8 @@ public:
     virtual Region kernel_code() const = 0;
     virtual Registers initial_registers(u64 entry, u64 stack_top) const = 0;
     virtual u64 stack_pointer(const Registers& registers) const = 0;
+    /// Where the last call would return to.
+    virtual u64 link_address(const Registers& registers) const = 0;
 
     virtual CallRequest read_request(const Registers& registers) const = 0;
     /// Null if Linux has no such call.

@@ -21,6 +21,28 @@ std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned leng
     return code;
 }
 
+std::optional<Symbol> symbol_at(const Process& process, u64 address) {
+    std::optional<Symbol> symbol = process.program->symbol_at(address - process.load_bias);
+    if (symbol) {
+        symbol->start += process.load_bias;
+    }
+    return symbol;
+}
+
+std::string describe_address(const Process& process, u64 address) {
+    const std::optional<Symbol> symbol = symbol_at(process, address);
+    return symbol ? fmt::format("{:#x} ({}+{:#x})", address, symbol->name, address - symbol->start)
+                  : fmt::format("{:#x}", address);
+}
+
+/// Empty unless the link register leads to another function: once this one has made a call, it is stale.
+std::string describe_caller(const Process& process, u64 pc, u64 link_address) {
+    // A call that never returns may be the last instruction of its function.
+    const std::optional<Symbol> caller = symbol_at(process, link_address - 1);
+    const std::optional<Symbol> callee = symbol_at(process, pc);
+    return caller && (!callee || callee->start != caller->start) ? ", called from " + caller->name : "";
+}
+
 }  // namespace
 
 System::System(ProcessSettings given_settings, std::unique_ptr<const Abi> port, PhysicalMemory& memory,
@@ -71,22 +93,19 @@ void Context::kill(int signal, const std::string& cause) const {
     exit(killed_status_base + signal);
 }
 
-std::string describe_address(const Process& process, u64 address) {
-    const u64 in_file = address - process.load_bias;
-    const std::optional<Symbol> symbol = process.program->symbol_at(in_file);
-    if (!symbol) {
-        return fmt::format("{:#x}", address);
-    }
-    return fmt::format("{:#x} ({}+{:#x})", address, symbol->name, in_file - symbol->start);
+std::string describe_call(const System& system, const Process& process, const Registers& registers) {
+    const u64 pc = system.abi->call_location(registers).pc;
+    return describe_address(process, pc) + describe_caller(process, pc, system.abi->link_address(registers));
 }
 
 std::string describe_instruction(const Context& context) {
+    const Process& process = context.process();
     const Location location = context.registers().location;
     const InstructionSet& instruction_set = context.abi().instruction_set();
-    const std::vector<u8> code =
-        fetch_code(context.process().space, location.pc, instruction_set.longest_fetch());
-    const std::string place = describe_address(context.process(), location.pc);
-    return code.empty() ? place : fmt::format("{}: {}", place, instruction_set.disassemble(location, code));
+    const std::vector<u8> code = fetch_code(process.space, location.pc, instruction_set.longest_fetch());
+    return describe_address(process, location.pc) +
+           (code.empty() ? "" : fmt::format(" `{}`", instruction_set.disassemble(location, code))) +
+           describe_caller(process, location.pc, context.abi().link_address(context.registers()));
 }
 
 }  // namespace pmusim::process

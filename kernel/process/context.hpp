@@ -45,8 +45,8 @@ struct Context {
     void kill(int signal, const std::string& cause) const;
 };
 
-/// "0x10444 (main+0x8)".
-std::string describe_address(const Process& process, u64 address);
+/// Of the system call in progress: "0x10444 (pause+0x8), called from main".
+std::string describe_call(const System& system, const Process& process, const Registers& registers);
 /// The same for the current instruction, with its disassembly if it can be fetched.
 std::string describe_instruction(const Context& context);
 

@@ -122,10 +122,9 @@ private:
         }
         if (task_.state == TaskState::sleeping && !has_running_timer(process_) &&
             cpu.processor().index() == task_.cpu) {
-            throw Error(
-                "{} waits for ever in {}, called at {}: no timer is set and no other task can wake it",
-                task_.name, system_.abi->find_call(task_.blocked_call->request.number)->name,
-                describe_address(process_, system_.abi->call_location(task_.registers).pc));
+            throw Error("{} waits for ever in {} at {}: no timer is set and no other task can wake it",
+                        task_.name, system_.abi->find_call(task_.blocked_call->request.number)->name,
+                        describe_call(system_, process_, task_.registers));
         }
         cpu.idle();
     }

@@ -64,6 +64,9 @@ struct Process {
     std::string working_folder;
     mode_t umask = 0;
 
+    /// Those that have been set, by resource. The soft limits are kept where they act.
+    std::map<int, u64> hard_limits;
+
     SignalActions actions;
     /// Those of setitimer have negative keys.
     std::map<int, IntervalTimer> timers;

@@ -92,6 +92,9 @@ public:
     }
 
     u64 stack_pointer(const Registers& registers) const override { return registers.slots[arm32::sp]; }
+    u64 link_address(const Registers& registers) const override {
+        return registers.slots[arm32::lr] & ~bit(0);
+    }
 
     CallRequest read_request(const Registers& registers) const override {
         CallRequest request{.number = registers.slots[call_number_register]};

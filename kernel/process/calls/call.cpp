@@ -7,9 +7,7 @@
 namespace pmusim::process {
 namespace {
 
-void repeat_instruction(const Context& context) {
-    context.registers().location = context.abi().call_location(context.registers());
-}
+constexpr Nanoseconds pause_after_host_signal = 1'000'000;
 
 void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
     const SystemCall* row = context.abi().find_call(request.number);
@@ -21,17 +19,20 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
     if (row->handler == nullptr) {
         call.report_missing();
     }
+    int error = 0;
     try {
         if (const Result result = row->handler(call)) {
             context.abi().set_result(context.registers(), *result);
         }
-    } catch (const SystemCallError& error) {
-        // This EINTR is the host's: the simulator got a signal, which is none of the guest's business.
-        if (error.number == EINTR) {
-            repeat_instruction(context);
-        } else {
-            context.abi().set_error(context.registers(), error.number);
-        }
+    } catch (const SystemCallError& failure) {
+        error = failure.number;
+    }
+    if (error == EINTR) {
+        // The host's: the simulator has got a signal, which the timer's interrupt gives it the chance to act
+        // on.
+        call.block(OnSignal::restart_if_asked, context.cpu.clock() + pause_after_host_signal);
+    } else if (error != 0) {
+        context.abi().set_error(context.registers(), error);
     }
 }
 
@@ -94,7 +95,7 @@ bool Call::is_interrupted() {
 Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) {
     if (const std::optional<int> signal = next_signal(task)) {
         if (on_signal == OnSignal::restart_if_asked && (process().actions[*signal].flags & SA_RESTART) != 0) {
-            repeat_instruction(*this);
+            registers().location = abi().call_location(registers());
         } else {
             abi().set_error(registers(), EINTR);
         }
@@ -117,7 +118,7 @@ void Call::report_missing(std::string_view feature) const {
     throw Error(
         "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
         "says what a program can use",
-        task.name, row_.name, row_.number, describe_address(process(), abi().call_location(registers()).pc),
+        task.name, row_.name, row_.number, describe_call(system, process(), registers()),
         feature.empty() ? "it" : feature);
 }
 

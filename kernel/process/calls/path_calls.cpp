@@ -82,8 +82,7 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, int 
     struct stat status{};
     require(::stat(path.c_str(), &status) != 0 || !is_memory_device(status, host_memory_devices), EACCES);
     const GuestUmask mask(call.process());
-    // Every link that is to be followed has been.
-    const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW;
+    const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY;
     HostDescriptor descriptor(host_result(::open(path.c_str(), host_flags, static_cast<mode_t>(call[3]))));
     if (is_memory_device(status, random_devices)) {
         return std::make_shared<RandomDevice>(std::move(descriptor), path, call.system.random);

@@ -22,11 +22,14 @@ void check_own_id(const Call& call, unsigned index) {
 
 Limit limit_of(const Process& process, int resource) {
     require(resource >= 0 && resource < RLIM_NLIMITS, EINVAL);
+    const auto hard_or = [&](u64 initial) {
+        return process.hard_limits.contains(resource) ? process.hard_limits.at(resource) : initial;
+    };
     switch (resource) {
     case RLIMIT_STACK:
-        return {process.space.stack_limit(), unlimited};
+        return {process.space.stack_limit(), hard_or(unlimited)};
     case RLIMIT_NOFILE:
-        return {process.files.limit(), most_descriptors};
+        return {process.files.limit(), hard_or(most_descriptors)};
     case RLIMIT_CORE:
         return {0, 0};
     default:
@@ -45,6 +48,7 @@ void change_limit(Call& call, int resource, Limit wanted) {
     } else if (wanted != old) {
         call.report_missing(fmt::format("a limit on resource {}", resource));
     }
+    call.process().hard_limits[resource] = wanted.hard;
 }
 
 Limit limit_argument(Call& call, unsigned index, unsigned size) {

@@ -96,6 +96,7 @@ Result rt_sigprocmask(Call& call) {
         default:
             throw SystemCallError(EINVAL);
         }
+        restart_delivered_timers(call);
     }
     if (call[2] != 0) {
         call.writer().signal_set(old).store(call[2]);

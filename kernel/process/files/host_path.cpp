@@ -84,6 +84,7 @@ HostPath resolve_path(const std::string& folder, const std::string& path, bool f
             place = target.is_absolute() ? "/" : place;
         }
     }
+    // The folder that the walk began in may have been replaced by a link.
     require(!describes_host(place.parent_path()), ENOENT);
     return {place.string() + ending};
 }

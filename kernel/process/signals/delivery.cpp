@@ -101,8 +101,7 @@ void deliver_signal(const Context& context, int signal) {
     const Disposition disposition = context.process().actions.disposition(signal);
     if (disposition == Disposition::stop) {
         throw Error("{} was stopped by {} at {}, and no other process is there to continue it",
-                    context.task.name, signal_name(signal),
-                    describe_address(context.process(), context.registers().location.pc));
+                    context.task.name, signal_name(signal), describe_instruction(context));
     }
     if (disposition == Disposition::handle) {
         run_handler(context, info);

@@ -41,7 +41,7 @@ TEST_CASE("what the model lacks is reported by name and address") {
     Location& location = kernel.registers().location;
     const std::string entry = fmt::format("{:#x} (_start+0x0)", location.pc);
     kernel.take({TrapKind::page_fault, Access::execute, location.pc});
-    CHECK_THROWS_WITH(kernel.take({TrapKind::missing_instruction}), Contains(entry + ": mov r0, sp"));
+    CHECK_THROWS_WITH(kernel.take({TrapKind::missing_instruction}), Contains(entry + " `mov r0, sp`"));
     location.pc += sizeof(u32);
     CHECK_THROWS_WITH(kernel.call(fork_call, {}), Contains("fork (number 2) at " + entry));
 }
