@@ -40,6 +40,8 @@ public:
     virtual bool interrupt_pending() = 0;
     /// Stops the clock, and so the cycle counter, until an interrupt is pending.
     virtual void wait_for_interrupt() = 0;
+    /// Stops this core for good.
+    virtual void halt() = 0;
 
     // Each of these takes time.
     virtual u32 read_device(u64 address) = 0;

@@ -9,19 +9,27 @@ namespace pmusim {
 
 class CpuServices;
 
+/// The code that an exception broke into.
+struct Interrupted {
+    u64 pc = 0;
+    Level level = Level::user;
+};
+
 using TimerId = u64;
 /// Runs in the timer interrupt of the CPU that started the timer.
 using TimerCallback = std::function<void(CpuServices&)>;
 
 /// What one CPU's part of the kernel offers to the code that runs on it.
 ///
-/// Every call but processor() and cancel_timer() takes simulated time, during which other CPUs run kernel
-/// code too, and run() may also take interrupts. There are no locks: code between two such calls is atomic.
+/// Every call but processor(), interrupted() and cancel_timer() takes simulated time, during which other CPUs
+/// run kernel code too, and run() may also take interrupts. There are no locks: code between two such calls
+/// is atomic.
 class CpuServices {
 public:
     virtual ~CpuServices() = default;
 
     virtual Processor& processor() = 0;
+    virtual Interrupted interrupted() const = 0;
     /// Spends the routine's cost, `times` over.
     virtual void run(Routine routine, u64 times = 1) = 0;
     /// Reads the clock source: the time since boot, which may be coarse or wrong.

@@ -39,4 +39,9 @@ namespace pmusim {
 enum class Routine : u8 { PMUSIM_ROUTINES(PMUSIM_ENUMERATOR) };
 inline constexpr std::array routine_names = {PMUSIM_ROUTINES(PMUSIM_NAME)};
 
+/// The others work on state that interrupt handlers share, so they always run with interrupts masked.
+constexpr bool may_be_interrupted(Routine routine) {
+    return routine == Routine::softirq || routine >= Routine::system_call;
+}
+
 }  // namespace pmusim

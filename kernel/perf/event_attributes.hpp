@@ -6,6 +6,13 @@
 
 namespace pmusim {
 
+enum class SoftwareEvent : u8 { cpu_clock, task_clock, page_faults, context_switches, cpu_migrations };
+
+/// The level to which an occurrence belongs.
+constexpr Level level_of(SoftwareEvent event) {
+    return event == SoftwareEvent::page_faults ? Level::user : Level::kernel;
+}
+
 /// What is asked of perf_event_open. The numbers are those of Linux's interface.
 struct EventAttributes {
     enum class Type : u32 { hardware = 0, software = 1, cache = 3, raw = 4 };
@@ -19,6 +26,10 @@ struct EventAttributes {
     u64 frequency = 0;
 
     bool samples() const { return period != 0 || frequency != 0; }
+    /// It counts nanoseconds.
+    bool is_clock() const {
+        return type == Type::software && config <= static_cast<u64>(SoftwareEvent::task_clock);
+    }
 };
 
 /// An event that the user asked for.

@@ -28,8 +28,6 @@ class TaskObserver {
 public:
     virtual ~TaskObserver() = default;
 
-    /// Before the child first runs. The first task has no parent and is not announced.
-    virtual void forked(CpuServices& cpu, TaskId parent, TaskId child) = 0;
     /// The running task has begun a new program, whose mappings follow.
     virtual void executed(CpuServices& cpu, TaskId task, const std::string& command) = 0;
     virtual void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) = 0;

@@ -1,0 +1,244 @@
+#include "cores/core.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+
+namespace pmusim {
+namespace {
+
+/// SystemC's default is too small for a kernel model that calls the host's C library.
+constexpr std::size_t thread_stack_bytes = 1 << 20;
+
+u64 events_within(const KernelWork& work, EventSet events, u64 cycles) {
+    const u64 all_cycles = work.cost[Event::cycles];
+    u64 sum = 0;
+    for_each_bit(events, [&](unsigned event) { sum += scale(work.cost.counts[event], cycles, all_cycles); });
+    return sum;
+}
+
+/// The cycles of the work, from its start, with which the allowance is used up, or `never`.
+u64 cycles_to_use_up(const KernelWork& work, const Allowance& allowance) {
+    if (work.cost.sum(allowance.events) < allowance.remaining) {
+        return never;
+    }
+    const u64 target = events_within(work, allowance.events, work.cycles_done) + allowance.remaining;
+    u64 too_few = work.cycles_done;
+    u64 enough = work.cost[Event::cycles];
+    if (events_within(work, allowance.events, enough) < target) {
+        return never;
+    }
+    while (enough - too_few > 1) {
+        const u64 middle = std::midpoint(too_few, enough);
+        (events_within(work, allowance.events, middle) < target ? too_few : enough) = middle;
+    }
+    return enough;
+}
+
+}  // namespace
+
+Core::Core(const sc_core::sc_module_name& name, const CoreSettings& settings, SharedMemory& memory)
+    : sc_module(name),
+      index_(settings.engine.core),
+      clock_(settings.hz),
+      system_register_cycles_(settings.engine.timing.of(Work::system).latency),
+      engine_(settings.engine, memory, *this) {
+    SC_HAS_PROCESS(Core);
+    SC_THREAD(main);
+    set_stack_size(thread_stack_bytes);
+    one_instruction_[Event::instructions] = 1;
+}
+
+void Core::attach_pmu(EventConsumer& counters, SystemRegisters& registers) {
+    counters_ = &counters;
+    pmu_registers_ = &registers;
+}
+
+void Core::demand_attention() {
+    attention_demanded_ = true;
+    attention_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Core::main() {
+    try {
+        sink_->reset();
+        while (true) {
+            const Trap trap = run_user_code();
+            engine_.take_exception();
+            sink_->take(trap);
+        }
+    } catch (const std::exception&) {
+        failure_ = std::current_exception();
+        sc_core::sc_pause();
+    }
+}
+
+Trap Core::run_user_code() {
+    while (!interrupt_pending()) {
+        const u64 cycles_before = totals().user[Event::cycles];
+        const std::optional<Trap> trap = engine_.run(cycles_until_next_alarm(), budget(Level::user));
+        cycle_ += totals().user[Event::cycles] - cycles_before;
+        synchronise();
+        counters_->catch_up();
+        if (trap) {
+            return *trap;
+        }
+    }
+    return {.kind = TrapKind::interrupt};
+}
+
+void Core::synchronise() {
+    const Picoseconds local = now();
+    if (local > systemc_now()) {
+        wait(to_sc_time(local - systemc_now()));
+    }
+    // Waiting for the least step of time lets every delta cycle run, however many there are.
+    if (sc_core::sc_pending_activity_at_current_time()) {
+        wait(to_sc_time(1));
+    }
+}
+
+u64 Core::cycles_until_next_alarm() const {
+    const Picoseconds alarm = Alarm::next();
+    return alarm == never ? never : clock_.tick_from(alarm) - cycle_;
+}
+
+const Budget& Core::budget(Level level) {
+    budget_.clear();
+    counters_->add_allowances(level, budget_);
+    return budget_;
+}
+
+void Core::spend(KernelWork& work, bool interruptible) {
+    while (!work.finished() && !(interruptible && interrupt_pending())) {
+        u64 end = work.cost[Event::cycles];
+        if (interruptible) {
+            end = work.cycles_done + std::min(end - work.cycles_done, cycles_until_next_alarm());
+        }
+        u64 overflow = never;
+        for (const Allowance& allowance : budget(Level::kernel)) {
+            overflow = std::min(overflow, cycles_to_use_up(work, allowance));
+        }
+        spend_part(work, std::min(end, overflow) - work.cycles_done);
+        if (overflow <= end) {
+            synchronise();
+            counters_->catch_up();
+        }
+    }
+}
+
+void Core::spend_part(KernelWork& work, u64 cycles) {
+    EventCounts& totals = engine_.totals().kernel;
+    const u64 all_cycles = work.cost[Event::cycles];
+    if (cycles == all_cycles) {
+        totals.add(work.cost);
+    } else {
+        for (std::size_t event = 0; event < event_count; ++event) {
+            if (const u64 cost = work.cost.counts[event]; cost != 0) {
+                totals.counts[event] += scale(cost, work.cycles_done + cycles, all_cycles) -
+                                        scale(cost, work.cycles_done, all_cycles);
+            }
+        }
+    }
+    work.cycles_done += cycles;
+    cycle_ += cycles;
+}
+
+void Core::spend_instruction(u64 cycles) {
+    one_instruction_[Event::cycles] = std::max<u64>(cycles, 1);
+    KernelWork work{one_instruction_};
+    spend(work, false);
+}
+
+void Core::count(Event event) {
+    const bool overflows = std::ranges::any_of(budget(Level::kernel), [&](const Allowance& allowance) {
+        return allowance.remaining == 1 && (allowance.events & set_of(event)) != 0;
+    });
+    ++engine_.totals().kernel[event];
+    if (overflows) {
+        synchronise();
+        counters_->catch_up();
+    }
+}
+
+bool Core::interrupt_pending() {
+    synchronise();
+    return irq_.read() || attention_demanded_;
+}
+
+void Core::wait_for_interrupt() {
+    while (!interrupt_pending()) {
+        wait(irq_.posedge_event() | attention_);
+        cycle_ = std::max(cycle_, clock_.tick_from(systemc_now()));
+    }
+}
+
+void Core::halt() {
+    synchronise();
+    const sc_core::sc_event nothing;
+    wait(nothing);
+}
+
+void Core::transport(tlm::tlm_command command, u64 address, u32& value) {
+    synchronise();
+    payload_.set_command(command);
+    payload_.set_address(address);
+    payload_.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
+    payload_.set_data_length(sizeof value);
+    payload_.set_streaming_width(sizeof value);
+    payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+    socket_->b_transport(payload_, delay);
+    if (payload_.is_response_error()) {
+        throw Error("the kernel found no device register at {:#x}; check the board's addresses", address);
+    }
+    spend_instruction(clock_.tick_from(delay.value()));
+}
+
+u32 Core::read_device(u64 address) {
+    u32 value = 0;
+    transport(tlm::TLM_READ_COMMAND, address, value);
+    return value;
+}
+
+void Core::write_device(u64 address, u32 value) {
+    transport(tlm::TLM_WRITE_COMMAND, address, value);
+}
+
+u64 Core::read_system_register(SystemRegister id) {
+    synchronise();
+    const u64 value = read_register(id, Level::kernel).value();
+    spend_instruction(system_register_cycles_);
+    return value;
+}
+
+void Core::write_system_register(SystemRegister id, u64 value) {
+    synchronise();
+    if (!write_register(id, value, Level::kernel)) {
+        throw Error("the core has no system register {:#x}", static_cast<u32>(id));
+    }
+    spend_instruction(system_register_cycles_);
+}
+
+std::optional<u64> Core::read_register(SystemRegister id, Level level) {
+    return pmu_registers_->read_register(id, level);
+}
+
+bool Core::write_register(SystemRegister id, u64 value, Level level) {
+    return pmu_registers_->write_register(id, value, level);
+}
+
+void Core::set_instruction_set(const InstructionSet& instruction_set) {
+    engine_.set_instruction_set(instruction_set);
+}
+
+void Core::set_address_space(const Translator& translator) {
+    engine_.memory().set_address_space(translator);
+}
+
+void Core::flush_translations(u16 address_space_id, u64 start, u64 end) {
+    engine_.memory().flush_translations(address_space_id, start, end);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include "base/systemc.hpp"
+#include "cores/engine/engine.hpp"
+#include "cores/processor.hpp"
+
+namespace pmusim {
+
+struct CoreSettings {
+    u64 hz = 1;
+    EngineSettings engine;
+};
+
+/// A core as a SystemC module. It runs ahead of SystemC's time, up to the next alarm or counter overflow, and
+/// comes back into step before it touches anything outside itself.
+class Core final : public sc_core::sc_module, public Processor, private SystemRegisters {
+public:
+    Core(const sc_core::sc_module_name& name, const CoreSettings& settings, SharedMemory& memory);
+
+    sc_core::sc_in<bool>& irq() { return irq_; }
+    tlm_utils::simple_initiator_socket<Core>& socket() { return socket_; }
+    void attach_pmu(EventConsumer& counters, SystemRegisters& registers);
+    void set_sink(ExceptionSink& sink) { sink_ = &sink; }
+
+    /// From now on the core behaves as if an interrupt were pending, so that its sink gets to run.
+    void demand_attention();
+    /// What ended the core's thread, if anything did. The simulation is paused then.
+    std::exception_ptr failure() const { return failure_; }
+    const Engine& engine() const { return engine_; }
+
+    const EventTotals& totals() const override { return engine_.totals(); }
+    unsigned index() const override { return index_; }
+    Picoseconds now() const override { return clock_.time_of(cycle_); }
+    Registers& registers() override { return engine_.registers(); }
+    void set_instruction_set(const InstructionSet& instruction_set) override;
+    void set_address_space(const Translator& translator) override;
+    void flush_translations(u16 address_space_id, u64 start, u64 end) override;
+    void spend(KernelWork& work, bool interruptible) override;
+    void count(Event event) override;
+    bool interrupt_pending() override;
+    void wait_for_interrupt() override;
+    void halt() override;
+    u32 read_device(u64 address) override;
+    void write_device(u64 address, u32 value) override;
+    u64 read_system_register(SystemRegister id) override;
+    void write_system_register(SystemRegister id, u64 value) override;
+
+private:
+    std::optional<u64> read_register(SystemRegister id, Level level) override;
+    bool write_register(SystemRegister id, u64 value, Level level) override;
+
+    void main();
+    Trap run_user_code();
+    void synchronise();
+    u64 cycles_until_next_alarm() const;
+    const Budget& budget(Level level);
+    void spend_part(KernelWork& work, u64 cycles);
+    /// One kernel instruction that takes `cycles`.
+    void spend_instruction(u64 cycles);
+    void transport(tlm::tlm_command command, u64 address, u32& value);
+
+    sc_core::sc_in<bool> irq_{"irq"};
+    tlm_utils::simple_initiator_socket<Core> socket_{"socket"};
+    tlm::tlm_generic_payload payload_;
+    sc_core::sc_event attention_;
+    bool attention_demanded_ = false;
+    std::exception_ptr failure_;
+
+    unsigned index_;
+    Clock clock_;
+    /// The clock edge that the core has reached, idle ones included.
+    u64 cycle_ = 0;
+    u32 system_register_cycles_;
+    Engine engine_;
+    ExceptionSink* sink_ = nullptr;
+    EventConsumer* counters_ = nullptr;
+    SystemRegisters* pmu_registers_ = nullptr;
+    Budget budget_;
+    EventCounts one_instruction_;
+};
+
+}  // namespace pmusim

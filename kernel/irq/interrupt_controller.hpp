@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "cores/processor.hpp"
+
+namespace pmusim {
+
+/// An interrupt controller's driver. Each call runs on `cpu`, and concerns that CPU.
+class InterruptController {
+public:
+    struct Claim {
+        u32 line = 0;
+        /// What the controller wants back at the end.
+        u32 token = 0;
+    };
+
+    virtual ~InterruptController() = default;
+
+    virtual void start(Processor& cpu) = 0;
+    /// Unmasks a line and aims it at this CPU.
+    virtual void enable(Processor& cpu, u32 line) = 0;
+    /// The most urgent pending interrupt, if there is one.
+    virtual std::optional<Claim> claim(Processor& cpu) = 0;
+    virtual void finish(Processor& cpu, const Claim& claim) = 0;
+
+    /// The line on which kick() arrives.
+    virtual u32 kick_line() const = 0;
+    virtual void kick(Processor& cpu, unsigned target) = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+
+#include "kernel/kernel_cpu.hpp"
+#include "kernel/perf/perf_core.hpp"
+#include "kernel/process/process_model.hpp"
+
+namespace pmusim {
+
+/// The model of Linux: boots, runs one command under a measurement, and halts.
+class Kernel {
+public:
+    struct Setup {
+        KernelSettings settings;
+        Platform platform;
+        ProcessSettings process;
+        Command command;
+        Measurement measurement;
+        /// Called when the command is about to start, and when every CPU that matters has halted.
+        std::function<void(Picoseconds now)> on_start;
+        std::function<void()> on_end;
+    };
+
+    /// Throws if the command cannot be run.
+    Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemory& memory,
+           const Journal& journal);
+
+    ExceptionSink& sink(unsigned cpu) { return entries_[cpu]; }
+    /// Each CPU takes its events off the PMU and halts at its next interrupt.
+    void request_stop() { stop_requested_ = true; }
+
+    // For after the run.
+    PerfCore& perf() { return perf_; }
+    std::optional<int> exit_status() const { return processes_->exit_status(); }
+    Picoseconds end_time() const { return end_time_; }
+    std::vector<InterruptCount> interrupt_counts() const { return interrupts_.counts(); }
+
+private:
+    /// Where one CPU enters the kernel.
+    class Entry final : public ExceptionSink {
+    public:
+        Entry(Kernel& kernel, Processor& processor);
+
+        void reset() override;
+        void take(const Trap& trap) override;
+
+    private:
+        void tick();
+        void return_to_user();
+
+        Kernel& kernel_;
+        KernelCpu cpu_;
+    };
+
+    void start_devices(CpuServices& cpu);
+    void start_command(CpuServices& cpu);
+    void halt(CpuServices& cpu, bool ends_run);
+
+    Setup setup_;
+    const Journal& journal_;
+    std::vector<KernelSymbol> symbols_;
+    std::unique_ptr<InterruptController> controller_;
+    std::unique_ptr<EventTimer> event_timer_;
+    std::unique_ptr<PmuDriver> pmu_;
+    ClockSource clock_;
+    TimerQueues timers_;
+    InterruptTable interrupts_;
+    PerfCore perf_;
+    std::unique_ptr<ProcessModel> processes_;
+    KernelCommons commons_;
+    std::deque<Entry> entries_;
+
+    unsigned started_cpus_ = 0;
+    unsigned halted_cpus_ = 0;
+    bool stop_requested_ = false;
+    Picoseconds end_time_ = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "kernel/irq/interrupt_table.hpp"
+#include "kernel/kernel_symbol.hpp"
+#include "kernel/time/tick.hpp"
+#include "kernel/time/timer_queues.hpp"
+
+namespace pmusim {
+
+/// The parts of the kernel that every CPU uses.
+struct KernelCommons {
+    const KernelSettings& settings;
+    const std::vector<KernelSymbol>& symbols;
+    ClockSource& clock;
+    TimerQueues& timers;
+    InterruptTable& interrupts;
+    /// Called before each interrupt is claimed. It does not return if the run is to end.
+    std::function<void(CpuServices&)> check_for_stop;
+};
+
+/// Runs kernel code on one CPU: spends routines, and takes interrupts wherever they are not masked.
+class KernelCpu final : public CpuServices {
+public:
+    KernelCpu(Processor& processor, const KernelCommons& commons, Tick tick)
+        : processor_(processor), commons_(commons), tick_(std::move(tick)) {}
+
+    void enter_from_user();
+    void leave_for_user();
+    /// Handles all that is pending.
+    void handle_interrupts();
+    /// The tick leaves work to be done, with interrupts open, when its interrupt ends.
+    void raise_softirq() { softirq_raised_ = true; }
+
+    Processor& processor() override { return processor_; }
+    Interrupted interrupted() const override { return interrupted_; }
+    void run(Routine routine, u64 times = 1) override;
+    Nanoseconds clock() override { return commons_.clock.read(processor_); }
+    TimerId start_timer(Nanoseconds deadline, TimerCallback callback) override;
+    void cancel_timer(TimerId timer) override { commons_.timers.cancel(timer); }
+    void kick(unsigned cpu) override { commons_.interrupts.kick(*this, cpu); }
+    void idle() override;
+
+private:
+    void interrupt_kernel_code(u64 pc);
+
+    Processor& processor_;
+    const KernelCommons& commons_;
+    Tick tick_;
+    Interrupted interrupted_;
+    bool in_handler_ = false;
+    bool softirq_raised_ = false;
+    bool in_softirq_ = false;
+};
+
+}  // namespace pmusim

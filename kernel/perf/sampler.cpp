@@ -1,0 +1,142 @@
+#include "kernel/perf/sampler.hpp"
+
+#include "kernel/perf/period.hpp"
+#include "kernel/perf/ring_buffer.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr u64 field_bytes = sizeof(u64);
+
+bool in_frequency_mode(const PerfEvent* event) {
+    return event->attributes.frequency != 0;
+}
+
+}  // namespace
+
+Sampler::Sampler(const KernelSettings& settings, unsigned cpu_count, bool several_events,
+                 const Journal& journal)
+    : settings_(settings.perf),
+      tick_period_(settings.tick.period()),
+      samples_per_tick_(divide_rounding_up(settings.perf.max_sample_rate, settings.tick.hz)),
+      several_events_(several_events),
+      journal_(journal),
+      cpus_(cpu_count) {}
+
+record::Stamp Sampler::stamp(CpuServices& cpu) const {
+    const unsigned index = cpu.processor().index();
+    return {cpu.clock(), cpus_[index].task.pid, cpus_[index].task.tid, index};
+}
+
+bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
+    if (!event.attributes.samples() || event.throttled) {
+        return !event.throttled;
+    }
+    cpu.run(Routine::perf_overflow);
+    if (exceeds_limit(cpu, event)) {
+        event.throttled = true;
+        log_throttle(cpu, event);
+    }
+    if (in_frequency_mode(&event)) {
+        const Nanoseconds now = cpu.clock();
+        const Nanoseconds interval = now - event.time_of_overflow;
+        event.time_of_overflow = now;
+        // The driver has reloaded already, so this sets the new period against the time that the old one
+        // took.
+        if (interval > 0 && interval < 2 * tick_period_) {
+            adjust_period(cpu, event, event.last_period, interval, false);
+        }
+    }
+
+    cpu.run(Routine::perf_output);
+    const Interrupted where = cpu.interrupted();
+    const record::Sample sample{stamp(cpu), event.id, where.pc, where.level, period};
+    constexpr u64 fixed_fields = 4;  // header, address, thread and time
+    const u64 fields = fixed_fields + (in_frequency_mode(&event) ? 1 : 0) + (several_events_ ? 1 : 0);
+    event.ring->write(cpu.processor().now(), sample, fields * field_bytes);
+    return !event.throttled;
+}
+
+bool Sampler::exceeds_limit(CpuServices& cpu, PerfEvent& event) const {
+    const u64 tick = cpus_[cpu.processor().index()].tick;
+    event.interrupts = event.interrupts_tick == tick ? event.interrupts + 1 : 1;
+    event.interrupts_tick = tick;
+    switch (settings_.throttle_rule) {
+    case PerfSettings::ThrottleRule::over_limit:
+        return event.interrupts > samples_per_tick_;
+    case PerfSettings::ThrottleRule::at_limit_but_never_first:
+        return event.interrupts >= samples_per_tick_ && event.interrupts > 1;
+    default:
+        return event.interrupts >= samples_per_tick_;
+    }
+}
+
+void Sampler::log_throttle(CpuServices& cpu, const PerfEvent& event) const {
+    constexpr u64 bytes = RingBuffer::side_record_bytes + 3 * field_bytes;  // a time and two ids
+    const record::Throttle throttle{stamp(cpu), event.id, event.throttled};
+    event.ring->write(cpu.processor().now(), throttle, bytes);
+}
+
+void Sampler::unthrottle(CpuServices& cpu, PerfEvent& event) const {
+    if (event.throttled) {
+        event.throttled = false;
+        event.interrupts = 0;
+        log_throttle(cpu, event);
+    }
+}
+
+void Sampler::adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,
+                            bool from_tick) const {
+    event.period =
+        next_period(event.period, count, interval, event.attributes.frequency, settings_.period_rounding);
+    journal_.write(cpu.processor().now(),
+                   record::PeriodChange{event.id, from_tick, count, interval, event.period});
+
+    // A new period waits for the next reload, unless the one under way is far too long.
+    constexpr i64 too_long = 8;
+    if (i128{event.period_left} > i128{event.period} * too_long) {
+        const bool was_running = !event.stopped;
+        event.driver->stop(cpu, event);
+        event.period_left = 0;
+        if (was_running) {
+            event.driver->start(cpu, event);
+        }
+    }
+}
+
+bool Sampler::begin_tick(CpuServices& cpu, std::span<PerfEvent* const> active) {
+    const bool adjusts = std::ranges::any_of(active, in_frequency_mode);
+    if (settings_.throttle_never_reset && !adjusts) {
+        return false;
+    }
+    ++cpus_[cpu.processor().index()].tick;
+    return adjusts || std::ranges::any_of(active, &PerfEvent::throttled);
+}
+
+void Sampler::tick_event(CpuServices& cpu, PerfEvent& event) {
+    if (event.throttled) {
+        unthrottle(cpu, event);
+        event.driver->start(cpu, event);
+    }
+    if (!in_frequency_mode(&event)) {
+        return;
+    }
+    const bool restarts = settings_.tick_adjustment == PerfSettings::TickAdjustment::restart;
+    if (restarts) {
+        event.driver->stop(cpu, event);
+    } else {
+        event.driver->read(cpu, event);
+    }
+    const auto events = static_cast<i64>(event.count - event.count_at_tick);
+    event.count_at_tick = event.count;
+    // The time since the last tick is assumed, not measured: a late or missing tick makes the rate look
+    // higher.
+    if (events > 0) {
+        adjust_period(cpu, event, events, tick_period_, true);
+    }
+    if (restarts) {
+        event.driver->start(cpu, event);
+    }
+}
+
+}  // namespace pmusim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "kernel/perf/event_driver.hpp"
+#include "kernel/process/task_observer.hpp"
+#include "kernel/settings.hpp"
+
+namespace pmusim {
+
+/// Turns overflows into samples, and decides how often they may come: frequency mode and throttling.
+class Sampler final : public OverflowHandler {
+public:
+    /// With several events, each sample also says which it belongs to.
+    Sampler(const KernelSettings& settings, unsigned cpu_count, bool several_events, const Journal& journal);
+
+    void set_task(CpuServices& cpu, TaskId task) { cpus_[cpu.processor().index()].task = task; }
+    /// Reads the clock.
+    record::Stamp stamp(CpuServices& cpu) const;
+
+    bool overflowed(CpuServices& cpu, PerfEvent& event, u64 period) override;
+
+    /// Begins a tick. Returns whether the active events need tick_event(), for which the PMU must be paused.
+    bool begin_tick(CpuServices& cpu, std::span<PerfEvent* const> active);
+    void tick_event(CpuServices& cpu, PerfEvent& event);
+    /// Lets a throttled event sample again, once its caller has started it.
+    void unthrottle(CpuServices& cpu, PerfEvent& event) const;
+
+private:
+    struct CpuState {
+        TaskId task;
+        /// Counts the ticks that reset the events' interrupt counts.
+        u64 tick = 0;
+    };
+
+    bool exceeds_limit(CpuServices& cpu, PerfEvent& event) const;
+    void log_throttle(CpuServices& cpu, const PerfEvent& event) const;
+    void adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,
+                       bool from_tick) const;
+
+    PerfSettings settings_;
+    Nanoseconds tick_period_;
+    u64 samples_per_tick_;
+    bool several_events_;
+    const Journal& journal_;
+    std::vector<CpuState> cpus_;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/clock.hpp"
+#include "base/random.hpp"
+#include "kernel/perf/event_attributes.hpp"
+#include "kernel/routines.hpp"
+
+namespace pmusim {
+
+struct RoutineSettings {
+    std::string symbol;
+    EventCounts cost;
+    bool interruptible = false;
+};
+
+struct TickSettings {
+    u32 hz = 100;
+    /// Each tick comes late by a random time of up to this.
+    Nanoseconds jitter = 0;
+    Probability drop_probability;
+
+    Nanoseconds period() const { return (nanoseconds_per_second + hz / 2) / hz; }
+};
+
+struct PerfSettings {
+    /// Which of a tick's overflows throttles the event, if M are allowed.
+    enum class ThrottleRule : u8 { over_limit, at_limit_but_never_first, at_limit };
+    /// Whether the tick only reads a frequency-mode counter, or stops it and starts it again.
+    enum class TickAdjustment : u8 { read, restart };
+    enum class Rounding : u8 { toward_zero, away_from_zero };
+    /// Events bound to another CPU are inactive too, so the first reschedules every recording on every tick.
+    enum class RotationTrigger : u8 { any_inactive, group_failed };
+    enum class RotationClock : u8 { tick, timer };
+
+    u64 max_sample_rate = 1;
+    ThrottleRule throttle_rule = ThrottleRule::at_limit;
+    TickAdjustment tick_adjustment = TickAdjustment::read;
+    Rounding period_rounding = Rounding::toward_zero;
+    RotationTrigger rotation_trigger = RotationTrigger::group_failed;
+    RotationClock rotation_clock = RotationClock::tick;
+    /// The tick passes over the events, and so resets their interrupt counts, only in frequency mode.
+    bool throttle_never_reset = false;
+    /// From the wake-up of the tool that reads a ring buffer until it has emptied it.
+    Picoseconds reader_delay = 0;
+};
+
+struct PmuDriverSettings {
+    /// The most events that a counter is loaded for.
+    u64 period_cap = 0;
+    /// The period of an event that only counts.
+    u64 counting_period = 0;
+    bool disable_clears_overflow = false;
+    /// The driver takes its caller's word for whether a counter has wrapped.
+    bool wrap_miscount = false;
+    /// The PMU's code for each of perf's generic and cache events that it has.
+    std::map<std::pair<EventAttributes::Type, u64>, u32> event_map;
+};
+
+/// The behaviours that a kernel's file chooses.
+struct KernelSettings {
+    std::string release;
+    std::array<RoutineSettings, routine_names.size()> routines;
+    TickSettings tick;
+    PerfSettings perf;
+    PmuDriverSettings driver;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cores/processor.hpp"
+#include "kernel/platform.hpp"
+
+namespace pmusim {
+
+/// The kernel's only notion of time: a free-running 32-bit counter, extended in software. If the counter is
+/// coarse or stale, so is everything built on it.
+class ClockSource {
+public:
+    explicit ClockSource(const Platform::Counter& counter) : counter_(counter) {}
+
+    Nanoseconds read(Processor& cpu) {
+        const u32 count = cpu.read_device(counter_.address);
+        // Another CPU may have read a later count while this read was under way.
+        const auto elapsed = static_cast<i32>(count - static_cast<u32>(latest_));
+        const u64 extended = latest_ + elapsed;
+        latest_ = std::max(latest_, extended);
+        return to_nanoseconds(extended);
+    }
+
+    /// Reads further apart than this could miss a wrap.
+    Nanoseconds longest_gap() const {
+        constexpr u64 quarter_range = bit(30);
+        return to_nanoseconds(quarter_range);
+    }
+
+private:
+    Nanoseconds to_nanoseconds(u64 count) const { return scale(count, nanoseconds_per_second, counter_.hz); }
+
+    Platform::Counter counter_;
+    u64 latest_ = 0;
+};
+
+}  // namespace pmusim
