@@ -92,7 +92,7 @@ void LoopProof::propagate(const LoopTrace::Step& step) {
     }
     results_constant_for = propagate_opaque_access(step, results_constant_for);
     write_constants(instruction.destinations, results_constant_for);
-    if (is_branch) {
+    if (is_branch || instruction.may_trap) {
         limit(results_constant_for);
     }
 }
@@ -103,6 +103,9 @@ void LoopProof::propagate_sum(const LoopTrace::Step& step, const affine::Sum& su
     const Progression left = progression_of(sum.left, step.left, bits, horizon);
     const Progression right = progression_of(sum.right, step.right, bits, horizon);
 
+    if (step.instruction->may_trap) {
+        limit(std::min(horizon, flag_horizon(slot::v, left, right, sum.subtract, bits)));
+    }
     write_constants(step.instruction->destinations, others_constant_for);
     sum.flags.for_each([&](Slot flag) {
         write(flag, Trend::constant(std::min(horizon, flag_horizon(flag, left, right, sum.subtract, bits))));

@@ -56,6 +56,8 @@ struct MemoryUse {
     SlotSet address;
     /// The destination that receives the written-back address, which is ready long before a loaded value.
     SlotSet written_back;
+    /// The address decides how many of `bytes` are really transferred.
+    bool partial = false;
 };
 
 // What fast-forward may know about an instruction's results. It needs none of this for instructions whose
@@ -142,6 +144,9 @@ struct Instruction {
     bool stateful = false;
     /// It runs on its own, with the rest of the system in step before and after: system registers and calls.
     bool synchronises = false;
+    /// Its inputs decide whether it faults. A sum does so on signed overflow, and a comparison by its
+    /// relation.
+    bool may_trap = false;
     /// It is a delay slot: nothing comes between it and the branch before it, and a fault restarts the
     /// branch.
     bool in_delay_slot = false;
