@@ -31,11 +31,9 @@ include(cmake/dependencies.cmake)
 function(pmusim_layer folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-    if(sources)
-        add_library(pmusim_${folder} STATIC ${sources})
-        target_include_directories(pmusim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
-        target_link_libraries(pmusim_${folder} PUBLIC ${ARGN})
-    endif()
+    add_library(pmusim_${folder} STATIC ${sources})
+    target_include_directories(pmusim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(pmusim_${folder} PUBLIC ${ARGN})
 endfunction()
 
 pmusim_layer(base PkgConfig::SystemC fmt::fmt)
@@ -45,6 +43,13 @@ pmusim_layer(cores pmusim_base PkgConfig::Capstone)
 pmusim_layer(kernel pmusim_cores PkgConfig::Elf)
 pmusim_layer(sim pmusim_kernel pmusim_pmu pmusim_interrupts Boost::program_options nlohmann_json::nlohmann_json
              tomlplusplus::tomlplusplus)
+
+include(cmake/built_in_files.cmake)
+target_sources(pmusim_sim PRIVATE ${built_in_source})
+
+add_executable(pmusim sim/cli/main.cpp)
+target_link_libraries(pmusim PRIVATE pmusim_sim)
+target_compile_definitions(pmusim PRIVATE PMUSIM_VERSION="${PROJECT_VERSION}")
 
 if(PMUSIM_TESTS)
     enable_testing()

@@ -1,0 +1,44 @@
+# Builds the workloads, and makes one source file that holds them and everything in configs/.
+
+find_program(GUEST_COMPILER clang REQUIRED)
+find_program(GUEST_LINKER ld.lld REQUIRED)
+
+# For each kind of guest: its header in workloads/runtime, then its compiler flags.
+set(guest_kinds arm32)
+set(guest_arm32 arm32.h --target=armv7a-linux-gnueabihf -marm -mfpu=vfpv3-d16)
+
+file(GLOB_RECURSE built_in_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.toml workloads/*.toml)
+list(TRANSFORM built_in_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE built_in_paths)
+
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
+file(GLOB runtime CONFIGURE_DEPENDS workloads/runtime/*)
+foreach(kind IN LISTS guest_kinds)
+    set(flags ${guest_${kind}})
+    list(POP_FRONT flags header)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/workloads/${kind})
+    foreach(source IN LISTS workloads)
+        cmake_path(GET source STEM name)
+        set(program ${PROJECT_BINARY_DIR}/workloads/${kind}/${name})
+        add_custom_command(
+            OUTPUT ${program}
+            COMMAND ${GUEST_COMPILER} ${flags} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${PMUSIM_WERROR}>:-Werror>
+                    -ffreestanding -fomit-frame-pointer -fno-pic -fno-stack-protector -nostdlib -static
+                    --ld-path=${GUEST_LINKER} "-DPMUSIM_ARCHITECTURE_HEADER=\"${header}\"" -o ${program}
+                    ${source} ${PROJECT_SOURCE_DIR}/workloads/runtime/runtime.c
+            DEPENDS ${source} ${runtime}
+            COMMAND_EXPAND_LISTS VERBATIM)
+        list(APPEND built_in_names workloads/${kind}/${name})
+        list(APPEND built_in_paths ${program})
+    endforeach()
+endforeach()
+
+set(definitions "")
+set(rows "")
+foreach(name path IN ZIP_LISTS built_in_names built_in_paths)
+    string(MAKE_C_IDENTIFIER "pmusim_${name}" symbol)
+    string(APPEND definitions "PMUSIM_EMBED(${symbol}, \"${path}\")\n")
+    string(APPEND rows "        {\"${name}\", {${symbol}, ${symbol}_end}},\n")
+endforeach()
+set(built_in_source ${PROJECT_BINARY_DIR}/built_in_files.cpp)
+configure_file(cmake/built_in_files.cpp.in ${built_in_source} @ONLY)
+set_source_files_properties(${built_in_source} PROPERTIES OBJECT_DEPENDS "${built_in_paths}")

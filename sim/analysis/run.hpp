@@ -1,0 +1,48 @@
+#pragma once
+
+#include "cores/engine/engine_kind.hpp"
+#include "kernel/irq/interrupt_table.hpp"
+#include "kernel/perf/measurement.hpp"
+#include "kernel/process/process_model.hpp"
+#include "sim/analysis/record_tally.hpp"
+#include "sim/config/machine.hpp"
+
+namespace pmusim {
+
+/// Everything that decides a run's result, and the engine, which does not.
+struct RunPlan {
+    Machine machine;
+    Command command;
+    Measurement measurement;
+    u64 seed = 1;
+    Picoseconds max_time = never;
+    EngineKind engine = EngineKind::automatic;
+};
+
+struct RunResult {
+    enum class Ending : u8 { exited, time_limit, interrupted };
+
+    Ending ending = Ending::exited;
+    int exit_status = 0;
+    /// From the start of the command.
+    Picoseconds duration = 0;
+    /// Over all cores, since reset.
+    EventTotals totals;
+    std::vector<EventReading> events;
+    RecordCounts records;
+    u64 dropped_records = 0;
+    std::vector<InterruptCount> interrupts;
+
+    double seconds() const { return static_cast<double>(duration) / picoseconds_per_second; }
+};
+
+/// The samples that a perfect machine would have given.
+inline double expected_samples(const EventAttributes& attributes, const EventReading& reading) {
+    if (attributes.period != 0) {
+        return static_cast<double>(reading.true_count) / static_cast<double>(attributes.period);
+    }
+    return static_cast<double>(attributes.frequency) * static_cast<double>(reading.time_enabled) /
+           nanoseconds_per_second;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include "base/systemc.hpp"
+
+namespace pmusim {
+
+/// Routes each core's accesses by address, and adds the time that each takes. Cores are bound in order.
+class Bus final : public sc_core::sc_module {
+public:
+    struct Window {
+        std::string name;
+        u64 address = 0;
+        u64 size = 0;
+        Picoseconds access_time = 0;
+        /// A private peripheral is seen by one core only.
+        std::optional<unsigned> core;
+    };
+
+    explicit Bus(const sc_core::sc_module_name& name);
+
+    tlm_utils::multi_passthrough_target_socket<Bus>& cores() { return cores_; }
+
+    /// Throws if the window overlaps another.
+    template <typename Socket>
+    void map(Window window, Socket& target) {
+        add_window(std::move(window));
+        targets_.bind(target);
+    }
+
+private:
+    void add_window(Window window);
+    void transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+
+    tlm_utils::multi_passthrough_target_socket<Bus> cores_{"cores"};
+    tlm_utils::multi_passthrough_initiator_socket<Bus> targets_{"targets"};
+    /// In the order of `targets_`.
+    std::vector<Window> windows_;
+};
+
+}  // namespace pmusim

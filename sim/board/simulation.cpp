@@ -1,0 +1,140 @@
+#include "sim/board/simulation.hpp"
+
+#include "base/error.hpp"
+#include "kernel/kernel.hpp"
+#include "sim/board/board.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr int time_limit_status = 124;
+constexpr int signal_status_base = 128;
+
+/// A board with the kernel on it.
+class Simulation final : public sc_core::sc_module {
+public:
+    Simulation(const sc_core::sc_module_name& name, const RunPlan& plan, const Journal& journal,
+               const RunHooks& hooks)
+        : sc_module(name),
+          plan_(plan),
+          hooks_(hooks),
+          board_("board", plan.machine, plan.engine, plan.seed),
+          processors_(board_.cores().begin(), board_.cores().end()),
+          kernel_(kernel_setup(), processors_, board_.memory(), journal) {
+        for (Core* core : board_.cores()) {
+            core->set_sink(kernel_.sink(core->index()));
+        }
+        SC_HAS_PROCESS(Simulation);
+        SC_METHOD(reach_time_limit);
+        sensitive << time_limit_.event();
+        dont_initialize();
+    }
+
+    RunResult run() {
+        constexpr Picoseconds poll_interval = picoseconds_per_second / 100;
+        do {
+            sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
+            check_health();
+            if (const int signal = hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_));
+                signal != 0) {
+                stop(RunResult::Ending::interrupted, signal_status_base + signal);
+            }
+        } while (!ended_);
+        return result();
+    }
+
+private:
+    /// SystemC's time is 64 bits of picoseconds, which is 213 days.
+    static constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
+
+    Kernel::Setup kernel_setup() {
+        const Machine& machine = plan_.machine;
+        return {.settings = machine.kernel,
+                .platform = machine.platform(),
+                .process = {.instruction_set = machine.core.instruction_set,
+                            .features = machine.core.features,
+                            .cpu_count = machine.board.cpus,
+                            .release = machine.kernel.release,
+                            .seed = plan_.seed,
+                            .notify = hooks_.notify},
+                .command = plan_.command,
+                .measurement = plan_.measurement,
+                .on_start =
+                    [this](Picoseconds now) {
+                        start_time_ = now;
+                        time_limit_.set(now + std::min(plan_.max_time, longest_run));
+                    },
+                .on_end =
+                    [this] {
+                        ended_ = true;
+                        sc_core::sc_pause();
+                    }};
+    }
+
+    static sc_core::sc_time time_to_next_activity() {
+        return sc_core::sc_pending_activity_at_future_time() ? sc_core::sc_time_to_pending_activity()
+                                                             : sc_core::SC_ZERO_TIME;
+    }
+
+    void check_health() const {
+        for (const Core* core : board_.cores()) {
+            if (core->failure()) {
+                std::rethrow_exception(core->failure());
+            }
+        }
+        if (!ended_ && !sc_core::sc_pending_activity()) {
+            throw Error("the machine hangs: every core waits for an interrupt that cannot come");
+        }
+    }
+
+    void reach_time_limit() { stop(RunResult::Ending::time_limit, time_limit_status); }
+
+    void stop(RunResult::Ending ending, int status) {
+        if (stopped_) {
+            return;
+        }
+        stopped_ = {ending, status};
+        kernel_.request_stop();
+        for (Core* core : board_.cores()) {
+            core->demand_attention();
+        }
+    }
+
+    RunResult result() {
+        kernel_.perf().drain();
+        RunResult result{.duration = kernel_.end_time() - std::min(kernel_.end_time(), start_time_),
+                         .events = kernel_.perf().readings(),
+                         .dropped_records = kernel_.perf().dropped_records(),
+                         .interrupts = kernel_.interrupt_counts()};
+        std::tie(result.ending, result.exit_status) =
+            kernel_.exit_status() ? std::pair(RunResult::Ending::exited, *kernel_.exit_status())
+                                  : stopped_.value();
+        for (const Core* core : board_.cores()) {
+            result.totals.user.add(core->totals().user);
+            result.totals.kernel.add(core->totals().kernel);
+        }
+        return result;
+    }
+
+    const RunPlan& plan_;
+    const RunHooks& hooks_;
+    Board board_;
+    std::vector<Processor*> processors_;
+    Kernel kernel_;
+    Alarm time_limit_;
+    Picoseconds start_time_ = never;
+    std::optional<std::pair<RunResult::Ending, int>> stopped_;
+    bool ended_ = false;
+};
+
+}  // namespace
+
+RunResult simulate(const RunPlan& plan, Journal& journal, const RunHooks& hooks) {
+    RecordTally tally(plan.measurement.events.size());
+    journal.subscribe(tally);
+    RunResult result = std::make_unique<Simulation>("simulation", plan, journal, hooks)->run();
+    result.records = tally.counts();
+    return result;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/analysis/run.hpp"
+#include "sim/cli/command_line.hpp"
+
+namespace pmusim {
+
+Subcommand stat_command();
+Subcommand record_command();
+Subcommand run_command();
+Subcommand scenario_command();
+Subcommand list_command();
+Subcommand config_command();
+
+/// The run that "stat ...", "record ..." or "run ..." stands for.
+RunPlan plan_of(const Arguments& arguments);
+
+}  // namespace pmusim

@@ -1,0 +1,157 @@
+// list and config.
+
+#include <algorithm>
+#include <iostream>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/config/built_in_files.hpp"
+#include "sim/config/event_names.hpp"
+#include "sim/config/settings_file.hpp"
+#include "sim/config/workloads.hpp"
+#include "sim/output/json_report.hpp"
+#include "sim/output/output_file.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The first row names the columns.
+using Listing = std::vector<TextRow>;
+
+Listing list_files(std::string_view kind, const std::string& key) {
+    Listing rows = {{"name", "description"}};
+    for (const std::string& name : built_in_names(kind)) {
+        rows.push_back({name, load_layers(kind, name).built_in.text(key)});
+    }
+    return rows;
+}
+
+Listing list_workloads() {
+    Listing rows = {{"name", "arguments", "description"}};
+    for (const Workload& workload : built_in_workloads()) {
+        rows.push_back({workload.name, workload.arguments, workload.teaches});
+    }
+    return rows;
+}
+
+std::string aliases_of(const Machine& machine, u32 code) {
+    std::vector<std::string> aliases;
+    for (const std::string& name : generic_event_names()) {
+        const auto mapped = machine.kernel.driver.event_map.find(*find_generic_event(name));
+        if (mapped != machine.kernel.driver.event_map.end() && mapped->second == code) {
+            aliases.push_back(name);
+        }
+    }
+    return fmt::format("{}", fmt::join(aliases, ", "));
+}
+
+Listing list_events(const Machine& machine) {
+    Listing rows = {{"code", "name", "fidelity", "meaning", "aliases"},
+                    {"", "cycles", "approximate", "cycles, on the cycle counter", ""}};
+    for (const PmuEvent& event : machine.core.events) {
+        rows.push_back({fmt::format("r{:02x}", event.code), event.name,
+                        std::string(PmuEvent::fidelity_names[static_cast<std::size_t>(event.fidelity)]),
+                        event.meaning, aliases_of(machine, event.code)});
+    }
+    for (const std::string& name : generic_event_names()) {
+        if (find_generic_event(name)->first == EventAttributes::Type::software) {
+            rows.push_back({"", name, "exact", "counted by the kernel", ""});
+        }
+    }
+    return rows;
+}
+
+Listing listing_of(const std::string& kind, const Machine& machine) {
+    if (kind == "boards") {
+        return list_files("board", "board.description");
+    }
+    if (kind == "kernels") {
+        return list_files("kernel", "kernel.description");
+    }
+    if (kind == "scenarios") {
+        return list_files("scenario", "title");
+    }
+    if (kind == "workloads") {
+        return list_workloads();
+    }
+    if (kind == "events") {
+        return list_events(machine);
+    }
+    throw Error("list takes one of boards, kernels, events, workloads and scenarios");
+}
+
+void write_json(const CommandLine& line, const std::string& field, const Json& content) {
+    if (line.has("json")) {
+        OutputFile file(*line.text("json"));
+        file.append(json_text({{"format", report_format}, {field, content}}));
+        file.commit();
+    }
+}
+
+int list(const CommandLine& line) {
+    const std::string kind = line.operands().size() == 1 ? line.operands().front() : "";
+    const Listing rows = listing_of(kind, load_machine(line.machine()));
+    Json items = Json::array();
+    for (const TextRow& row : std::span(rows).subspan(1)) {
+        Json& item = items.emplace_back();
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            item[rows[0][column]] = row[column];
+        }
+    }
+    write_json(line, kind, items);
+    std::cout << printable(text_table(std::string(rows[0].size(), '<'), rows));
+    return 0;
+}
+
+int config(const CommandLine& line) {
+    if (!line.operands().empty()) {
+        throw Error("config takes only options; for a board, say --board {}", line.operands().front());
+    }
+    const Settings settings = load_machine(line.machine()).settings;
+    Json values = Json::object();
+    for (const auto& [key, entry] : settings.entries()) {
+        Json list = Json::array();
+        for (const Settings::Scalar& value : entry.values) {
+            std::visit([&](const auto& held) { list.push_back(held); }, value);
+        }
+        values[key] = entry.is_list ? list : list[0];
+    }
+    write_json(line, "settings", values);
+    std::cout << settings.to_toml();
+    return 0;
+}
+
+OptionGroup output_options() {
+    return {"Output", {{"json", "FILE", "write the same as JSON"}}};
+}
+
+}  // namespace
+
+Subcommand list_command() {
+    return {"list",
+            "show what is built in",
+            "boards|kernels|events|workloads|scenarios [OPTIONS]",
+            "  pmusim list boards\n"
+            "  pmusim list events --board vexpress-a9\n",
+            {machine_options(), output_options()},
+            false,
+            list};
+}
+
+Subcommand config_command() {
+    return {"config",
+            "print every setting of a machine, as TOML",
+            "[OPTIONS]",
+            "  pmusim config --kernel 3.3-rc1 --set board.cpu_mhz=600\n"
+            "  pmusim config > mine.toml && pmusim stat --board mine.toml noploop 1\n",
+            {machine_options(), output_options()},
+            false,
+            config};
+}
+
+}  // namespace pmusim

@@ -1,0 +1,99 @@
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <iostream>
+
+#include "base/error.hpp"
+#include "base/systemc.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/config/suggestion.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr int failure_status = 125;
+
+std::string overview(const std::vector<Subcommand>& commands) {
+    std::vector<TextRow> rows;
+    rows.reserve(commands.size());
+    for (const Subcommand& command : commands) {
+        rows.push_back({command.name, command.summary});
+    }
+    return fmt::format(
+        "pmusim runs programs on simulated cores, under a model of their PMU and of Linux perf.\n\n"
+        "Usage: pmusim COMMAND [OPTIONS]\n\n"
+        "Commands:\n{}\n"
+        "Examples:\n"
+        "  pmusim scenario omap4-half-rate\n"
+        "  pmusim stat noploop 10\n"
+        "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10 && perf report\n\n"
+        "'pmusim COMMAND --help' gives a command's options.\n",
+        text_table("<<", rows, "  "));
+}
+
+int run_subcommand(Subcommand command, const Arguments& arguments) {
+    command.options.push_back({"Help", {{"help,h", nullptr, "show this"}}});
+    const CommandLine line(arguments, command.options, command.runs_a_program);
+    if (!line.has("help")) {
+        return command.run(line);
+    }
+    std::cout << fmt::format("pmusim {0}: {1}\n\nUsage: pmusim {0} {2}\n{3}\nExamples:\n{4}", command.name,
+                             command.summary, command.usage, describe_options(command.options),
+                             command.examples);
+    return 0;
+}
+
+int dispatch(Arguments arguments) {
+    const std::vector<Subcommand> commands = {stat_command(),     record_command(), run_command(),
+                                              scenario_command(), list_command(),   config_command()};
+    if (arguments.empty()) {
+        tell(overview(commands));
+        return failure_status;
+    }
+    if (arguments[0] == "help" && arguments.size() > 1) {
+        arguments = {arguments[1], "--help"};
+    }
+    if (arguments[0] == "help" || arguments[0] == "--help" || arguments[0] == "-h") {
+        std::cout << overview(commands);
+        return 0;
+    }
+    if (arguments[0] == "--version") {
+        std::cout << "pmusim " PMUSIM_VERSION "\n";
+        return 0;
+    }
+    Arguments names;
+    for (const Subcommand& command : commands) {
+        if (arguments[0] == command.name) {
+            return run_subcommand(command, {arguments.begin() + 1, arguments.end()});
+        }
+        names.emplace_back(command.name);
+    }
+    throw Error("there is no command '{}'{}; there are {}", arguments[0], suggestion(arguments[0], names),
+                fmt::join(names, ", "));
+}
+
+}  // namespace
+}  // namespace pmusim
+
+int sc_main(int argc, char* argv[]) {
+    // A closed pipe or a full quota is then an error like any other, after which drafts are cleaned up.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    pmusim::catch_stop_signals();
+    try {
+        const int status = pmusim::dispatch({argv + 1, argv + argc});
+        if (!std::cout.flush() && errno != EPIPE) {
+            throw pmusim::Error("cannot write to standard output: {}", std::strerror(errno));
+        }
+        return status;
+    } catch (const std::exception& failure) {
+        pmusim::tell(fmt::format("pmusim: {}\n", failure.what()));
+        return pmusim::failure_status;
+    }
+}
+
+int main(int argc, char* argv[]) {
+    return pmusim::run_systemc_main(argc, argv);
+}

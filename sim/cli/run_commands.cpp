@@ -1,0 +1,180 @@
+// stat, record and run.
+
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "kernel/kernel_text.hpp"
+#include "sim/board/simulation.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/run_plan.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/output/json_report.hpp"
+#include "sim/output/output_file.hpp"
+#include "sim/output/perf_data.hpp"
+#include "sim/output/summary.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+RunResult simulate_with_progress(const RunPlan& plan, Journal& journal) {
+    ProgressLine progress;
+    const auto notify = [&](const std::string& message) {
+        progress.clear();
+        tell(fmt::format("pmusim: {}\n", message));
+    };
+    const auto poll = [&](Picoseconds elapsed) {
+        if (progress.is_due()) {
+            progress.show(fmt::format(
+                "pmusim: {:.3f} s simulated in {:.0f} s; Ctrl-C ends the run and keeps the results",
+                static_cast<double>(elapsed) / picoseconds_per_second, progress.host_seconds()));
+        }
+        return caught_stop_signal();
+    };
+    return simulate(plan, journal, {notify, poll});
+}
+
+/// Runs the plan and writes the outputs that every command has.
+RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal) {
+    std::optional<OutputFile> json;
+    if (line.has("json")) {
+        json.emplace(*line.text("json"));
+    }
+    RunResult result = simulate_with_progress(plan, journal);
+    if (json) {
+        json->append(json_text(json_report(plan, result)));
+        json->commit();
+    }
+    if (result.ending != RunResult::Ending::exited) {
+        tell(fmt::format(
+            "pmusim: {} after {:.6f} simulated seconds\n",
+            result.ending == RunResult::Ending::time_limit ? "reached the time limit" : "interrupted",
+            result.seconds()));
+    }
+    return result;
+}
+
+RecordingSettings recording_settings(const CommandLine& line, const RunPlan& plan) {
+    const Machine& machine = plan.machine;
+    RecordingSettings settings{.path = line.text("output").value_or("perf.data"),
+                               .kernel_symbols = lay_out_kernel(machine.kernel, machine.core.kernel_text),
+                               .cache_kernel_symbols = !line.has("no-buildid-cache"),
+                               .machine = machine.core.machine,
+                               .release = machine.kernel.release,
+                               .hostname = machine.choice.board,
+                               .cpu_description = machine.core.description,
+                               .cpu_count = machine.board.cpus};
+    for (u32 index = 0; index < plan.measurement.events.size(); ++index) {
+        RecordedEvent& event = settings.events.emplace_back(RecordedEvent{plan.measurement.events[index]});
+        for (unsigned cpu = 0; cpu < settings.cpu_count; ++cpu) {
+            event.ids.push_back(event_id(index, cpu, settings.cpu_count));
+        }
+    }
+    return settings;
+}
+
+/// An output must not take the place of the program or of another output.
+void check_paths(const CommandLine& line, const RunPlan& plan, std::optional<std::string> recording) {
+    namespace fs = std::filesystem;
+    std::map<fs::path, std::string_view> taken;
+    const std::array<std::pair<std::string_view, std::optional<std::string>>, 3> files = {
+        {{"the program", plan.command.path},
+         {"the recording", std::move(recording)},
+         {"the JSON report", line.text("json")}}};
+    for (const auto& [role, path] : files) {
+        std::error_code failure;
+        if (!path || fs::is_character_file(*path, failure)) {
+            continue;
+        }
+        const fs::path place = fs::weakly_canonical(fs::absolute(*path, failure), failure);
+        if (const auto [earlier, is_new] = taken.emplace(place, role); !is_new && !failure) {
+            throw Error("'{}' cannot be both {} and {}", *path, earlier->second, role);
+        }
+    }
+}
+
+int stat(const CommandLine& line) {
+    const RunPlan plan = plan_stat(line);
+    check_paths(line, plan, std::nullopt);
+    Journal journal;
+    const RunResult result = execute(line, plan, journal);
+    if (const std::optional<std::string> separator = line.text("field-separator")) {
+        tell(separated_stat_summary(plan, result, *separator == "\\t" ? "\t" : *separator));
+    } else {
+        tell(stat_summary(plan, result) + interrupt_summary(result));
+    }
+    return result.exit_status;
+}
+
+int record(const CommandLine& line) {
+    constexpr double bytes_per_megabyte = 1 << 20;
+    const RunPlan plan = plan_record(line);
+    const RecordingSettings settings = recording_settings(line, plan);
+    check_paths(line, plan, settings.path);
+    const std::unique_ptr<PerfDataWriter> recording = open_perf_data(settings);
+    Journal journal;
+    journal.subscribe(*recording);
+    const RunResult result = execute(line, plan, journal);
+    const u64 bytes = recording->commit();
+    tell(record_summary(plan, result) + interrupt_summary(result));
+    tell(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
+                     static_cast<double>(bytes) / bytes_per_megabyte, settings.path, result.records.samples));
+    return result.exit_status;
+}
+
+int run(const CommandLine& line) {
+    const RunPlan plan = plan_run(line);
+    check_paths(line, plan, std::nullopt);
+    Journal journal;
+    return execute(line, plan, journal).exit_status;
+}
+
+}  // namespace
+
+Subcommand stat_command() {
+    return {"stat",
+            "count a program's events, as perf stat does",
+            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+            "  pmusim stat noploop 10\n"
+            "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
+            {counting_options(), machine_options(), simulation_options()},
+            true,
+            stat};
+}
+
+Subcommand record_command() {
+    return {"record",
+            "sample a program into a file that perf report reads",
+            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+            "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
+            "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
+            {sampling_options(), machine_options(), simulation_options()},
+            true,
+            record};
+}
+
+Subcommand run_command() {
+    return {"run",
+            "run a program, with no event open",
+            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+            "  pmusim run --json run.json ./a.out input.txt\n",
+            {machine_options(), simulation_options()},
+            true,
+            run};
+}
+
+RunPlan plan_of(const Arguments& arguments) {
+    using Planner = RunPlan (*)(const CommandLine&);
+    for (const auto& [command, planner] : {std::pair<Subcommand, Planner>{stat_command(), plan_stat},
+                                           {record_command(), plan_record},
+                                           {run_command(), plan_run}}) {
+        if (arguments.front() == command.name) {
+            return planner(CommandLine({arguments.begin() + 1, arguments.end()}, command.options, true));
+        }
+    }
+    throw Error("a run's command must be stat, record or run, not '{}'", arguments.front());
+}
+
+}  // namespace pmusim

@@ -1,0 +1,187 @@
+#include "sim/cli/run_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "sim/config/event_parser.hpp"
+#include "sim/config/numbers.hpp"
+#include "sim/config/suggestion.hpp"
+#include "sim/config/workloads.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr std::string_view default_counted_events =
+    "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses";
+
+EngineKind read_engine(const CommandLine& line) {
+    constexpr std::array<std::string_view, 3> names = {"auto", "blocks", "step"};
+    const std::string name = line.text("engine").value_or("auto");
+    const auto* found = std::ranges::find(names, name);
+    if (found == names.end()) {
+        throw Error("--engine takes auto, blocks or step, not '{}'", name);
+    }
+    return static_cast<EngineKind>(found - names.begin());
+}
+
+Picoseconds read_max_time(const CommandLine& line) {
+    constexpr double most_seconds = 8e6;
+    if (!line.has("max-time")) {
+        return never;
+    }
+    const std::string text = *line.text("max-time");
+    double seconds = 0;
+    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (parsed.ptr != text.data() + text.size() || std::isnan(seconds) || seconds <= 0 ||
+        seconds > most_seconds) {
+        throw Error("--max-time takes a number of seconds, above 0 and up to {}, not '{}'", most_seconds,
+                    text);
+    }
+    return static_cast<Picoseconds>(std::llround(seconds * picoseconds_per_second));
+}
+
+/// The host's environment would move the guest's stack, and so its cache misses, from one shell to the next.
+std::vector<std::string> read_environment(const CommandLine& line) {
+    std::map<std::string, std::string> variables = {{"HOME", "/"}, {"PATH", "/usr/bin:/bin"}};
+    for (const std::string& given : line.all("env")) {
+        if (const std::size_t equals = given.find('='); equals != std::string::npos) {
+            variables[given.substr(0, equals)] = given.substr(equals + 1);
+        } else if (const char* value = std::getenv(given.c_str())) {
+            variables[given] = value;
+        }
+    }
+    std::vector<std::string> environment;
+    environment.reserve(variables.size());
+    for (const auto& [name, value] : variables) {
+        environment.push_back(fmt::format("{}={}", name, value));
+    }
+    return environment;
+}
+
+std::string find_program(const std::string& program, const CoreDescription& core) {
+    if (const std::optional<std::string> workload = unpack_workload(program, core.instruction_set)) {
+        return *workload;
+    }
+    std::error_code failure;
+    if (program.find('/') == std::string::npos && !std::filesystem::exists(program, failure)) {
+        std::vector<std::string> names;
+        std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
+        throw Error("'{}' is neither a file nor a built-in workload{}; see 'pmusim list workloads'", program,
+                    suggestion(program, names));
+    }
+    return program;
+}
+
+std::vector<EventRequest> read_events(const CommandLine& line, const CoreDescription& core,
+                                      std::string_view defaults) {
+    std::vector<EventRequest> events;
+    for (const std::string& list : line.has("event") ? line.all("event") : Arguments{std::string(defaults)}) {
+        parse_events(list, core, events);
+    }
+    return events;
+}
+
+/// Pages, or a size that ends in B, K, M or G. Like perf, it rounds up to a power of two.
+u64 read_ring_bytes(const CommandLine& line, u64 default_pages) {
+    constexpr u64 most_bytes = bit(28);
+    constexpr std::string_view units = "BKMG";
+    constexpr unsigned bits_per_unit = 10;
+    const std::string text = line.text("mmap-pages").value_or(std::to_string(default_pages));
+    const std::size_t unit = text.empty() ? std::string_view::npos : units.find(text.back());
+    const bool in_pages = unit == std::string_view::npos;
+    const u64 unit_bytes = in_pages ? page_size : bit(unit * bits_per_unit);
+    const u64 amount =
+        parse_number(std::string_view(text).substr(0, text.size() - (in_pages ? 0 : 1))).value_or(0);
+    if (amount == 0 || amount > most_bytes / unit_bytes) {
+        throw Error("-m takes from 1 to {} pages, or a size such as 512K, not '{}'", most_bytes / page_size,
+                    text);
+    }
+    return std::bit_ceil(std::max(amount * unit_bytes, page_size));
+}
+
+u64 read_frequency(const CommandLine& line, const Machine& machine) {
+    const u64 limit = machine.kernel.perf.max_sample_rate;
+    if (line.text("freq") == "max") {
+        return limit;
+    }
+    // Only a rate that the user asked for is refused for being too high.
+    return line.number("freq", {1, low_mask(32)}).value_or(std::min(machine.tool.frequency, limit));
+}
+
+}  // namespace
+
+OptionGroup simulation_options() {
+    return {
+        "Simulation",
+        {{"seed", "N", "where all randomness comes from (default: 1)"},
+         {"max-time", "SECONDS", "stop after this much simulated time, with status 124"},
+         {"engine", "auto|blocks|step",
+          "with fast-forward (default), without it, or one instruction at a time; the results are the same"},
+         {"env", "NAME[=VALUE]", "give the program a variable; it inherits none"},
+         {"json", "FILE", "write the results as JSON"}}};
+}
+
+OptionGroup counting_options() {
+    return {"Counting",
+            {{"event,e", "EVENTS", "what to count, in perf's syntax; see 'pmusim list events'"},
+             {"field-separator,x", "SEP", "print one line of fields for each event"}}};
+}
+
+OptionGroup sampling_options() {
+    return {"Sampling",
+            {{"event,e", "EVENTS", "what to sample (default: cycles)"},
+             {"freq,F", "HZ|max", "samples a second (default: that of the kernel's perf)"},
+             {"count,c", "N", "take a sample every N events instead"},
+             {"mmap-pages,m", "PAGES", "the size of each CPU's ring buffer"},
+             {"output,o", "FILE", "where to write the recording (default: perf.data)"},
+             {"no-buildid-cache,N", nullptr, "keep the modelled kernel's symbols out of perf's cache"}}};
+}
+
+RunPlan plan_run(const CommandLine& line) {
+    if (line.operands().empty()) {
+        throw Error("there is no program to run; give an ELF file, or a workload as in 'noploop 10'");
+    }
+    RunPlan plan{.machine = load_machine(line.machine())};
+    plan.seed = line.number("seed", {}).value_or(plan.seed);
+    plan.max_time = read_max_time(line);
+    plan.engine = read_engine(line);
+    plan.command = {find_program(line.operands().front(), plan.machine.core), line.operands(),
+                    read_environment(line)};
+    return plan;
+}
+
+RunPlan plan_stat(const CommandLine& line) {
+    RunPlan plan = plan_run(line);
+    plan.measurement.events = read_events(line, plan.machine.core, default_counted_events);
+    for (const EventRequest& event : plan.measurement.events) {
+        if (event.attributes.samples()) {
+            throw Error("the event '{}' has a period or a frequency, which is for 'pmusim record'",
+                        event.name);
+        }
+    }
+    return plan;
+}
+
+RunPlan plan_record(const CommandLine& line) {
+    if (line.has("freq") && line.has("count")) {
+        throw Error(
+            "-F and -c cannot go together: sample either so many times a second or every so many events");
+    }
+    RunPlan plan = plan_run(line);
+    plan.measurement = {read_events(line, plan.machine.core, "cycles"),
+                        read_ring_bytes(line, plan.machine.tool.pages)};
+    for (EventRequest& event : plan.measurement.events) {
+        EventAttributes& attributes = event.attributes;
+        if (!attributes.samples()) {
+            attributes.period = line.number("count", {1, low_mask(62)}).value_or(0);
+            attributes.frequency = attributes.period == 0 ? read_frequency(line, plan.machine) : 0;
+        } else if (attributes.period != 0 && attributes.frequency != 0) {
+            throw Error("the event '{}' has both a period and a frequency", event.name);
+        }
+    }
+    return plan;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sim/analysis/run.hpp"
+#include "sim/cli/command_line.hpp"
+
+namespace pmusim {
+
+/// The options that plan_run(), plan_stat() and plan_record() read.
+OptionGroup simulation_options();
+OptionGroup counting_options();
+OptionGroup sampling_options();
+
+RunPlan plan_run(const CommandLine& line);
+RunPlan plan_stat(const CommandLine& line);
+RunPlan plan_record(const CommandLine& line);
+
+}  // namespace pmusim

@@ -1,0 +1,95 @@
+#include <iostream>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "sim/board/simulation.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/cli/workers.hpp"
+#include "sim/output/json_report.hpp"
+#include "sim/output/output_file.hpp"
+#include "sim/output/scenario_report.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string simulate_quietly(RunPlan plan, u64 seed) {
+    plan.seed = seed;
+    Journal journal;
+    const RunHooks hooks{[](const std::string& message) { tell(fmt::format("pmusim: {}\n", message)); },
+                         [](Picoseconds /*elapsed*/) { return caught_stop_signal(); }};
+    return json_text(json_report(plan, simulate(plan, journal, hooks)));
+}
+
+std::vector<Json> simulate_runs(const Scenario& scenario) {
+    // Planning comes first, so that a mistake in any run shows before the wait.
+    std::vector<RunPlan> plans;
+    plans.reserve(scenario.runs.size());
+    std::vector<std::function<std::string()>> jobs;
+    for (const Scenario::Run& run : scenario.runs) {
+        const RunPlan& plan = plans.emplace_back(plan_of(run.arguments()));
+        for (u64 seed = 1; seed <= run.seeds; ++seed) {
+            jobs.emplace_back([&plan, seed] { return simulate_quietly(plan, seed); });
+        }
+    }
+    ProgressLine progress;
+    const std::vector<std::string> answers = run_in_workers(jobs, [&](std::size_t done) {
+        if (caught_stop_signal() != 0) {
+            throw Error("interrupted after {} of {} runs", done, jobs.size());
+        }
+        if (progress.is_due()) {
+            progress.show(fmt::format("pmusim: {} of {} runs done", done, jobs.size()));
+        }
+    });
+    std::vector<Json> reports;
+    reports.reserve(answers.size());
+    for (const std::string& answer : answers) {
+        reports.push_back(Json::parse(answer));
+    }
+    return reports;
+}
+
+int scenario(const CommandLine& line) {
+    if (line.operands().empty()) {
+        const Subcommand list = list_command();
+        Arguments arguments = {"scenarios"};
+        if (line.has("json")) {
+            arguments.insert(arguments.end(), {"--json", *line.text("json")});
+        }
+        return list.run(CommandLine(arguments, list.options, false));
+    }
+    if (line.operands().size() > 1) {
+        throw Error("scenario takes one name, and '{}' is a second", line.operands()[1]);
+    }
+    const Scenario chosen = load_scenario(line.operands().front());
+    std::optional<OutputFile> json;
+    if (line.has("json")) {
+        json.emplace(*line.text("json"));
+    }
+    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen));
+    if (json) {
+        json->append(json_text(scenario_json(chosen, result)));
+        json->commit();
+    }
+    std::cout << printable(scenario_text(chosen, result));
+    return all_accepted(result) ? 0 : 1;
+}
+
+}  // namespace
+
+Subcommand scenario_command() {
+    return {"scenario",
+            "replay a historical case beside its published figures",
+            "[NAME|FILE] [OPTIONS]",
+            "  pmusim scenario                    lists them\n"
+            "  pmusim scenario omap4-half-rate\n",
+            {{"Output", {{"json", "FILE", "write the figures as JSON"}}}},
+            false,
+            scenario};
+}
+
+}  // namespace pmusim

@@ -1,0 +1,51 @@
+#include "sim/cli/terminal.hpp"
+
+#include <csignal>
+#include <iostream>
+
+#include <unistd.h>
+
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr const char* erase_line = "\r\033[K";
+
+volatile std::sig_atomic_t caught = 0;
+
+}  // namespace
+
+void tell(const std::string& text) {
+    std::cerr << printable(text);
+}
+
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void ProgressLine::show(const std::string& text) {
+    constexpr std::chrono::milliseconds interval(200);
+    std::cerr << erase_line + text;
+    shown_ = true;
+    next_ = Time::now() + interval;
+}
+
+void ProgressLine::clear() {
+    if (shown_) {
+        std::cerr << erase_line;
+        shown_ = false;
+    }
+}
+
+void catch_stop_signals() {
+    struct sigaction action{};
+    action.sa_handler = [](int signal) { caught = signal; };
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        sigaction(signal, &action, nullptr);
+    }
+}
+
+int caught_stop_signal() {
+    return caught;
+}
+
+}  // namespace pmusim

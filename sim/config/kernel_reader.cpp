@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "sim/config/event_names.hpp"
+#include "sim/config/machine.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr u64 nanoseconds_per_microsecond = 1'000;
+constexpr u64 mix_instructions = 1'000;
+
+EventCounts read_instruction_mix(Settings& settings) {
+    EventCounts mix;
+    for (const std::string& name : settings.children("kernel.instruction_mix")) {
+        const std::string key = "kernel.instruction_mix." + name;
+        mix.counts[settings.index_among(key, name, event_names)] =
+            settings.integer(key, {0, 100 * mix_instructions});
+    }
+    return mix;
+}
+
+RoutineSettings read_routine(Settings& settings, Routine which, const EventCounts& mix) {
+    constexpr u64 most_cycles = 1'000'000'000;
+    const std::string table =
+        fmt::format("kernel.routines.{}.", routine_names[static_cast<std::size_t>(which)]);
+    RoutineSettings routine{.symbol = settings.text(table + "symbol")};
+    const auto is_symbol_letter = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_';
+    };
+    if (routine.symbol.empty() || !std::ranges::all_of(routine.symbol, is_symbol_letter)) {
+        settings.reject(table + "symbol", "must be letters, digits and underscores");
+    }
+    const u64 instructions = settings.integer(table + "instructions", {0, most_cycles});
+    for (std::size_t event = 0; event < event_count; ++event) {
+        routine.cost.counts[event] = instructions * mix.counts[event] / mix_instructions;
+    }
+    routine.cost[Event::instructions] = instructions;
+    routine.cost[Event::cycles] = settings.integer(table + "cycles", {1, most_cycles});
+    routine.interruptible = settings.choice<bool>(table + "interrupts", {"masked", "open"});
+    if (routine.interruptible && !may_be_interrupted(which)) {
+        settings.reject(table + "interrupts",
+                        "this routine shares its state with interrupt handlers and must be masked");
+    }
+    return routine;
+}
+
+TickSettings read_tick(Settings& settings) {
+    TickSettings tick;
+    tick.hz = settings.integer("kernel.hz", {1, 10'000});
+    tick.jitter = settings.scaled("kernel.tick.jitter_us", nanoseconds_per_microsecond, {0, 1'000'000});
+    tick.drop_probability = settings.probability("kernel.tick.drop_probability");
+    return tick;
+}
+
+PerfSettings read_perf(Settings& settings) {
+    using Perf = PerfSettings;
+    constexpr u64 picoseconds_per_microsecond = nanoseconds_per_microsecond * picoseconds_per_nanosecond;
+    const std::string table = "kernel.perf.";
+    return {
+        .max_sample_rate = settings.integer("kernel.max_sample_rate", {1, nanoseconds_per_second}),
+        .throttle_rule = settings.choice<Perf::ThrottleRule>(
+            table + "throttle_rule", {"over-limit", "at-limit-but-never-first", "at-limit"}),
+        .tick_adjustment =
+            settings.choice<Perf::TickAdjustment>(table + "tick_adjustment", {"read", "restart"}),
+        .period_rounding =
+            settings.choice<Perf::Rounding>(table + "period_rounding", {"toward-zero", "away-from-zero"}),
+        .rotation_trigger = settings.choice<Perf::RotationTrigger>(table + "rotation_trigger",
+                                                                   {"any-inactive", "group-failed"}),
+        .rotation_clock = settings.choice<Perf::RotationClock>(table + "rotation_clock", {"tick", "timer"}),
+        .throttle_never_reset = settings.flag("kernel.defects.throttle_never_reset"),
+        .reader_delay =
+            settings.scaled("kernel.tool.reader_delay_us", picoseconds_per_microsecond, {0, 1'000'000'000})};
+}
+
+PmuDriverSettings read_driver(Settings& settings, const std::string& pmu_name) {
+    const auto read_range = [&](const std::string& key) {
+        constexpr unsigned counter_bits = 32;
+        return low_mask(settings.choice<bool>(key, {"half-range", "full-range"}) ? counter_bits
+                                                                                 : counter_bits - 1);
+    };
+    PmuDriverSettings driver{
+        .period_cap = read_range("kernel.driver.period_cap"),
+        .counting_period = read_range("kernel.driver.counting_period"),
+        .disable_clears_overflow = settings.flag("kernel.driver.disable_clears_overflow"),
+        .wrap_miscount = settings.flag("kernel.defects.wrap_miscount")};
+
+    const std::string table = "kernel.event_maps." + pmu_name;
+    for (const std::string& name : settings.children(table)) {
+        const std::string key = fmt::format("{}.{}", table, name);
+        const std::optional<GenericEvent> event = find_generic_event(name);
+        if (!event) {
+            settings.reject(key, "that is not one of perf's names for an event");
+        }
+        driver.event_map[*event] = settings.integer(key, {0, 0xff});
+    }
+    for (const std::string& other : settings.children("kernel.event_maps")) {
+        settings.pass_over("kernel.event_maps." + other);
+    }
+    return driver;
+}
+
+}  // namespace
+
+KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
+    KernelSettings kernel{.release = settings.text("kernel.release"),
+                          .tick = read_tick(settings),
+                          .perf = read_perf(settings),
+                          .driver = read_driver(settings, core.pmu_name)};
+    const EventCounts mix = read_instruction_mix(settings);
+    for (std::size_t routine = 0; routine < kernel.routines.size(); ++routine) {
+        kernel.routines[routine] = read_routine(settings, static_cast<Routine>(routine), mix);
+    }
+    return kernel;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,71 @@
+#include "sim/config/machine.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/config/settings_file.hpp"
+
+namespace pmusim {
+namespace {
+
+/// From weakest to strongest: the core, the built-in board and kernel, the user's files, and --set.
+Settings resolve(const MachineChoice& choice) {
+    const Layers board = load_layers("board", choice.board);
+    const Layers kernel = load_layers("kernel", choice.kernel);
+    Settings chosen;
+    chosen.set_name(fmt::format("board {} with kernel {}", choice.board, choice.kernel));
+    for (const Settings* layer : {&board.built_in, &kernel.built_in, &board.user, &kernel.user}) {
+        chosen.override_with(*layer);
+    }
+    for (const std::string& assignment : choice.overrides) {
+        chosen.override_with(parse_override(assignment));
+    }
+
+    const Layers core = load_layers("core", chosen.text("board.core"));
+    Settings resolved = chosen;
+    resolved.override_with(core.built_in);
+    resolved.override_with(core.user);
+    resolved.override_with(chosen);
+    return resolved;
+}
+
+}  // namespace
+
+Machine load_machine(const MachineChoice& choice) {
+    constexpr u64 most_pages = bit(16);
+    Machine machine{choice, resolve(choice)};
+    Settings& settings = machine.settings;
+    machine.core = read_core(settings);
+    machine.board = read_board(settings);
+    machine.kernel = read_kernel(settings, machine.core);
+    machine.tool = {settings.integer("kernel.tool.default_frequency", {1}),
+                    settings.power_of_two("kernel.tool.default_pages", {1, most_pages})};
+    // The kernel mends this defect of the board's, by keeping the counter's bus domain awake.
+    if (!settings.flag("kernel.defects.stale_clock")) {
+        machine.board.clock_source.stale_probability = {};
+    }
+    settings.text("board.description");
+    settings.text("kernel.description");
+    settings.reject_unread();
+    return machine;
+}
+
+Platform Machine::platform() const {
+    return {
+        .kernel_text = core.kernel_text,
+        .gic = board.gic.addresses,
+        .timer = board.timer,
+        .clock_source = {board.clock_source.address + board.clock_source.count_offset, board.clock_source.hz},
+        .pmu = {core.pmu_name, board.declared_pmu_interrupts, board.cti_routes, core.modelled_events()}};
+}
+
+std::map<u32, EventSet> CoreDescription::modelled_events() const {
+    std::map<u32, EventSet> modelled;
+    for (const PmuEvent& event : events) {
+        if (event.fidelity != PmuEvent::Fidelity::not_modelled) {
+            modelled[event.code] = event.counts;
+        }
+    }
+    return modelled;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,83 @@
+#include "sim/config/scenario.hpp"
+
+#include <iterator>
+#include <sstream>
+
+#include "sim/config/settings_file.hpp"
+
+namespace pmusim {
+namespace {
+
+std::string text_or(Settings& settings, const std::string& key, const std::string& fallback) {
+    return settings.has(key) ? settings.text(key) : fallback;
+}
+
+Scenario::Figure read_figure(Settings& settings, const std::string& table) {
+    constexpr std::array<std::string_view, 3> bases = {"predicted", "fitted", "hypothesis"};
+    Scenario::Figure figure{.name = settings.text(table + ".name"),
+                            .at = settings.text(table + ".at"),
+                            .published = text_or(settings, table + ".published", ""),
+                            .basis = text_or(settings, table + ".basis", "predicted")};
+    settings.index_among(table + ".basis", figure.basis, bases);
+    if (const std::string key = table + ".accept"; settings.has(key)) {
+        const std::vector<double> range = settings.numbers(key);
+        if (range.size() != 2 || range[0] > range[1]) {
+            settings.reject(key, "must be [least, most]");
+        }
+        figure.accept = {range[0], range[1]};
+    }
+    return figure;
+}
+
+Scenario::Run read_run(Settings& settings, const std::string& table) {
+    // What a run does not say, the scenario says for all.
+    const auto key_of = [&](const std::string& name) {
+        settings.has(name);
+        return settings.has(table + "." + name) ? table + "." + name : name;
+    };
+    Scenario::Run run{.board = settings.text(key_of("board")),
+                      .kernel = settings.text(key_of("kernel")),
+                      .note = text_or(settings, table + ".note", ""),
+                      .command = settings.text(key_of("command")),
+                      .program = settings.texts(key_of("program"))};
+    if (settings.has(key_of("set"))) {
+        run.overrides = settings.texts(key_of("set"));
+    }
+    if (settings.has(key_of("seeds"))) {
+        run.seeds = settings.integer(key_of("seeds"), {1, 1000});
+    }
+    for (const std::string& figure : settings.elements(table + ".figures")) {
+        run.figures.push_back(read_figure(settings, figure));
+    }
+    return run;
+}
+
+}  // namespace
+
+std::vector<std::string> Scenario::Run::arguments() const {
+    std::istringstream words(command);
+    std::vector<std::string> line(std::istream_iterator<std::string>(words), {});
+    line.insert(line.end(), {"--board", board, "--kernel", kernel});
+    for (const std::string& assignment : overrides) {
+        line.insert(line.end(), {"--set", assignment});
+    }
+    line.emplace_back("--");
+    line.insert(line.end(), program.begin(), program.end());
+    return line;
+}
+
+Scenario load_scenario(const std::string& name) {
+    Layers layers = load_layers("scenario", name);
+    Settings& settings = layers.built_in;
+    settings.override_with(layers.user);
+    settings.set_name(name);
+    Scenario scenario{name, settings.text("title"), text_or(settings, "story", ""),
+                      text_or(settings, "moral", "")};
+    for (const std::string& run : settings.elements("runs")) {
+        scenario.runs.push_back(read_run(settings, run));
+    }
+    settings.reject_unread();
+    return scenario;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,195 @@
+#include "sim/config/settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "sim/config/suggestion.hpp"
+
+namespace pmusim {
+
+void Settings::override_with(const Settings& other) {
+    for (const auto& [key, entry] : other.entries_) {
+        set(key, entry);
+    }
+}
+
+bool Settings::has(const std::string& key) {
+    asked_.insert(key);
+    return entries_.contains(key);
+}
+
+std::vector<std::string> Settings::children(const std::string& table) const {
+    const std::string prefix = table.empty() ? "" : table + ".";
+    std::set<std::string> names;
+    for (auto entry = entries_.lower_bound(prefix);
+         entry != entries_.end() && entry->first.starts_with(prefix); ++entry) {
+        const std::string rest = entry->first.substr(prefix.size());
+        names.insert(rest.substr(0, rest.find('.')));
+    }
+    return {names.begin(), names.end()};
+}
+
+std::vector<std::string> Settings::elements(const std::string& array) const {
+    std::vector<std::string> keys(children(array).size());
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+        keys[index] = fmt::format("{}.{}", array, index);
+    }
+    return keys;
+}
+
+void Settings::reject(const std::string& key, std::string_view reason) const {
+    const auto entry = entries_.find(key);
+    if (entry == entries_.end()) {
+        throw Error("{}: {} {}", name_, key, reason);
+    }
+    throw Error("{}: {} is {}, but {}", entry->second.origin, key, entry->second.text, reason);
+}
+
+const std::vector<Settings::Scalar>& Settings::values(const std::string& key, bool is_list,
+                                                      std::string_view expected) {
+    if (!has(key)) {
+        reject(key,
+               "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one");
+    }
+    const Entry& entry = entries_.at(key);
+    if (entry.is_list != is_list) {
+        reject(key, fmt::format("must be {}", expected));
+    }
+    return entry.values;
+}
+
+double Settings::to_number(const std::string& key, const Scalar& value) const {
+    if (const auto* whole = std::get_if<i64>(&value)) {
+        return static_cast<double>(*whole);
+    }
+    const auto* number = std::get_if<double>(&value);
+    if (number == nullptr || !std::isfinite(*number)) {
+        reject(key, "must be a number");
+    }
+    return *number;
+}
+
+u64 Settings::to_integer(const std::string& key, const Scalar& value, Bounds bounds) const {
+    constexpr double exact_limit = 0x1p53;
+    const double number = to_number(key, value);
+    const auto* whole = std::get_if<i64>(&value);
+    if (whole == nullptr && (number != std::floor(number) || number > exact_limit)) {
+        reject(key, "must be a whole number");
+    }
+    const u64 result = whole != nullptr ? static_cast<u64>(*whole) : static_cast<u64>(std::max(number, 0.0));
+    if (number < 0 || result < bounds.least || result > bounds.most) {
+        reject(key, bounds.most == never ? fmt::format("must be at least {}", bounds.least)
+                                         : fmt::format("must be from {} to {}", bounds.least, bounds.most));
+    }
+    return result;
+}
+
+std::string Settings::to_text(const std::string& key, const Scalar& value) const {
+    const auto* text = std::get_if<std::string>(&value);
+    if (text == nullptr) {
+        reject(key, "must be text, in quotes");
+    }
+    return *text;
+}
+
+bool Settings::flag(const std::string& key) {
+    const auto* value = std::get_if<bool>(&values(key, false, "true or false").front());
+    if (value == nullptr) {
+        reject(key, "must be true or false");
+    }
+    return *value;
+}
+
+std::string Settings::text(const std::string& key) {
+    return to_text(key, values(key, false, "text").front());
+}
+
+u64 Settings::integer(const std::string& key, Bounds bounds) {
+    return to_integer(key, values(key, false, "a number").front(), bounds);
+}
+
+u64 Settings::power_of_two(const std::string& key, Bounds bounds) {
+    const u64 value = integer(key, bounds);
+    if (!std::has_single_bit(value)) {
+        reject(key, "must be a power of two");
+    }
+    return value;
+}
+
+u64 Settings::scaled(const std::string& key, u64 unit, Bounds bounds) {
+    const double number = to_number(key, values(key, false, "a number").front());
+    if (number < static_cast<double>(bounds.least) || number > static_cast<double>(bounds.most)) {
+        reject(key, fmt::format("must be from {} to {}", bounds.least, bounds.most));
+    }
+    return static_cast<u64>(std::llround(number * static_cast<double>(unit)));
+}
+
+Probability Settings::probability(const std::string& key) {
+    return {static_cast<u32>(scaled(key, Probability::certain, {0, 1}))};
+}
+
+std::vector<std::string> Settings::texts(const std::string& key) {
+    std::vector<std::string> result;
+    for (const Scalar& value : values(key, true, "a list, in square brackets")) {
+        result.push_back(to_text(key, value));
+    }
+    return result;
+}
+
+std::vector<u64> Settings::integers(const std::string& key, Bounds bounds) {
+    std::vector<u64> result;
+    for (const Scalar& value : values(key, true, "a list, in square brackets")) {
+        result.push_back(to_integer(key, value, bounds));
+    }
+    return result;
+}
+
+std::vector<double> Settings::numbers(const std::string& key) {
+    std::vector<double> result;
+    for (const Scalar& value : values(key, true, "a list, in square brackets")) {
+        result.push_back(to_number(key, value));
+    }
+    return result;
+}
+
+std::size_t Settings::index_among(const std::string& key, const std::string& value,
+                                  std::span<const std::string_view> names) const {
+    const auto found = std::ranges::find(names, value);
+    if (found == names.end()) {
+        reject(key, fmt::format("'{}' is not one of: {}", value, fmt::join(names, ", ")));
+    }
+    return found - names.begin();
+}
+
+void Settings::pass_over(const std::string& table) {
+    for (const auto& [key, entry] : entries_) {
+        if (key.starts_with(table + ".")) {
+            asked_.insert(key);
+        }
+    }
+}
+
+void Settings::reject_unread() const {
+    for (const auto& [key, entry] : entries_) {
+        if (!asked_.contains(key)) {
+            throw Error("{}: there is no setting '{}'{}", entry.origin, key,
+                        suggestion(key, {asked_.begin(), asked_.end()}));
+        }
+    }
+}
+
+std::string Settings::to_toml() const {
+    std::map<std::string, std::string> tables;
+    for (const auto& [key, entry] : entries_) {
+        const std::size_t dot = key.rfind('.');
+        tables[key.substr(0, dot)] += fmt::format("{} = {}\n", key.substr(dot + 1), entry.text);
+    }
+    std::string toml;
+    for (const auto& [name, lines] : tables) {
+        toml += fmt::format("{}[{}]\n{}", toml.empty() ? "" : "\n", name, lines);
+    }
+    return toml;
+}
+
+}  // namespace pmusim

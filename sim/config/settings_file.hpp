@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sim/config/settings.hpp"
+
+namespace pmusim {
+
+/// Tables become dotted keys, and the tables of an array are numbered from 0.
+Settings parse_settings(std::string_view toml, const std::string& origin);
+
+/// KEY=VALUE, as --set takes it. A value that is not TOML is text.
+Settings parse_override(const std::string& assignment);
+
+/// A file with all that it extends. The two parts are apart so that a user's file can outrank every built-in
+/// one.
+struct Layers {
+    Settings built_in;
+    Settings user;
+};
+
+/// `name` is a built-in name of that kind, or a path that ends in ".toml".
+Layers load_layers(std::string_view kind, const std::string& name);
+
+}  // namespace pmusim

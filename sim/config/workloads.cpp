@@ -1,0 +1,68 @@
+#include "sim/config/workloads.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "sim/config/built_in_files.hpp"
+#include "sim/config/settings_file.hpp"
+#include "sim/output/output_file.hpp"
+
+namespace pmusim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where to keep things, best first.
+std::vector<fs::path> cache_folders() {
+    std::vector<fs::path> folders;
+    for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "pmusim"}, {"HOME", ".cache/pmusim"}}) {
+        if (const char* value = std::getenv(variable); value != nullptr && *value == '/') {
+            folders.push_back(fs::path(value) / below);
+        }
+    }
+    folders.push_back(fs::temp_directory_path() / fmt::format("pmusim-{}", getuid()));
+    return folders;
+}
+
+}  // namespace
+
+std::vector<Workload> built_in_workloads() {
+    const std::string path = "workloads/workloads.toml";
+    Settings settings = parse_settings(built_in_files().at(path), path);
+    std::vector<Workload> workloads;
+    for (const std::string& name : settings.children("")) {
+        workloads.push_back({name, settings.text(name + ".arguments"), settings.text(name + ".teaches")});
+    }
+    return workloads;
+}
+
+std::optional<std::string> unpack_workload(const std::string& name, const std::string& instruction_set) {
+    const auto file = built_in_files().find(fmt::format("workloads/{}/{}", instruction_set, name));
+    if (file == built_in_files().end()) {
+        return std::nullopt;
+    }
+    // A folder for each content keeps old recordings readable after an upgrade.
+    const std::string version = fmt::format("{:016x}", Random(0, file->second).next());
+    for (const fs::path& cache : cache_folders()) {
+        const fs::path path = cache / version / name;
+        std::error_code failure;
+        if (fs::file_size(path, failure) == file->second.size()) {
+            return path;
+        }
+        fs::create_directories(path.parent_path(), failure);
+        if (!failure) {
+            OutputFile copy(path);
+            copy.append(file->second);
+            copy.commit();
+            fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+            return path;
+        }
+    }
+    throw Error("found nowhere to unpack '{}'; set XDG_CACHE_HOME to a folder that can be written", name);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,97 @@
+#include "sim/output/scenario_report.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "sim/output/json_report.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string number_text(double value) {
+    constexpr double needs_commas = 100'000;
+    return value >= needs_commas ? grouped(std::llround(value)) : fmt::format("{:.6g}", value);
+}
+
+std::string range_text(const Scenario::Figure& figure) {
+    constexpr double too_long_to_spell = 1e7;
+    if (!figure.accept) {
+        return "";
+    }
+    const auto [least, most] = *figure.accept;
+    if (least >= too_long_to_spell) {
+        return fmt::format("within {:.2g}%", 100 * (most - least) / (most + least));
+    }
+    return least == most ? number_text(least) : fmt::format("{}-{}", number_text(least), number_text(most));
+}
+
+std::string verdict_text(const Scenario::Figure& figure, const FigureResult& result) {
+    if (!figure.accept) {
+        return figure.basis;
+    }
+    return fmt::format("{}, {}", result.accepted ? "ok" : "OUT OF RANGE", figure.basis);
+}
+
+}  // namespace
+
+std::string scenario_text(const Scenario& scenario, const ScenarioResult& result) {
+    std::vector<TextRow> rows = {{"board", "run", "figure", "published", "simulated", "accepted", ""}};
+    bool has_medians = false;
+    for (std::size_t index = 0; index < scenario.runs.size(); ++index) {
+        const Scenario::Run& run = scenario.runs[index];
+        has_medians = has_medians || run.seeds > 1;
+        TextRow heading = {run.board,
+                           run.note.empty() ? run.command : fmt::format("{}, {}", run.command, run.note)};
+        for (std::size_t place = 0; place < run.figures.size(); ++place) {
+            const Scenario::Figure& figure = run.figures[place];
+            const FigureResult& outcome = result[index][place];
+            rows.push_back({heading[0], heading[1], figure.name, figure.published,
+                            number_text(outcome.median) + (run.seeds > 1 ? "*" : " "), range_text(figure),
+                            verdict_text(figure, outcome)});
+            heading = {"", ""};
+        }
+    }
+    return fmt::format("{}\n\n{}\n\n{}{}\n{}\n\n{}\n", scenario.title, scenario.story,
+                       text_table("<<<>>><", rows), has_medians ? "* the median over several seeds\n" : "",
+                       scenario.moral,
+                       all_accepted(result) ? "Every figure that has a range is within it."
+                                            : "Some figures are out of range.");
+}
+
+Json scenario_json(const Scenario& scenario, const ScenarioResult& result) {
+    Json runs = Json::array();
+    for (std::size_t index = 0; index < scenario.runs.size(); ++index) {
+        const Scenario::Run& run = scenario.runs[index];
+        Json figures = Json::array();
+        for (std::size_t place = 0; place < run.figures.size(); ++place) {
+            const Scenario::Figure& figure = run.figures[place];
+            const FigureResult& outcome = result[index][place];
+            figures.push_back({{"name", figure.name},
+                               {"published", figure.published},
+                               {"simulated", outcome.median},
+                               {"by_seed", outcome.values},
+                               {"accept", figure.accept ? Json(*figure.accept) : Json()},
+                               {"accepted", outcome.accepted},
+                               {"basis", figure.basis}});
+        }
+        runs.push_back({{"board", run.board},
+                        {"kernel", run.kernel},
+                        {"command", run.command},
+                        {"set", run.overrides},
+                        {"program", run.program},
+                        {"note", run.note},
+                        {"figures", figures}});
+    }
+    return {{"format", report_format},
+            {"scenario", scenario.name},
+            {"title", scenario.title},
+            {"accepted", all_accepted(result)},
+            {"runs", runs}};
+}
+
+}  // namespace pmusim
