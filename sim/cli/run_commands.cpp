@@ -95,7 +95,7 @@ void check_paths(const CommandLine& line, const RunPlan& plan, std::optional<std
     }
 }
 
-int stat(const CommandLine& line) {
+int count_program(const CommandLine& line) {
     const RunPlan plan = plan_stat(line);
     check_paths(line, plan, std::nullopt);
     Journal journal;
@@ -108,7 +108,7 @@ int stat(const CommandLine& line) {
     return result.exit_status;
 }
 
-int record(const CommandLine& line) {
+int record_program(const CommandLine& line) {
     constexpr double bytes_per_megabyte = 1 << 20;
     const RunPlan plan = plan_record(line);
     const RecordingSettings settings = recording_settings(line, plan);
@@ -124,7 +124,7 @@ int record(const CommandLine& line) {
     return result.exit_status;
 }
 
-int run(const CommandLine& line) {
+int run_program(const CommandLine& line) {
     const RunPlan plan = plan_run(line);
     check_paths(line, plan, std::nullopt);
     Journal journal;
@@ -141,7 +141,7 @@ Subcommand stat_command() {
             "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
             {counting_options(), machine_options(), simulation_options()},
             true,
-            stat};
+            count_program};
 }
 
 Subcommand record_command() {
@@ -152,7 +152,7 @@ Subcommand record_command() {
             "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
             {sampling_options(), machine_options(), simulation_options()},
             true,
-            record};
+            record_program};
 }
 
 Subcommand run_command() {
@@ -162,7 +162,7 @@ Subcommand run_command() {
             "  pmusim run --json run.json ./a.out input.txt\n",
             {machine_options(), simulation_options()},
             true,
-            run};
+            run_program};
 }
 
 RunPlan plan_of(const Arguments& arguments) {

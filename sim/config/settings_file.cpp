@@ -1,5 +1,6 @@
 #include "sim/config/settings_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
