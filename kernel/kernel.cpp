@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "kernel/drivers/armv7_pmu_driver.hpp"
 #include "kernel/drivers/gic_driver.hpp"
+#include "kernel/drivers/pmu_drivers.hpp"
 #include "kernel/drivers/private_timer_driver.hpp"
 #include "kernel/kernel_text.hpp"
 
@@ -16,7 +16,7 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemo
       symbols_(lay_out_kernel(setup_.settings, setup_.platform.kernel_text)),
       controller_(std::make_unique<GicDriver>(setup_.platform.gic)),
       event_timer_(std::make_unique<PrivateTimerDriver>(setup_.platform.timer)),
-      pmu_(std::make_unique<Armv7PmuDriver>(setup_.settings.driver, setup_.platform.pmu)),
+      pmu_(make_pmu_driver(setup_.settings.driver, setup_.platform.pmu)),
       clock_(setup_.platform.clock_source),
       timers_(clock_, *event_timer_, processors.size()),
       interrupts_(*controller_, processors.size(), journal),

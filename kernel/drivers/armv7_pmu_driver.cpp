@@ -172,7 +172,7 @@ bool Armv7PmuDriver::reload(Processor& cpu, PerfEvent& event) const {
     return period_ended;
 }
 
-void Armv7PmuDriver::handle_interrupt(CpuServices& cpu, OverflowHandler& handler) {
+bool Armv7PmuDriver::handle_interrupt(CpuServices& cpu, OverflowHandler& handler) {
     Processor& processor = cpu.processor();
     if (!pmu_.cti_routes.empty()) {
         acknowledge_cti(processor, pmu_.cti_routes[processor.index()]);
@@ -186,6 +186,7 @@ void Armv7PmuDriver::handle_interrupt(CpuServices& cpu, OverflowHandler& handler
     for_each_bit(std::rotl(flags & counters.used, 1), [&](unsigned position) {
         service(cpu, *counters.events[(position + cycle_counter) % counters.events.size()], handler);
     });
+    return flags != 0;
 }
 
 void Armv7PmuDriver::service(CpuServices& cpu, PerfEvent& event, OverflowHandler& handler) const {

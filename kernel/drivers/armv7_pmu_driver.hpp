@@ -17,7 +17,7 @@ public:
     Armv7PmuDriver(PmuDriverSettings settings, Platform::Pmu pmu);
 
     void start_cpu(CpuServices& cpu) override;
-    void handle_interrupt(CpuServices& cpu, OverflowHandler& handler) override;
+    bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) override;
     bool has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const override;
     void pause(CpuServices& cpu) override;
     void resume(CpuServices& cpu) override;

@@ -40,7 +40,8 @@ public:
 class PmuDriver : public EventDriver {
 public:
     virtual void start_cpu(CpuServices& cpu) = 0;
-    virtual void handle_interrupt(CpuServices& cpu, OverflowHandler& handler) = 0;
+    /// Returns whether the interrupt was this PMU's.
+    virtual bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) = 0;
 
     /// Whether those of `events` that are this driver's fit on an empty PMU, or beside what `cpu` is
     /// counting.

@@ -18,7 +18,7 @@ public:
 
     /// Once the PMU has been probed. The events are enabled when the command executes.
     void open_events();
-    void handle_interrupt(CpuServices& cpu) { pmu_.handle_interrupt(cpu, sampler_); }
+    bool handle_interrupt(CpuServices& cpu) { return pmu_.handle_interrupt(cpu, sampler_); }
     void tick(CpuServices& cpu);
     /// Takes the events off this CPU, if they are on it.
     void stop_counting(CpuServices& cpu);

@@ -4,7 +4,7 @@
 
 #include "interrupts/free_running_counter.hpp"
 #include "interrupts/private_timer.hpp"
-#include "pmu/armv7_pmu.hpp"
+#include "sim/board/pmu_factory.hpp"
 
 namespace pmusim {
 namespace {
@@ -31,7 +31,7 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
     for (unsigned index = 0; index < board.cpus; ++index) {
         Core& core = add_core(machine, {engine, machine.core.timing, seed, index});
         add_private_peripherals(board, core);
-        add_pmu(machine, core);
+        add_pmu(machine, core, seed);
     }
     bus_.map({"RAM", board.ram_address, board.ram_bytes}, ram_.socket());
 }
@@ -82,24 +82,22 @@ void Board::add_private_peripherals(const BoardDescription& board, Core& core) {
     connect(timer.irq(), gic_.private_input(index, board.timer.interrupt), numbered("timer_irq", core));
 }
 
-void Board::add_pmu(const Machine& machine, Core& core) {
-    const Armv7PmuSettings settings{.counters = machine.core.counters,
-                                    .idcode = machine.core.idcode,
-                                    .events = machine.core.modelled_events()};
-    auto& pmu = add<Armv7Pmu>(numbered("pmu", core), core, settings);
-    core.attach_pmu(pmu, pmu);
+void Board::add_pmu(const Machine& machine, Core& core, u64 seed) {
+    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu, seed);
+    parts_.push_back(pmu.module);
+    core.attach_pmu(pmu.counters, pmu.registers);
 
     const BoardDescription& board = machine.board;
     sc_core::sc_in<bool>& gic_input = gic_.shared_input(board.pmu_interrupts[core.index()]);
     if (board.cti_routes.empty()) {
-        connect(pmu.irq(), gic_input, numbered("pmu_irq", core));
+        connect(pmu.irq, gic_input, numbered("pmu_irq", core));
         return;
     }
     const Platform::CtiRoute& route = board.cti_routes[core.index()];
     auto& cti = add<Cti>(numbered("cti", core), matrix_);
     bus_.map({numbered("CTI ", core), route.address, cti.socket().window_size(), board.cti_access},
              cti.socket());
-    connect(pmu.irq(), cti.trigger_in(route.trigger_in), numbered("pmu_irq", core));
+    connect(pmu.irq, cti.trigger_in(route.trigger_in), numbered("pmu_irq", core));
     connect(cti.trigger_out(route.trigger_out), gic_input, numbered("cti_irq", core));
 }
 

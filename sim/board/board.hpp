@@ -29,7 +29,7 @@ private:
     void add_clock_source(const BoardDescription::ClockSource& description, u64 seed);
     Core& add_core(const Machine& machine, const EngineSettings& engine);
     void add_private_peripherals(const BoardDescription& board, Core& core);
-    void add_pmu(const Machine& machine, Core& core);
+    void add_pmu(const Machine& machine, Core& core, u64 seed);
 
     Bus bus_{"bus"};
     Ram ram_;

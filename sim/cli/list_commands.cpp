@@ -53,7 +53,7 @@ std::string aliases_of(const Machine& machine, u32 code) {
 Listing list_events(const Machine& machine) {
     Listing rows = {{"code", "name", "fidelity", "meaning", "aliases"},
                     {"", "cycles", "approximate", "cycles, on the cycle counter", ""}};
-    for (const PmuEvent& event : machine.core.events) {
+    for (const PmuEvent& event : machine.core.pmu.events) {
         rows.push_back({fmt::format("r{:02x}", event.code), event.name,
                         std::string(PmuEvent::fidelity_names[static_cast<std::size_t>(event.fidelity)]),
                         event.meaning, aliases_of(machine, event.code)});

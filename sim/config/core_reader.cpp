@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "sim/config/machine.hpp"
@@ -66,22 +64,6 @@ CoreTiming read_timing(Settings& settings) {
     return timing;
 }
 
-PmuEvent read_event(Settings& settings, const std::string& name) {
-    const std::string table = "core.events." + name;
-    PmuEvent event{
-        .name = name,
-        .code = static_cast<u32>(settings.integer(table + ".code", {0, 0xff})),
-        .fidelity = settings.choice<PmuEvent::Fidelity>(table + ".fidelity", PmuEvent::fidelity_names),
-        .meaning = settings.text(table + ".meaning")};
-    const std::string counts = table + ".counts";
-    if (event.fidelity != PmuEvent::Fidelity::not_modelled || settings.has(counts)) {
-        for (const std::string& counted : settings.texts(counts)) {
-            event.counts |= bit(settings.index_among(counts, counted, event_names));
-        }
-    }
-    return event;
-}
-
 }  // namespace
 
 CacheGeometry read_cache(Settings& settings, const std::string& table) {
@@ -92,20 +74,13 @@ CacheGeometry read_cache(Settings& settings, const std::string& table) {
 }
 
 CoreDescription read_core(Settings& settings) {
-    CoreDescription core{.description = settings.text("core.description"),
-                         .instruction_set = settings.text("core.instruction_set"),
-                         .features = settings.texts("core.features"),
-                         .machine = settings.text("core.machine"),
-                         .kernel_text = settings.integer("core.kernel_text"),
-                         .timing = read_timing(settings),
-                         .pmu_name = settings.text("core.pmu.name"),
-                         .counters = static_cast<unsigned>(settings.integer("core.pmu.counters", {0, 31})),
-                         .idcode = static_cast<u8>(settings.integer("core.pmu.idcode", {0, 0xff}))};
-    for (const std::string& name : settings.children("core.events")) {
-        core.events.push_back(read_event(settings, name));
-    }
-    std::ranges::stable_sort(core.events, {}, &PmuEvent::code);
-    return core;
+    return {.description = settings.text("core.description"),
+            .instruction_set = settings.text("core.instruction_set"),
+            .features = settings.texts("core.features"),
+            .machine = settings.text("core.machine"),
+            .kernel_text = settings.integer("core.kernel_text"),
+            .timing = read_timing(settings),
+            .pmu = read_pmu(settings)};
 }
 
 }  // namespace pmusim

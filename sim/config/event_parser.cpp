@@ -61,7 +61,7 @@ EventAttributes find_event(std::string_view name, const CoreDescription& core) {
         return {generic->first, generic->second};
     }
     std::vector<std::string> known = generic_event_names();
-    for (const PmuEvent& event : core.events) {
+    for (const PmuEvent& event : core.pmu.events) {
         if (boost::iequals(event.name, name)) {
             return {Type::raw, event.code};
         }
@@ -111,12 +111,12 @@ EventRequest parse_event(std::string_view typed, const CoreDescription& core) {
     } else {
         // Between the slashes are the terms of the PMU, or those of a named event.
         const std::string_view head = typed.substr(0, open);
-        if (head == core.pmu_name) {
+        if (head == core.pmu.name) {
             request.attributes.type = Type::raw;
         } else if (find_generic_event(head)) {
             request.attributes = find_event(head, core);
         } else {
-            throw Error("there is no PMU '{}'; this board's is {}", head, core.pmu_name);
+            throw Error("there is no PMU '{}'; this board's is {}", head, core.pmu.name);
         }
         end = typed.find('/', open + 1);
         for (const std::string_view term : split_list(typed.substr(open + 1, end - open - 1))) {

@@ -55,17 +55,7 @@ Platform Machine::platform() const {
         .gic = board.gic.addresses,
         .timer = board.timer,
         .clock_source = {board.clock_source.address + board.clock_source.count_offset, board.clock_source.hz},
-        .pmu = {core.pmu_name, board.declared_pmu_interrupts, board.cti_routes, core.modelled_events()}};
-}
-
-std::map<u32, EventSet> CoreDescription::modelled_events() const {
-    std::map<u32, EventSet> modelled;
-    for (const PmuEvent& event : events) {
-        if (event.fidelity != PmuEvent::Fidelity::not_modelled) {
-            modelled[event.code] = event.counts;
-        }
-    }
-    return modelled;
+        .pmu = {core.pmu.name, board.declared_pmu_interrupts, board.cti_routes, core.pmu.modelled_events()}};
 }
 
 }  // namespace pmusim

@@ -7,22 +7,9 @@
 #include "cores/timing/parameters.hpp"
 #include "kernel/platform.hpp"
 #include "kernel/settings.hpp"
-#include "sim/config/settings.hpp"
+#include "sim/config/pmu_description.hpp"
 
 namespace pmusim {
-
-/// One of a PMU's events.
-struct PmuEvent {
-    enum class Fidelity : u8 { exact, approximate, not_modelled };
-    static inline const std::vector<std::string_view> fidelity_names = {"exact", "approximate",
-                                                                        "not modelled"};
-
-    std::string name;
-    u32 code = 0;
-    EventSet counts = 0;
-    Fidelity fidelity = Fidelity::exact;
-    std::string meaning;
-};
 
 struct CoreDescription {
     std::string description;
@@ -32,14 +19,7 @@ struct CoreDescription {
     std::string machine;
     u64 kernel_text = 0;
     CoreTiming timing;
-
-    std::string pmu_name;
-    unsigned counters = 0;
-    u8 idcode = 0;
-    /// In order of code.
-    std::vector<PmuEvent> events;
-
-    std::map<u32, EventSet> modelled_events() const;
+    PmuDescription pmu;
 };
 
 /// The hardware as it really is. Each `access` is the time that a read or write of the device takes.

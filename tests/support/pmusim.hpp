@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tests/support/command.hpp"
+
+namespace pmusim::test {
+
+/// The path of the program under test.
+std::string pmusim_path();
+
+CommandResult run_pmusim(const Scratch& scratch, std::vector<std::string> arguments,
+                         std::string_view input = "");
+
+}  // namespace pmusim::test
