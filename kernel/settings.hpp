@@ -66,6 +66,9 @@ struct KernelSettings {
     TickSettings tick;
     PerfSettings perf;
     PmuDriverSettings driver;
+    /// On a board with no scheduler clock of its own, perf's clock follows CP0 Count. If not, it moves in
+    /// jiffies.
+    bool cp0_sched_clock = false;
 };
 
 }  // namespace pmusim

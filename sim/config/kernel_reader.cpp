@@ -108,7 +108,8 @@ KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
     KernelSettings kernel{.release = settings.text("kernel.release"),
                           .tick = read_tick(settings),
                           .perf = read_perf(settings),
-                          .driver = read_driver(settings, core.pmu.name)};
+                          .driver = read_driver(settings, core.pmu.name),
+                          .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock")};
     const EventCounts mix = read_instruction_mix(settings);
     for (std::size_t routine = 0; routine < kernel.routines.size(); ++routine) {
         kernel.routines[routine] = read_routine(settings, static_cast<Routine>(routine), mix);

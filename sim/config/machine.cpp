@@ -7,7 +7,7 @@
 namespace pmusim {
 namespace {
 
-/// From weakest to strongest: the core, the built-in board and kernel, the user's files, and --set.
+/// From weakest to strongest: the PMU, the core, the built-in board and kernel, the user's files, and --set.
 Settings resolve(const MachineChoice& choice) {
     const Layers board = load_layers("board", choice.board);
     const Layers kernel = load_layers("kernel", choice.kernel);
@@ -22,6 +22,9 @@ Settings resolve(const MachineChoice& choice) {
 
     const Layers core = load_layers("core", chosen.text("board.core"));
     Settings resolved = chosen;
+    if (!core.built_in_name.empty()) {
+        resolved.override_with(load_layers("pmu", core.built_in_name).built_in);
+    }
     resolved.override_with(core.built_in);
     resolved.override_with(core.user);
     resolved.override_with(chosen);

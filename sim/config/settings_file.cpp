@@ -118,6 +118,9 @@ void add_layers(std::string_view kind, const std::string& name, std::vector<fs::
         add_layers(kind, base, extenders, layers);
         settings.erase("extends");
     }
+    if (!is_file) {
+        layers.built_in_name = name;
+    }
     (is_file ? layers.user : layers.built_in).override_with(settings);
 }
 

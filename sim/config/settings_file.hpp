@@ -15,6 +15,8 @@ Settings parse_override(const std::string& assignment);
 struct Layers {
     Settings built_in;
     Settings user;
+    /// Of the built-in file that was asked for, or that the user's files extend. Empty if there is none.
+    std::string built_in_name;
 };
 
 /// `name` is a built-in name of that kind, or a path that ends in ".toml".
