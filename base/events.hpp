@@ -17,7 +17,11 @@ namespace pmusim {
     EVENT(store_stall_cycles)      /* waiting for room in the store buffer */              \
     EVENT(itlb_stall_cycles)       /* waiting for an instruction translation */            \
     EVENT(dtlb_stall_cycles)       /* waiting for a data translation */                    \
+    EVENT(operand_stall_cycles)    /* waiting in order for a result or a pipe */           \
+    EVENT(address_stall_cycles)    /* waiting in order for a part of an address */         \
+    EVENT(mispredict_stall_cycles) /* refilling an in-order pipeline */                    \
     EVENT(empty_cycles)            /* in which no instruction completed */                 \
+    EVENT(single_issue_cycles)     /* in which one did */                                  \
     EVENT(dual_issue_cycles)       /* in which two did */                                  \
     EVENT(instructions)            /* retired, whether or not their condition passed */    \
     EVENT(wrong_path_instructions) /* started after a mispredicted branch, then dropped */ \
@@ -40,12 +44,15 @@ namespace pmusim {
     EVENT(conditional_mispredicts)                                                         \
     EVENT(indirect_mispredicts)                                                            \
     EVENT(return_mispredicts)                                                              \
-    EVENT(l1d_single_transfers) /* the three causes of an access to the data cache */      \
+    EVENT(l1d_single_transfers) /* the five causes of an access to the data cache */       \
     EVENT(l1d_multiple_beats)                                                              \
     EVENT(l1d_unaligned_splits)                                                            \
+    EVENT(l1d_replays)                                                                     \
+    EVENT(l1d_wrong_path)                                                                  \
     EVENT(l1d_load_refills)                                                                \
     EVENT(l1d_store_refills)                                                               \
     EVENT(l1d_writebacks)                                                                  \
+    EVENT(l1d_write_throughs) /* lines that stores sent past the cache, after merging */   \
     EVENT(l1i_accesses)                                                                    \
     EVENT(l1i_refills)                                                                     \
     EVENT(l2_accesses)                                                                     \
