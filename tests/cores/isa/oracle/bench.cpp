@@ -72,7 +72,14 @@ Instruction decode(const Target& target, const Word& word) {
     padded.resize(target.instruction_set().longest_fetch());
     BlockBuilder block(word.location, padded);
     target.instruction_set().decode(block);
-    return block.instructions().front();
+    Instruction whole = block.instructions().front();
+    // A branch and its delay slot are one step, so they are described as one.
+    if (const Instruction& last = block.instructions().back(); last.in_delay_slot) {
+        whole.size += last.size;
+        whole.sources |= last.sources;
+        whole.destinations |= last.destinations;
+    }
+    return whole;
 }
 
 }  // namespace pmusim::test::oracle

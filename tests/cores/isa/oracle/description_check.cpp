@@ -136,7 +136,8 @@ private:
         }
         expect(use.kind == (effect_.stored ? MemoryUse::Kind::store : MemoryUse::Kind::load),
                "its access is not of the declared kind");
-        expect(use.bytes == effect_.access->size, "its access is not of the declared size");
+        expect(use.partial ? use.bytes >= effect_.access->size : use.bytes == effect_.access->size,
+               "its access is not of the declared size");
         const Effect again = bench_.step(keeping(use.address | instruction_.condition));
         expect(again.access == effect_.access, "its address depends on more than the address slots");
         expect_none(differing_slots(after_, again.after.registers) & use.written_back,

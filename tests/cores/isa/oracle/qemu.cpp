@@ -11,11 +11,15 @@ void append(std::string& input, std::span<const u8> bytes) {
     input.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
-void append_patch(std::string& input, u64 address, const Bytes& bytes) {
+u32 in_guest_order(const Target& target, u32 value) {
+    return target.instruction_set().byte_order() == std::endian::big ? swap_bytes(value) : value;
+}
+
+void append_patch(const Target& target, std::string& input, u64 address, const Bytes& bytes) {
     if (bytes.size() > oracle_patch_capacity) {
         throw Error("a sequence of {} bytes is too long for the runner", bytes.size());
     }
-    oracle_patch patch{static_cast<u32>(address), static_cast<u32>(bytes.size())};
+    oracle_patch patch{in_guest_order(target, address), in_guest_order(target, bytes.size())};
     std::ranges::copy(bytes, std::begin(patch.bytes));
     append(input, {reinterpret_cast<const u8*>(&patch), sizeof patch});
 }
@@ -36,8 +40,8 @@ std::vector<Qemu::Outcome> Qemu::run(const std::vector<TestCase>& cases) const {
     std::string input;
     append(input, code_background(target_));
     for (const TestCase& test_case : cases) {
-        append_patch(input, test_case.start.registers.location.pc, test_case.code());
-        append_patch(input, test_case.stop.location.pc, test_case.stop.bytes);
+        append_patch(target_, input, test_case.start.registers.location.pc, test_case.code());
+        append_patch(target_, input, test_case.stop.location.pc, test_case.stop.bytes);
         append(input, target_.pack(test_case.start.registers));
         append(input, test_case.start.data);
     }
@@ -54,6 +58,7 @@ std::vector<Qemu::Outcome> Qemu::run(const std::vector<TestCase>& cases) const {
     const u8* record = reinterpret_cast<const u8*>(output.data());
     for (Outcome& outcome : outcomes) {
         std::memcpy(&outcome.signal, record, sizeof(int));
+        outcome.signal = in_guest_order(target_, outcome.signal);
         outcome.state.registers = target_.unpack({record + sizeof(int), context_size});
         outcome.state.data.assign(record + sizeof(int) + context_size, record + record_size);
         record += record_size;
