@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Sourced by the other scripts, which then run in the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs what is missing of the packages for the given purposes.
+install_packages() {
+    local purpose package missing=() as_root=()
+    while read -r purpose package; do
+        if [[ " $* " == *" $purpose "* ]] &&
+            [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+            missing+=("$package")
+        fi
+    done <scripts/packages.txt
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    if ((EUID != 0)); then
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Builds one target in build/. Further arguments are for CMake.
+build() {
+    local target=$1 generator=()
+    shift
+    if [[ ! -f build/CMakeCache.txt ]]; then
+        generator=(-G Ninja)
+    fi
+    cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@" >&2
+    cmake --build build --parallel "$(nproc)" --target "$target" >&2
+}
