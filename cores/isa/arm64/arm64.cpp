@@ -1,0 +1,48 @@
+#include "cores/isa/arm64/arm64.hpp"
+
+#include "cores/isa/arm64/tables.hpp"
+#include "cores/isa/disassembler.hpp"
+
+namespace pmusim {
+namespace {
+
+using namespace arm64;
+
+constexpr u8 instruction_size = 4;
+constexpr Row unallocated{"undefined", "---- ---- ---- ---- ---- ---- ---- ----", undefined};
+
+const Row& look_up(u32 word) {
+    for (const auto table : all_tables) {
+        if (const Row* row = find_encoding(table(), word)) {
+            return *row;
+        }
+    }
+    return unallocated;
+}
+
+}  // namespace
+
+void Arm64::decode(BlockBuilder& block) const {
+    const u64 pc = block.next_location().pc;
+    if (pc % instruction_size != 0) {
+        block.begin("misaligned", instruction_size);
+        block.fault(TrapKind::alignment_fault, pc);
+        return;
+    }
+    const u32 word = block.fetch32();
+    const Row& row = look_up(word);
+    const Instruction blank = block.begin(row.name, instruction_size);
+    Decoder decoder(block);
+    try {
+        row.decode(decoder, {row.pattern, word});
+    } catch (const Refused&) {
+        block.current() = blank;
+        block.fault(TrapKind::undefined_instruction);
+    }
+}
+
+std::string Arm64::disassemble(Location location, std::span<const u8> code) const {
+    return disassemble_with_capstone(CS_ARCH_ARM64, CS_MODE_ARM, location.pc, code);
+}
+
+}  // namespace pmusim

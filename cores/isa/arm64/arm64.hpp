@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cores/isa/instruction_set.hpp"
+
+namespace pmusim {
+
+/// ARMv8.0-A's A64 in user mode, as a Cortex-A53 has it: with CRC32, floating point and Advanced SIMD.
+class Arm64 final : public InstructionSet {
+public:
+    void decode(BlockBuilder& block) const override;
+    unsigned longest_fetch() const override { return 4; }
+    std::endian byte_order() const override { return std::endian::little; }
+    std::string disassemble(Location location, std::span<const u8> code) const override;
+};
+
+}  // namespace pmusim

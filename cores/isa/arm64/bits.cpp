@@ -1,0 +1,226 @@
+// Shifts, bit fields, reversals, counts and CRCs.
+
+#include "cores/isa/arm64/shifter.hpp"
+#include "cores/isa/arm64/tables.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+template <Shift Type, typename T>
+void run_shift(Cpu& cpu, const Op& op) {
+    const T value = cpu[op.n];
+    const unsigned amount = (cpu[op.m] + op.shift) % bits_in<T>;
+    switch (Type) {
+    case Shift::lsl:
+        cpu[op.d] = static_cast<T>(value << amount);
+        break;
+    case Shift::lsr:
+        cpu[op.d] = value >> amount;
+        break;
+    case Shift::asr:
+        cpu[op.d] = static_cast<T>(static_cast<std::make_signed_t<T>>(value) >> amount);
+        break;
+    case Shift::ror:
+        cpu[op.d] = std::rotr(value, static_cast<int>(amount));
+        break;
+    }
+}
+
+/// The field goes up to the top by `shift`, and down to its place by `option`. `imm` masks the result.
+template <typename Extension>
+u64 moved_field(const Cpu& cpu, const Op& op) {
+    return (static_cast<Extension>(cpu[op.n] << op.shift) >> op.option) & op.imm;
+}
+
+template <typename Extension>
+void run_move_field(Cpu& cpu, const Op& op) {
+    cpu[op.d] = moved_field<Extension>(cpu, op);
+}
+
+template <typename T>
+void run_insert_field(Cpu& cpu, const Op& op) {
+    cpu[op.d] = static_cast<T>((cpu[op.a] & ~op.imm) | moved_field<u64>(cpu, op));
+}
+
+template <typename T>
+void run_extract(Cpu& cpu, const Op& op) {
+    const u128 joined = u128{cpu[op.n]} << bits_in<T> | static_cast<T>(cpu[op.m]);
+    cpu[op.d] = static_cast<T>(joined >> op.shift);
+}
+
+/// Reverses the order of the units of `shift` bits within each container of `option` bits.
+void run_reverse(Cpu& cpu, const Op& op) {
+    u64 value = cpu[op.n];
+    for (unsigned width = op.shift; width < op.option; width *= 2) {
+        const u64 lower_halves = low_mask(64) / (bit(width) + 1);
+        value = (value & lower_halves) << width | ((value >> width) & lower_halves);
+    }
+    cpu[op.d] = value & op.imm;
+}
+
+template <typename T>
+void run_reverse_bytes(Cpu& cpu, const Op& op) {
+    cpu[op.d] = swap_bytes(static_cast<T>(cpu[op.n]));
+}
+
+template <typename T>
+void run_count_leading_zeros(Cpu& cpu, const Op& op) {
+    cpu[op.d] = std::countl_zero(static_cast<T>(cpu[op.n]));
+}
+
+template <typename T>
+void run_count_leading_signs(Cpu& cpu, const Op& op) {
+    const T value = cpu[op.n];
+    cpu[op.d] = (test_bit(value, bits_in<T> - 1) ? std::countl_one(value) : std::countl_zero(value)) - 1;
+}
+
+/// Takes in the low `shift` bits of m. `imm` is the polynomial, lowest power on top.
+void run_crc(Cpu& cpu, const Op& op) {
+    u64 remainder = static_cast<u32>(cpu[op.n]) ^ (cpu[op.m] & low_mask(op.shift));
+    for (unsigned step = 0; step < op.shift; ++step) {
+        remainder = remainder >> 1 ^ (test_bit(remainder, 0) ? op.imm : 0);
+    }
+    cpu[op.d] = remainder;
+}
+
+Operands two_registers(Decoder& decoder, const Fields& fields) {
+    return {.d = decoder.destination(fields['d']), .n = decoder.source(fields['n'])};
+}
+
+Operands three_registers(Decoder& decoder, const Fields& fields) {
+    Operands operands = two_registers(decoder, fields);
+    operands.m = decoder.source(fields['m']);
+    return operands;
+}
+
+struct BitField {
+    unsigned from;
+    unsigned to;
+    unsigned width;
+};
+
+BitField bit_field_of(const Fields& fields) {
+    const unsigned size = register_bits(fields);
+    const unsigned rotation = fields['r'];
+    const unsigned top = fields['s'];
+    refuse_if(fields['N'] != fields['X'] || rotation >= size || top >= size);
+    return top >= rotation ? BitField{rotation, 0, top - rotation + 1}
+                           : BitField{0, size - rotation, top + 1};
+}
+
+Operands field_operands(Decoder& decoder, const Fields& fields, BitField field) {
+    Operands operands = two_registers(decoder, fields);
+    operands.shift = 64 - field.from - field.width;
+    operands.option = 64 - field.to - field.width;
+    return operands;
+}
+
+template <typename Extension>
+void move_field(Decoder& decoder, const Fields& fields) {
+    const BitField field = bit_field_of(fields);
+    Operands operands = field_operands(decoder, fields, field);
+    operands.imm = low_mask(register_bits(fields)) & ~low_mask(field.to);
+    const affine::Format format{static_cast<u8>(field.to + field.width), std::is_signed_v<Extension>};
+    const bool fills_slot = !format.sign_extended || fields.flag('X');
+    if (field.from == 0 && is_whole_element(format.bits) && fills_slot && operands.d != scratch::discard) {
+        decoder.instruction().affine =
+            affine::Sum{.destination = operands.d,
+                        .left = {.slot = operands.n, .factor = static_cast<i64>(bit(field.to))},
+                        .format = format};
+    }
+    decoder.block.emit<run_move_field<Extension>>(operands);
+}
+
+void insert_field(Decoder& decoder, const Fields& fields) {
+    const BitField field = bit_field_of(fields);
+    Operands operands = field_operands(decoder, fields, field);
+    operands.a = decoder.source(fields['d']);
+    operands.imm = low_mask(field.width) << field.to;
+    decoder.instruction().work = Work::shifted_alu;
+    decoder.block.append(handler_by_width<run_insert_field<u32>, run_insert_field<u64>>(fields), operands);
+}
+
+void extract(Decoder& decoder, const Fields& fields) {
+    refuse_if(fields['N'] != fields['X'] || fields['s'] >= register_bits(fields));
+    Operands operands = three_registers(decoder, fields);
+    operands.shift = fields['s'];
+    decoder.instruction().work = Work::shifted_alu;
+    decoder.block.append(handler_by_width<run_extract<u32>, run_extract<u64>>(fields), operands);
+}
+
+void variable_shift(Decoder& decoder, const Fields& fields) {
+    decoder.block.append(shift_handler(fields, static_cast<Shift>(fields['h'])),
+                         three_registers(decoder, fields));
+}
+
+void emit_reverse(Decoder& decoder, const Fields& fields, unsigned unit, unsigned container) {
+    Operands operands = two_registers(decoder, fields);
+    operands.shift = unit;
+    operands.option = container;
+    operands.imm = low_mask(register_bits(fields));
+    decoder.block.emit<run_reverse>(operands);
+}
+
+template <auto Narrow, auto Wide>
+void one_source(Decoder& decoder, const Fields& fields) {
+    decoder.block.append(handler_by_width<Narrow, Wide>(fields), two_registers(decoder, fields));
+}
+
+void reverse_bits(Decoder& decoder, const Fields& fields) {
+    emit_reverse(decoder, fields, 1, register_bits(fields));
+}
+
+void reverse_bytes(Decoder& decoder, const Fields& fields) {
+    const unsigned container = 8U << fields['z'];
+    refuse_if(container > register_bits(fields));
+    if (container == register_bits(fields)) {
+        one_source<run_reverse_bytes<u32>, run_reverse_bytes<u64>>(decoder, fields);
+    } else {
+        emit_reverse(decoder, fields, 8, container);
+    }
+}
+
+template <u32 Polynomial>
+void crc(Decoder& decoder, const Fields& fields) {
+    Operands operands = three_registers(decoder, fields);
+    operands.shift = 8 << fields['z'];
+    operands.imm = Polynomial;
+    refuse_if(fields.flag('X') != (operands.shift == 64));
+    decoder.instruction().work = Work::shifted_alu;
+    decoder.block.emit<run_crc>(operands);
+}
+
+constexpr u32 ieee_polynomial = 0xedb88320;
+constexpr u32 castagnoli_polynomial = 0x82f63b78;
+
+// clang-format off
+constexpr Row rows[] = {
+    {"sbfm",                   "X00 100110 N rrrrrr ssssss nnnnn ddddd",  move_field<i64>},
+    {"bfm",                    "X01 100110 N rrrrrr ssssss nnnnn ddddd",  insert_field},
+    {"ubfm",                   "X10 100110 N rrrrrr ssssss nnnnn ddddd",  move_field<u64>},
+    {"extr",                   "X00 100111 N 0 mmmmm ssssss nnnnn ddddd", extract},
+    {"lslv, lsrv, asrv, rorv", "X00 11010110 mmmmm 0010hh nnnnn ddddd",   variable_shift},
+    {"crc32",                  "X00 11010110 mmmmm 0100zz nnnnn ddddd",   crc<ieee_polynomial>},
+    {"crc32c",                 "X00 11010110 mmmmm 0101zz nnnnn ddddd",   crc<castagnoli_polynomial>},
+    {"rbit",                   "X10 11010110 00000 000000 nnnnn ddddd",   reverse_bits},
+    {"rev16, rev32, rev",      "X10 11010110 00000 0000zz nnnnn ddddd",   reverse_bytes},
+    {"clz",                    "X10 11010110 00000 000100 nnnnn ddddd",   one_source<run_count_leading_zeros<u32>, run_count_leading_zeros<u64>>},
+    {"cls",                    "X10 11010110 00000 000101 nnnnn ddddd",   one_source<run_count_leading_signs<u32>, run_count_leading_signs<u64>>},
+};
+// clang-format on
+
+}  // namespace
+
+OpHandler shift_handler(const Fields& fields, Shift type) {
+    constexpr unsigned types = static_cast<unsigned>(Shift::ror) + 1;
+    return handler_by_index<types>(static_cast<unsigned>(type), [&](auto index) {
+        constexpr auto fixed = static_cast<Shift>(index());
+        return handler_by_width<run_shift<fixed, u32>, run_shift<fixed, u64>>(fields);
+    });
+}
+
+std::span<const Row> bit_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64

@@ -1,0 +1,114 @@
+// Exclusive, acquiring and releasing accesses. Cores take turns, so every access is ordered already.
+
+#include "cores/isa/arm64/tables.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+using Kind = MemoryUse::Kind;
+
+// The data is in m, with the second of a pair in a. `shift` is an element's width, and `option` the size of
+// the whole access in bytes.
+
+u64 aligned_address(const Cpu& cpu, const Op& op, Access access) {
+    const u64 address = untagged(cpu[op.n]);
+    DataPort::require_alignment(op, address, op.option, access);
+    return address;
+}
+
+template <bool Exclusive>
+void run_load(Cpu& cpu, const Op& op) {
+    const u64 address = aligned_address(cpu, op, Access::read);
+    u128 value = 0;
+    cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(&value, 1)).first(op.option),
+                          op.shift / 8);
+    if constexpr (Exclusive) {
+        cpu.memory.reserve(address);
+    }
+    cpu[op.m] = value & low_mask(op.shift);
+    cpu[op.a] = value >> op.shift;
+}
+
+void run_store(Cpu& cpu, const Op& op) {
+    const u128 value = u128{cpu[op.a]} << op.shift | (cpu[op.m] & low_mask(op.shift));
+    cpu.memory.store_bytes(op, aligned_address(cpu, op, Access::write),
+                           std::as_bytes(std::span(&value, 1)).first(op.option), op.shift / 8);
+}
+
+void run_store_exclusive(Cpu& cpu, const Op& op) {
+    const bool passes = cpu.memory.claim_reservation(op, aligned_address(cpu, op, Access::write));
+    if (passes) {
+        run_store(cpu, op);
+    } else {
+        cpu.mark_skipped(op);
+    }
+    cpu[op.d] = passes ? 0 : 1;
+}
+
+void run_clear_exclusive(Cpu& cpu, const Op& /*op*/) {
+    cpu.memory.clear_reservation();
+}
+
+Operands prepare(Decoder& decoder, const Fields& fields, Kind kind) {
+    const bool is_pair = fields.has('u');
+    const unsigned element_bits = is_pair ? register_bits(fields) : 8U << fields['z'];
+    Operands operands{.n = decoder.reads(fields['n']),
+                      .shift = static_cast<u8>(element_bits),
+                      .option = static_cast<u8>(element_bits / (is_pair ? 4 : 8))};
+    decoder.accesses(kind, operands.option, is_pair);
+    if (kind == Kind::load) {
+        refuse_if(is_pair && fields['t'] == fields['u']);
+        operands.m = decoder.destination(fields['t']);
+        operands.a = is_pair ? decoder.destination(fields['u']) : scratch::discard;
+    } else {
+        operands.m = decoder.source(fields['t']);
+        operands.a = is_pair ? decoder.source(fields['u']) : slot::zero;
+    }
+    return operands;
+}
+
+void load_exclusive(Decoder& decoder, const Fields& fields) {
+    decoder.instruction().stateful = true;
+    decoder.block.emit<run_load<true>>(prepare(decoder, fields, Kind::load));
+}
+
+void store_exclusive(Decoder& decoder, const Fields& fields) {
+    Operands operands = prepare(decoder, fields, Kind::store);
+    operands.d = decoder.destination(fields['s']);
+    refuse_if(decoder.instruction().sources.has(operands.d));
+    decoder.instruction().stateful = true;
+    decoder.block.emit<run_store_exclusive>(operands);
+}
+
+void clear_exclusive(Decoder& decoder, const Fields& /*fields*/) {
+    decoder.instruction().stateful = true;
+    decoder.block.emit<run_clear_exclusive>();
+}
+
+void load_acquire(Decoder& decoder, const Fields& fields) {
+    decoder.block.emit<run_load<false>>(prepare(decoder, fields, Kind::load));
+}
+
+void store_release(Decoder& decoder, const Fields& fields) {
+    decoder.block.emit<run_store>(prepare(decoder, fields, Kind::store));
+}
+
+// clang-format off
+constexpr Row rows[] = {
+    {"stxr, stlxr", "zz 001000 000 sssss - ----- nnnnn ttttt", store_exclusive},
+    {"stxp, stlxp", "1X 001000 001 sssss - uuuuu nnnnn ttttt", store_exclusive},
+    {"ldxr, ldaxr", "zz 001000 010 ----- - ----- nnnnn ttttt", load_exclusive},
+    {"ldxp, ldaxp", "1X 001000 011 ----- - uuuuu nnnnn ttttt", load_exclusive},
+    {"stlr",        "zz 001000 100 ----- 1 ----- nnnnn ttttt", store_release},
+    {"ldar",        "zz 001000 110 ----- 1 ----- nnnnn ttttt", load_acquire},
+    {"clrex",       "1101010100 0 00 011 0011 ---- 010 11111", clear_exclusive},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Row> exclusive_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64

@@ -1,0 +1,316 @@
+// Scalar floating point. The f field chooses double precision.
+
+#include "cores/isa/arm64/conditions.hpp"
+#include "cores/isa/arm64/float_lanes.hpp"
+#include "cores/isa/arm64/tables.hpp"
+#include "cores/isa/arm64/vectors.hpp"
+#include "cores/isa/float/arithmetic.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+using ieee::Environment;
+using ieee::Rounding;
+
+/// Writes to d what `calculate` makes in the environment that FPCR describes.
+template <typename Calculate>
+[[gnu::always_inline]] inline void write_result(Cpu& cpu, const Op& op, Calculate calculate) {
+    Environment environment = environment_of(cpu);
+    write_vector(cpu, op.d, {calculate(environment), 0});
+    record_exceptions(cpu, environment);
+}
+
+template <typename T, T (*Operation)(T, T, Environment&)>
+void run_arithmetic(Cpu& cpu, const Op& op) {
+    write_result(cpu, op,
+                 [&](Environment& environment) { return Operation(cpu[op.n], cpu[op.m], environment); });
+}
+
+/// `shift` is the width.
+template <simd::LaneFunction Function>
+void run_lane(Cpu& cpu, const Op& op) {
+    write_result(cpu, op, [&](Environment& environment) {
+        const i128 result = Function({cpu[op.n], cpu[op.m], 0, op.shift, false, environment});
+        return static_cast<u64>(result) & low_mask(op.shift);
+    });
+}
+
+template <typename T, bool NegatesAddend, bool NegatesProduct>
+void run_multiply_add(Cpu& cpu, const Op& op) {
+    constexpr ieee::Format format = ieee::format_of<T>;
+    write_result(cpu, op, [&](Environment& environment) {
+        return fused_multiply_add(format, static_cast<T>(cpu[op.a]) ^ format.sign(NegatesAddend),
+                                  static_cast<T>(cpu[op.n]) ^ format.sign(NegatesProduct),
+                                  static_cast<T>(cpu[op.m]), environment);
+    });
+}
+
+/// Keeps the low `shift` bits of n, and flips those of `imm`.
+void run_move(Cpu& cpu, const Op& op) {
+    write_vector(cpu, op.d, {(cpu[op.n] & low_mask(op.shift)) ^ op.imm, 0});
+}
+
+void run_select(Cpu& cpu, const Op& op) {
+    write_vector(cpu, op.d, {cpu[cpu[op.a] != 0 ? op.n : op.m] & op.imm, 0});
+}
+
+/// `imm` is the kind of comparison.
+template <typename T>
+void run_compare(Cpu& cpu, const Op& op) {
+    using enum ieee::Order;
+    Environment environment = environment_of(cpu);
+    const ieee::Order order =
+        ieee::compare<T>(cpu[op.n], cpu[op.m], static_cast<ieee::Comparison>(op.imm), environment);
+    record_exceptions(cpu, environment);
+    cpu[slot::n] = order == less ? 1 : 0;
+    cpu[slot::z] = order == equal ? 1 : 0;
+    cpu[slot::c] = order != less ? 1 : 0;
+    cpu[slot::v] = order == unordered ? 1 : 0;
+}
+
+/// As a type field numbers them.
+enum class Precision : u8 { single, double_, reserved, half };
+
+constexpr unsigned bits_of(Precision precision) {
+    return precision == Precision::half ? 16 : 32U << static_cast<unsigned>(precision);
+}
+
+ieee::Format format_of(const Cpu& cpu, unsigned bits) {
+    if (bits == 16) {
+        return fpcr::ahp.of(cpu[fpcr::slot]) != 0 ? ieee::alternative_half : ieee::binary16;
+    }
+    return real::format_with(bits);
+}
+
+/// From `shift` bits to `option` bits.
+void run_convert(Cpu& cpu, const Op& op) {
+    write_result(cpu, op, [&](Environment& environment) {
+        return convert(format_of(cpu, op.option), format_of(cpu, op.shift), cpu[op.n] & low_mask(op.shift),
+                       environment);
+    });
+}
+
+// For these two, `shift` is the width of the integer and `imm` the number of its bits after the point.
+
+ieee::FixedFormat fixed_format(const Op& op, bool is_signed) {
+    return {op.shift, is_signed, static_cast<u8>(op.imm)};
+}
+
+/// `option` is the rounding.
+template <typename T, bool Signed>
+void run_to_fixed(Cpu& cpu, const Op& op) {
+    Environment environment = environment_of(cpu);
+    const u64 result = to_fixed(fixed_format(op, Signed), ieee::format_of<T>, static_cast<T>(cpu[op.n]),
+                                static_cast<Rounding>(op.option), environment);
+    cpu[op.d] = result & low_mask(op.shift);
+    record_exceptions(cpu, environment);
+}
+
+template <typename T, bool Signed>
+void run_from_fixed(Cpu& cpu, const Op& op) {
+    write_result(cpu, op, [&](Environment& environment) {
+        return from_fixed(ieee::format_of<T>, fixed_format(op, Signed), cpu[op.n], environment);
+    });
+}
+
+u8 width_of(const Fields& fields) {
+    return fields.flag('f') ? 64 : 32;
+}
+
+template <auto Single, auto Double>
+OpHandler handler_by_precision(const Fields& fields) {
+    return fields.flag('f') ? handler<Double> : handler<Single>;
+}
+
+/// Whichever of n, m and a the row has.
+Operands sources_of(Decoder& decoder, const Fields& fields) {
+    const auto source = [&](char letter) {
+        return fields.has(letter) ? decoder.vector_source(fields[letter], 64) : slot::zero;
+    };
+    return {.n = source('n'), .m = source('m'), .a = source('a'), .shift = width_of(fields)};
+}
+
+Operands registers_of(Decoder& decoder, const Fields& fields, Work work) {
+    Operands operands = sources_of(decoder, fields);
+    operands.d = decoder.vector_destination(fields['d']);
+    decoder.instruction().work = work == Work::single_divide && fields.flag('f') ? Work::double_divide : work;
+    return operands;
+}
+
+template <auto Single, auto Double, Work Kind>
+void calculation(Decoder& decoder, const Fields& fields) {
+    decoder.uses_float_environment();
+    decoder.block.append(handler_by_precision<Single, Double>(fields), registers_of(decoder, fields, Kind));
+}
+
+template <u32 (*Single)(u32, u32, Environment&), u64 (*Double)(u64, u64, Environment&), Work Kind>
+constexpr auto arithmetic = calculation<run_arithmetic<u32, Single>, run_arithmetic<u64, Double>, Kind>;
+
+template <simd::LaneFunction Function, Work Kind = Work::float_add>
+constexpr auto lane = calculation<run_lane<Function>, run_lane<Function>, Kind>;
+
+template <bool NegatesAddend, bool NegatesProduct>
+constexpr auto fused =
+    calculation<run_multiply_add<u32, NegatesAddend, NegatesProduct>,
+                run_multiply_add<u64, NegatesAddend, NegatesProduct>, Work::float_multiply_add>;
+
+enum class Sign : u8 { kept, cleared, flipped };
+
+template <Sign Change>
+void move(Decoder& decoder, const Fields& fields) {
+    Operands operands = registers_of(decoder, fields, Work::float_move);
+    operands.imm = real::format_with(operands.shift).sign(Change == Sign::flipped);
+    operands.shift -= Change == Sign::cleared ? 1 : 0;
+    decoder.block.emit<run_move>(operands);
+}
+
+void move_immediate(Decoder& decoder, const Fields& fields) {
+    Operands operands = registers_of(decoder, fields, Work::float_move);
+    operands.imm = expand_immediate(real::format_with(operands.shift), fields['i']);
+    decoder.block.emit<run_move>(operands);
+}
+
+void conditional_select(Decoder& decoder, const Fields& fields) {
+    Operands operands = registers_of(decoder, fields, Work::float_move);
+    operands.a = emit_condition(decoder, fields);
+    operands.imm = low_mask(operands.shift);
+    decoder.block.emit<run_select>(operands);
+}
+
+void compare(Decoder& decoder, const Fields& fields) {
+    Operands operands = sources_of(decoder, fields);
+    operands.imm =
+        static_cast<u64>(fields.flag('E') ? ieee::Comparison::signalling : ieee::Comparison::quiet);
+    decoder.uses_float_environment();
+    decoder.instruction().work = Work::float_add;
+    decoder.instruction().destinations |= all_flags;
+    OpHandler run = handler_by_precision<run_compare<u32>, run_compare<u64>>(fields);
+    if (fields.has('c')) {
+        operands.a = emit_condition(decoder, fields);
+        operands.option = fields['i'];
+        run = handler_by_precision<run_if_condition<run_compare<u32>>, run_if_condition<run_compare<u64>>>(
+            fields);
+    }
+    decoder.block.append(run, operands);
+}
+
+void change_precision(Decoder& decoder, const Fields& fields) {
+    const auto from = static_cast<Precision>(fields['p']);
+    const auto to = static_cast<Precision>(fields['q']);
+    refuse_if(from == to || from == Precision::reserved || to == Precision::reserved);
+    Operands operands = registers_of(decoder, fields, Work::float_add);
+    operands.shift = bits_of(from);
+    operands.option = bits_of(to);
+    decoder.uses_float_environment();
+    decoder.block.emit<run_convert>(operands);
+}
+
+Operands fixed_point_operands(Decoder& decoder, const Fields& fields, Work work) {
+    const unsigned fraction_bits = fields.has('s') ? 64 - fields['s'] : 0;
+    refuse_if(fraction_bits > register_bits(fields));
+    decoder.uses_float_environment();
+    decoder.instruction().work = work;
+    return {.shift = static_cast<u8>(register_bits(fields)), .imm = fraction_bits};
+}
+
+template <Rounding Mode>
+void to_integer(Decoder& decoder, const Fields& fields) {
+    Operands operands = fixed_point_operands(decoder, fields, Work::float_to_integer);
+    operands.d = decoder.destination(fields['d']);
+    operands.n = decoder.vector_source(fields['n'], 64);
+    operands.option = static_cast<u8>(Mode);
+    decoder.block.append(
+        fields.flag('U') ? handler_by_precision<run_to_fixed<u32, false>, run_to_fixed<u64, false>>(fields)
+                         : handler_by_precision<run_to_fixed<u32, true>, run_to_fixed<u64, true>>(fields),
+        operands);
+}
+
+void from_integer(Decoder& decoder, const Fields& fields) {
+    Operands operands = fixed_point_operands(decoder, fields, Work::float_add);
+    operands.d = decoder.vector_destination(fields['d']);
+    operands.n = decoder.source(fields['n']);
+    decoder.block.append(
+        fields.flag('U')
+            ? handler_by_precision<run_from_fixed<u32, false>, run_from_fixed<u64, false>>(fields)
+            : handler_by_precision<run_from_fixed<u32, true>, run_from_fixed<u64, true>>(fields),
+        operands);
+}
+
+template <unsigned Bits, unsigned Half = 0>
+void move_to_general(Decoder& decoder, const Fields& fields) {
+    decoder.instruction().work = Work::float_to_integer;
+    decoder.emit_copy(decoder.destination(fields['d']), decoder.reads(vector_slot(fields['n']) + Half),
+                      low_mask(Bits));
+}
+
+template <u8 Bits>
+void move_from_general(Decoder& decoder, const Fields& fields) {
+    decoder.instruction().work = Work::float_move;
+    decoder.block.emit<run_move>(
+        {.d = decoder.vector_destination(fields['d']), .n = decoder.source(fields['n']), .shift = Bits});
+}
+
+void move_to_high_half(Decoder& decoder, const Fields& fields) {
+    decoder.instruction().work = Work::float_move;
+    decoder.emit_copy(decoder.writes(vector_slot(fields['d']) + 1), decoder.source(fields['n']));
+}
+
+using enum Rounding;
+using enum Work;
+
+// clang-format off
+constexpr Row rows[] = {
+    {"fmul",                  "000 11110 0f 1 mmmmm 0000 10 nnnnn ddddd",   arithmetic<ieee::multiply, ieee::multiply, float_multiply>},
+    {"fdiv",                  "000 11110 0f 1 mmmmm 0001 10 nnnnn ddddd",   arithmetic<ieee::divide, ieee::divide, single_divide>},
+    {"fadd",                  "000 11110 0f 1 mmmmm 0010 10 nnnnn ddddd",   arithmetic<ieee::add, ieee::add, float_add>},
+    {"fsub",                  "000 11110 0f 1 mmmmm 0011 10 nnnnn ddddd",   arithmetic<ieee::subtract, ieee::subtract, float_add>},
+    {"fmax",                  "000 11110 0f 1 mmmmm 0100 10 nnnnn ddddd",   lane<real::maximum>},
+    {"fmin",                  "000 11110 0f 1 mmmmm 0101 10 nnnnn ddddd",   lane<real::minimum>},
+    {"fmaxnm",                "000 11110 0f 1 mmmmm 0110 10 nnnnn ddddd",   lane<real::maximum_number>},
+    {"fminnm",                "000 11110 0f 1 mmmmm 0111 10 nnnnn ddddd",   lane<real::minimum_number>},
+    {"fnmul",                 "000 11110 0f 1 mmmmm 1000 10 nnnnn ddddd",   lane<real::negated_multiply, float_multiply>},
+    {"fmadd",                 "000 11111 0f 0 mmmmm 0 aaaaa nnnnn ddddd",   fused<false, false>},
+    {"fmsub",                 "000 11111 0f 0 mmmmm 1 aaaaa nnnnn ddddd",   fused<false, true>},
+    {"fnmadd",                "000 11111 0f 1 mmmmm 0 aaaaa nnnnn ddddd",   fused<true, true>},
+    {"fnmsub",                "000 11111 0f 1 mmmmm 1 aaaaa nnnnn ddddd",   fused<true, false>},
+    {"fmov",                  "000 11110 0f 1 000000 10000 nnnnn ddddd",    move<Sign::kept>},
+    {"fabs",                  "000 11110 0f 1 000001 10000 nnnnn ddddd",    move<Sign::cleared>},
+    {"fneg",                  "000 11110 0f 1 000010 10000 nnnnn ddddd",    move<Sign::flipped>},
+    {"fsqrt",                 "000 11110 0f 1 000011 10000 nnnnn ddddd",    lane<real::square_root, single_divide>},
+    {"fcvt",                  "000 11110 pp 1 0001qq 10000 nnnnn ddddd",    change_precision},
+    {"frintn",                "000 11110 0f 1 001000 10000 nnnnn ddddd",    lane<real::round<nearest_even>>},
+    {"frintp",                "000 11110 0f 1 001001 10000 nnnnn ddddd",    lane<real::round<up>>},
+    {"frintm",                "000 11110 0f 1 001010 10000 nnnnn ddddd",    lane<real::round<down>>},
+    {"frintz",                "000 11110 0f 1 001011 10000 nnnnn ddddd",    lane<real::round<toward_zero>>},
+    {"frinta",                "000 11110 0f 1 001100 10000 nnnnn ddddd",    lane<real::round<nearest_away>>},
+    {"frintx",                "000 11110 0f 1 001110 10000 nnnnn ddddd",    lane<real::round_exactly>},
+    {"frinti",                "000 11110 0f 1 001111 10000 nnnnn ddddd",    lane<real::round_as_configured>},
+    {"fcmp",                  "000 11110 0f 1 mmmmm 001000 nnnnn E 0000",   compare},
+    {"fcmp (zero)",           "000 11110 0f 1 ----- 001000 nnnnn E 1000",   compare},
+    {"fccmp",                 "000 11110 0f 1 mmmmm cccc 01 nnnnn E iiii",  compare},
+    {"fcsel",                 "000 11110 0f 1 mmmmm cccc 11 nnnnn ddddd",   conditional_select},
+    {"fmov (immediate)",      "000 11110 0f 1 iiiiiiii 100 00000 ddddd",    move_immediate},
+    {"fcvtns, fcvtnu",        "X00 11110 0f 1 00 00U 000000 nnnnn ddddd",   to_integer<nearest_even>},
+    {"fcvtps, fcvtpu",        "X00 11110 0f 1 01 00U 000000 nnnnn ddddd",   to_integer<up>},
+    {"fcvtms, fcvtmu",        "X00 11110 0f 1 10 00U 000000 nnnnn ddddd",   to_integer<down>},
+    {"fcvtzs, fcvtzu",        "X00 11110 0f 1 11 00U 000000 nnnnn ddddd",   to_integer<toward_zero>},
+    {"fcvtas, fcvtau",        "X00 11110 0f 1 00 10U 000000 nnnnn ddddd",   to_integer<nearest_away>},
+    {"scvtf, ucvtf",          "X00 11110 0f 1 00 01U 000000 nnnnn ddddd",   from_integer},
+    {"fcvtzs, fcvtzu (fixed)","X00 11110 0f 0 11 00U ssssss nnnnn ddddd",   to_integer<toward_zero>},
+    {"scvtf, ucvtf (fixed)",  "X00 11110 0f 0 00 01U ssssss nnnnn ddddd",   from_integer},
+    {"fmov Wd, Sn",           "000 11110 00 1 00 110 000000 nnnnn ddddd",   move_to_general<32>},
+    {"fmov Sd, Wn",           "000 11110 00 1 00 111 000000 nnnnn ddddd",   move_from_general<32>},
+    {"fmov Xd, Dn",           "100 11110 01 1 00 110 000000 nnnnn ddddd",   move_to_general<64>},
+    {"fmov Dd, Xn",           "100 11110 01 1 00 111 000000 nnnnn ddddd",   move_from_general<64>},
+    {"fmov Xd, Vn.D[1]",      "100 11110 10 1 01 110 000000 nnnnn ddddd",   move_to_general<64, 1>},
+    {"fmov Vd.D[1], Xn",      "100 11110 10 1 01 111 000000 nnnnn ddddd",   move_to_high_half},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Row> floating_point_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64

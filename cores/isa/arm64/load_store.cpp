@@ -1,0 +1,272 @@
+// Loads and stores of one or two integer or vector registers.
+
+#include "cores/isa/arm64/tables.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+using Kind = MemoryUse::Kind;
+
+enum class Addressing : u8 { offset, indexed, pre_index, post_index };
+
+// A mover makes the access. The register is d, and the second of a pair is a.
+
+/// `Extended` is the type of the register.
+template <typename Element, typename Extended>
+void load_integer(Cpu& cpu, const Op& op, u64 address) {
+    const auto element = static_cast<Element>(cpu.memory.load<std::make_unsigned_t<Element>>(op, address));
+    cpu[op.d] = static_cast<Extended>(element);
+}
+
+template <typename Element>
+void store_low_bits(Cpu& cpu, const Op& op, u64 address) {
+    cpu.memory.store(op, address, static_cast<Element>(cpu[op.d]));
+}
+
+template <typename Element, std::size_t Count>
+std::array<Element, Count> load_elements(Cpu& cpu, const Op& op, u64 address) {
+    std::array<Element, Count> elements;
+    cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(elements)), sizeof(Element));
+    return elements;
+}
+
+template <typename Element, std::size_t Count>
+void store_elements(Cpu& cpu, const Op& op, u64 address, const std::array<Element, Count>& elements) {
+    cpu.memory.store_bytes(op, address, std::as_bytes(std::span(elements)), sizeof(Element));
+}
+
+template <typename Element>
+void load_pair(Cpu& cpu, const Op& op, u64 address) {
+    const auto [first, second] = load_elements<Element, 2>(cpu, op, address);
+    cpu[op.d] = first;
+    cpu[op.a] = second;
+}
+
+template <typename Element>
+void store_pair(Cpu& cpu, const Op& op, u64 address) {
+    store_elements(cpu, op, address,
+                   std::array{static_cast<Element>(cpu[op.d]), static_cast<Element>(cpu[op.a])});
+}
+
+template <typename Element>
+void load_scalar(Cpu& cpu, const Op& op, u64 address) {
+    load_integer<Element, u64>(cpu, op, address);
+    cpu[op.d + 1] = 0;
+}
+
+template <typename Element>
+void load_scalar_pair(Cpu& cpu, const Op& op, u64 address) {
+    load_pair<Element>(cpu, op, address);
+    cpu[op.d + 1] = cpu[op.a + 1] = 0;
+}
+
+void load_vector(Cpu& cpu, const Op& op, u64 address) {
+    const auto [low, high] = load_elements<u64, 2>(cpu, op, address);
+    cpu[op.d] = low;
+    cpu[op.d + 1] = high;
+}
+
+void store_vector(Cpu& cpu, const Op& op, u64 address) {
+    store_elements(cpu, op, address, std::array{cpu[op.d], cpu[op.d + 1]});
+}
+
+void load_vector_pair(Cpu& cpu, const Op& op, u64 address) {
+    const auto halves = load_elements<u64, 4>(cpu, op, address);
+    cpu[op.d] = halves[0];
+    cpu[op.d + 1] = halves[1];
+    cpu[op.a] = halves[2];
+    cpu[op.a + 1] = halves[3];
+}
+
+void store_vector_pair(Cpu& cpu, const Op& op, u64 address) {
+    store_elements(cpu, op, address, std::array{cpu[op.d], cpu[op.d + 1], cpu[op.a], cpu[op.a + 1]});
+}
+
+template <auto Mover, Addressing Mode>
+void run_transfer(Cpu& cpu, const Op& op) {
+    const u64 base = cpu[op.n];
+    const u64 moved = base + (Mode == Addressing::indexed ? cpu[op.m] << op.shift : op.imm);
+    Mover(cpu, op, untagged(Mode == Addressing::post_index ? base : moved));
+    if constexpr (Mode == Addressing::pre_index || Mode == Addressing::post_index) {
+        cpu[op.n] = moved;
+    }
+}
+
+template <auto Mover>
+OpHandler handler_of(Addressing mode) {
+    constexpr unsigned modes = static_cast<unsigned>(Addressing::post_index) + 1;
+    return handler_by_index<modes>(static_cast<unsigned>(mode), [](auto index) {
+        return handler<run_transfer<Mover, static_cast<Addressing>(index())>>;
+    });
+}
+
+/// What is moved, whatever the address.
+struct Cargo {
+    Kind kind = Kind::none;
+    /// Of one register.
+    u8 bytes = 0;
+    /// Null for a reserved encoding or a prefetch.
+    OpHandler (*handler_for)(Addressing) = nullptr;
+    /// How fast-forward sees an integer element, if it can.
+    std::optional<affine::Format> element;
+};
+
+template <typename Element, typename Extended = u64>
+constexpr std::optional<affine::Format> format_of() {
+    if (std::is_signed_v<Element> && sizeof(Extended) != sizeof(u64)) {
+        return std::nullopt;
+    }
+    return affine::Format{bits_in<Element>, std::is_signed_v<Element>};
+}
+
+template <typename T, typename Extended = u64>
+constexpr Cargo ldr{Kind::load, sizeof(T), handler_of<load_integer<T, Extended>>, format_of<T, Extended>()};
+template <typename T>
+constexpr Cargo str{Kind::store, sizeof(T), handler_of<store_low_bits<T>>, format_of<T>()};
+template <typename T>
+constexpr Cargo ldp{Kind::load, sizeof(T), handler_of<load_pair<T>>, format_of<T>()};
+template <typename T>
+constexpr Cargo stp{Kind::store, sizeof(T), handler_of<store_pair<T>>, format_of<T>()};
+template <typename T>
+constexpr Cargo ldr_scalar{Kind::load, sizeof(T), handler_of<load_scalar<T>>};
+template <typename T>
+constexpr Cargo ldp_scalar{Kind::load, sizeof(T), handler_of<load_scalar_pair<T>>};
+constexpr Cargo ldr_q{Kind::load, 16, handler_of<load_vector>};
+constexpr Cargo str_q{Kind::store, 16, handler_of<store_vector>};
+constexpr Cargo ldp_q{Kind::load, 16, handler_of<load_vector_pair>};
+constexpr Cargo stp_q{Kind::store, 16, handler_of<store_vector_pair>};
+constexpr Cargo reserved{};
+
+// clang-format off
+/// By V, size and opc.
+constexpr Cargo single_cargo[2][4][4] = {
+    {{str<u8>,  ldr<u8>,         ldr<i8>,  ldr<i8, u32>},
+     {str<u16>, ldr<u16>,        ldr<i16>, ldr<i16, u32>},
+     {str<u32>, ldr<u32>,        ldr<i32>, reserved},
+     {str<u64>, ldr<u64>,        reserved, reserved}},
+    {{str<u8>,  ldr_scalar<u8>,  str_q,    ldr_q},
+     {str<u16>, ldr_scalar<u16>, reserved, reserved},
+     {str<u32>, ldr_scalar<u32>, reserved, reserved},
+     {str<u64>, ldr_scalar<u64>, reserved, reserved}},
+};
+/// By V and opc.
+constexpr Cargo literal_cargo[2][4] = {
+    {ldr<u32>,        ldr<u64>,        ldr<i32>, reserved},
+    {ldr_scalar<u32>, ldr_scalar<u64>, ldr_q,    reserved},
+};
+/// By V, L and opc.
+constexpr Cargo pair_cargo[2][2][4] = {
+    {{stp<u32>, reserved, stp<u64>, reserved}, {ldp<u32>,        ldp<i32>,        ldp<u64>, reserved}},
+    {{stp<u32>, stp<u64>, stp_q,    reserved}, {ldp_scalar<u32>, ldp_scalar<u64>, ldp_q,    reserved}},
+};
+// clang-format on
+
+const Cargo& checked(const Cargo& cargo) {
+    refuse_if(cargo.handler_for == nullptr);
+    return cargo;
+}
+
+const Cargo& single_cargo_of(const Fields& fields) {
+    return checked(single_cargo[fields['V']][fields['z']][fields['o']]);
+}
+
+Slot data_register(Decoder& decoder, const Fields& fields, const Cargo& cargo, char letter) {
+    const unsigned number = fields[letter];
+    if (fields.flag('V')) {
+        return cargo.kind == Kind::load ? decoder.vector_destination(number)
+                                        : decoder.vector_source(number, 8 * cargo.bytes);
+    }
+    return cargo.kind == Kind::load ? decoder.destination(number) : decoder.source(number);
+}
+
+/// `operands` holds the address, and no other source has been noted yet. A pair's second register is u.
+void emit(Decoder& decoder, const Fields& fields, const Cargo& cargo, Addressing mode, Operands operands) {
+    const bool is_pair = fields.has('u');
+    Instruction& instruction = decoder.instruction();
+    decoder.accesses(cargo.kind, is_pair ? 2 * cargo.bytes : cargo.bytes,
+                     is_pair || cargo.bytes > sizeof(u64));
+    operands.d = data_register(decoder, fields, cargo, 't');
+    std::vector<Slot> registers = {operands.d};
+    if (is_pair) {
+        refuse_if(cargo.kind == Kind::load && fields['t'] == fields['u']);
+        operands.a = registers.emplace_back(data_register(decoder, fields, cargo, 'u'));
+    }
+    const auto moves = [&](Slot member) { return registers.front() == member || registers.back() == member; };
+    if (mode == Addressing::pre_index || mode == Addressing::post_index) {
+        refuse_if(moves(operands.n));
+        instruction.memory.written_back.add(decoder.writes(operands.n));
+    }
+    if (cargo.element && !moves(scratch::discard)) {
+        instruction.affine = affine::Transfer{registers, *cargo.element};
+    }
+    decoder.block.append(cargo.handler_for(mode), operands);
+}
+
+void unsigned_offset(Decoder& decoder, const Fields& fields) {
+    const Cargo& cargo = single_cargo_of(fields);
+    emit(decoder, fields, cargo, Addressing::offset,
+         {.n = decoder.reads(fields['n']), .imm = u64{fields['i']} * cargo.bytes});
+}
+
+template <Addressing Mode>
+void unscaled(Decoder& decoder, const Fields& fields) {
+    emit(decoder, fields, single_cargo_of(fields), Mode,
+         {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i'))});
+}
+
+void register_offset(Decoder& decoder, const Fields& fields) {
+    const Cargo& cargo = single_cargo_of(fields);
+    Operands operands{.n = decoder.reads(fields['n']),
+                      .m = decoder.source(fields['m']),
+                      .shift = static_cast<u8>(fields.flag('S') ? std::countr_zero(cargo.bytes) : 0)};
+    if (!fields.flag('X')) {
+        constexpr unsigned uxtw = 0b010;
+        constexpr unsigned sxtw = 0b110;
+        operands.m = decoder.emit_extension(operands.m, fields.flag('s') ? sxtw : uxtw);
+    }
+    emit(decoder, fields, cargo, Addressing::indexed, operands);
+}
+
+void literal(Decoder& decoder, const Fields& fields) {
+    emit(decoder, fields, checked(literal_cargo[fields['V']][fields['o']]), Addressing::offset,
+         {.n = slot::zero, .imm = decoder.pc() + 4 * fields.signed_field('i')});
+}
+
+template <Addressing Mode>
+void pair(Decoder& decoder, const Fields& fields) {
+    const Cargo& cargo = checked(pair_cargo[fields['V']][fields['L']][fields['o']]);
+    emit(decoder, fields, cargo, Mode,
+         {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i') * cargo.bytes)});
+}
+
+using enum Addressing;
+
+// A prefetch is a hint, which this core does not take.
+// clang-format off
+constexpr Row rows[] = {
+    {"prfm (immediate)",      "11 111 0 01 10 iiiiiiiiiiii nnnnn ttttt",       no_operation},
+    {"prfum",                 "11 111 0 00 10 0 iiiiiiiii 00 nnnnn ttttt",     no_operation},
+    {"prfm (register)",       "11 111 0 00 10 1 mmmmm s1X S 10 nnnnn ttttt",   no_operation},
+    {"prfm (literal)",        "11 011 0 00 iiiiiiiiiiiiiiiiiii ttttt",         no_operation},
+    {"ldr, str (immediate)",  "zz 111 V 01 oo iiiiiiiiiiii nnnnn ttttt",       unsigned_offset},
+    {"ldur, stur",            "zz 111 V 00 oo 0 iiiiiiiii 00 nnnnn ttttt",     unscaled<offset>},
+    {"ldr, str (post-index)", "zz 111 V 00 oo 0 iiiiiiiii 01 nnnnn ttttt",     unscaled<post_index>},
+    {"ldtr, sttr",            "zz 111 0 00 oo 0 iiiiiiiii 10 nnnnn ttttt",     unscaled<offset>},
+    {"ldr, str (pre-index)",  "zz 111 V 00 oo 0 iiiiiiiii 11 nnnnn ttttt",     unscaled<pre_index>},
+    {"ldr, str (register)",   "zz 111 V 00 oo 1 mmmmm s1X S 10 nnnnn ttttt",   register_offset},
+    {"ldr (literal)",         "oo 011 V 00 iiiiiiiiiiiiiiiiiii ttttt",         literal},
+    {"undefined",             "01 101 0 000 - ------- ----- ----- -----",      undefined},
+    {"ldnp, stnp",            "oo 101 V 000 L iiiiiii uuuuu nnnnn ttttt",      pair<offset>},
+    {"ldp, stp (post-index)", "oo 101 V 001 L iiiiiii uuuuu nnnnn ttttt",      pair<post_index>},
+    {"ldp, stp",              "oo 101 V 010 L iiiiiii uuuuu nnnnn ttttt",      pair<offset>},
+    {"ldp, stp (pre-index)",  "oo 101 V 011 L iiiiiii uuuuu nnnnn ttttt",      pair<pre_index>},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Row> load_store_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64

@@ -1,0 +1,75 @@
+// Multiplication and division.
+
+#include "cores/isa/arm64/tables.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+template <typename Factor, typename Result, bool Subtracts>
+void run_multiply_add(Cpu& cpu, const Op& op) {
+    const auto factor = [&](Slot source) { return static_cast<u64>(static_cast<Factor>(cpu[source])); };
+    const u64 product = factor(op.n) * factor(op.m);
+    cpu[op.d] = static_cast<Result>(Subtracts ? cpu[op.a] - product : cpu[op.a] + product);
+}
+
+template <typename Factor, typename Product>
+void run_multiply_high(Cpu& cpu, const Op& op) {
+    cpu[op.d] = Product{static_cast<Factor>(cpu[op.n])} * static_cast<Factor>(cpu[op.m]) >> 64;
+}
+
+/// Dividing by zero gives zero, and the one quotient that is too large wraps.
+template <typename T>
+void run_divide(Cpu& cpu, const Op& op) {
+    using Result = std::make_unsigned_t<T>;
+    const auto dividend = static_cast<T>(cpu[op.n]);
+    const auto divisor = static_cast<T>(cpu[op.m]);
+    if (divisor == 0) {
+        cpu[op.d] = 0;
+    } else if (std::is_signed_v<T> && divisor == static_cast<T>(-1)) {
+        cpu[op.d] = static_cast<Result>(-cpu[op.n]);
+    } else {
+        cpu[op.d] = static_cast<Result>(dividend / divisor);
+    }
+}
+
+void emit(Decoder& decoder, const Fields& fields, OpHandler run, Work work) {
+    decoder.instruction().work = work;
+    decoder.block.append(run, {.d = decoder.destination(fields['d']),
+                               .n = decoder.source(fields['n']),
+                               .m = decoder.source(fields['m']),
+                               .a = fields.has('a') ? decoder.source(fields['a']) : slot::zero});
+}
+
+template <auto Semantics, Work Kind>
+void operation(Decoder& decoder, const Fields& fields) {
+    emit(decoder, fields, handler<Semantics>, Kind);
+}
+
+using enum Work;
+
+// clang-format off
+constexpr Row rows[] = {
+    {"madd (32-bit)", "000 11011 000 mmmmm 0 aaaaa nnnnn ddddd", operation<run_multiply_add<u32, u32, false>, multiply>},
+    {"msub (32-bit)", "000 11011 000 mmmmm 1 aaaaa nnnnn ddddd", operation<run_multiply_add<u32, u32, true>, multiply>},
+    {"madd",          "100 11011 000 mmmmm 0 aaaaa nnnnn ddddd", operation<run_multiply_add<u64, u64, false>, long_multiply>},
+    {"msub",          "100 11011 000 mmmmm 1 aaaaa nnnnn ddddd", operation<run_multiply_add<u64, u64, true>, long_multiply>},
+    {"smaddl",        "100 11011 001 mmmmm 0 aaaaa nnnnn ddddd", operation<run_multiply_add<i32, u64, false>, long_multiply>},
+    {"smsubl",        "100 11011 001 mmmmm 1 aaaaa nnnnn ddddd", operation<run_multiply_add<i32, u64, true>, long_multiply>},
+    {"umaddl",        "100 11011 101 mmmmm 0 aaaaa nnnnn ddddd", operation<run_multiply_add<u32, u64, false>, long_multiply>},
+    {"umsubl",        "100 11011 101 mmmmm 1 aaaaa nnnnn ddddd", operation<run_multiply_add<u32, u64, true>, long_multiply>},
+    {"smulh",         "100 11011 010 mmmmm 0 ----- nnnnn ddddd", operation<run_multiply_high<i64, i128>, long_multiply>},
+    {"umulh",         "100 11011 110 mmmmm 0 ----- nnnnn ddddd", operation<run_multiply_high<u64, u128>, long_multiply>},
+    {"udiv (32-bit)", "000 11010 110 mmmmm 0 00010 nnnnn ddddd", operation<run_divide<u32>, divide>},
+    {"sdiv (32-bit)", "000 11010 110 mmmmm 0 00011 nnnnn ddddd", operation<run_divide<i32>, divide>},
+    {"udiv",          "100 11010 110 mmmmm 0 00010 nnnnn ddddd", operation<run_divide<u64>, divide>},
+    {"sdiv",          "100 11010 110 mmmmm 0 00011 nnnnn ddddd", operation<run_divide<i64>, divide>},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Row> multiply_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64

@@ -1,0 +1,127 @@
+// Advanced SIMD's floating-point arithmetic.
+
+#include "cores/isa/arm64/float_lanes.hpp"
+#include "cores/isa/arm64/simd_forms.hpp"
+#include "cores/isa/arm64/tables.hpp"
+#include "cores/isa/simd/float_lanes.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+using namespace real;
+using namespace sizes;
+using simd::Finish;
+using simd::LaneFunction;
+using enum Form;
+using enum Rounding;
+
+constexpr Traits floating{.floating = true};
+
+template <LaneFunction Function, Form Applied = same, Sizes Vector = sd, Sizes Scalar = sd>
+constexpr auto plain = lanes<Function, Applied, Vector, Scalar, Finish::wrap, floating>;
+
+template <LaneFunction Function>
+constexpr auto sign_only = lanes<Function, same, sd, none, Finish::wrap, Traits{}>;
+
+template <LaneFunction Function>
+constexpr auto dividing =
+    lanes<Function, same, sd, none, Finish::wrap, Traits{.floating = true, .divides = true}>;
+
+template <LaneFunction Function>
+constexpr auto fused =
+    lanes<Function, same, sd, sd, Finish::wrap, Traits{.floating = true, .reads_destination = true}>;
+
+template <LaneFunction Ieee, LaneFunction Alternative>
+void run_half_conversion(Cpu& cpu, const Op& op) {
+    apply_lanes(cpu, op, fpcr::ahp.of(cpu[fpcr::slot]) != 0 ? Alternative : Ieee);
+}
+
+template <LaneFunction Ieee, LaneFunction Alternative, Form Applied>
+void half_conversion(Decoder& decoder, const Fields& fields) {
+    decode_lanes(decoder, fields, handler<run_half_conversion<Ieee, Alternative>>,
+                 {.form = Applied, .vector_sizes = h, .traits = floating});
+}
+
+namespace f32 = simd::f32;
+
+// Where there is a U field, a row has the name of its signed instruction.
+// clang-format off
+constexpr Row rows[] = {
+    {"fmaxnm",  "0Q0 01110 0f 1 mmmmm 11000 1 nnnnn ddddd", plain<maximum_number>},
+    {"fminnm",  "0Q0 01110 1f 1 mmmmm 11000 1 nnnnn ddddd", plain<minimum_number>},
+    {"fmaxnmp", "0Q1 01110 0f 1 mmmmm 11000 1 nnnnn ddddd", plain<maximum_number, pairwise>},
+    {"fminnmp", "0Q1 01110 1f 1 mmmmm 11000 1 nnnnn ddddd", plain<minimum_number, pairwise>},
+    {"fmla",    "0Q0 01110 0f 1 mmmmm 11001 1 nnnnn ddddd", fused<multiply_add>},
+    {"fmls",    "0Q0 01110 1f 1 mmmmm 11001 1 nnnnn ddddd", fused<multiply_subtract>},
+    {"fadd",    "0Q0 01110 0f 1 mmmmm 11010 1 nnnnn ddddd", plain<add>},
+    {"fsub",    "0Q0 01110 1f 1 mmmmm 11010 1 nnnnn ddddd", plain<subtract>},
+    {"faddp",   "0Q1 01110 0f 1 mmmmm 11010 1 nnnnn ddddd", plain<add, pairwise>},
+    {"fabd",    "0Q1 S1110 1f 1 mmmmm 11010 1 nnnnn ddddd", plain<absolute_difference>},
+    {"fmulx",   "0Q0 S1110 0f 1 mmmmm 11011 1 nnnnn ddddd", plain<extended_multiply>},
+    {"fmul",    "0Q1 01110 0f 1 mmmmm 11011 1 nnnnn ddddd", plain<multiply>},
+    {"fcmeq",   "0Q0 S1110 0f 1 mmmmm 11100 1 nnnnn ddddd", plain<equal>},
+    {"fcmge",   "0Q1 S1110 0f 1 mmmmm 11100 1 nnnnn ddddd", plain<greater_or_equal>},
+    {"fcmgt",   "0Q1 S1110 1f 1 mmmmm 11100 1 nnnnn ddddd", plain<greater>},
+    {"facge",   "0Q1 S1110 0f 1 mmmmm 11101 1 nnnnn ddddd", plain<absolute_greater_or_equal>},
+    {"facgt",   "0Q1 S1110 1f 1 mmmmm 11101 1 nnnnn ddddd", plain<absolute_greater>},
+    {"fmax",    "0Q0 01110 0f 1 mmmmm 11110 1 nnnnn ddddd", plain<maximum>},
+    {"fmin",    "0Q0 01110 1f 1 mmmmm 11110 1 nnnnn ddddd", plain<minimum>},
+    {"fmaxp",   "0Q1 01110 0f 1 mmmmm 11110 1 nnnnn ddddd", plain<maximum, pairwise>},
+    {"fminp",   "0Q1 01110 1f 1 mmmmm 11110 1 nnnnn ddddd", plain<minimum, pairwise>},
+    {"frecps",  "0Q0 S1110 0f 1 mmmmm 11111 1 nnnnn ddddd", plain<reciprocal_step>},
+    {"frsqrts", "0Q0 S1110 1f 1 mmmmm 11111 1 nnnnn ddddd", plain<reciprocal_square_root_step>},
+    {"fdiv",    "0Q1 01110 0f 1 mmmmm 11111 1 nnnnn ddddd", dividing<divide>},
+
+    {"fcmgt (zero)", "0Q0 S1110 1f 10000 01100 10 nnnnn ddddd", plain<greater>},
+    {"fcmge (zero)", "0Q1 S1110 1f 10000 01100 10 nnnnn ddddd", plain<greater_or_equal>},
+    {"fcmeq (zero)", "0Q0 S1110 1f 10000 01101 10 nnnnn ddddd", plain<equal>},
+    {"fcmle (zero)", "0Q1 S1110 1f 10000 01101 10 nnnnn ddddd", plain<less_or_equal>},
+    {"fcmlt (zero)", "0Q0 S1110 1f 10000 01110 10 nnnnn ddddd", plain<less>},
+    {"fabs",         "0Q0 01110 1f 10000 01111 10 nnnnn ddddd", sign_only<absolute>},
+    {"fneg",         "0Q1 01110 1f 10000 01111 10 nnnnn ddddd", sign_only<negate>},
+    {"fcvtn (half)", "0Q0 01110 00 10000 10110 10 nnnnn ddddd", half_conversion<f32::to_half, f32::to_alternative_half, narrowing>},
+    {"fcvtn",        "0Q0 01110 01 10000 10110 10 nnnnn ddddd", plain<to_single, narrowing, s>},
+    {"fcvtxn",       "0Q1 S1110 01 10000 10110 10 nnnnn ddddd", plain<to_odd_single, narrowing, s>},
+    {"fcvtl (half)", "0Q0 01110 00 10000 10111 10 nnnnn ddddd", half_conversion<f32::from_half, f32::from_alternative_half, lengthening>},
+    {"fcvtl",        "0Q0 01110 01 10000 10111 10 nnnnn ddddd", plain<to_double, lengthening, s>},
+    {"frintn",       "0Q0 01110 0f 10000 11000 10 nnnnn ddddd", plain<real::round<nearest_even>>},
+    {"frintp",       "0Q0 01110 1f 10000 11000 10 nnnnn ddddd", plain<real::round<up>>},
+    {"frinta",       "0Q1 01110 0f 10000 11000 10 nnnnn ddddd", plain<real::round<nearest_away>>},
+    {"frintm",       "0Q0 01110 0f 10000 11001 10 nnnnn ddddd", plain<real::round<down>>},
+    {"frintz",       "0Q0 01110 1f 10000 11001 10 nnnnn ddddd", plain<real::round<toward_zero>>},
+    {"frintx",       "0Q1 01110 0f 10000 11001 10 nnnnn ddddd", plain<round_exactly>},
+    {"frinti",       "0Q1 01110 1f 10000 11001 10 nnnnn ddddd", plain<round_as_configured>},
+    {"fcvtns",       "0QU S1110 0f 10000 11010 10 nnnnn ddddd", plain<to_fixed<nearest_even>>},
+    {"fcvtps",       "0QU S1110 1f 10000 11010 10 nnnnn ddddd", plain<to_fixed<up>>},
+    {"fcvtms",       "0QU S1110 0f 10000 11011 10 nnnnn ddddd", plain<to_fixed<down>>},
+    {"fcvtzs",       "0QU S1110 1f 10000 11011 10 nnnnn ddddd", plain<to_fixed<toward_zero>>},
+    {"fcvtas",       "0QU S1110 0f 10000 11100 10 nnnnn ddddd", plain<to_fixed<nearest_away>>},
+    {"scvtf",        "0QU S1110 0f 10000 11101 10 nnnnn ddddd", plain<from_fixed>},
+    {"frecpe",       "0Q0 S1110 1f 10000 11101 10 nnnnn ddddd", plain<reciprocal_estimate>},
+    {"frsqrte",      "0Q1 S1110 1f 10000 11101 10 nnnnn ddddd", plain<reciprocal_square_root_estimate>},
+    {"frecpx",       "0Q0 S1110 1f 10000 11111 10 nnnnn ddddd", plain<reciprocal_exponent, same, none>},
+    {"fsqrt",        "0Q1 01110 1f 10000 11111 10 nnnnn ddddd", dividing<square_root>},
+
+    {"fmaxnmv, fmaxnmp", "0Q1 S1110 0f 11000 01100 10 nnnnn ddddd", plain<maximum_number, across, s>},
+    {"fminnmv, fminnmp", "0Q1 S1110 1f 11000 01100 10 nnnnn ddddd", plain<minimum_number, across, s>},
+    {"faddp (scalar)",   "0Q1 S1110 0f 11000 01101 10 nnnnn ddddd", plain<add, across, none>},
+    {"fmaxv, fmaxp",     "0Q1 S1110 0f 11000 01111 10 nnnnn ddddd", plain<maximum, across, s>},
+    {"fminv, fminp",     "0Q1 S1110 1f 11000 01111 10 nnnnn ddddd", plain<minimum, across, s>},
+
+    {"scvtf (fixed)",  "0QU S11110 rrrrrrr 11100 1 nnnnn ddddd", plain<from_fixed>},
+    {"fcvtzs (fixed)", "0QU S11110 rrrrrrr 11111 1 nnnnn ddddd", plain<to_fixed<toward_zero>>},
+
+    {"fmla (element)",  "0Q0 S1111 1f LM mmmm 0001 H0 nnnnn ddddd", fused<multiply_add>},
+    {"fmls (element)",  "0Q0 S1111 1f LM mmmm 0101 H0 nnnnn ddddd", fused<multiply_subtract>},
+    {"fmul (element)",  "0Q0 S1111 1f LM mmmm 1001 H0 nnnnn ddddd", plain<multiply>},
+    {"fmulx (element)", "0Q1 S1111 1f LM mmmm 1001 H0 nnnnn ddddd", plain<extended_multiply>},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Row> simd_float_encodings() {
+    return rows;
+}
+
+}  // namespace pmusim::arm64
