@@ -123,7 +123,7 @@ void BlockCache::summarise(Block& block) {
         }
         if (instruction.branch.kind != Branch::Kind::none) {
             block.branch = {instruction.location.pc, block.end.pc, instruction.branch.kind,
-                            instruction.branch.conditional};
+                            instruction.branch.conditional, instruction.branch.target.has_value()};
             const bool closes_loop = instruction.branch.kind == Branch::Kind::jump &&
                                      instruction.branch.target.value_or(never) <= instruction.location.pc;
             block.runs_until_analysis = closes_loop ? Block::least_patience : never;

@@ -9,13 +9,13 @@ namespace pmusim {
 Engine::Engine(const EngineSettings& settings, SharedMemory& shared, SystemRegisters& system_registers)
     : settings_(settings),
       memory_(settings.timing, shared, settings.seed, settings.core),
-      pipeline_(settings.timing, shared.timing()),
+      pipeline_(make_pipeline(settings.timing, shared.timing())),
       predictor_(settings.timing.predictor),
-      memo_(pipeline_, settings_.timing),
+      memo_(*pipeline_, settings_.timing, shared.timing().has_l2()),
       trace_(shared.ram()),
       proof_(trace_),
       cpu_(memory_, system_registers),
-      blocks_(memory_, settings_.timing, pipeline_) {}
+      blocks_(memory_, settings_.timing, *pipeline_) {}
 
 std::optional<Trap> Engine::run(u64 cycles, const Budget& budget) {
     slice_.begin(cycles, budget);

@@ -5,7 +5,6 @@
 #include "cores/engine/loop_proof.hpp"
 #include "cores/engine/slice.hpp"
 #include "cores/engine/timing_memo.hpp"
-#include "cores/timing/out_of_order_pipeline.hpp"
 
 namespace pmusim {
 
@@ -63,7 +62,7 @@ private:
 
     EngineSettings settings_;
     MemorySystem memory_;
-    OutOfOrderPipeline pipeline_;
+    std::unique_ptr<Pipeline> pipeline_;
     BranchPredictor predictor_;
     TimingMemo memo_;
     Slice slice_;

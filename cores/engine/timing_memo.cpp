@@ -30,6 +30,9 @@ EventTally TimingMemo::time_directly(const Block& block, unsigned first, unsigne
                               .fetch = fetches.empty() ? AccessOutcome{} : fetches[index - first],
                               .data = cpu.memory.outcome(index)};
         tally_events(instruction, outcome, timing_, tally);
+        if (has_l2_) {
+            tally_l2_events(outcome, tally);
+        }
         pipeline_.advance(instruction, outcome, tally);
     }
     return tally;

@@ -32,7 +32,8 @@ struct Transition {
 /// stepping.
 class TimingMemo {
 public:
-    TimingMemo(Pipeline& pipeline, const CoreTiming& timing) : pipeline_(pipeline), timing_(timing) {}
+    TimingMemo(Pipeline& pipeline, const CoreTiming& timing, bool has_l2)
+        : pipeline_(pipeline), timing_(timing), has_l2_(has_l2) {}
 
     /// Times instructions [first, end) of a block that has just run, without the memo.
     EventTally time_directly(const Block& block, unsigned first, unsigned end, const Cpu& cpu,
@@ -94,6 +95,7 @@ private:
 
     Pipeline& pipeline_;
     const CoreTiming& timing_;
+    bool has_l2_;
     /// Null while only the pipeline itself knows its state.
     const PipelineState* state_ = nullptr;
     bool pipeline_is_current_ = true;

@@ -27,6 +27,7 @@ MemorySystem::MemorySystem(const CoreTiming& timing, SharedMemory& shared, u64 s
       main_tlb_(timing.main_tlb, stream(seed, core, "main_tlb")),
       l1i_(timing.l1i.lines, stream(seed, core, "l1i")),
       l1d_(timing.l1d.lines, stream(seed, core, "l1d")),
+      merge_buffer_({timing.merge_lines, timing.merge_lines}, stream(seed, core, "merge_buffer")),
       granules_(shared.ram().size() >> QuietMap::granule_shift) {}
 
 void MemorySystem::set_address_space(const Translator& translator) {
@@ -43,9 +44,11 @@ void MemorySystem::flush_translations(u16 address_space_id, u64 start, u64 end) 
     forget_quiet_pages();
     ++fetch_epoch_;
     for (TagArray* tlb : {&itlb_, &dtlb_, &main_tlb_}) {
+        const u64 reach = page_size * (tlb == &main_tlb_ ? timing_.pages_per_entry : 1);
         for (TagArray::Entry& entry : tlb->entries()) {
-            const u64 page = tag_page.of(entry.tag) << page_shift;
-            if (tag_address_space.of(entry.tag) == address_space_id && page >= page_of(start) && page < end) {
+            const u64 first = tag_page.of(entry.tag) * reach;
+            if (tag_address_space.of(entry.tag) == address_space_id && first >= align_down(start, reach) &&
+                first < end) {
                 entry = {};
             }
         }
@@ -70,12 +73,24 @@ TagArray::Entry MemorySystem::look_up_page(TagArray& first_level, u64 address, c
     }
     ++changes_;
     ++outcome.tlb_refills;
-    if (main_tlb_.find(tag) == nullptr) {
+    if (!touch_main_tlb(address)) {
         ++outcome.walks;
         outcome.walk_misses += shared_.touch(mapping.descriptor, Access::read, outcome) ? 0 : 1;
-        main_tlb_.insert({tag});
     }
     return first_level.insert({tag});
+}
+
+bool MemorySystem::touch_main_tlb(u64 address) {
+    if (timing_.main_tlb.entries == 0) {
+        return false;
+    }
+    const u64 tag = page_tag(address / timing_.pages_per_entry);
+    if (TagArray::Entry* entry = main_tlb_.find(tag)) {
+        main_tlb_.use(*entry);
+        return true;
+    }
+    main_tlb_.insert({tag});
+    return false;
 }
 
 void MemorySystem::access_data(u64 address, unsigned size, const Mapping& mapping, Access access,
@@ -86,36 +101,72 @@ void MemorySystem::access_data(u64 address, unsigned size, const Mapping& mappin
     const u64 first = mapping.physical_page + offset_in_page(address);
     const u64 line_bytes = timing_.l1d.line_bytes;
     for (u64 line = align_down(first, line_bytes); line < first + size; line += line_bytes) {
-        access_data_line(line, access, outcome);
+        access_data_line(line >> data_line_shift_, access, outcome);
     }
 }
 
-void MemorySystem::access_data_line(u64 physical_address, Access access, AccessOutcome& outcome) {
-    const u64 tag = physical_address >> data_line_shift_;
-    const bool writes = access == Access::write;
-    if (TagArray::Entry* line = l1d_.find(tag)) {
-        if (line->dirty || !writes) {
-            return;
-        }
-        line->dirty = true;
+void MemorySystem::access_data_line(u64 tag, Access access, AccessOutcome& outcome) {
+    TagArray::Entry* const line = l1d_.find(tag);
+    const bool goes_past =
+        access == Access::write && (timing_.write_policy == WritePolicy::write_through ||
+                                    (timing_.write_policy == WritePolicy::no_allocate && line == nullptr));
+    const bool dirties = access == Access::write && !goes_past;
+    if (goes_past) {
+        merge_store(tag, outcome);
+    }
+    const bool changes_cache =
+        line == nullptr ? !goes_past : !l1d_.is_settled(*line) || (dirties && !line->dirty);
+    if (!changes_cache) {
+        return;
+    }
+    const u64 unsettled = l1d_.unsettled_by(tag).tag;
+    if (line == nullptr) {
+        fill_data_line(tag, dirties, outcome);
     } else {
-        ++outcome.l1_refills;
-        outcome.l2_refills += shared_.touch(physical_address, Access::read, outcome) ? 0 : 1;
-        const TagArray::Entry evicted = l1d_.insert({tag, writes});
-        if (evicted.valid()) {
-            mark_granules(evicted.tag, 0);
-        }
-        if (evicted.dirty) {
-            ++outcome.l1_writebacks;
-            shared_.touch(evicted.tag << data_line_shift_, Access::write, outcome);
-        }
+        line->dirty |= dirties;
+        l1d_.use(*line);
+    }
+    line_has_changed(unsettled);
+    line_has_changed(tag);
+}
+
+void MemorySystem::fill_data_line(u64 tag, bool dirty, AccessOutcome& outcome) {
+    ++outcome.l1_refills;
+    outcome.l2_refills += shared_.touch(tag << data_line_shift_, Access::read, outcome) ? 0 : 1;
+    const TagArray::Entry evicted = l1d_.insert({tag, dirty});
+    line_has_changed(evicted.tag);
+    if (evicted.dirty) {
+        ++outcome.l1_writebacks;
+        shared_.touch(evicted.tag << data_line_shift_, Access::write, outcome);
+    }
+}
+
+// The first store to a line pays for the line's one write to the next level.
+void MemorySystem::merge_store(u64 tag, AccessOutcome& outcome) {
+    if (merge_buffer_.find(tag) != nullptr) {
+        return;
+    }
+    ++outcome.l1_writebacks;
+    outcome.l2_refills += shared_.touch(tag << data_line_shift_, Access::write, outcome) ? 0 : 1;
+    line_has_changed(merge_buffer_.insert({tag}).tag);
+    line_has_changed(tag);
+}
+
+void MemorySystem::line_has_changed(u64 tag) {
+    if (tag == TagArray::Entry::empty) {
+        return;
     }
     ++changes_;
-    mark_granules(tag, QuietMap::quiet_to_read | (writes ? QuietMap::quiet_to_write : 0));
-}
-
-void MemorySystem::mark_granules(u64 line_tag, u8 flags) {
-    const u64 first = ((line_tag << data_line_shift_) - ram().base()) >> QuietMap::granule_shift;
+    const TagArray::Entry* const line = l1d_.find(tag);
+    const bool merges = merge_buffer_.find(tag) != nullptr;
+    u8 flags = 0;
+    if (line == nullptr) {
+        flags = merges ? QuietMap::quiet_to_write : 0;
+    } else if (l1d_.is_settled(*line)) {
+        const bool absorbs_stores = timing_.write_policy == WritePolicy::write_through ? merges : line->dirty;
+        flags = QuietMap::quiet_to_read | (absorbs_stores ? QuietMap::quiet_to_write : 0);
+    }
+    const u64 first = ((tag << data_line_shift_) - ram().base()) >> QuietMap::granule_shift;
     std::fill_n(granules_.data() + first, timing_.l1d.line_bytes >> QuietMap::granule_shift, flags);
 }
 

@@ -44,8 +44,13 @@ private:
     /// Returns the first-level entry that was replaced, if one was.
     TagArray::Entry look_up_page(TagArray& first_level, u64 address, const Mapping& mapping,
                                  AccessOutcome& outcome);
-    void access_data_line(u64 physical_address, Access access, AccessOutcome& outcome);
-    void mark_granules(u64 line_tag, u8 flags);
+    /// Brings the page into the main TLB, if there is one, and says whether it was there already.
+    bool touch_main_tlb(u64 address);
+    void access_data_line(u64 tag, Access access, AccessOutcome& outcome);
+    void fill_data_line(u64 tag, bool dirty, AccessOutcome& outcome);
+    void merge_store(u64 tag, AccessOutcome& outcome);
+    /// Works out again which accesses to the line are quiet. An empty tag is passed over.
+    void line_has_changed(u64 tag);
 
     /// Calls `visit` with an address in each instruction-cache line of the range, and its mapping.
     template <typename Visit>
@@ -62,6 +67,7 @@ private:
     TagArray main_tlb_;
     TagArray l1i_;
     TagArray l1d_;
+    TagArray merge_buffer_;
     ZeroedPages granules_;
     QuietMap* quiet_ = nullptr;
     u64 fetch_epoch_ = 1;

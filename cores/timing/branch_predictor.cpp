@@ -9,6 +9,8 @@ BranchPredictor::BranchPredictor(const PredictorGeometry& geometry)
       history_mask_(low_mask(geometry.history_bits)),
       target_set_mask_(targets_.size() - 1),
       target_set_bits_(std::popcount(target_set_mask_)),
-      return_depth_(geometry.return_stack) {}
+      return_depth_(geometry.return_stack),
+      index_shift_(std::countr_zero(geometry.instruction_alignment)),
+      decodes_targets_(geometry.decodes_targets) {}
 
 }  // namespace pmusim

@@ -12,9 +12,11 @@ struct BranchSite {
     u64 return_address = 0;
     Branch::Kind kind = Branch::Kind::none;
     bool conditional = false;
+    bool immediate = false;
 };
 
 /// Two-bit counters indexed by address and global history, a two-way cache of targets, and a return stack.
+/// With no bits of history it is a bimodal predictor.
 class BranchPredictor {
 public:
     /// Equal fingerprints mean equal predictors.
@@ -41,7 +43,8 @@ public:
         if (site.kind == Branch::Kind::call) {
             push_return(site.return_address);
         }
-        return !knows_target(site.pc, target) || wrong_direction;
+        const bool has_target = (site.immediate && decodes_targets_) || knows_target(site.pc, target);
+        return !has_target || wrong_direction;
     }
 
     const Fingerprint& fingerprint() const { return state_; }
@@ -57,8 +60,7 @@ private:
     /// The newer entry is first.
     using TargetSet = std::array<Target, 2>;
 
-    /// No instruction set has code at odd addresses.
-    static u64 index_bits(u64 pc) { return pc >> 1; }
+    u64 index_bits(u64 pc) const { return pc >> index_shift_; }
 
     bool mispredicts_direction(u64 pc, bool taken) {
         u8& counter = counters_[(index_bits(pc) ^ state_.history) & counter_mask_];
@@ -72,6 +74,9 @@ private:
     }
 
     bool knows_target(u64 pc, u64 target) {
+        if (targets_.empty()) {
+            return false;
+        }
         const u64 index = index_bits(pc);
         TargetSet& set = targets_[(index ^ (index >> target_set_bits_)) & target_set_mask_];
         Target& entry = set[set[0].pc == pc ? 0 : 1];
@@ -105,6 +110,8 @@ private:
     u32 target_set_mask_;
     u32 target_set_bits_;
     u32 return_depth_;
+    u32 index_shift_;
+    bool decodes_targets_;
     Fingerprint state_;
 };
 

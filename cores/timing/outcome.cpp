@@ -28,12 +28,6 @@ std::optional<Event> event_of(Work work) {
     }
 }
 
-void tally_l2(const AccessOutcome& access, EventTally& tally) {
-    tally[Event::l2_accesses] += access.l1_refills + access.l1_writebacks + access.walks;
-    tally[Event::l2_refills] += access.l2_refills + access.walk_misses;
-    tally[Event::l2_writebacks] += access.l2_writebacks;
-}
-
 void tally_fetch(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
                  EventTally& tally) {
     // The cache is read for each aligned group of bytes, and again wherever a branch lands.
@@ -43,7 +37,6 @@ void tally_fetch(const Instruction& instruction, const Outcome& outcome, const C
     tally[Event::l1i_refills] += outcome.fetch.l1_refills;
     tally[Event::itlb_refills] += outcome.fetch.tlb_refills;
     tally[Event::itlb_walks] += outcome.fetch.walks;
-    tally_l2(outcome.fetch, tally);
 }
 
 void tally_data(const MemoryUse& memory, const AccessOutcome& access, const CoreTiming& timing,
@@ -57,10 +50,10 @@ void tally_data(const MemoryUse& memory, const AccessOutcome& access, const Core
     }
     tally[Event::l1d_unaligned_splits] += access.alignment == AccessOutcome::Alignment::split ? 1 : 0;
     tally[is_load ? Event::l1d_load_refills : Event::l1d_store_refills] += access.l1_refills;
-    tally[Event::l1d_writebacks] += access.l1_writebacks;
+    const bool goes_past = !is_load && timing.write_policy != WritePolicy::write_back;
+    tally[goes_past ? Event::l1d_write_throughs : Event::l1d_writebacks] += access.l1_writebacks;
     tally[Event::dtlb_refills] += access.tlb_refills;
     tally[Event::dtlb_walks] += access.walks;
-    tally_l2(access, tally);
 }
 
 void tally_branch(const Branch& branch, const Outcome& outcome, const CoreTiming& timing, EventTally& tally) {
@@ -78,6 +71,7 @@ void tally_branch(const Branch& branch, const Outcome& outcome, const CoreTiming
         count_if(Event::indirect_mispredicts, !branch.target);
         count_if(Event::return_mispredicts, is_return);
         tally[Event::wrong_path_instructions] += timing.wrong_path_instructions;
+        tally[Event::l1d_wrong_path] += timing.wrong_path_accesses;
     }
 }
 
@@ -115,6 +109,14 @@ void tally_events(const Instruction& instruction, const Outcome& outcome, const 
     }
 }
 
+void tally_l2_events(const Outcome& outcome, EventTally& tally) {
+    for (const AccessOutcome& access : {outcome.fetch, outcome.data}) {
+        tally[Event::l2_accesses] += access.l1_refills + access.l1_writebacks + access.walks;
+        tally[Event::l2_refills] += access.l2_refills + access.walk_misses;
+        tally[Event::l2_writebacks] += access.l2_writebacks;
+    }
+}
+
 Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing) {
     const bool is_branch = instruction.branch.kind != Branch::Kind::none;
     Outcome worst{.taken = is_branch, .mispredicted = is_branch};
@@ -136,11 +138,14 @@ Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing) 
 
 EventTally most_events(const Instruction& instruction, const CoreTiming& timing) {
     EventTally most;
-    tally_events(instruction, worst_outcome(instruction, timing), timing, most);
+    const Outcome worst = worst_outcome(instruction, timing);
+    tally_events(instruction, worst, timing, most);
+    tally_l2_events(worst, most);
     // These are the ones that a bad outcome lowers, or that the pipeline counts by instruction.
     most[Event::predicted_taken_branches] = most[Event::branches];
     most[Event::failed_exclusive_stores] = most[Event::passed_exclusive_stores];
     most[Event::dual_issue_cycles] = 1;
+    most[Event::l1d_replays] = beats_of(instruction.memory, timing);
     return most;
 }
 

@@ -18,17 +18,20 @@ struct Outcome {
 using EventTally = EventArray<u32>;
 
 /// The events that count time, which the pipeline supplies. None grows faster than cycles do.
-inline constexpr EventSet time_events = set_of(Event::cycles) | set_of(Event::fetch_stall_cycles) |
-                                        set_of(Event::load_stall_cycles) | set_of(Event::store_stall_cycles) |
-                                        set_of(Event::itlb_stall_cycles) | set_of(Event::dtlb_stall_cycles) |
-                                        set_of(Event::empty_cycles);
+inline constexpr EventSet time_events =
+    set_of(Event::cycles) | set_of(Event::fetch_stall_cycles) | set_of(Event::load_stall_cycles) |
+    set_of(Event::store_stall_cycles) | set_of(Event::itlb_stall_cycles) | set_of(Event::dtlb_stall_cycles) |
+    set_of(Event::operand_stall_cycles) | set_of(Event::address_stall_cycles) |
+    set_of(Event::mispredict_stall_cycles) | set_of(Event::empty_cycles) | set_of(Event::single_issue_cycles);
 
 /// How many times an aligned access uses the path to the data cache.
 u32 beats_of(const MemoryUse& memory, const CoreTiming& timing);
 
-/// Adds every event that does not depend on the pipeline's state.
+/// Adds every event that does not depend on the pipeline's state, but those of the L2.
 void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
                   EventTally& tally);
+
+void tally_l2_events(const Outcome& outcome, EventTally& tally);
 
 /// Everything goes wrong that can, except the fetch.
 Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing);

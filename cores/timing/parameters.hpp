@@ -6,9 +6,10 @@
 
 namespace pmusim {
 
-enum class Replacement : u8 { random, round_robin };
+/// `least_recently_used` is not for the instruction cache or a first-level TLB, whose hits change nothing.
+enum class Replacement : u8 { random, round_robin, least_recently_used };
 
-/// The number of sets must be a power of two.
+/// The number of sets must be a power of two. Without entries, there is no such cache or TLB.
 struct TagGeometry {
     u32 entries = 1;
     u32 ways = 1;
@@ -24,11 +25,34 @@ struct CacheGeometry {
 struct PredictorGeometry {
     static constexpr u32 max_return_stack = 16;
 
-    /// Both are powers of two.
+    /// Both are powers of two; but without target entries, no target is ever remembered.
     u32 direction_counters = 1;
     u32 target_entries = 2;
     u32 history_bits = 0;
     u32 return_stack = 1;
+    /// The address bits below this power of two take no part in an index.
+    u32 instruction_alignment = 2;
+    /// The fetch stage works out where an immediate branch goes, so only indirect ones need a target entry.
+    bool decodes_targets = false;
+};
+
+enum class PipelineKind : u8 { out_of_order, in_order };
+
+enum class WritePolicy : u8 {
+    /// A store that misses fetches its line.
+    write_back,
+    /// A store that misses goes past the cache, through the merging buffer.
+    no_allocate,
+    /// Every store does.
+    write_through,
+};
+
+/// Mechanisms that no manual documents, and that would make the data cache see more accesses.
+struct ReplayHypotheses {
+    /// A load that starts up to this many cycles after a store is looked up a second time.
+    u32 load_replay_cycles = 0;
+    /// A store visits the cache once for the tag and once for the data.
+    bool stores_visit_twice = false;
 };
 
 /// Instructions start in program order within a pipe. `any` stands for pipes so many that none is waited for.
@@ -45,12 +69,20 @@ struct WorkTiming {
 
 /// One core's figures. Times are in its cycles.
 struct CoreTiming {
+    PipelineKind pipeline = PipelineKind::out_of_order;
     u32 width = 1;
-    /// Instructions that may be under way at once.
+    /// Out of order: instructions that may be under way at once.
     u32 window = 1;
+    /// In order: how much earlier than other operands the parts of an address are needed.
+    u32 address_penalty = 0;
+    /// In order: a conditional branch can issue a cycle before what it tests is ready.
+    bool late_branch_operands = false;
+    /// In order: nothing issues while a load misses.
+    bool blocking_loads = false;
     std::array<WorkTiming, work_names.size()> work{};
     u32 mispredict_penalty = 0;
     u32 wrong_path_instructions = 0;
+    u32 wrong_path_accesses = 0;
     PredictorGeometry predictor;
 
     CacheGeometry l1i;
@@ -62,11 +94,18 @@ struct CoreTiming {
     u32 store_buffers = 1;
     u32 unaligned_penalty = 0;
     u32 split_penalty = 0;
+    WritePolicy write_policy = WritePolicy::write_back;
+    /// Lines in which the stores that go past the cache are merged.
+    u32 merge_lines = 1;
+    ReplayHypotheses hypotheses{};
 
     TagGeometry itlb;
     TagGeometry dtlb;
     TagGeometry main_tlb;
+    /// The neighbouring pages that one entry of the main TLB maps; a power of two.
+    u32 pages_per_entry = 1;
     u32 main_tlb_latency = 0;
+    /// Of the hardware's walk, or of the kernel's refill handler.
     u32 walk_latency = 0;
 
     const WorkTiming& of(Work kind) const { return work[static_cast<std::size_t>(kind)]; }
@@ -77,6 +116,8 @@ struct SharedMemoryTiming {
     CacheGeometry l2;
     u32 l2_latency = 0;
     u32 dram_latency = 0;
+
+    bool has_l2() const { return l2.lines.entries > 0; }
 };
 
 }  // namespace pmusim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "cores/timing/outcome.hpp"
@@ -27,5 +28,7 @@ public:
     virtual u32 backlog() const = 0;
     virtual u32 most_cycles(const Instruction& instruction) const = 0;
 };
+
+std::unique_ptr<Pipeline> make_pipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
 }  // namespace pmusim

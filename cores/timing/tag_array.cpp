@@ -11,8 +11,21 @@ TagArray::TagArray(const TagGeometry& geometry, Random random)
       entries_(geometry.entries),
       next_victim_(geometry.entries / geometry.ways) {}
 
+void TagArray::use(Entry& entry) {
+    if (is_ordered()) {
+        std::rotate(set_of(entry.tag).data(), &entry, &entry + 1);
+    }
+}
+
 TagArray::Entry TagArray::insert(const Entry& entry) {
     const std::span<Entry> set = set_of(entry.tag);
+    if (is_ordered()) {
+        Entry& victim =
+            *std::find_if(set.begin(), set.end() - 1, [](const Entry& old) { return !old.valid(); });
+        const Entry evicted = std::exchange(victim, entry);
+        use(victim);
+        return evicted;
+    }
     if (const auto unused = std::ranges::find(set, Entry::empty, &Entry::tag); unused != set.end()) {
         return std::exchange(*unused, entry);
     }

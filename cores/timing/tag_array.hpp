@@ -8,7 +8,8 @@
 
 namespace pmusim {
 
-/// The tags of a set-associative cache or TLB. A hit changes nothing, which is what lets a block skip hits.
+/// The tags of a set-associative cache or TLB. A hit on a settled entry changes nothing, which is what lets a
+/// block skip such hits.
 class TagArray {
 public:
     struct Entry {
@@ -32,11 +33,22 @@ public:
         return nullptr;
     }
 
+    /// Only under LRU are there entries that are not: all but the most recently used of each set.
+    bool is_settled(const Entry& entry) { return !is_ordered() || &entry == &set_of(entry.tag).front(); }
+    /// The entry, if any, that a use or an insertion of `tag` unsettles.
+    Entry unsettled_by(u64 tag) {
+        return is_ordered() && set_of(tag).front().tag != tag ? set_of(tag).front() : Entry{};
+    }
+    /// Notes a hit, which may move the entry.
+    void use(Entry& entry);
+
     /// Returns what was there before.
     Entry insert(const Entry& entry);
     std::span<Entry> entries() { return entries_; }
 
 private:
+    /// Whether each set is kept in order, the most recently used first.
+    bool is_ordered() const { return geometry_.replacement == Replacement::least_recently_used; }
     u64 set_index(u64 tag) const { return tag & (next_victim_.size() - 1); }
     std::span<Entry> set_of(u64 tag) { return {&entries_[set_index(tag) * geometry_.ways], geometry_.ways}; }
 

@@ -10,6 +10,17 @@ constexpr Bounds busy_cycles{1, 10'000};
 constexpr Bounds table_entries{2, 1 << 20};
 constexpr Bounds buffers{1, 64};
 constexpr Bounds path_bytes{4, 32};
+constexpr Bounds tlb_entries{1, 4096};
+constexpr u64 kib = 1024;
+constexpr u64 most_cache_kib = 64 * kib;
+
+bool is_on(Settings& settings, const std::string& key) {
+    return settings.has(key) && settings.flag(key);
+}
+
+u32 integer_or_zero(Settings& settings, const std::string& key, Bounds bounds) {
+    return settings.has(key) ? settings.integer(key, bounds) : 0;
+}
 
 TagGeometry read_tags(Settings& settings, const std::string& table, u64 entries) {
     const u64 ways = settings.integer(table + ".ways", {1, 1024});
@@ -20,57 +31,121 @@ TagGeometry read_tags(Settings& settings, const std::string& table, u64 entries)
                                     entries, table));
     }
     return {static_cast<u32>(entries), static_cast<u32>(ways),
-            settings.choice<Replacement>(table + ".replacement", {"random", "round-robin"})};
+            settings.choice<Replacement>(table + ".replacement", {"random", "round-robin", "lru"})};
 }
 
-TagGeometry read_tlb(Settings& settings, const std::string& table) {
-    return read_tags(settings, table, settings.integer(table + ".entries", {1, 4096}));
+void refuse_lru(Settings& settings, const std::string& table, const TagGeometry& geometry) {
+    if (geometry.replacement == Replacement::least_recently_used) {
+        settings.reject(table + ".replacement",
+                        "only data caches and the main TLB can be lru; choose random or round-robin");
+    }
 }
 
-CoreTiming read_timing(Settings& settings) {
-    CoreTiming timing;
+TagGeometry read_first_level_tlb(Settings& settings, const std::string& table) {
+    const TagGeometry tlb = read_tags(settings, table, settings.integer(table + ".entries", tlb_entries));
+    refuse_lru(settings, table, tlb);
+    return tlb;
+}
+
+CacheGeometry read_present_cache(Settings& settings, const std::string& table) {
+    const u64 bytes = settings.integer(table + ".size_kib", {1, most_cache_kib}) * kib;
+    const u64 line_bytes = settings.power_of_two(table + ".line_bytes", {32, 256});
+    return {read_tags(settings, table, bytes / line_bytes), static_cast<u32>(line_bytes)};
+}
+
+void read_pipeline(Settings& settings, CoreTiming& timing) {
+    timing.pipeline = settings.choice<PipelineKind>("core.pipeline.kind", {"out-of-order", "in-order"});
     timing.width = settings.integer("core.pipeline.width", {1, 8});
-    timing.window = settings.integer("core.pipeline.window", {1, 256});
+    if (timing.pipeline == PipelineKind::out_of_order) {
+        timing.window = settings.integer("core.pipeline.window", {1, 256});
+    } else {
+        timing.address_penalty = settings.integer("core.pipeline.address_penalty", cycles);
+        timing.late_branch_operands = settings.flag("core.pipeline.late_branch_operands");
+        timing.blocking_loads = settings.flag("core.pipeline.blocking_loads");
+    }
     timing.mispredict_penalty = settings.integer("core.pipeline.mispredict_penalty", cycles);
     timing.wrong_path_instructions = settings.integer("core.pipeline.wrong_path_instructions", {0, 256});
+    timing.wrong_path_accesses = settings.integer("core.pipeline.wrong_path_accesses", {0, 256});
     for (std::size_t kind = 0; kind < work_names.size(); ++kind) {
         const std::string table = fmt::format("core.work.{}", work_names[kind]);
         timing.work[kind] = {settings.choice<Pipe>(table + ".pipe", {pipe_names.begin(), pipe_names.end()}),
                              static_cast<u32>(settings.integer(table + ".latency", busy_cycles)),
                              static_cast<u32>(settings.integer(table + ".occupancy", busy_cycles))};
     }
+}
 
-    PredictorGeometry& predictor = timing.predictor;
+PredictorGeometry read_predictor(Settings& settings) {
+    PredictorGeometry predictor;
     predictor.direction_counters = settings.power_of_two("core.predictor.direction_counters", table_entries);
-    predictor.target_entries = settings.power_of_two("core.predictor.target_entries", table_entries);
+    predictor.target_entries = settings.integer("core.predictor.target_entries") == 0
+                                   ? 0
+                                   : settings.power_of_two("core.predictor.target_entries", table_entries);
     predictor.history_bits = settings.integer("core.predictor.history_bits", {0, 20});
     predictor.return_stack =
         settings.integer("core.predictor.return_stack", {1, PredictorGeometry::max_return_stack});
+    predictor.instruction_alignment = settings.power_of_two("core.predictor.instruction_alignment", {2, 4});
+    predictor.decodes_targets = settings.flag("core.predictor.decodes_targets");
+    return predictor;
+}
 
-    timing.l1i = read_cache(settings, "core.l1i");
-    timing.fetch_bytes = settings.power_of_two("core.l1i.path_bytes", path_bytes);
-    timing.l1d = read_cache(settings, "core.l1d");
+void read_data_cache(Settings& settings, CoreTiming& timing) {
+    timing.l1d = read_present_cache(settings, "core.l1d");
     timing.beat_bytes = settings.power_of_two("core.l1d.path_bytes", path_bytes);
     timing.fill_buffers = settings.integer("core.l1d.fill_buffers", buffers);
     timing.store_buffers = settings.integer("core.l1d.store_buffers", buffers);
     timing.unaligned_penalty = settings.integer("core.l1d.unaligned_penalty", cycles);
     timing.split_penalty = settings.integer("core.l1d.split_penalty", cycles);
+    timing.write_policy =
+        settings.choice<WritePolicy>("core.l1d.writes", {"write-back", "no-allocate", "write-through"});
+    if (timing.write_policy != WritePolicy::write_back || settings.has("core.l1d.merge_lines")) {
+        timing.merge_lines = settings.integer("core.l1d.merge_lines", buffers);
+    }
+    timing.hypotheses = {integer_or_zero(settings, "core.l1d.hypotheses.load_replay_cycles", {0, 64}),
+                         is_on(settings, "core.l1d.hypotheses.stores_visit_twice")};
+}
 
-    timing.itlb = read_tlb(settings, "core.tlb.instruction");
-    timing.dtlb = read_tlb(settings, "core.tlb.data");
-    timing.main_tlb = read_tlb(settings, "core.tlb.main");
+void read_tlbs(Settings& settings, CoreTiming& timing) {
+    timing.itlb = read_first_level_tlb(settings, "core.tlb.instruction");
+    timing.dtlb = read_first_level_tlb(settings, "core.tlb.data");
+    if (const u64 entries = settings.integer("core.tlb.main.entries", {0, tlb_entries.most}); entries > 0) {
+        timing.main_tlb = read_tags(settings, "core.tlb.main", entries);
+        timing.pages_per_entry = settings.power_of_two("core.tlb.main.pages_per_entry", {1, 16});
+    } else {
+        timing.main_tlb = {.entries = 0};
+        settings.pass_over("core.tlb.main");
+    }
     timing.main_tlb_latency = settings.integer("core.tlb.main_latency", cycles);
     timing.walk_latency = settings.integer("core.tlb.walk_latency", cycles);
+}
+
+CoreTiming read_timing(Settings& settings) {
+    CoreTiming timing;
+    read_pipeline(settings, timing);
+    timing.predictor = read_predictor(settings);
+    timing.l1i = read_present_cache(settings, "core.l1i");
+    refuse_lru(settings, "core.l1i", timing.l1i.lines);
+    timing.fetch_bytes = settings.power_of_two("core.l1i.path_bytes", path_bytes);
+    read_data_cache(settings, timing);
+    read_tlbs(settings, timing);
     return timing;
+}
+
+/// TOML's integers are signed, so a 64-bit kernel's address comes in two halves.
+u64 read_kernel_text(Settings& settings) {
+    constexpr unsigned half_bits = 32;
+    constexpr Bounds half{0, low_mask(half_bits)};
+    return u64{integer_or_zero(settings, "core.kernel_text_high", half)} << half_bits |
+           settings.integer("core.kernel_text", half);
 }
 
 }  // namespace
 
 CacheGeometry read_cache(Settings& settings, const std::string& table) {
-    constexpr u64 kib = 1024;
-    const u64 bytes = settings.integer(table + ".size_kib", {1, 64 * kib}) * kib;
-    const u64 line_bytes = settings.power_of_two(table + ".line_bytes", {32, 256});
-    return {read_tags(settings, table, bytes / line_bytes), static_cast<u32>(line_bytes)};
+    if (settings.integer(table + ".size_kib", {0, most_cache_kib}) == 0) {
+        settings.pass_over(table);
+        return {.lines = {.entries = 0}};
+    }
+    return read_present_cache(settings, table);
 }
 
 CoreDescription read_core(Settings& settings) {
@@ -78,7 +153,7 @@ CoreDescription read_core(Settings& settings) {
             .instruction_set = settings.text("core.instruction_set"),
             .features = settings.texts("core.features"),
             .machine = settings.text("core.machine"),
-            .kernel_text = settings.integer("core.kernel_text"),
+            .kernel_text = read_kernel_text(settings),
             .timing = read_timing(settings),
             .pmu = read_pmu(settings)};
 }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cores/timing/pipeline_parts.hpp"
+
+namespace pmusim {
+
+/// Issues up to `width` instructions a cycle, in order: one that lacks an operand or its pipe holds up all
+/// that follow. An instruction counts as complete when it lets go of the issue stage.
+///
+/// The scoreboard holds the time at which a value can go into an address, which is the latest of its uses.
+class InOrderPipeline final : public Pipeline {
+public:
+    InOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
+
+    void advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) override;
+    void drain() override;
+    void save(Snapshot& snapshot) const override;
+    void restore(const Snapshot& snapshot) override;
+    u32 backlog() const override;
+    u32 most_cycles(const Instruction& instruction) const override;
+
+private:
+    /// The cycles that an instruction waits to issue, by cause, one after the other.
+    struct Waits {
+        Cycle redirection = 0;
+        Cycle translation = 0;
+        Cycle fetch = 0;
+        Cycle missed_load = 0;
+        Cycle operand = 0;
+        Cycle address = 0;
+    };
+
+    /// Returns the cycle in which the instruction can issue.
+    Cycle wait_to_issue(const Instruction& instruction, const Outcome& outcome, Waits& waits) const;
+    Cycle all_done() const;
+
+    CoreTiming timing_;
+    LoadStoreUnit memory_;
+    Scoreboard scoreboard_;
+    /// At first, as after an exception, the cycle is taken.
+    Stage issue_{0, 1};
+    /// When the instructions that follow the latest branch and its delay slot arrive.
+    Cycle redirected_ = 1;
+};
+
+}  // namespace pmusim
