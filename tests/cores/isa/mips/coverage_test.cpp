@@ -41,7 +41,8 @@ TEST_CASE("every word of the MIPS C and maths libraries decodes") {
             refused.push_back(mips.disassemble({}, code));
         }
     }
-    CHECK(refused == std::vector<std::string>{});
+    CAPTURE(refused);
+    CHECK(refused.empty());
 }
 
 }  // namespace
