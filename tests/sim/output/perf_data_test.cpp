@@ -72,6 +72,12 @@ TEST_CASE("perf names and annotates the modelled kernel of each machine") {
     CHECK_THAT(recorder.perf({"annotate", "--stdio"}), Contains("<__first>:"));
 }
 
+TEST_CASE("The symbol list alone names the kernel of a machine that has no ELF file") {
+    const Recorder recorder("sparc");
+    recorder.record();
+    CHECK_THAT(recorder.perf({"script"}), Contains("__first+0x0 ") && Contains("last+0x3fc "));
+}
+
 TEST_CASE_METHOD(Recorder, "perf reads every field of a sample and of the header") {
     record();
     CHECK_THAT(perf({"script", "-F", "comm,pid,tid,cpu,time,period,event"}),
