@@ -14,8 +14,9 @@ enum class Addressing : u8 { offset, indexed, pre_index, post_index };
 /// `Extended` is the type of the register.
 template <typename Element, typename Extended>
 void load_integer(Cpu& cpu, const Op& op, u64 address) {
-    const auto element = static_cast<Element>(cpu.memory.load<std::make_unsigned_t<Element>>(op, address));
-    cpu[op.d] = static_cast<Extended>(element);
+    const u64 element = cpu.memory.load<std::make_unsigned_t<Element>>(op, address);
+    cpu[op.d] =
+        static_cast<Extended>(std::is_signed_v<Element> ? sign_extend(element, bits_in<Element>) : element);
 }
 
 template <typename Element>
@@ -161,12 +162,12 @@ constexpr Cargo pair_cargo[2][2][4] = {
 };
 // clang-format on
 
-const Cargo& checked(const Cargo& cargo) {
+Cargo checked(const Cargo& cargo) {
     refuse_if(cargo.handler_for == nullptr);
     return cargo;
 }
 
-const Cargo& single_cargo_of(const Fields& fields) {
+Cargo single_cargo_of(const Fields& fields) {
     return checked(single_cargo[fields['V']][fields['z']][fields['o']]);
 }
 
@@ -203,7 +204,7 @@ void emit(Decoder& decoder, const Fields& fields, const Cargo& cargo, Addressing
 }
 
 void unsigned_offset(Decoder& decoder, const Fields& fields) {
-    const Cargo& cargo = single_cargo_of(fields);
+    const Cargo cargo = single_cargo_of(fields);
     emit(decoder, fields, cargo, Addressing::offset,
          {.n = decoder.reads(fields['n']), .imm = u64{fields['i']} * cargo.bytes});
 }
@@ -215,7 +216,7 @@ void unscaled(Decoder& decoder, const Fields& fields) {
 }
 
 void register_offset(Decoder& decoder, const Fields& fields) {
-    const Cargo& cargo = single_cargo_of(fields);
+    const Cargo cargo = single_cargo_of(fields);
     Operands operands{.n = decoder.reads(fields['n']),
                       .m = decoder.source(fields['m']),
                       .shift = static_cast<u8>(fields.flag('S') ? std::countr_zero(cargo.bytes) : 0)};
@@ -234,7 +235,7 @@ void literal(Decoder& decoder, const Fields& fields) {
 
 template <Addressing Mode>
 void pair(Decoder& decoder, const Fields& fields) {
-    const Cargo& cargo = checked(pair_cargo[fields['V']][fields['L']][fields['o']]);
+    const Cargo cargo = checked(pair_cargo[fields['V']][fields['L']][fields['o']]);
     emit(decoder, fields, cargo, Mode,
          {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i') * cargo.bytes)});
 }
