@@ -4,8 +4,11 @@ find_program(GUEST_COMPILER clang REQUIRED)
 find_program(GUEST_LINKER ld.lld REQUIRED)
 
 # For each kind of guest: its header in workloads/runtime, then its compiler flags.
-set(guest_kinds arm32)
+set(guest_kinds arm32 arm64 mips32 mips64)
 set(guest_arm32 arm32.h --target=armv7a-linux-gnueabihf -marm -mfpu=vfpv3-d16)
+set(guest_arm64 arm64.h --target=aarch64-linux-gnu -mgeneral-regs-only)
+set(guest_mips32 mips.h --target=mips-linux-gnu -march=mips32r2 -mno-abicalls -G0)
+set(guest_mips64 mips.h --target=mips64-linux-gnuabi64 -march=mips64r2 -mno-abicalls -G0)
 
 file(GLOB_RECURSE built_in_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.toml workloads/*.toml)
 list(TRANSFORM built_in_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE built_in_paths)
@@ -22,7 +25,7 @@ foreach(kind IN LISTS guest_kinds)
         add_custom_command(
             OUTPUT ${program}
             COMMAND ${GUEST_COMPILER} ${flags} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${PMUSIM_WERROR}>:-Werror>
-                    -ffreestanding -fomit-frame-pointer -fno-pic -fno-stack-protector -nostdlib -static
+                    -ffreestanding -fno-unroll-loops -fomit-frame-pointer -fno-pic -fno-stack-protector -nostdlib -static
                     --ld-path=${GUEST_LINKER} "-DPMUSIM_ARCHITECTURE_HEADER=\"${header}\"" -o ${program}
                     ${source} ${PROJECT_SOURCE_DIR}/workloads/runtime/runtime.c
             DEPENDS ${source} ${runtime}

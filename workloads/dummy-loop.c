@@ -1,6 +1,6 @@
 #include "runtime/runtime.h"
 
-__attribute__((noinline)) void dummy_loop(unsigned long turns) {
+NOINLINE void dummy_loop(unsigned long turns) {
     count_down(turns);
 }
 

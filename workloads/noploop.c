@@ -5,7 +5,7 @@ static void finish(int signal) {
     exit_with(0);
 }
 
-__attribute__((noinline)) _Noreturn void noploop(void) {
+NOINLINE _Noreturn void noploop(void) {
     for (;;) {
     }
 }

@@ -3,19 +3,19 @@
 // A prime, so that a round shares no factor with a likely sampling period.
 enum { turns_per_percent = 100003, default_rounds = 100 };
 
-__attribute__((noinline)) void fifty_percent(void) {
+NOINLINE void fifty_percent(void) {
     count_down(50 * turns_per_percent);
 }
 
-__attribute__((noinline)) void thirty_percent(void) {
+NOINLINE void thirty_percent(void) {
     count_down(30 * turns_per_percent);
 }
 
-__attribute__((noinline)) void fifteen_percent(void) {
+NOINLINE void fifteen_percent(void) {
     count_down(15 * turns_per_percent);
 }
 
-__attribute__((noinline)) void five_percent(void) {
+NOINLINE void five_percent(void) {
     count_down(5 * turns_per_percent);
 }
 

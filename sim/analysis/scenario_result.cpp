@@ -1,6 +1,7 @@
 #include "sim/analysis/scenario_result.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include <nlohmann/json.hpp>
@@ -12,15 +13,45 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> reports) {
+double sum_at(const Json& value, const std::string& pointer) {
+    const std::size_t wildcard = pointer.find("/*");
+    if (wildcard == std::string::npos) {
+        return value.at(Json::json_pointer(pointer)).get<double>();
+    }
+    double sum = 0;
+    for (const Json& element : value.at(Json::json_pointer(pointer.substr(0, wildcard)))) {
+        sum += sum_at(element, pointer.substr(wildcard + 2));
+    }
+    return sum;
+}
+
+double sum_of(const Json& report, const std::vector<std::string>& pointers) {
+    double sum = 0;
+    for (const std::string& pointer : pointers) {
+        try {
+            sum += sum_at(report, pointer);
+        } catch (const Json::exception&) {
+            throw Error("a figure refers to '{}', where a run's JSON report has no number", pointer);
+        }
+    }
+    return sum;
+}
+
+/// `earlier` has the latest median of each name.
+FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> reports,
+                          const std::map<std::string, double>& earlier) {
+    if (!figure.relative_to.empty() && !earlier.contains(figure.relative_to)) {
+        throw Error("the figure '{}' is relative to '{}', but no earlier figure has that name", figure.name,
+                    figure.relative_to);
+    }
     FigureResult result;
     for (const Json& report : reports) {
-        try {
-            result.values.push_back(report.at(Json::json_pointer(figure.at)).get<double>());
-        } catch (const Json::exception&) {
-            throw Error("the figure '{}' is at '{}', where a run's JSON report has no number", figure.name,
-                        figure.at);
+        const double divisor = figure.divided_by * (figure.over.empty() ? 1 : sum_of(report, figure.over)) *
+                               (figure.relative_to.empty() ? 1 : earlier.at(figure.relative_to));
+        if (divisor == 0) {
+            throw Error("the figure '{}' divides by 0", figure.name);
         }
+        result.values.push_back((figure.times * sum_of(report, figure.at) + figure.plus) / divisor);
     }
     std::vector<double> sorted = result.values;
     std::ranges::sort(sorted);
@@ -34,10 +65,12 @@ FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> 
 
 ScenarioResult judge_scenario(const Scenario& scenario, std::span<const Json> reports) {
     ScenarioResult result;
+    std::map<std::string, double> earlier;
     for (const Scenario::Run& run : scenario.runs) {
         std::vector<FigureResult>& figures = result.emplace_back();
         for (const Scenario::Figure& figure : run.figures) {
-            figures.push_back(judge_figure(figure, reports.first(run.seeds)));
+            figures.push_back(judge_figure(figure, reports.first(run.seeds), earlier));
+            earlier[figure.name] = figures.back().median;
         }
         reports = reports.subspan(run.seeds);
     }

@@ -1,5 +1,6 @@
 #include "sim/config/scenario.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <sstream>
 
@@ -12,12 +13,29 @@ std::string text_or(Settings& settings, const std::string& key, const std::strin
     return settings.has(key) ? settings.text(key) : fallback;
 }
 
+double number_or(Settings& settings, const std::string& key, double fallback) {
+    return settings.has(key) ? settings.number(key) : fallback;
+}
+
+/// One text, or a list of them.
+std::vector<std::string> read_pointers(Settings& settings, const std::string& key) {
+    return settings.has(key) && settings.entries().at(key).is_list ? settings.texts(key)
+                                                                   : std::vector{settings.text(key)};
+}
+
 Scenario::Figure read_figure(Settings& settings, const std::string& table) {
-    constexpr std::array<std::string_view, 3> bases = {"predicted", "fitted", "hypothesis"};
+    constexpr std::array<std::string_view, 4> bases = {"predicted", "fitted", "hypothesis", "not reproduced"};
     Scenario::Figure figure{.name = settings.text(table + ".name"),
-                            .at = settings.text(table + ".at"),
+                            .at = read_pointers(settings, table + ".at"),
+                            .times = number_or(settings, table + ".times", 1),
+                            .plus = number_or(settings, table + ".plus", 0),
+                            .divided_by = number_or(settings, table + ".divided_by", 1),
+                            .relative_to = text_or(settings, table + ".relative_to", ""),
                             .published = text_or(settings, table + ".published", ""),
                             .basis = text_or(settings, table + ".basis", "predicted")};
+    if (settings.has(table + ".over")) {
+        figure.over = read_pointers(settings, table + ".over");
+    }
     settings.index_among(table + ".basis", figure.basis, bases);
     if (const std::string key = table + ".accept"; settings.has(key)) {
         const std::vector<double> range = settings.numbers(key);
@@ -38,10 +56,13 @@ Scenario::Run read_run(Settings& settings, const std::string& table) {
     Scenario::Run run{.board = settings.text(key_of("board")),
                       .kernel = settings.text(key_of("kernel")),
                       .note = text_or(settings, table + ".note", ""),
+                      .label = text_or(settings, table + ".label", ""),
                       .command = settings.text(key_of("command")),
                       .program = settings.texts(key_of("program"))};
-    if (settings.has(key_of("set"))) {
-        run.overrides = settings.texts(key_of("set"));
+    for (const std::string& key : {std::string("set"), table + ".set"}) {
+        if (settings.has(key)) {
+            std::ranges::copy(settings.texts(key), std::back_inserter(run.overrides));
+        }
     }
     if (settings.has(key_of("seeds"))) {
         run.seeds = settings.integer(key_of("seeds"), {1, 1000});

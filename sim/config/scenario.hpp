@@ -12,11 +12,18 @@ namespace pmusim {
 struct Scenario {
     struct Figure {
         std::string name;
-        /// Where it is in a run's JSON report, as a JSON pointer.
-        std::string at;
+        /// The figure is (times * at + plus) / (divided_by * over). `at` and `over` are sums of numbers in a
+        /// run's JSON report, given as JSON pointers in which "*" stands for every element of a list.
+        std::vector<std::string> at;
+        std::vector<std::string> over;
+        double times = 1;
+        double plus = 0;
+        double divided_by = 1;
+        /// It is then divided by the earlier figure of this name.
+        std::string relative_to;
         std::string published;
         std::optional<std::pair<double, double>> accept;
-        /// "predicted", "fitted" or "hypothesis".
+        /// "predicted", "fitted", "hypothesis" or "not reproduced".
         std::string basis;
     };
 
@@ -24,6 +31,8 @@ struct Scenario {
         std::string board;
         std::string kernel;
         std::string note;
+        /// Stands for the command in the table, if that is too long to show.
+        std::string label;
         /// A command of pmusim's with its options, such as "record -F 100".
         std::string command;
         std::vector<std::string> overrides;

@@ -63,11 +63,11 @@ double Settings::to_number(const std::string& key, const Scalar& value) const {
     if (const auto* whole = std::get_if<i64>(&value)) {
         return static_cast<double>(*whole);
     }
-    const auto* number = std::get_if<double>(&value);
-    if (number == nullptr || !std::isfinite(*number)) {
+    const auto* real = std::get_if<double>(&value);
+    if (real == nullptr || !std::isfinite(*real)) {
         reject(key, "must be a number");
     }
-    return *number;
+    return *real;
 }
 
 u64 Settings::to_integer(const std::string& key, const Scalar& value, Bounds bounds) const {
@@ -117,12 +117,16 @@ u64 Settings::power_of_two(const std::string& key, Bounds bounds) {
     return value;
 }
 
+double Settings::number(const std::string& key) {
+    return to_number(key, values(key, false, "a number").front());
+}
+
 u64 Settings::scaled(const std::string& key, u64 unit, Bounds bounds) {
-    const double number = to_number(key, values(key, false, "a number").front());
-    if (number < static_cast<double>(bounds.least) || number > static_cast<double>(bounds.most)) {
+    const double value = number(key);
+    if (value < static_cast<double>(bounds.least) || value > static_cast<double>(bounds.most)) {
         reject(key, fmt::format("must be from {} to {}", bounds.least, bounds.most));
     }
-    return static_cast<u64>(std::llround(number * static_cast<double>(unit)));
+    return static_cast<u64>(std::llround(value * static_cast<double>(unit)));
 }
 
 Probability Settings::probability(const std::string& key) {

@@ -52,6 +52,7 @@ public:
     u64 power_of_two(const std::string& key, Bounds bounds);
     /// A number that may have decimals, in `unit`s. The bounds are of the number as written.
     u64 scaled(const std::string& key, u64 unit, Bounds bounds);
+    double number(const std::string& key);
     Probability probability(const std::string& key);
     std::vector<std::string> texts(const std::string& key);
     std::vector<u64> integers(const std::string& key, Bounds bounds = {});

@@ -1,6 +1,13 @@
 #pragma once
 
-enum { SYS_write = 4, SYS_setitimer = 104, SYS_rt_sigaction = 174, SYS_exit_group = 248 };
+enum {
+    SYS_write = 4,
+    SYS_getpid = 20,
+    SYS_setitimer = 104,
+    SYS_nanosleep = 162,
+    SYS_rt_sigaction = 174,
+    SYS_exit_group = 248
+};
 
 struct kernel_sigaction {
     void (*handler)(int);
@@ -24,4 +31,17 @@ static inline long system_call(long number, long first, long second, long third,
 /// Two instructions for each of `turns`, which is not 0.
 static inline __attribute__((always_inline)) void count_down(unsigned long turns) {
     __asm__ volatile("1: subs %0, %0, #1\n bne 1b" : "+r"(turns) : : "cc");
+}
+
+/// With as few instructions as there can be.
+static inline void copy_16_bytes(void* to, const void* from) {
+    __asm__ volatile("ldm %1, {r2-r5}\n stm %0, {r2-r5}"
+                     :
+                     : "r"(to), "r"(from)
+                     : "r2", "r3", "r4", "r5", "memory");
+}
+
+/// With one instruction, whatever the address.
+static inline void load_word(const void* address) {
+    __asm__ volatile("ldr r3, [%0]" : : "r"(address) : "r3");
 }

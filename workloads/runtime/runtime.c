@@ -51,16 +51,29 @@ static uint64_t parse_number(const char* text, uint64_t scale) {
     return divisor == scale ? value : 0;
 }
 
+_Noreturn static void refuse(const char* usage) {
+    complain("usage: ");
+    complain(usage);
+    complain("\n");
+    exit_with(usage_status);
+}
+
 uint64_t number_argument(int argc, char** argv, int index, uint64_t scale, uint64_t fallback,
                          const char* usage) {
     const uint64_t value = index < argc ? parse_number(argv[index], scale) : fallback;
     if (value == 0) {
-        complain("usage: ");
-        complain(usage);
-        complain("\n");
-        exit_with(usage_status);
+        refuse(usage);
     }
     return value;
+}
+
+unsigned long count_argument(int argc, char** argv, int index, unsigned long fallback, unsigned long most,
+                             const char* usage) {
+    const uint64_t value = number_argument(argc, argv, index, 1, fallback, usage);
+    if (value > most) {
+        refuse(usage);
+    }
+    return (unsigned long)value;
 }
 
 void set_alarm(uint64_t microseconds, void (*handler)(int)) {

@@ -1,0 +1,6 @@
+#include "runtime/patterns.h"
+
+int workload_main(int argc, char** argv) {
+    branch_on_bits(count_argument(argc, argv, 1, 1000000, UINT32_MAX, "random-branches [TURNS]"), 1);
+    return 0;
+}
