@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <limits>
 #include <sstream>
 
 #include "sim/config/settings_file.hpp"
@@ -39,10 +40,10 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table) {
     settings.index_among(table + ".basis", figure.basis, bases);
     if (const std::string key = table + ".accept"; settings.has(key)) {
         const std::vector<double> range = settings.numbers(key);
-        if (range.size() != 2 || range[0] > range[1]) {
-            settings.reject(key, "must be [least, most]");
+        if (range.empty() || range.size() > 2 || range.front() > range.back()) {
+            settings.reject(key, "must be [least, most], or [least]");
         }
-        figure.accept = {range[0], range[1]};
+        figure.accept = {range[0], range.size() == 2 ? range[1] : std::numeric_limits<double>::infinity()};
     }
     return figure;
 }

@@ -15,7 +15,12 @@ using Json = nlohmann::ordered_json;
 
 std::string number_text(double value) {
     constexpr double needs_commas = 100'000;
-    return value >= needs_commas ? grouped(std::llround(value)) : fmt::format("{:.6g}", value);
+    constexpr double needs_no_decimals = 20;
+    if (value >= needs_no_decimals) {
+        return value >= needs_commas ? grouped(std::llround(value)) : std::to_string(std::llround(value));
+    }
+    constexpr double four_decimals = 1e4;
+    return fmt::format("{}", std::round(value * four_decimals) / four_decimals);
 }
 
 std::string range_text(const Scenario::Figure& figure) {
@@ -24,6 +29,9 @@ std::string range_text(const Scenario::Figure& figure) {
         return "";
     }
     const auto [least, most] = *figure.accept;
+    if (std::isinf(most)) {
+        return "from " + number_text(least);
+    }
     if (least >= too_long_to_spell) {
         return fmt::format("within {:.2g}%", 100 * (most - least) / (most + least));
     }
@@ -45,8 +53,8 @@ std::string scenario_text(const Scenario& scenario, const ScenarioResult& result
     for (std::size_t index = 0; index < scenario.runs.size(); ++index) {
         const Scenario::Run& run = scenario.runs[index];
         has_medians = has_medians || run.seeds > 1;
-        TextRow heading = {run.board,
-                           run.note.empty() ? run.command : fmt::format("{}, {}", run.command, run.note)};
+        const std::string& label = run.label.empty() ? run.command : run.label;
+        TextRow heading = {run.board, run.note.empty() ? label : fmt::format("{}, {}", label, run.note)};
         for (std::size_t place = 0; place < run.figures.size(); ++place) {
             const Scenario::Figure& figure = run.figures[place];
             const FigureResult& outcome = result[index][place];
