@@ -35,12 +35,12 @@ std::string describe_address(const Process& process, u64 address) {
                   : fmt::format("{:#x}", address);
 }
 
-/// Empty unless the link register leads to another function: once this one has made a call, it is stale.
-std::string describe_caller(const Process& process, u64 pc, u64 link_address) {
+/// Empty unless the link register leads to another function, which is usually, but not always, the caller.
+std::string describe_link(const Process& process, u64 pc, u64 link_address) {
     // A call that never returns may be the last instruction of its function.
     const std::optional<Symbol> caller = symbol_at(process, link_address - 1);
     const std::optional<Symbol> callee = symbol_at(process, pc);
-    return caller && (!callee || callee->start != caller->start) ? ", called from " + caller->name : "";
+    return caller && (!callee || callee->start != caller->start) ? ", link register in " + caller->name : "";
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ void Context::kill(int signal, const std::string& cause) const {
 
 std::string describe_call(const System& system, const Process& process, const Registers& registers) {
     const u64 pc = system.abi->call_location(registers).pc;
-    return describe_address(process, pc) + describe_caller(process, pc, system.abi->link_address(registers));
+    return describe_address(process, pc) + describe_link(process, pc, system.abi->link_address(registers));
 }
 
 std::string describe_instruction(const Context& context) {
@@ -105,7 +105,7 @@ std::string describe_instruction(const Context& context) {
     const std::vector<u8> code = fetch_code(process.space, location.pc, instruction_set.longest_fetch());
     return describe_address(process, location.pc) +
            (code.empty() ? "" : fmt::format(" `{}`", instruction_set.disassemble(location, code))) +
-           describe_caller(process, location.pc, context.abi().link_address(context.registers()));
+           describe_link(process, location.pc, context.abi().link_address(context.registers()));
 }
 
 }  // namespace pmusim::process

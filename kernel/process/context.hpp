@@ -45,7 +45,7 @@ struct Context {
     void kill(int signal, const std::string& cause) const;
 };
 
-/// Of the system call in progress: "0x10444 (pause+0x8), called from main".
+/// Of the system call in progress: "0x10444 (pause+0x8), link register in main".
 std::string describe_call(const System& system, const Process& process, const Registers& registers);
 /// The same for the current instruction, with its disassembly if it can be fetched.
 std::string describe_instruction(const Context& context);
