@@ -7,7 +7,8 @@
 namespace pmusim::process {
 namespace {
 
-constexpr Nanoseconds pause_after_host_signal = 1'000'000;
+/// Longer than the simulation runs between two looks at the host's signals.
+constexpr Nanoseconds pause_after_host_signal = 25'000'000;
 
 void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
     const SystemCall* row = context.abi().find_call(request.number);

@@ -22,7 +22,8 @@ CommandResult emulate(const Scratch& scratch, const Arguments& command, std::str
     return run_command(scratch, joined({"qemu-arm", "-cpu", "cortex-a9"}, command), input);
 }
 
-void check_against_qemu(const Scratch& scratch, const Arguments& command, int status, std::string_view input = "") {
+void check_against_qemu(const Scratch& scratch, const Arguments& command, int status,
+                        std::string_view input = "") {
     const CommandResult expected = emulate(scratch, command, input);
     const CommandResult result = simulate(scratch, command, input);
     INFO(result.err);
@@ -35,7 +36,8 @@ void check_against_qemu(const Scratch& scratch, const Arguments& command, int st
 TEST_CASE("a program with no C library runs at a fixed or a chosen address") {
     const Scratch scratch;
     check_against_qemu(scratch, {build_bare_guest(scratch), "one", "two"}, 45);
-    const Arguments movable = {"-nostdlib", "-fPIE", "-pie", "-fvisibility=hidden", "-Wl,--no-dynamic-linker"};
+    const Arguments movable = {"-nostdlib", "-fPIE", "-pie", "-fvisibility=hidden",
+                               "-Wl,--no-dynamic-linker"};
     check_against_qemu(scratch, {compile_guest(scratch, "bare", movable)}, 43);
 }
 
@@ -74,7 +76,8 @@ TEST_CASE("a bad ending gives its status and is told with its cause and place") 
         std::string place;
     };
     const std::vector<Ending> endings = {
-        {"store_through_null", 139, "SIGSEGV (write to 0x8, which is not mapped)", "`str r2, [r3]`, link register in main"},
+        {"store_through_null", 139, "SIGSEGV (write to 0x8, which is not mapped)",
+         "`str r2, [r3]`, link register in main"},
         {"fault_while_blocked", 139, "SIGSEGV", "(fault_while_blocked+"},
         {"jump_to_null", 139, "jump to 0x8", "at 0x8, link register in main"},
         {"overflow_the_stack", 139, "beyond the stack's limit", "(overflow_the_stack+"},

@@ -25,6 +25,7 @@ public:
     void count(Event) override { unused(); }
     bool interrupt_pending() override { unused(); }
     void wait_for_interrupt() override { unused(); }
+    void halt() override { unused(); }
     u32 read_device(u64) override { unused(); }
     void write_device(u64, u32) override { unused(); }
     u64 read_system_register(SystemRegister) override { unused(); }
@@ -66,6 +67,7 @@ public:
     Registers& registers() { return processor_.registers(); }
 
     Processor& processor() override { return processor_; }
+    Interrupted interrupted() const override { return {}; }
     void run(Routine routine, u64) override {
         log_.emplace_back(routine_names[static_cast<unsigned>(routine)]);
     }
@@ -83,7 +85,6 @@ public:
         timer.mapped()(*this);
     }
 
-    void forked(CpuServices&, TaskId, TaskId) override { log_.emplace_back("forked"); }
     void executed(CpuServices&, TaskId, const std::string& name) override {
         log_.push_back("executed " + name);
     }
