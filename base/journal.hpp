@@ -97,10 +97,19 @@ struct PeriodChange {
     u64 period = 0;
 };
 
+/// The kernel's log says that the PMU's interrupt took too long on average, and how many samples a second it
+/// allows from now on.
+struct SampleRateLowered {
+    Nanoseconds average = 0;
+    Nanoseconds allowed = 0;
+    u64 rate = 0;
+};
+
 }  // namespace record
 
-using Record = std::variant<record::Sample, record::Throttle, record::Lost, record::Comm, record::Mmap,
-                            record::Exit, record::InterruptTaken, record::Tick, record::PeriodChange>;
+using Record =
+    std::variant<record::Sample, record::Throttle, record::Lost, record::Comm, record::Mmap, record::Exit,
+                 record::InterruptTaken, record::Tick, record::PeriodChange, record::SampleRateLowered>;
 
 /// A subscriber streams or aggregates, and never changes the run.
 class JournalSubscriber {

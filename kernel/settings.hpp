@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "base/clock.hpp"
@@ -26,8 +27,8 @@ struct TickSettings {
 };
 
 struct PerfSettings {
-    /// Which of a tick's overflows throttles the event, if M are allowed.
-    enum class ThrottleRule : u8 { over_limit, at_limit_but_never_first, at_limit };
+    /// Which of a tick's overflows throttles the event, if M are allowed. The first rule rounds M down.
+    enum class ThrottleRule : u8 { over_rate, over_limit, at_limit_but_never_first, at_limit };
     /// Whether the tick only reads a frequency-mode counter, or stops it and starts it again.
     enum class TickAdjustment : u8 { read, restart };
     enum class Rounding : u8 { toward_zero, away_from_zero };
@@ -41,20 +42,45 @@ struct PerfSettings {
     Rounding period_rounding = Rounding::toward_zero;
     RotationTrigger rotation_trigger = RotationTrigger::group_failed;
     RotationClock rotation_clock = RotationClock::tick;
+    /// The tick pauses the PMU even if it has nothing to adjust or rotate.
+    bool tick_always_pauses = false;
+    /// Scheduling an event in ends its throttling, as the tick does.
+    bool schedule_unthrottles = true;
+    /// The share of a CPU that the PMU's interrupt may take before the limit on samples falls. 0 is no limit.
+    u64 cpu_time_max_percent = 0;
     /// The tick passes over the events, and so resets their interrupt counts, only in frequency mode.
     bool throttle_never_reset = false;
     /// From the wake-up of the tool that reads a ring buffer until it has emptied it.
     Picoseconds reader_delay = 0;
 };
 
+enum class PmuArchitecture : u8 { armv7, pmuv3, mips };
+
 struct PmuDriverSettings {
-    /// The most events that a counter is loaded for.
+    /// How arm64 gives out counters of 64 bits.
+    enum class Chaining : u8 { first_patch, promote, merged };
+    enum class MipsVersion : u8 { old, sign_extending, merged };
+
+    PmuArchitecture architecture = PmuArchitecture::armv7;
+
+    // ARM.
+    /// The most events that a counter of 32 bits is loaded for.
     u64 period_cap = 0;
-    /// The period of an event that only counts.
+    /// The period of an event of 32 bits that only counts.
     u64 counting_period = 0;
     bool disable_clears_overflow = false;
     /// The driver takes its caller's word for whether a counter has wrapped.
     bool wrap_miscount = false;
+    /// The driver takes a growth of 2^31 or more to be negative.
+    bool signed_difference = false;
+    Chaining chaining = Chaining::merged;
+
+    // MIPS.
+    MipsVersion mips_version = MipsVersion::merged;
+    /// Events belong to the even or to the odd counters, but for those with the numbers in `either_counter`.
+    bool even_odd = false;
+    std::set<u32> either_counter;
+
     /// The PMU's code for each of perf's generic and cache events that it has.
     std::map<std::pair<EventAttributes::Type, u64>, u32> event_map;
 };

@@ -35,5 +35,7 @@ inline constexpr u32 PMUSERENR_EN = bit(0);
 /// The cycle counter's bit in the enable, overflow and interrupt registers. Event counter n has bit n.
 inline constexpr unsigned cycle_counter = 31;
 inline constexpr u32 software_increment_event = 0x00;
+/// Not an event of the PMU's: a driver's code for the cycle counter.
+inline constexpr u32 cycle_counter_code = 0xff;
 
 }  // namespace pmusim::armv7_pmu

@@ -19,15 +19,28 @@ void CounterBank::catch_up() {
     });
 }
 
-void CounterBank::advance(unsigned index, u64 events) {
+u64 CounterBank::step(unsigned index, u64 events) {
     Counter& counter = counters_[index];
     events += counter.undivided;
     counter.undivided = events & low_mask(counter.setup.divider_shift);
     const u64 steps = events >> counter.setup.divider_shift;
-    if (steps > counter.headroom()) {
-        overflows_ |= bit(index);
-    }
+    const u128 sum = u128{counter.value & low_mask(counter.setup.overflow_width)} + steps;
+    const auto carries = static_cast<u64>(sum >> counter.setup.overflow_width);
+    overflows_ |= carries != 0 ? bit(index) : 0;
     counter.value = (counter.value + steps) & low_mask(counter.setup.width);
+    return carries;
+}
+
+void CounterBank::advance(unsigned index, u64 events) {
+    const u64 carries = step(index, events);
+    if (carries == 0 || !test_bit(running_, index + 1)) {
+        return;
+    }
+    const Levels below = counters_[index].setup.levels;
+    const CounterSetup& above = counters_[index + 1].setup;
+    if (above.chained && ((below.user && above.levels.user) || (below.kernel && above.levels.kernel))) {
+        step(index + 1, carries);
+    }
 }
 
 void CounterBank::add_allowances(Level level, Budget& budget) const {

@@ -15,6 +15,8 @@ struct CounterSetup {
     unsigned overflow_width = 32;
     /// The counter advances once for each 2^divider_shift events.
     unsigned divider_shift = 0;
+    /// It counts the overflows of the counter below it, provided that the two have a level in common.
+    bool chained = false;
 };
 
 /// The counters of any PMU. Each is a base plus the growth of its events' totals, so counting costs nothing.
@@ -42,6 +44,7 @@ public:
     void increment(unsigned counter, Level level);
 
     u32 overflows() const { return overflows_; }
+    void set_overflows(u32 counters) { overflows_ |= counters; }
     void clear_overflows(u32 counters) { overflows_ &= ~counters; }
 
 private:
@@ -56,6 +59,9 @@ private:
         u64 headroom() const { return ~value & low_mask(setup.overflow_width); }
     };
 
+    /// Returns how often the counter overflowed.
+    u64 step(unsigned index, u64 events);
+    /// Steps the counter, and the one that is chained to it.
     void advance(unsigned index, u64 events);
 
     const EventSource& source_;

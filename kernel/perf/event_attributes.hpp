@@ -24,7 +24,11 @@ struct EventAttributes {
     /// At most one of these is not 0. With neither, the event only counts.
     u64 period = 0;
     u64 frequency = 0;
+    u64 config1 = 0;
 
+    /// The arm64 driver's term `long`: a counter of 64 bits.
+    static constexpr u64 config1_long = bit(0);
+    bool asks_for_long() const { return (config1 & config1_long) != 0; }
     bool samples() const { return period != 0 || frequency != 0; }
     /// It counts nanoseconds.
     bool is_clock() const {

@@ -57,7 +57,7 @@ void EventContext::switch_out(CpuServices& cpu) {
 void EventContext::tick(CpuServices& cpu) {
     const bool adjusts = sampler_.begin_tick(cpu, active_);
     const bool rotates = settings_.rotation_clock == PerfSettings::RotationClock::tick && needs_rotation();
-    if (!adjusts && !rotates) {
+    if (!adjusts && !rotates && !settings_.tick_always_pauses) {
         return;
     }
     paused(cpu, [&] {
@@ -103,7 +103,9 @@ void EventContext::schedule_in(CpuServices& cpu, const Groups& groups) {
         }
         group->state = State::active;
         for (PerfEvent* event : group->members) {
-            sampler_.unthrottle(cpu, *event);
+            if (settings_.schedule_unthrottles) {
+                sampler_.unthrottle(cpu, *event);
+            }
             event->driver->add(cpu, *event);
             active_.push_back(event);
         }
@@ -146,7 +148,7 @@ void EventContext::rotate(CpuServices& cpu) {
 }
 
 void EventContext::arm_rotation_timer(CpuServices& cpu) {
-    if (settings_.rotation_clock != PerfSettings::RotationClock::timer || !needs_rotation()) {
+    if (settings_.rotation_clock != PerfSettings::RotationClock::timer || !flexible_group_failed_) {
         return;
     }
     const Nanoseconds deadline = (updated_at_ / rotation_interval_ + 1) * rotation_interval_;

@@ -42,6 +42,8 @@ public:
     virtual void start_cpu(CpuServices& cpu) = 0;
     /// Returns whether the interrupt was this PMU's.
     virtual bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) = 0;
+    /// Whether the core is told how long each interrupt took.
+    virtual bool times_its_handler() const = 0;
 
     /// Whether those of `events` that are this driver's fit on an empty PMU, or beside what `cpu` is
     /// counting.

@@ -18,7 +18,7 @@ public:
 
     /// Once the PMU has been probed. The events are enabled when the command executes.
     void open_events();
-    bool handle_interrupt(CpuServices& cpu) { return pmu_.handle_interrupt(cpu, sampler_); }
+    bool handle_interrupt(CpuServices& cpu) { return sampler_.handle_interrupt(cpu, pmu_); }
     void tick(CpuServices& cpu);
     /// Takes the events off this CPU, if they are on it.
     void stop_counting(CpuServices& cpu);

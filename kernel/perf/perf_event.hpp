@@ -38,10 +38,14 @@ struct PerfEvent {
 
     // The driver's.
     u32 code = 0;
-    unsigned counter = 0;
+    /// Bit n is set if the event has counter n.
+    u32 counters = 0;
     u64 previous_reading = 0;
     bool stopped = true;
     std::optional<TimerId> timer;
+
+    /// The highest of its counters, which interrupts for it.
+    unsigned counter() const { return std::bit_width(counters) - 1; }
 };
 
 /// Begins the next period if the present one has run out, and says whether it had. What was overshot is taken

@@ -18,7 +18,7 @@ Sampler::Sampler(const KernelSettings& settings, unsigned cpu_count, bool severa
                  const Journal& journal)
     : settings_(settings.perf),
       tick_period_(settings.tick.period()),
-      samples_per_tick_(divide_rounding_up(settings.perf.max_sample_rate, settings.tick.hz)),
+      limit_(settings, cpu_count),
       several_events_(several_events),
       journal_(journal),
       cpus_(cpu_count) {}
@@ -26,6 +26,19 @@ Sampler::Sampler(const KernelSettings& settings, unsigned cpu_count, bool severa
 record::Stamp Sampler::stamp(CpuServices& cpu) const {
     const unsigned index = cpu.processor().index();
     return {cpu.clock(), cpus_[index].task.pid, cpus_[index].task.tid, index};
+}
+
+bool Sampler::handle_interrupt(CpuServices& cpu, PmuDriver& pmu) {
+    if (!limit_.adapts() || !pmu.times_its_handler()) {
+        return pmu.handle_interrupt(cpu, *this);
+    }
+    const Nanoseconds start = cpu.clock();
+    const bool handled = pmu.handle_interrupt(cpu, *this);
+    const Nanoseconds duration = cpu.clock() - start;
+    if (const auto lowered = limit_.interrupt_took(cpu.processor().index(), duration)) {
+        journal_.write(cpu.processor().now(), *lowered);
+    }
+    return handled;
 }
 
 bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
@@ -62,12 +75,14 @@ bool Sampler::exceeds_limit(CpuServices& cpu, PerfEvent& event) const {
     event.interrupts = event.interrupts_tick == tick ? event.interrupts + 1 : 1;
     event.interrupts_tick = tick;
     switch (settings_.throttle_rule) {
+    case PerfSettings::ThrottleRule::over_rate:
+        return event.interrupts > limit_.per_tick_rounded_down();
     case PerfSettings::ThrottleRule::over_limit:
-        return event.interrupts > samples_per_tick_;
+        return event.interrupts > limit_.per_tick();
     case PerfSettings::ThrottleRule::at_limit_but_never_first:
-        return event.interrupts >= samples_per_tick_ && event.interrupts > 1;
+        return event.interrupts >= limit_.per_tick() && event.interrupts > 1;
     default:
-        return event.interrupts >= samples_per_tick_;
+        return event.interrupts >= limit_.per_tick();
     }
 }
 

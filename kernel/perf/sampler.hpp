@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernel/perf/event_driver.hpp"
+#include "kernel/perf/sample_rate_limit.hpp"
 #include "kernel/process/task_observer.hpp"
 #include "kernel/settings.hpp"
 
@@ -18,6 +19,8 @@ public:
     /// Reads the clock.
     record::Stamp stamp(CpuServices& cpu) const;
 
+    /// Returns whether the interrupt was the PMU's.
+    bool handle_interrupt(CpuServices& cpu, PmuDriver& pmu);
     bool overflowed(CpuServices& cpu, PerfEvent& event, u64 period) override;
 
     /// Begins a tick. Returns whether the active events need tick_event(), for which the PMU must be paused.
@@ -40,7 +43,7 @@ private:
 
     PerfSettings settings_;
     Nanoseconds tick_period_;
-    u64 samples_per_tick_;
+    SampleRateLimit limit_;
     bool several_events_;
     const Journal& journal_;
     std::vector<CpuState> cpus_;

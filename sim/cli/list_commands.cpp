@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "pmu/mips_pmu_registers.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/event_names.hpp"
@@ -50,13 +51,23 @@ std::string aliases_of(const Machine& machine, u32 code) {
     return fmt::format("{}", fmt::join(aliases, ", "));
 }
 
+std::string counters_of(const PmuDescription& pmu, u32 code) {
+    if (!pmu.even_odd || pmu.either_counter.contains(code)) {
+        return "";
+    }
+    return (code & mips_pmu::odd_event) != 0 ? " (odd counters)" : " (even counters)";
+}
+
 Listing list_events(const Machine& machine) {
-    Listing rows = {{"code", "name", "fidelity", "meaning", "aliases"},
-                    {"", "cycles", "approximate", "cycles, on the cycle counter", ""}};
-    for (const PmuEvent& event : machine.core.pmu.events) {
+    Listing rows = {{"code", "name", "fidelity", "meaning", "aliases"}};
+    const PmuDescription& pmu = machine.core.pmu;
+    if (pmu.architecture == PmuArchitecture::armv7) {
+        rows.push_back({"", "cycles", "approximate", "cycles, on the cycle counter", ""});
+    }
+    for (const PmuEvent& event : pmu.events) {
         rows.push_back({fmt::format("r{:02x}", event.code), event.name,
                         std::string(PmuEvent::fidelity_names[static_cast<std::size_t>(event.fidelity)]),
-                        event.meaning, aliases_of(machine, event.code)});
+                        event.meaning + counters_of(pmu, event.code), aliases_of(machine, event.code)});
     }
     for (const std::string& name : generic_event_names()) {
         if (find_generic_event(name)->first == EventAttributes::Type::software) {

@@ -19,6 +19,28 @@
 namespace pmusim {
 namespace {
 
+/// Shows what dmesg would. The limit falls in many small steps, of which only the last matters.
+class KernelLog final : public JournalSubscriber {
+public:
+    void receive(Picoseconds /*when*/, const Record& record) override {
+        if (const auto* lowered = std::get_if<record::SampleRateLowered>(&record)) {
+            last_ = *lowered;
+        }
+    }
+
+    void show() const {
+        if (last_) {
+            tell(
+                fmt::format("pmusim: kernel log: perf: interrupt took too long ({} > {}), lowering "
+                            "kernel.perf_event_max_sample_rate to {}\n",
+                            last_->average, last_->allowed, last_->rate));
+        }
+    }
+
+private:
+    std::optional<record::SampleRateLowered> last_;
+};
+
 RunResult simulate_with_progress(const RunPlan& plan, Journal& journal) {
     ProgressLine progress;
     const auto notify = [&](const std::string& message) {
@@ -42,7 +64,10 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
+    KernelLog log;
+    journal.subscribe(log);
     RunResult result = simulate_with_progress(plan, journal);
+    log.show();
     if (json) {
         json->append(json_text(json_report(plan, result)));
         json->commit();

@@ -77,6 +77,14 @@ EventAttributes find_event(std::string_view name, const CoreDescription& core) {
 
 void apply_term(std::string_view term, const CoreDescription& core, EventRequest& request) {
     EventAttributes& attributes = request.attributes;
+    if (term == "long" || term == "long=1" || term == "long=0") {
+        if (core.pmu.architecture != PmuArchitecture::pmuv3) {
+            throw Error("the event '{}' has the term 'long', but {} cannot chain counters", request.name,
+                        core.pmu.name);
+        }
+        attributes.config1 = term == "long=0" ? 0 : EventAttributes::config1_long;
+        return;
+    }
     const std::size_t equals = term.find('=');
     if (equals == std::string_view::npos) {
         const EventAttributes named = find_event(term, core);
@@ -97,8 +105,8 @@ void apply_term(std::string_view term, const CoreDescription& core, EventRequest
         attributes.frequency = *value;
     } else {
         throw Error(
-            "the event '{}' has the term '{}'; there are event=N, config=N, period=N, freq=N and name=TEXT",
-            request.name, term);
+            "the event '{}' has the term '{}'; there are event=N, config=N, period=N, freq=N and name=TEXT{}",
+            request.name, term, core.pmu.architecture == PmuArchitecture::pmuv3 ? ", and long" : "");
     }
 }
 

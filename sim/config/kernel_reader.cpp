@@ -62,7 +62,7 @@ PerfSettings read_perf(Settings& settings) {
     return {
         .max_sample_rate = settings.integer("kernel.max_sample_rate", {1, nanoseconds_per_second}),
         .throttle_rule = settings.choice<Perf::ThrottleRule>(
-            table + "throttle_rule", {"over-limit", "at-limit-but-never-first", "at-limit"}),
+            table + "throttle_rule", {"over-rate", "over-limit", "at-limit-but-never-first", "at-limit"}),
         .tick_adjustment =
             settings.choice<Perf::TickAdjustment>(table + "tick_adjustment", {"read", "restart"}),
         .period_rounding =
@@ -70,31 +70,46 @@ PerfSettings read_perf(Settings& settings) {
         .rotation_trigger = settings.choice<Perf::RotationTrigger>(table + "rotation_trigger",
                                                                    {"any-inactive", "group-failed"}),
         .rotation_clock = settings.choice<Perf::RotationClock>(table + "rotation_clock", {"tick", "timer"}),
+        .tick_always_pauses = settings.flag(table + "tick_always_pauses"),
+        .schedule_unthrottles = settings.flag(table + "schedule_unthrottles"),
+        .cpu_time_max_percent = settings.integer(table + "cpu_time_max_percent", {0, 99}),
         .throttle_never_reset = settings.flag("kernel.defects.throttle_never_reset"),
         .reader_delay =
             settings.scaled("kernel.tool.reader_delay_us", picoseconds_per_microsecond, {0, 1'000'000'000})};
 }
 
-PmuDriverSettings read_driver(Settings& settings, const std::string& pmu_name) {
+PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
+    using Driver = PmuDriverSettings;
     const auto read_range = [&](const std::string& key) {
         constexpr unsigned counter_bits = 32;
         return low_mask(settings.choice<bool>(key, {"half-range", "full-range"}) ? counter_bits
                                                                                  : counter_bits - 1);
     };
     PmuDriverSettings driver{
+        .architecture = pmu.architecture,
         .period_cap = read_range("kernel.driver.period_cap"),
         .counting_period = read_range("kernel.driver.counting_period"),
         .disable_clears_overflow = settings.flag("kernel.driver.disable_clears_overflow"),
-        .wrap_miscount = settings.flag("kernel.defects.wrap_miscount")};
+        .wrap_miscount = settings.flag("kernel.defects.wrap_miscount"),
+        .signed_difference = settings.flag("kernel.defects.signed_difference"),
+        .chaining =
+            settings.choice<Driver::Chaining>("kernel.driver.chaining", {"first-patch", "promote", "merged"}),
+        .mips_version =
+            settings.choice<Driver::MipsVersion>("kernel.driver.mips", {"old", "sign-extending", "merged"}),
+        .even_odd = pmu.even_odd,
+        .either_counter = pmu.either_counter};
 
-    const std::string table = "kernel.event_maps." + pmu_name;
+    const std::string table = "kernel.event_maps." + pmu.name;
     for (const std::string& name : settings.children(table)) {
         const std::string key = fmt::format("{}.{}", table, name);
         const std::optional<GenericEvent> event = find_generic_event(name);
         if (!event) {
             settings.reject(key, "that is not one of perf's names for an event");
         }
-        driver.event_map[*event] = settings.integer(key, {0, 0xff});
+        // False takes away what the file that this one extends had mapped.
+        if (!settings.has(key) || settings.entries().at(key).text != "false") {
+            driver.event_map[*event] = settings.integer(key, {0, 0xff});
+        }
     }
     for (const std::string& other : settings.children("kernel.event_maps")) {
         settings.pass_over("kernel.event_maps." + other);
@@ -108,7 +123,7 @@ KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
     KernelSettings kernel{.release = settings.text("kernel.release"),
                           .tick = read_tick(settings),
                           .perf = read_perf(settings),
-                          .driver = read_driver(settings, core.pmu.name),
+                          .driver = read_driver(settings, core.pmu),
                           .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock")};
     const EventCounts mix = read_instruction_mix(settings);
     for (std::size_t routine = 0; routine < kernel.routines.size(); ++routine) {

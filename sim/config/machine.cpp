@@ -7,13 +7,14 @@
 namespace pmusim {
 namespace {
 
-/// From weakest to strongest: the PMU, the core, the built-in board and kernel, the user's files, and --set.
+/// From weakest to strongest: the built-in kernel, the PMU, the core, the built-in board, the user's files,
+/// and --set.
 Settings resolve(const MachineChoice& choice) {
     const Layers board = load_layers("board", choice.board);
     const Layers kernel = load_layers("kernel", choice.kernel);
     Settings chosen;
     chosen.set_name(fmt::format("board {} with kernel {}", choice.board, choice.kernel));
-    for (const Settings* layer : {&board.built_in, &kernel.built_in, &board.user, &kernel.user}) {
+    for (const Settings* layer : {&board.built_in, &board.user, &kernel.user}) {
         chosen.override_with(*layer);
     }
     for (const std::string& assignment : choice.overrides) {
@@ -22,6 +23,7 @@ Settings resolve(const MachineChoice& choice) {
 
     const Layers core = load_layers("core", chosen.text("board.core"));
     Settings resolved = chosen;
+    resolved.override_with(kernel.built_in);
     if (!core.built_in_name.empty()) {
         resolved.override_with(load_layers("pmu", core.built_in_name).built_in);
     }

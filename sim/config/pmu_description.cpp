@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "pmu/mips_pmu_registers.hpp"
+#include "sim/config/numbers.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -21,12 +24,66 @@ PmuEvent read_event(Settings& settings, const std::string& name) {
     return event;
 }
 
+/// The two numbers of "r2p10".
+std::pair<u64, u64> read_revision(Settings& settings, const std::string& key) {
+    const std::string text = settings.text(key);
+    if (const std::size_t patch = text.find('p'); text.starts_with('r') && patch != std::string::npos) {
+        const std::optional<u64> major = parse_digits(text.substr(1, patch - 1), 10);
+        const std::optional<u64> minor = parse_digits(text.substr(patch + 1), 10);
+        if (major && minor) {
+            return {*major, *minor};
+        }
+    }
+    settings.reject(key, "must be a revision as ARM writes it, such as \"r1p2\"");
+}
+
+/// An erratum that nothing sets is present if the board's core is old enough to have it.
+bool read_erratum(Settings& settings, const std::string& name) {
+    const std::string key = "core.errata." + name;
+    const std::string last = "core.last_revision_with." + name;
+    const std::string revision = "board.core_revision";
+    const bool affected = settings.has(last) && settings.has(revision) &&
+                          read_revision(settings, revision) <= read_revision(settings, last);
+    if (!settings.has(key)) {
+        settings.set(key, {.values = {affected}, .text = affected ? "true" : "false", .origin = revision});
+    }
+    return settings.flag(key);
+}
+
+void read_arm_parts(Settings& settings, PmuDescription& pmu) {
+    constexpr u64 longest_window = 1'000'000;
+    pmu.counters = settings.integer("core.pmu.counters", {0, 31});
+    pmu.idcode = settings.integer("core.pmu.idcode", {0, 0xff});
+    if (pmu.architecture == PmuArchitecture::armv7) {
+        pmu.errata = {read_erratum(settings, "cp15_write_loses_overflow"),
+                      read_erratum(settings, "event_counter_loses_overflow"),
+                      settings.integer("core.errata.window_cycles", {1, longest_window})};
+    }
+}
+
+void read_mips_parts(Settings& settings, PmuDescription& pmu) {
+    pmu.counters = settings.integer("core.pmu.counters", {1, mips_pmu::most_counters});
+    pmu.wide = settings.flag("core.pmu.wide");
+    pmu.even_odd = settings.flag("core.pmu.even_odd");
+    if (pmu.even_odd) {
+        const std::vector<u64> numbers =
+            settings.integers("core.pmu.either_counter", {0, mips_pmu::odd_event - 1});
+        pmu.either_counter.insert(numbers.begin(), numbers.end());
+    }
+}
+
 }  // namespace
 
 PmuDescription read_pmu(Settings& settings) {
     PmuDescription pmu{.name = settings.text("core.pmu.name"),
-                       .counters = static_cast<unsigned>(settings.integer("core.pmu.counters", {0, 31})),
-                       .idcode = static_cast<u8>(settings.integer("core.pmu.idcode", {0, 0xff}))};
+                       .architecture = settings.choice<PmuArchitecture>("core.pmu.architecture",
+                                                                        {"armv7", "pmuv3", "mips"})};
+    if (pmu.architecture == PmuArchitecture::mips) {
+        read_mips_parts(settings, pmu);
+    } else {
+        read_arm_parts(settings, pmu);
+    }
+    settings.has("board.core_revision");  // any board may give one, even if no erratum depends on it
     for (const std::string& name : settings.children("core.events")) {
         pmu.events.push_back(read_event(settings, name));
     }
@@ -39,6 +96,9 @@ std::map<u32, EventSet> PmuDescription::modelled_events() const {
     for (const PmuEvent& event : events) {
         if (event.fidelity != PmuEvent::Fidelity::not_modelled) {
             modelled[event.code] = event.counts;
+            if (either_counter.contains(event.code)) {
+                modelled[event.code + mips_pmu::odd_event] = event.counts;
+            }
         }
     }
     return modelled;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/events.hpp"
+#include "kernel/settings.hpp"
 #include "sim/config/settings.hpp"
 
 namespace pmusim {
@@ -23,10 +24,30 @@ struct PmuEvent {
 };
 
 struct PmuDescription {
+    /// Ways in which an ARM PMU fails to flag an overflow that comes within `window_cycles` of a write.
+    struct Errata {
+        /// Any counter, and any write to CP15.
+        bool cp15_write_loses_overflow = false;
+        /// Not the cycle counter, and only writes to the PMU.
+        bool event_counter_loses_overflow = false;
+        u64 window_cycles = 0;
+    };
+
     /// Linux's name for it.
     std::string name;
+    PmuArchitecture architecture = PmuArchitecture::armv7;
     unsigned counters = 0;
+
+    // ARM.
     u8 idcode = 0;
+    Errata errata;
+
+    // MIPS.
+    bool wide = false;
+    bool even_odd = false;
+    /// The event numbers that mean the same on even and odd counters.
+    std::set<u32> either_counter;
+
     /// In order of code.
     std::vector<PmuEvent> events;
 

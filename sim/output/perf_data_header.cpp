@@ -61,6 +61,7 @@ void put_attributes(ByteWriter& out, const RecordingSettings& settings, std::siz
     attributes.type = static_cast<u32>(event.type);
     attributes.size = attribute_size;
     attributes.config = event.config;
+    attributes.config1 = event.config1;
     attributes.freq = event.frequency != 0;
     attributes.sample_period = event.frequency != 0 ? event.frequency : event.period;
     attributes.sample_type = sample_type;

@@ -1,7 +1,6 @@
-#include "pmu/armv7_pmu.hpp"
-
 #include <catch2/catch.hpp>
 
+#include "pmu/arm_pmu.hpp"
 #include "pmu/armv7_pmu_registers.hpp"
 #include "tests/pmu/manual_source.hpp"
 #include "tests/support/device_bench.hpp"
@@ -48,7 +47,7 @@ struct Bench {
     }
 
     ManualSource source;
-    Armv7Pmu pmu;
+    ArmPmu pmu;
     Line irq{"irq"};
 };
 

@@ -1,0 +1,129 @@
+#include "kernel/drivers/arm_pmu_driver.hpp"
+#include "kernel/drivers/pmu_drivers.hpp"
+#include "pmu/pmuv3_registers.hpp"
+
+namespace pmusim {
+namespace {
+
+using namespace pmuv3;
+using armv7_pmu::cycle_counter;
+using Chaining = PmuDriverSettings::Chaining;
+
+/// An even counter counts the event, and the odd one above it the wraps.
+bool is_chained(const PerfEvent& event) {
+    return std::popcount(event.counters) == 2;
+}
+
+SystemRegister count_register(unsigned counter) {
+    return counter == cycle_counter ? PMCCNTR_EL0 : PMEVCNTR_EL0(counter);
+}
+
+u32 lowest_pair(u32 available) {
+    constexpr u32 even_counters = 0x55555555;
+    constexpr u32 pair = 0b11;
+    const u32 starts = available & (available >> 1) & even_counters;
+    return starts == 0 ? 0 : pair << std::countr_zero(starts);
+}
+
+class Arm64PmuDriver final : public ArmPmuDriver {
+public:
+    Arm64PmuDriver(const PmuDriverSettings& settings, const Platform::Pmu& pmu)
+        : ArmPmuDriver(
+              settings, pmu,
+              {PMCR_EL0, PMCNTENSET_EL0, PMCNTENCLR_EL0, PMINTENSET_EL1, PMINTENCLR_EL1, PMOVSCLR_EL0}) {}
+
+private:
+    void reset(Processor& cpu) override {
+        ArmPmuDriver::reset(cpu);
+        cpu.write_system_register(PMCR_EL0, PMCR_LC);
+        implemented_ = cpu.read_system_register(PMCEID0_EL0);
+        implemented_ |= cpu.read_system_register(PMCEID1_EL0) << word_bits;
+    }
+
+    u32 code_of_raw(u64 config) const override { return PMEVTYPER_EVENT.of(config); }
+
+    std::optional<Refusal> check(const PerfEvent& event) const override {
+        if (event.code < common_events && !test_bit(implemented_, event.code)) {
+            return "PMCEID says that this core does not have the event; see 'pmusim list events'";
+        }
+        if (event.code == chain_event) {
+            return "CHAIN counts nothing by itself; give another event the term 'long'";
+        }
+        if (event.code == cpu_cycles_event && event.attributes.asks_for_long() &&
+            settings().chaining == Chaining::first_patch) {
+            return "the first patch for chaining refuses to chain cycles; leave out 'long', or change "
+                   "kernel.driver.chaining";
+        }
+        return std::nullopt;
+    }
+
+    /// Whether the event has 64 bits when it has the cycle counter.
+    bool wants_long(const PerfEvent& event) const {
+        return event.attributes.asks_for_long() ||
+               (event.code == cpu_cycles_event && settings().chaining != Chaining::merged);
+    }
+
+    u64 counting_period(const PerfEvent& event) const override {
+        return wants_long(event) ? longest_period : settings().counting_period;
+    }
+
+    u32 choose_counters(const PerfEvent& event, u32 used) const override {
+        if (event.code == cpu_cycles_event && !test_bit(used, cycle_counter)) {
+            return bit(cycle_counter);
+        }
+        const u32 available = event_counters() & ~used;
+        const Chaining policy = settings().chaining;
+        if (policy == Chaining::promote ? wants_long(event) : event.attributes.asks_for_long()) {
+            return lowest_pair(available);
+        }
+        // Singles that are taken from the top leave whole pairs at the bottom.
+        if (policy != Chaining::merged || available == 0) {
+            return std::bit_floor(available);
+        }
+        return bit(std::countr_zero(available));
+    }
+
+    bool counts_long(const PerfEvent& event) const override {
+        return is_chained(event) || (event.counter() == cycle_counter && wants_long(event));
+    }
+
+    bool pauses_in_handler() const override { return true; }
+
+    // A pair is only ever read or written while it stands still, so its halves cannot tear.
+    u64 read_count(Processor& cpu, const PerfEvent& event) const override {
+        const u64 top = cpu.read_system_register(count_register(event.counter()));
+        if (!is_chained(event)) {
+            return top;
+        }
+        return top << word_bits | cpu.read_system_register(count_register(event.counter() - 1));
+    }
+
+    void write_count(Processor& cpu, const PerfEvent& event, u64 value) const override {
+        if (is_chained(event)) {
+            cpu.write_system_register(count_register(event.counter()), value >> word_bits);
+        }
+        cpu.write_system_register(count_register(std::countr_zero(event.counters)), value);
+    }
+
+    void write_type(Processor& cpu, const PerfEvent& event) const override {
+        const Levels levels = event.attributes.levels;
+        const u32 filter = (levels.user ? 0 : PMEVTYPER_U) | (levels.kernel ? 0 : PMEVTYPER_P);
+        cpu.write_system_register(PMEVTYPER_EL0(std::countr_zero(event.counters)), filter | event.code);
+        if (is_chained(event)) {
+            const u32 chain_filter = settings().chaining == Chaining::first_patch ? filter : 0;
+            cpu.write_system_register(PMEVTYPER_EL0(event.counter()), chain_filter | chain_event);
+        }
+    }
+
+    /// Bit n is set if the core has common event n.
+    u64 implemented_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<PmuDriver> make_arm64_pmu_driver(const PmuDriverSettings& settings,
+                                                 const Platform::Pmu& pmu) {
+    return std::make_unique<Arm64PmuDriver>(settings, pmu);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,111 @@
+#include "kernel/drivers/arm_pmu_driver.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernel/drivers/cti_driver.hpp"
+#include "pmu/armv7_pmu_registers.hpp"
+
+namespace pmusim {
+
+using namespace armv7_pmu;
+
+ArmPmuDriver::ArmPmuDriver(PmuDriverSettings settings, Platform::Pmu pmu, const ControlRegisters& registers)
+    : CounterDriver(std::move(settings), std::move(pmu)), registers_(registers) {}
+
+void ArmPmuDriver::reset(Processor& cpu) {
+    event_counters_ = low_mask(PMCR_N.of(cpu.read_system_register(registers_.control)));
+    for (const SystemRegister clearing :
+         {registers_.enable_clear, registers_.interrupt_clear, registers_.overflow_clear}) {
+        cpu.write_system_register(clearing, low_mask(word_bits));
+    }
+    cpu.write_system_register(registers_.control, PMCR_P | PMCR_C);
+    if (!pmu().cti_routes.empty()) {
+        open_cti_route(cpu, pmu().cti_routes[cpu.index()]);
+    }
+}
+
+void ArmPmuDriver::set_master_enable(Processor& cpu, bool enabled) const {
+    const u64 control = cpu.read_system_register(registers_.control) & ~u64{PMCR_E};
+    cpu.write_system_register(registers_.control, control | (enabled ? PMCR_E : 0));
+}
+
+void ArmPmuDriver::pause(CpuServices& cpu) {
+    set_master_enable(cpu.processor(), false);
+}
+
+void ArmPmuDriver::resume(CpuServices& cpu) {
+    if (counters_of(cpu.processor()).used != 0) {
+        set_master_enable(cpu.processor(), true);
+    }
+}
+
+void ArmPmuDriver::enable(Processor& cpu, const PerfEvent& event) {
+    write_type(cpu, event);
+    cpu.write_system_register(registers_.interrupt_set, bit(event.counter()));
+    cpu.write_system_register(registers_.enable_set, event.counters);
+}
+
+void ArmPmuDriver::disable(Processor& cpu, const PerfEvent& event) {
+    cpu.write_system_register(registers_.enable_clear, event.counters);
+    cpu.write_system_register(registers_.interrupt_clear, event.counters);
+    if (settings().disable_clears_overflow) {
+        cpu.write_system_register(registers_.overflow_clear, event.counters);
+    }
+}
+
+void ArmPmuDriver::load(Processor& cpu, PerfEvent& event) {
+    const bool is_long = counts_long(event);
+    const u64 start =
+        -std::min(static_cast<u64>(event.period_left), is_long ? longest_period : settings().period_cap);
+    event.previous_reading = start & low_mask(is_long ? long_bits : word_bits);
+    // A 64-bit counter that serves a 32-bit event gets ones in its top half, and so wraps when the lower
+    // does.
+    write_count(cpu, event, start);
+}
+
+u64 ArmPmuDriver::read_growth(Processor& cpu, PerfEvent& event, bool flagged_overflow) {
+    const bool is_long = counts_long(event);
+    const u64 reading = read_count(cpu, event) & low_mask(is_long ? long_bits : word_bits);
+    const u64 difference = reading - std::exchange(event.previous_reading, reading);
+    if (is_long) {
+        return difference;
+    }
+    // The defect: only the interrupt handler allows for a wrap, and it always does. A wrap that the tick
+    // meets first is booked 2^32 too low, and the interrupt that is still pending then books 2^32 too much.
+    if (settings().wrap_miscount) {
+        return difference + (flagged_overflow ? bit(word_bits) : 0);
+    }
+    return settings().signed_difference ? sign_extend(difference, word_bits)
+                                        : difference & low_mask(word_bits);
+}
+
+bool ArmPmuDriver::handle_interrupt(CpuServices& cpu, OverflowHandler& handler) {
+    Processor& processor = cpu.processor();
+    if (!pmu().cti_routes.empty()) {
+        acknowledge_cti(processor, pmu().cti_routes[processor.index()]);
+    }
+    cpu.run(Routine::pmu_interrupt);
+    const auto flags = static_cast<u32>(processor.read_system_register(registers_.overflow_clear));
+    processor.write_system_register(registers_.overflow_clear, flags);
+    if (flags == 0) {
+        return false;
+    }
+
+    if (pauses_in_handler()) {
+        pause(cpu);
+    }
+    // Rotating the flags by one brings the cycle counter's to the front.
+    const auto& events = counters_of(processor).events;
+    for_each_bit(std::rotl(flags, 1), [&](unsigned position) {
+        if (PerfEvent* event = events[(position + cycle_counter) % events.size()]) {
+            service(cpu, *event, handler);
+        }
+    });
+    if (pauses_in_handler()) {
+        resume(cpu);
+    }
+    return true;
+}
+
+}  // namespace pmusim

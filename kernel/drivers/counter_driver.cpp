@@ -1,0 +1,113 @@
+#include "kernel/drivers/counter_driver.hpp"
+
+#include <fmt/format.h>
+
+namespace pmusim {
+
+CounterDriver::CounterDriver(PmuDriverSettings settings, Platform::Pmu pmu)
+    : settings_(std::move(settings)), pmu_(std::move(pmu)) {}
+
+void CounterDriver::start_cpu(CpuServices& cpu) {
+    counters_.resize(std::max<std::size_t>(counters_.size(), cpu.processor().index() + 1));
+    reset(cpu.processor());
+}
+
+std::optional<Refusal> CounterDriver::open(PerfEvent& event) {
+    const EventAttributes& attributes = event.attributes;
+    if (attributes.type == EventAttributes::Type::raw) {
+        event.code = code_of_raw(attributes.config);
+    } else if (const auto mapped = settings_.event_map.find({attributes.type, attributes.config});
+               mapped != settings_.event_map.end()) {
+        event.code = mapped->second;
+    } else {
+        return fmt::format("this kernel maps it to no event of {}; see 'pmusim list events'", pmu_.name);
+    }
+    if (std::optional<Refusal> refusal = check(event)) {
+        return refusal;
+    }
+    if (!meaning_of_code(event.code)) {
+        return fmt::format("pmusim models no event {:#04x} of {}; see 'pmusim list events'", event.code,
+                           pmu_.name);
+    }
+    if (!attributes.samples()) {
+        event.period = event.last_period = counting_period(event);
+        event.period_left = static_cast<i64>(event.period);
+    }
+    return std::nullopt;
+}
+
+std::optional<EventSet> CounterDriver::meaning_of_code(u32 code) const {
+    const auto found = pmu_.modelled_events.find(code);
+    return found == pmu_.modelled_events.end() ? std::nullopt : std::optional(found->second);
+}
+
+EventSet CounterDriver::meaning_of(const PerfEvent& event) const {
+    return meaning_of_code(event.code).value_or(0);
+}
+
+bool CounterDriver::has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const {
+    u32 used = cpu ? counters_[*cpu].used : 0;
+    for (const PerfEvent* event : events) {
+        if (event->driver == this) {
+            const u32 chosen = choose_counters(*event, used);
+            if (chosen == 0) {
+                return false;
+            }
+            used |= chosen;
+        }
+    }
+    return true;
+}
+
+void CounterDriver::add(CpuServices& cpu, PerfEvent& event) {
+    Counters& counters = counters_[cpu.processor().index()];
+    event.counters = choose_counters(event, counters.used);
+    counters.used |= event.counters;
+    counters.events[event.counter()] = &event;
+    disable(cpu.processor(), event);
+    start(cpu, event);
+}
+
+void CounterDriver::remove(CpuServices& cpu, PerfEvent& event) {
+    stop(cpu, event);
+    Counters& counters = counters_[cpu.processor().index()];
+    counters.used &= ~event.counters;
+    counters.events[event.counter()] = nullptr;
+}
+
+void CounterDriver::start(CpuServices& cpu, PerfEvent& event) {
+    event.stopped = false;
+    renew_period(event);
+    load(cpu.processor(), event);
+    enable(cpu.processor(), event);
+}
+
+void CounterDriver::stop(CpuServices& cpu, PerfEvent& event) {
+    if (!event.stopped) {
+        disable(cpu.processor(), event);
+        update(cpu.processor(), event, false);
+        event.stopped = true;
+    }
+}
+
+void CounterDriver::read(CpuServices& cpu, PerfEvent& event) {
+    update(cpu.processor(), event, false);
+}
+
+void CounterDriver::update(Processor& cpu, PerfEvent& event, bool flagged_overflow) {
+    const u64 growth = read_growth(cpu, event, flagged_overflow);
+    event.count += growth;
+    event.period_left = static_cast<i64>(static_cast<u64>(event.period_left) - growth);
+}
+
+void CounterDriver::service(CpuServices& cpu, PerfEvent& event, OverflowHandler& handler) {
+    update(cpu.processor(), event, true);
+    const u64 finished_period = event.last_period;
+    const bool period_ended = renew_period(event);
+    load(cpu.processor(), event);
+    if (period_ended && !handler.overflowed(cpu, event, finished_period)) {
+        disable(cpu.processor(), event);
+    }
+}
+
+}  // namespace pmusim
