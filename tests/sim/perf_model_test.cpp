@@ -50,8 +50,9 @@ TEST_CASE("a fixed period gives one sample and one interrupt for each period") {
 
 TEST_CASE("frequency mode finds its rate by the tick alone and by overflows") {
     const int rate = GENERATE(20, 1000, 10000);  // the first is too slow for the overflow path
-    const nlohmann::json event =
-        report_of(fmt::format("record --board vexpress-a9 -F {} noploop 10", rate))["events"][0];
+    const nlohmann::json event = report_of(
+        fmt::format("record --board vexpress-a9 --set kernel.perf.cpu_time_max_percent=0 -F {} noploop 10",
+                    rate))["events"][0];
     CHECK(number(event["expected_samples"]) == Approx(rate * 10).epsilon(1e-3));
     CHECK(number(event["samples"]) == Approx(rate * 10).epsilon(0.01).margin(15));
 }
