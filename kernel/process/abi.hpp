@@ -1,27 +1,10 @@
 #pragma once
 
+#include "kernel/process/calls/call_table.hpp"
 #include "kernel/process/memory/user_memory.hpp"
 #include "kernel/process/task.hpp"
 
 namespace pmusim::process {
-
-class Call;
-
-/// A call's value. Empty leaves the registers alone: the call waits, will be made again, or has set them.
-using Result = std::optional<u64>;
-using CallHandler = Result (*)(Call&);
-
-/// Ports with 32-bit words have each call that takes a time twice, with seconds of 32 and of 64 bits.
-enum class TimeWidth : u8 { word, wide };
-
-/// A row of a port's table of system calls.
-struct SystemCall {
-    u64 number = 0;
-    std::string_view name;
-    /// Null if Linux has the call and the model lacks it.
-    CallHandler handler = nullptr;
-    TimeWidth time_width = TimeWidth::word;
-};
 
 /// Where things go in an address space, from the bottom up.
 struct MemoryLayout {
@@ -51,9 +34,9 @@ public:
     virtual ~Abi() = default;
 
     virtual const InstructionSet& instruction_set() const = 0;
-    virtual DataModel data_model() const = 0;
+    virtual const DataModel& data_model() const = 0;
     virtual MemoryLayout layout() const = 0;
-    /// For uname and AT_PLATFORM.
+    /// For uname and AT_PLATFORM, which an empty name leaves out.
     virtual std::string_view machine_name() const = 0;
     virtual std::string_view platform_name() const = 0;
     /// AT_HWCAP.
@@ -68,17 +51,16 @@ public:
     /// Where the last call would return to.
     virtual u64 link_address(const Registers& registers) const = 0;
 
-    virtual CallRequest read_request(const Registers& registers) const = 0;
+    /// Throws EFAULT if arguments are on a stack that cannot be read.
+    virtual CallRequest read_request(UserMemory& memory, const Registers& registers) const = 0;
     /// Null if Linux has no such call.
     virtual const SystemCall* find_call(u64 number) const = 0;
     virtual void set_result(Registers& registers, u64 value) const = 0;
+    /// The error has the host's number.
     virtual void set_error(Registers& registers, int error) const = 0;
     /// Of the instruction that made the system call in progress.
     virtual Location call_location(const Registers& registers) const = 0;
 
-    /// Between the flags of open and fcntl as the guest and the host have them.
-    virtual int open_flags_to_host(u64 flags) const = 0;
-    virtual u64 open_flags_to_guest(int flags) const = 0;
     virtual void write_file_status(StructWriter& writer, const struct stat& status) const = 0;
 
     /// Builds the frame and points the registers at the handler. Throws EFAULT, with the registers
@@ -86,5 +68,8 @@ public:
     virtual void enter_handler(UserMemory& memory, Registers& registers,
                                const SignalDelivery& delivery) const = 0;
 };
+
+/// An executable page that starts with these instructions.
+Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order);
 
 }  // namespace pmusim::process

@@ -1,5 +1,7 @@
 #include "kernel/process/faults.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "kernel/process/signals/delivery.hpp"
 
@@ -51,6 +53,17 @@ void handle_page_fault(const Context& context, const Trap& trap) {
     }
 }
 
+void handle_breakpoint(const Context& context, const Trap& trap) {
+    const auto rows = context.abi().data_model().conventions.signals.arithmetic_breakpoints;
+    const auto row = std::ranges::find(rows, static_cast<int>(trap.detail), &NumberPair::guest);
+    if (row == rows.end()) {
+        raise_for_instruction(context, SIGTRAP, TRAP_BRKPT, "a breakpoint");
+    } else {
+        raise_for_instruction(context, SIGFPE, row->host,
+                              row->host == FPE_INTDIV ? "a division by zero" : "an overflow");
+    }
+}
+
 }  // namespace
 
 void handle_fault(const Context& context, const Trap& trap) {
@@ -71,7 +84,7 @@ void handle_fault(const Context& context, const Trap& trap) {
         raise_for_instruction(context, SIGILL, ILL_ILLOPC, "an instruction that this core does not have");
         break;
     case TrapKind::breakpoint:
-        raise_for_instruction(context, SIGTRAP, TRAP_BRKPT, "a breakpoint");
+        handle_breakpoint(context, trap);
         break;
     case TrapKind::arithmetic:
         raise_for_instruction(context, SIGFPE, FPE_INTOVF, "an arithmetic trap");

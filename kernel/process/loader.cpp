@@ -207,6 +207,7 @@ private:
     }
 
     void write_auxiliary_vector(StructWriter& table, u64 path) {
+        const std::string_view platform = system_.abi->platform_name();
         const std::initializer_list<std::pair<u64, u64>> entries = {
             {AT_HWCAP, system_.abi->hardware_capabilities()},
             {AT_PAGESZ, page_size},
@@ -222,7 +223,7 @@ private:
             {AT_GID, getgid()},
             {AT_EGID, getegid()},
             {AT_SECURE, 0},
-            {AT_PLATFORM, push_string(system_.abi->platform_name())},
+            {platform.empty() ? AT_IGNORE : AT_PLATFORM, push_string(platform)},
             {AT_RANDOM, push_random_bytes()},
             {AT_EXECFN, path},
             {AT_NULL, 0},

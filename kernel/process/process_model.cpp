@@ -1,12 +1,15 @@
 #include "kernel/process/process_model.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "kernel/process/arm32/arm32_abi.hpp"
+#include "kernel/process/arm64/arm64_abi.hpp"
 #include "kernel/process/calls/call.hpp"
 #include "kernel/process/faults.hpp"
 #include "kernel/process/loader.hpp"
+#include "kernel/process/mips/mips_abi.hpp"
 #include "kernel/process/signals/delivery.hpp"
 #include "kernel/process/timers.hpp"
 
@@ -16,12 +19,25 @@ namespace {
 
 constexpr u16 first_address_space_id = 1;
 
-std::unique_ptr<const Abi> make_abi(const ProcessSettings& settings) {
-    if (settings.instruction_set == "arm32") {
-        return make_arm32_abi(settings.features);
+std::unique_ptr<const Abi> make_abi(const ProcessSettings& settings, const Command& command) {
+    const std::string& set = settings.instruction_set;
+    const auto has = [&](std::string_view feature) {
+        return std::ranges::count(settings.features, feature) != 0;
+    };
+    if (set == "arm32") {
+        return make_arm32_abi(has("neon"));
     }
-    throw Error("pmusim cannot run Linux programs on {} cores; choose a board with arm32 cores",
-                settings.instruction_set);
+    if (set == "arm64") {
+        return make_arm64_abi();
+    }
+    if (set == "mips32" || set == "mips64") {
+        return make_mips_abi({.is_64_bit = set == "mips64",
+                              .byte_order = ElfFile(command.path).byte_order(),
+                              .has_fpu = has("fpu"),
+                              .cavium = has("cavium")});
+    }
+    throw Error("pmusim cannot run Linux programs on {} cores; it knows arm32, arm64, mips32 and mips64",
+                set);
 }
 
 mode_t host_umask() {
@@ -53,7 +69,7 @@ class LinuxProcesses final : public ProcessModel {
 public:
     LinuxProcesses(const ProcessSettings& settings, const Command& command, PhysicalMemory& memory,
                    TaskObserver& observer)
-        : system_(settings, make_abi(settings), memory, observer),
+        : system_(settings, make_abi(settings, command), memory, observer),
           process_(first_task.pid, system_.frames, system_.abi->data_model().word_size,
                    first_address_space_id,
                    [this](u64 start, u64 end) {

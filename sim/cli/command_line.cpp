@@ -116,7 +116,7 @@ std::string describe_options(const std::vector<OptionGroup>& groups) {
 
 OptionGroup machine_options() {
     return {"Machine",
-            {{"board", "NAME|FILE", "the hardware (default: pandaboard)"},
+            {{"board", "NAME|FILE", "the hardware (default: one that fits the ELF file, or pandaboard)"},
              {"kernel", "NAME|FILE", "the Linux behaviour to model (default: 6.1)"},
              {"set", "KEY=VALUE", "override a setting; 'pmusim config' shows them all"}}};
 }

@@ -5,8 +5,11 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "kernel/process/elf_file.hpp"
+#include "sim/config/built_in_files.hpp"
 #include "sim/config/event_parser.hpp"
 #include "sim/config/numbers.hpp"
+#include "sim/config/settings_file.hpp"
 #include "sim/config/suggestion.hpp"
 #include "sim/config/workloads.hpp"
 
@@ -60,18 +63,39 @@ std::vector<std::string> read_environment(const CommandLine& line) {
     return environment;
 }
 
-std::string find_program(const std::string& program, const CoreDescription& core) {
-    if (const std::optional<std::string> workload = unpack_workload(program, core.instruction_set)) {
-        return *workload;
+/// The instruction set of an ELF file. A built-in workload has none, since every board has a build of it.
+std::optional<std::string> instruction_set_of(const std::string& program) {
+    std::vector<std::string> names;
+    std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
+    if (std::ranges::find(names, program) != names.end()) {
+        return std::nullopt;
     }
     std::error_code failure;
     if (program.find('/') == std::string::npos && !std::filesystem::exists(program, failure)) {
-        std::vector<std::string> names;
-        std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
         throw Error("'{}' is neither a file nor a built-in workload{}; see 'pmusim list workloads'", program,
                     suggestion(program, names));
     }
-    return program;
+    return ElfFile(program).instruction_set();
+}
+
+std::string board_for(const std::string& instruction_set) {
+    const std::string path = "configs/defaults.toml";
+    return parse_settings(built_in_files().at(path), path).text("board_for." + instruction_set);
+}
+
+Machine machine_for(const CommandLine& line, const std::string& program) {
+    const std::optional<std::string> needed = instruction_set_of(program);
+    MachineChoice choice = line.machine();
+    if (needed && !line.has("board")) {
+        choice.board = board_for(*needed);
+    }
+    Machine machine = load_machine(choice);
+    if (needed && *needed != machine.core.instruction_set) {
+        throw Error("{} is a program for {}, but the cores of {} run {}; use --board {}, or build it for {}",
+                    program, *needed, choice.board, machine.core.instruction_set, board_for(*needed),
+                    machine.core.instruction_set);
+    }
+    return machine;
 }
 
 std::vector<EventRequest> read_events(const CommandLine& line, const CoreDescription& core,
@@ -143,12 +167,13 @@ RunPlan plan_run(const CommandLine& line) {
     if (line.operands().empty()) {
         throw Error("there is no program to run; give an ELF file, or a workload as in 'noploop 10'");
     }
-    RunPlan plan{.machine = load_machine(line.machine())};
+    const std::string& program = line.operands().front();
+    RunPlan plan{.machine = machine_for(line, program)};
     plan.seed = line.number("seed", {}).value_or(plan.seed);
     plan.max_time = read_max_time(line);
     plan.engine = read_engine(line);
-    plan.command = {find_program(line.operands().front(), plan.machine.core), line.operands(),
-                    read_environment(line)};
+    plan.command = {unpack_workload(program, plan.machine.core.instruction_set).value_or(program),
+                    line.operands(), read_environment(line)};
     return plan;
 }
 

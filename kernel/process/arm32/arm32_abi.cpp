@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include <fcntl.h>
-
 #include "base/error.hpp"
 #include "cores/isa/arm32/arm32.hpp"
 #include "cores/isa/arm32/state.hpp"
+#include "kernel/process/arm32/call_numbers.hpp"
 #include "kernel/process/arm32/signal_frame.hpp"
-#include "kernel/process/arm32/system_calls.hpp"
 
 namespace pmusim::process {
 namespace {
@@ -31,31 +29,38 @@ constexpr u64 armv7 = half | thumb | fast_mult | edsp | tls | vfp | vfpv3 | vfpd
 
 constexpr Slot call_number_register = 7;
 
-struct OpenFlag {
-    u64 guest;
-    int host;
-};
+Result cacheflush(Call& call) {
+    // Only the arguments are left to check: a store drops the code that was decoded from its page.
+    require(call[1] >= call[0] && call[2] == 0, EINVAL);
+    require(call.process().space.is_mapped(page_of(call[0]), align_up(call[1], page_size)), EFAULT);
+    return 0;
+}
 
-/// O_LARGEFILE has no row: a 64-bit host implies it.
-constexpr auto open_flags = std::to_array<OpenFlag>({
-    {01, O_WRONLY},
-    {02, O_RDWR},
-    {0100, O_CREAT},
-    {0200, O_EXCL},
-    {0400, O_NOCTTY},
-    {01000, O_TRUNC},
-    {02000, O_APPEND},
-    {04000, O_NONBLOCK},
-    {010000, O_DSYNC},
-    {020000, O_ASYNC},
-    {040000, O_DIRECTORY},
-    {0100000, O_NOFOLLOW},
-    {0200000, O_DIRECT},
-    {01000000, O_NOATIME},
-    {02000000, O_CLOEXEC},
-    {04000000, O_SYNC & ~O_DSYNC},
-    {010000000, O_PATH},
-    {020000000, O_TMPFILE & ~O_DIRECTORY},
+Result set_tls(Call& call) {
+    call.registers().slots[slot::thread_pointer] = call[0];
+    return 0;
+}
+
+Result get_tls(Call& call) {
+    return call.registers().slots[slot::thread_pointer];
+}
+
+Result sigreturn(Call& call) {
+    arm32_port::pop_signal_frame(call, arm32_port::FrameKind::plain);
+    return std::nullopt;
+}
+
+Result rt_sigreturn(Call& call) {
+    arm32_port::pop_signal_frame(call, arm32_port::FrameKind::with_info);
+    return std::nullopt;
+}
+
+constexpr auto own_calls = std::to_array<SystemCall>({
+    {"cacheflush", cacheflush},
+    {"get_tls", get_tls},
+    {"rt_sigreturn", rt_sigreturn},
+    {"set_tls", set_tls},
+    {"sigreturn", sigreturn},
 });
 
 class Arm32Abi final : public Abi {
@@ -63,7 +68,7 @@ public:
     explicit Arm32Abi(bool has_neon) : has_neon_(has_neon) {}
 
     const InstructionSet& instruction_set() const override { return instruction_set_; }
-    DataModel data_model() const override { return {sizeof(u32), std::endian::little}; }
+    const DataModel& data_model() const override { return model_; }
     MemoryLayout layout() const override {
         return {.lowest_address = 0x1000,
                 .movable_program = 0x400000,
@@ -96,13 +101,13 @@ public:
         return registers.slots[arm32::lr] & ~bit(0);
     }
 
-    CallRequest read_request(const Registers& registers) const override {
+    CallRequest read_request(UserMemory&, const Registers& registers) const override {
         CallRequest request{.number = registers.slots[call_number_register]};
         std::copy_n(registers.slots.begin(), request.arguments.size(), request.arguments.begin());
         return request;
     }
 
-    const SystemCall* find_call(u64 number) const override { return arm32_port::find_system_call(number); }
+    const SystemCall* find_call(u64 number) const override { return calls_.find(number); }
     void set_result(Registers& registers, u64 value) const override {
         registers.slots[0] = static_cast<u32>(value);
     }
@@ -112,22 +117,6 @@ public:
         Location location = registers.location;
         location.pc -= (location.mode & arm32::mode::thumb) != 0 ? sizeof(u16) : sizeof(u32);
         return location;
-    }
-
-    int open_flags_to_host(u64 flags) const override {
-        int host = 0;
-        for (const OpenFlag& flag : open_flags) {
-            host |= (flags & flag.guest) != 0 ? flag.host : 0;
-        }
-        return host;
-    }
-
-    u64 open_flags_to_guest(int flags) const override {
-        u64 guest = 0;
-        for (const OpenFlag& flag : open_flags) {
-            guest |= (flags & flag.host) != 0 ? flag.guest : 0;
-        }
-        return guest;
     }
 
     /// A stat64.
@@ -152,13 +141,15 @@ public:
 
 private:
     Arm32 instruction_set_;
+    DataModel model_{sizeof(u32), std::endian::little, {.open_flags = arm_open_flags()}};
+    CallTable calls_{arm32_port::call_numbers, own_calls, sizeof(u32)};
     bool has_neon_;
 };
 
 }  // namespace
 
-std::unique_ptr<const Abi> make_arm32_abi(const std::vector<std::string>& features) {
-    return std::make_unique<Arm32Abi>(std::ranges::find(features, "neon") != features.end());
+std::unique_ptr<const Abi> make_arm32_abi(bool has_neon) {
+    return std::make_unique<Arm32Abi>(has_neon);
 }
 
 }  // namespace pmusim::process

@@ -4,7 +4,7 @@
 
 namespace pmusim::process {
 
-/// Linux's little-endian EABI, on an ARMv7-A core with these features.
-std::unique_ptr<const Abi> make_arm32_abi(const std::vector<std::string>& features);
+/// Linux's little-endian EABI, on an ARMv7-A core.
+std::unique_ptr<const Abi> make_arm32_abi(bool has_neon);
 
 }  // namespace pmusim::process

@@ -1,9 +1,5 @@
 #include "kernel/process/arm32/signal_frame.hpp"
 
-#include <cstring>
-
-#include <sys/mman.h>
-
 #include "cores/isa/arm32/state.hpp"
 #include "cores/isa/arm32/vfp_state.hpp"
 #include "kernel/process/calls/signal_calls.hpp"
@@ -40,9 +36,8 @@ constexpr u32 mov_r7 = 0xe3a07000;
 constexpr u32 svc = 0xef000000;
 constexpr u32 sigreturn_number = 119;
 constexpr u32 rt_sigreturn_number = 173;
-/// One row for each FrameKind.
-constexpr std::array return_code = {std::array{mov_r7 | sigreturn_number, svc},
-                                    std::array{mov_r7 | rt_sigreturn_number, svc}};
+/// Two instructions for each FrameKind.
+constexpr std::array return_code = {mov_r7 | sigreturn_number, svc, mov_r7 | rt_sigreturn_number, svc};
 
 u64 context_offset(FrameKind kind) {
     return kind == FrameKind::with_info ? signal_info_size : 0;
@@ -104,12 +99,7 @@ void restore_context(Call& call, u64 address) {
 }  // namespace
 
 Region signal_return_page() {
-    const auto read_at = [](u64, std::span<u8> bytes) -> u64 {
-        std::memcpy(bytes.data(), return_code.data(), sizeof(return_code));
-        return sizeof(return_code);
-    };
-    return {return_page, return_page + page_size, PROT_READ | PROT_EXEC,
-            std::make_shared<const PageSource>(PageSource{"", read_at})};
+    return code_page(return_page, return_code, std::endian::little);
 }
 
 void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDelivery& delivery) {
@@ -137,7 +127,7 @@ void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDel
     registers.slots[arm32::sp] = address;
     registers.slots[arm32::lr] = (action.flags & SignalAction::has_restorer) != 0
                                      ? action.restorer
-                                     : return_page + static_cast<u64>(kind) * sizeof(return_code.front());
+                                     : return_page + static_cast<u64>(kind) * 2 * sizeof(u32);
     // A handler is entered like any function: with no flags, no IT block and scalar arithmetic.
     arm32::write_cpsr(registers, arm32::read_cpsr(registers) & arm32::cpsr::ge.mask());
     arm32::write_fpscr(

@@ -119,13 +119,21 @@ void Call::report_missing(std::string_view feature) const {
     throw Error(
         "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
         "says what a program can use",
-        task.name, row_.name, row_.number, describe_call(system, process(), registers()),
+        task.name, row_.name, request_.number, describe_call(system, process(), registers()),
         feature.empty() ? "it" : feature);
 }
 
 void begin_system_call(const Context& context) {
     context.cpu.run(Routine::system_call);
-    attempt(context, context.abi().read_request(context.registers()), std::nullopt);
+    UserMemory memory = context.user_memory();
+    CallRequest request;
+    try {
+        request = context.abi().read_request(memory, context.registers());
+    } catch (const SystemCallError& failure) {
+        context.abi().set_error(context.registers(), failure.number);
+        return;
+    }
+    attempt(context, request, std::nullopt);
 }
 
 void resume_system_call(const Context& context) {

@@ -21,6 +21,13 @@ public:
     int integer(unsigned index) const { return static_cast<i32>(arguments[index]); }
     i64 signed_word(unsigned index) const { return sign_extend(arguments[index], 8 * word_size()); }
     unsigned word_size() const { return memory.model().word_size; }
+    const Conventions& conventions() const { return memory.model().conventions; }
+    /// With the host's number.
+    int signal(unsigned index) const { return conventions().signals.numbers.to_host(integer(index)); }
+    /// Throws EINVAL unless it is the size of the port's sigset_t.
+    void check_set_size(u64 size) const {
+        require(size == static_cast<u64>(conventions().signals.count / 8), EINVAL);
+    }
 
     /// Of what an argument points to.
     StructReader reader(unsigned index) { return {memory, arguments[index]}; }

@@ -20,6 +20,8 @@ Result close(Call& call);
 Result dup(Call& call);
 Result dup2(Call& call);
 Result dup3(Call& call);
+/// Returns the descriptors of its ends, for a port that passes them in its own way.
+std::array<int, 2> open_pipe(Call& call, int flags);
 Result pipe(Call& call);
 Result pipe2(Call& call);
 Result fcntl(Call& call);
@@ -98,6 +100,7 @@ Result nanosleep(Call& call);
 Result clock_nanosleep(Call& call);
 Result getitimer(Call& call);
 Result setitimer(Call& call);
+Result alarm(Call& call);
 Result timer_create(Call& call);
 Result timer_settime(Call& call);
 Result timer_gettime(Call& call);

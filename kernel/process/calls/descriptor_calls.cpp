@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 
 #include "kernel/process/calls/calls.hpp"
 #include "kernel/process/calls/descriptors.hpp"
@@ -22,27 +23,48 @@ Result duplicate_onto(Call& call, bool close_on_exec) {
     return call.integer(1);
 }
 
-Result open_pipe(Call& call, int flags) {
+Result store_pipe(Call& call, int flags) {
     require((flags & ~(O_CLOEXEC | O_NONBLOCK | O_DIRECT)) == 0, EINVAL);
     if ((flags & O_DIRECT) != 0) {
         call.report_missing("pipes of packets");
     }
     require(call.memory.prepare(call[0], 2 * sizeof(i32), Access::write) == 2 * sizeof(i32), EFAULT);
-    FileTable& files = call.process().files;
-    require(files.room() >= 2, EMFILE);
-    StructWriter numbers = call.writer();
-    for (const std::shared_ptr<OpenFile>& end : make_pipe(flags & O_NONBLOCK)) {
-        numbers.integer(sizeof(i32), files.add({end, (flags & O_CLOEXEC) != 0}));
-    }
-    numbers.store(call[0]);
+    const auto [reading, writing] = open_pipe(call, flags);
+    call.writer().integer(sizeof(i32), reading).integer(sizeof(i32), writing).store(call[0]);
     return 0;
 }
 
-/// For an answer that has the same layout on the host.
-Result ask_terminal(Call& call, u64 request, u64 answer_size) {
-    std::array<u8, page_size> answer{};
-    host_result(::ioctl(host_file_argument(call, 0, ENOTTY).descriptor(), request, answer.data()));
-    call.memory.write(call[2], std::span(answer).first(answer_size));
+template <typename Answer>
+Answer ask_terminal(Call& call, u64 request) {
+    Answer answer{};
+    host_result(::ioctl(host_file_argument(call, 0, ENOTTY).descriptor(), request, &answer));
+    return answer;
+}
+
+Result store_terminal_settings(Call& call) {
+    // The kernel's structure is shorter than the C library's, but starts in the same way.
+    const auto settings = ask_terminal<termios>(call, TCGETS);
+    const TerminalConventions& terminal = call.conventions().terminal;
+    StructWriter writer = call.writer();
+    for (const u32 flags : {settings.c_iflag, settings.c_oflag, settings.c_cflag,
+                            terminal.local_flags.to_guest(static_cast<int>(settings.c_lflag))}) {
+        writer.integer(sizeof(u32), flags);
+    }
+    writer.integer(sizeof(u8), settings.c_line);
+    for (int place = 0; place < terminal.character_count; ++place) {
+        writer.integer(sizeof(u8), settings.c_cc[terminal.characters.to_host(place)]);
+    }
+    writer.store(call[2]);
+    return 0;
+}
+
+Result store_window_size(Call& call) {
+    const auto size = ask_terminal<winsize>(call, TIOCGWINSZ);
+    StructWriter writer = call.writer();
+    for (const u16 extent : {size.ws_row, size.ws_col, size.ws_xpixel, size.ws_ypixel}) {
+        writer.integer(sizeof(u16), extent);
+    }
+    writer.store(call[2]);
     return 0;
 }
 
@@ -63,17 +85,25 @@ Result dup2(Call& call) {
 }
 
 Result dup3(Call& call) {
-    const int flags = call.abi().open_flags_to_host(call[2]);
+    const int flags = call.conventions().open_flags.to_host(call[2]);
     require(call[0] != call[1] && (flags & ~O_CLOEXEC) == 0, EINVAL);
     return duplicate_onto(call, flags != 0);
 }
 
+std::array<int, 2> open_pipe(Call& call, int flags) {
+    FileTable& files = call.process().files;
+    require(files.room() >= 2, EMFILE);
+    const auto [reading, writing] = make_pipe(flags & O_NONBLOCK);
+    const bool close_on_exec = (flags & O_CLOEXEC) != 0;
+    return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
+}
+
 Result pipe(Call& call) {
-    return open_pipe(call, 0);
+    return store_pipe(call, 0);
 }
 
 Result pipe2(Call& call) {
-    return open_pipe(call, call.abi().open_flags_to_host(call[1]));
+    return store_pipe(call, call.conventions().open_flags.to_host(call[1]));
 }
 
 Result fcntl(Call& call) {
@@ -89,9 +119,9 @@ Result fcntl(Call& call) {
         entry.close_on_exec = (call[2] & FD_CLOEXEC) != 0;
         return 0;
     case F_GETFL:
-        return call.abi().open_flags_to_guest(entry.file->flags());
+        return call.conventions().open_flags.to_guest(entry.file->flags());
     case F_SETFL: {
-        const int flags = call.abi().open_flags_to_host(call[2]);
+        const int flags = call.conventions().open_flags.to_host(call[2]);
         if ((flags & O_ASYNC) != 0) {
             call.report_missing("O_ASYNC");
         }
@@ -104,13 +134,11 @@ Result fcntl(Call& call) {
 }
 
 Result ioctl(Call& call) {
-    // The kernel's termios: four words of flags, the line discipline and 19 control characters.
-    constexpr u64 termios_size = 36;
-    switch (call[1]) {
+    switch (call.conventions().terminal.requests.to_host(call.integer(1))) {
     case TCGETS:
-        return ask_terminal(call, TCGETS, termios_size);
+        return store_terminal_settings(call);
     case TIOCGWINSZ:
-        return ask_terminal(call, TIOCGWINSZ, sizeof(winsize));
+        return store_window_size(call);
     default:
         require(call.process().files.is_open(call.integer(0)), EBADF);
         call.report_missing(fmt::format("its request {:#x}", call[1]));

@@ -125,7 +125,7 @@ Result brk(Call& call) {
 }
 
 Result mmap(Call& call) {
-    const int flags = call.integer(3);
+    const int flags = call.conventions().map_flags.to_host(call[3]);
     const int type = flags & MAP_TYPE;
     require(type == MAP_PRIVATE || type == MAP_SHARED || type == MAP_SHARED_VALIDATE, EINVAL);
     require(offset_in_page(call[5]) == 0, EINVAL);

@@ -122,7 +122,7 @@ Result in_working_folder(Call& call, CallHandler handler, std::initializer_list<
 }  // namespace
 
 Result openat(Call& call) {
-    const int flags = call.abi().open_flags_to_host(call[2]);
+    const int flags = call.conventions().open_flags.to_host(call[2]);
     const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const HostPath place = locate(call, 0, (flags & O_NOFOLLOW) == 0 && !must_be_new);
     FileTable& files = call.process().files;
@@ -244,7 +244,7 @@ Result open(Call& call) {
 }
 
 Result creat(Call& call) {
-    const u64 flags = call.abi().open_flags_to_guest(O_CREAT | O_WRONLY | O_TRUNC);
+    const u64 flags = call.conventions().open_flags.to_guest(O_CREAT | O_WRONLY | O_TRUNC);
     return in_working_folder(call, openat, {call[0], flags, call[1]});
 }
 

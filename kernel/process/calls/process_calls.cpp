@@ -51,17 +51,26 @@ void change_limit(Call& call, int resource, Limit wanted) {
     call.process().hard_limits[resource] = wanted.hard;
 }
 
+int resource_argument(const Call& call, unsigned index) {
+    return call.conventions().resources.to_host(call.integer(index));
+}
+
+/// How a member of this size says that there is no limit.
+u64 infinity(const Call& call, unsigned size) {
+    return size == sizeof(u64) ? unlimited : call.conventions().no_limit & low_mask(8 * size);
+}
+
 Limit limit_argument(Call& call, unsigned index, unsigned size) {
     StructReader reader = call.reader(index);
     const auto next = [&] {
         const u64 value = reader.integer(size);
-        return value == low_mask(8 * size) ? unlimited : value;
+        return value >= infinity(call, size) ? unlimited : value;
     };
     return {next(), next()};
 }
 
 void store_limit(Call& call, u64 address, Limit limit, unsigned size) {
-    const u64 largest = low_mask(8 * size);
+    const u64 largest = infinity(call, size);
     call.writer()
         .integer(size, std::min(limit.soft, largest))
         .integer(size, std::min(limit.hard, largest))
@@ -148,20 +157,20 @@ Result sysinfo(Call& call) {
 }
 
 Result getrlimit(Call& call) {
-    store_limit(call, call[1], limit_of(call.process(), call.integer(0)), call.word_size());
+    store_limit(call, call[1], limit_of(call.process(), resource_argument(call, 0)), call.word_size());
     return 0;
 }
 
 Result setrlimit(Call& call) {
-    change_limit(call, call.integer(0), limit_argument(call, 1, call.word_size()));
+    change_limit(call, resource_argument(call, 0), limit_argument(call, 1, call.word_size()));
     return 0;
 }
 
 Result prlimit(Call& call) {
     check_own_id(call, 0);
-    const Limit old = limit_of(call.process(), call.integer(1));
+    const Limit old = limit_of(call.process(), resource_argument(call, 1));
     if (call[2] != 0) {
-        change_limit(call, call.integer(1), limit_argument(call, 2, sizeof(u64)));
+        change_limit(call, resource_argument(call, 1), limit_argument(call, 2, sizeof(u64)));
     }
     if (call[3] != 0) {
         store_limit(call, call[3], old, sizeof(u64));

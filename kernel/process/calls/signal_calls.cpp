@@ -8,11 +8,8 @@
 namespace pmusim::process {
 
 int change_alternate_stack(Call& call, StructReader reader) {
-    constexpr u64 smallest_stack = 2048;
     constexpr u64 disarms_itself = bit(31);
-    const u64 start = reader.word();
-    const u64 flags = reader.integer(sizeof(u32));
-    const u64 size = reader.word();
+    const auto [stack, flags] = read_alternate_stack(reader);
     if ((flags & disarms_itself) != 0) {
         call.report_missing("SS_AUTODISARM");
     }
@@ -22,10 +19,10 @@ int change_alternate_stack(Call& call, StructReader reader) {
     if (flags != 0 && flags != SS_ONSTACK && flags != SS_DISABLE) {
         return EINVAL;
     }
-    if (flags != SS_DISABLE && size < smallest_stack) {
+    if (flags != SS_DISABLE && stack.size < call.conventions().signals.smallest_stack) {
         return ENOMEM;
     }
-    call.task.alternate_stack = flags == SS_DISABLE ? AlternateStack{} : AlternateStack{start, size};
+    call.task.alternate_stack = flags == SS_DISABLE ? AlternateStack{} : stack;
     return 0;
 }
 
@@ -34,13 +31,9 @@ namespace {
 
 constexpr u64 most_queued_signals = 4096;
 
-void check_set_size(const Call& call, unsigned index) {
-    require(call[index] == sizeof(SignalSet), EINVAL);
-}
-
 /// The guest sees no process but its own.
 Result send_to_self(Call& call, bool target_is_self, const SignalInfo& info) {
-    require(info.number >= 0 && info.number <= last_signal, EINVAL);
+    require(info.number >= 0 && info.number <= call.conventions().signals.count, EINVAL);
     require(target_is_self, ESRCH);
     require(call.task.pending.count() < most_queued_signals || info.number < first_real_time_signal, EAGAIN);
     if (info.number != 0) {
@@ -52,38 +45,31 @@ Result send_to_self(Call& call, bool target_is_self, const SignalInfo& info) {
 }  // namespace
 
 Result rt_sigaction(Call& call) {
-    const int signal = call.integer(0);
-    check_set_size(call, 3);
-    require(signal >= 1 && signal <= last_signal, EINVAL);
+    const int signal = call.signal(0);
+    call.check_set_size(call[3]);
+    require(signal >= 1 && signal <= call.conventions().signals.count, EINVAL);
     SignalActions& actions = call.process().actions;
     const SignalAction old = actions[signal];
     if (call[1] != 0) {
         require((signal_bit(signal) & unblockable_signals) == 0, EINVAL);
-        StructReader reader = call.reader(1);
-        actions[signal] = {.handler = reader.word(),
-                           .flags = static_cast<u32>(reader.word()),
-                           .restorer = reader.word(),
-                           .mask = reader.signal_set() & ~unblockable_signals};
+        actions[signal] = read_signal_action(call.reader(1));
         call.task.pending.discard(actions.ignored() & signal_bit(signal));
         restart_delivered_timers(call);
     }
     if (call[2] != 0) {
-        call.writer()
-            .word(old.handler)
-            .word(old.flags)
-            .word(old.restorer)
-            .signal_set(old.mask)
-            .store(call[2]);
+        StructWriter writer = call.writer();
+        write_signal_action(writer, old);
+        writer.store(call[2]);
     }
     return 0;
 }
 
 Result rt_sigprocmask(Call& call) {
-    check_set_size(call, 3);
+    call.check_set_size(call[3]);
     const SignalSet old = call.task.blocked_signals;
     if (call[1] != 0) {
         const SignalSet set = call.reader(1).signal_set() & ~unblockable_signals;
-        switch (call.integer(0)) {
+        switch (call.conventions().signals.mask_operations.to_host(call.integer(0))) {
         case SIG_BLOCK:
             call.task.blocked_signals |= set;
             break;
@@ -105,19 +91,19 @@ Result rt_sigprocmask(Call& call) {
 }
 
 Result rt_sigpending(Call& call) {
-    check_set_size(call, 1);
+    call.check_set_size(call[1]);
     call.writer().signal_set(call.task.pending.set() & call.task.blocked_signals).store(call[0]);
     return 0;
 }
 
 Result rt_sigsuspend(Call& call) {
-    check_set_size(call, 1);
+    call.check_set_size(call[1]);
     call.mask_while_waiting(call.reader(0).signal_set());
     return call.block(OnSignal::fail);
 }
 
 Result rt_sigtimedwait(Call& call) {
-    check_set_size(call, 3);
+    call.check_set_size(call[3]);
     const SignalSet wanted = call.reader(0).signal_set() & ~unblockable_signals;
     const Nanoseconds deadline = call.deadline_from(2, TimeUnit::nanosecond);
     const std::optional<int> signal = call.task.pending.next(wanted);
@@ -131,7 +117,7 @@ Result rt_sigtimedwait(Call& call) {
         write_signal_info(writer, info);
         writer.store(call[1]);
     }
-    return *signal;
+    return call.conventions().signals.numbers.to_guest(*signal);
 }
 
 Result pause(Call& call) {
@@ -153,23 +139,23 @@ Result kill(Call& call) {
     // The process leads a group of its own.
     const i64 target = std::abs(i64{call.integer(0)});
     return send_to_self(call, target == 0 || target == call.task.id.pid,
-                        sent_by(call.task, call.integer(1), SI_USER));
+                        sent_by(call.task, call.signal(1), SI_USER));
 }
 
 Result tkill(Call& call) {
     require(call.integer(0) > 0, EINVAL);
-    return send_to_self(call, call[0] == call.task.id.tid, sent_by(call.task, call.integer(1), SI_TKILL));
+    return send_to_self(call, call[0] == call.task.id.tid, sent_by(call.task, call.signal(1), SI_TKILL));
 }
 
 Result tgkill(Call& call) {
     require(call.integer(0) > 0 && call.integer(1) > 0, EINVAL);
     return send_to_self(call, call[0] == call.task.id.pid && call[1] == call.task.id.tid,
-                        sent_by(call.task, call.integer(2), SI_TKILL));
+                        sent_by(call.task, call.signal(2), SI_TKILL));
 }
 
 Result rt_sigqueueinfo(Call& call) {
     SignalInfo info = read_signal_info(call.reader(2));
-    info.number = call.integer(1);
+    info.number = call.signal(1);
     return send_to_self(call, call[0] == call.task.id.pid, info);
 }
 

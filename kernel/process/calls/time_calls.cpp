@@ -94,12 +94,13 @@ IntervalTimer& timer_argument(Call& call) {
 void read_notification(Call& call, SignalInfo& signal) {
     StructReader event = call.reader(1);
     signal.value = event.word();
-    const i64 number = event.signed_integer(sizeof(i32));
+    const SignalConventions& signals = call.conventions().signals;
+    const int number = signals.numbers.to_host(static_cast<int>(event.signed_integer(sizeof(i32))));
     const i64 method = event.signed_integer(sizeof(i32));
     const bool to_this_thread = method == SIGEV_THREAD_ID && event.integer(sizeof(u32)) == call.task.id.tid;
     require(method == SIGEV_NONE || method == SIGEV_SIGNAL || to_this_thread, EINVAL);
-    require(method == SIGEV_NONE || (number >= 1 && number <= last_signal), EINVAL);
-    signal.number = method == SIGEV_NONE ? 0 : static_cast<int>(number);
+    require(method == SIGEV_NONE || (number >= 1 && number <= signals.count), EINVAL);
+    signal.number = method == SIGEV_NONE ? 0 : number;
 }
 
 u64 in_user_ticks(Nanoseconds time) {
@@ -198,6 +199,16 @@ Result setitimer(Call& call) {
     }
     set_timer(call, timer, setting, false);
     return 0;
+}
+
+Result alarm(Call& call) {
+    const TimerSetting setting{.value = static_cast<u32>(call[0]) * nanoseconds_per_second};
+    call.arguments[0] = ITIMER_REAL;
+    IntervalTimer& timer = itimer_argument(call);
+    const Nanoseconds left = read_timer(call, timer).value;
+    set_timer(call, timer, setting, false);
+    // To the nearest second, but 0 would say that no alarm was set.
+    return left == 0 ? 0 : std::max<u64>((left + nanoseconds_per_second / 2) / nanoseconds_per_second, 1);
 }
 
 Result timer_create(Call& call) {

@@ -14,7 +14,7 @@ constexpr u64 nanoseconds_per_millisecond = 1'000'000;
 
 void mask_from(Call& call, u64 address, u64 size) {
     if (address != 0) {
-        require(size == sizeof(SignalSet), EINVAL);
+        call.check_set_size(size);
         call.mask_while_waiting(StructReader(call.memory, address).signal_set());
     }
 }

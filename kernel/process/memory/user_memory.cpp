@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "kernel/process/signals/signal_state.hpp"
 #include "kernel/process/system_call_error.hpp"
 
 namespace pmusim::process {
 namespace {
-
-constexpr unsigned signal_set_bits = 64;
 
 u64 rest_of_page(u64 address) {
     return page_size - offset_in_page(address);
@@ -84,10 +83,13 @@ u64 StructReader::integer(unsigned size) {
     return value;
 }
 
-u64 StructReader::signal_set() {
-    u64 set = 0;
-    for (unsigned shift = 0; shift < signal_set_bits; shift += 8 * memory_.model().word_size) {
-        set |= word() << shift;
+u128 StructReader::signal_set() {
+    const SignalConventions& signals = model().conventions.signals;
+    u128 set = 0;
+    for (int first = 1; first <= signals.count; first += static_cast<int>(8 * model().word_size)) {
+        for_each_bit(word(), [&](unsigned position) {
+            set |= signal_bit(signals.numbers.to_host(first + static_cast<int>(position)));
+        });
     }
     return set;
 }
@@ -100,9 +102,14 @@ StructWriter& StructWriter::integer(unsigned size, u64 value) {
     return *this;
 }
 
-StructWriter& StructWriter::signal_set(u64 set) {
-    for (unsigned shift = 0; shift < signal_set_bits; shift += 8 * memory_.model().word_size) {
-        word(set >> shift);
+StructWriter& StructWriter::signal_set(u128 set) {
+    const SignalConventions& signals = model().conventions.signals;
+    u128 renumbered = 0;
+    for (int number = 1; number <= signals.count; ++number) {
+        renumbered |= (set & signal_bit(number)) != 0 ? signal_bit(signals.numbers.to_guest(number)) : 0;
+    }
+    for (int shift = 0; shift < signals.count; shift += static_cast<int>(8 * model().word_size)) {
+        word(static_cast<u64>(renumbered >> shift));
     }
     return *this;
 }

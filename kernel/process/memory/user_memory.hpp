@@ -1,14 +1,16 @@
 #pragma once
 
+#include "kernel/process/conventions.hpp"
 #include "kernel/process/memory/address_space.hpp"
 
 namespace pmusim::process {
 
-/// How C's types lie in a program's memory.
+/// How C's types lie in a program's memory, and what its numbers mean.
 struct DataModel {
     /// Of a long and of a pointer.
     unsigned word_size = 0;
     std::endian byte_order = std::endian::little;
+    Conventions conventions;
 };
 
 /// A process's memory as the kernel reaches it. A bad address throws EFAULT.
@@ -17,7 +19,7 @@ public:
     /// Told of each page fault before it is handled.
     using FaultHook = std::function<void(u64 address)>;
 
-    UserMemory(AddressSpace& space, DataModel model, FaultHook on_fault)
+    UserMemory(AddressSpace& space, const DataModel& model, FaultHook on_fault)
         : space_(space), model_(model), on_fault_(std::move(on_fault)) {}
 
     const DataModel& model() const { return model_; }
@@ -45,8 +47,9 @@ public:
     u64 integer(unsigned size);
     i64 signed_integer(unsigned size) { return sign_extend(integer(size), 8 * size); }
     u64 word() { return integer(memory_.model().word_size); }
-    /// A sigset_t, whose low word comes first in either byte order.
-    u64 signal_set();
+    /// A sigset_t, whose low word comes first in either byte order. The set has the host's numbers.
+    u128 signal_set();
+    const DataModel& model() const { return memory_.model(); }
     void skip_to(u64 offset) { offset_ = offset; }
     void align_to_word() { offset_ = align_up(offset_, memory_.model().word_size); }
 
@@ -63,13 +66,14 @@ public:
 
     StructWriter& integer(unsigned size, u64 value);
     StructWriter& word(u64 value) { return integer(memory_.model().word_size, value); }
-    StructWriter& signal_set(u64 set);
+    StructWriter& signal_set(u128 set);
     /// With its terminating zero.
     StructWriter& text(std::string_view value);
     /// With zeros.
     StructWriter& pad_to(u64 offset);
     StructWriter& align_to_word() { return pad_to(align_up(size(), memory_.model().word_size)); }
 
+    const DataModel& model() const { return memory_.model(); }
     u64 size() const { return bytes_.size(); }
     void store(u64 address) { memory_.write(address, bytes_); }
 

@@ -53,7 +53,12 @@ std::optional<int> PendingSignals::next(SignalSet wanted) const {
         return std::nullopt;
     }
     const SignalSet faults = candidates & fault_signals;
-    return std::countr_zero(faults != 0 ? faults : candidates) + 1;
+    const SignalSet urgent = faults != 0 ? faults : candidates;
+    int number = 1;
+    while ((urgent & signal_bit(number)) == 0) {
+        ++number;
+    }
+    return number;
 }
 
 SignalInfo PendingSignals::take(int number) {

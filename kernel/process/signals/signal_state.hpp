@@ -11,13 +11,14 @@
 namespace pmusim::process {
 
 inline constexpr int first_real_time_signal = 32;
-inline constexpr int last_signal = 64;
+/// In the port that has most.
+inline constexpr int last_signal = 128;
 
 /// Bit n - 1 is signal n.
-using SignalSet = u64;
+using SignalSet = u128;
 
 constexpr SignalSet signal_bit(int number) {
-    return bit(number - 1);
+    return SignalSet{1} << (number - 1);
 }
 
 inline constexpr SignalSet unblockable_signals = signal_bit(SIGKILL) | signal_bit(SIGSTOP);

@@ -3,7 +3,7 @@
 #include "kernel/process/memory/user_memory.hpp"
 #include "kernel/process/signals/signal_state.hpp"
 
-// The structures of the signal calls, in the layouts that most of Linux's ports share.
+// The structures of the signal calls, in the port's layout and with its numbers.
 namespace pmusim::process {
 
 inline constexpr u64 signal_info_size = 128;
@@ -13,7 +13,16 @@ void write_signal_info(StructWriter& writer, const SignalInfo& info);
 /// The members that a sender fills in.
 SignalInfo read_signal_info(StructReader reader);
 
+SignalAction read_signal_action(StructReader reader);
+void write_signal_action(StructWriter& writer, const SignalAction& action);
+
 /// A stack_t.
+struct StackRequest {
+    AlternateStack stack;
+    u32 flags = 0;
+};
+
+StackRequest read_alternate_stack(StructReader reader);
 void write_alternate_stack(StructWriter& writer, const AlternateStack& stack, u64 stack_pointer);
 
 }  // namespace pmusim::process
