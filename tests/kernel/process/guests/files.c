@@ -16,6 +16,17 @@
 static char text[64];
 static char* volatile bad_address = (char*)16;
 
+/* glibc itself uses statx or fstatat. Only on MIPS is its structure not the kernel's. */
+static int fstat_directly(int file, struct stat* status) {
+#if defined(__arm__)
+    return syscall(SYS_fstat64, file, status);
+#elif defined(__aarch64__)
+    return syscall(SYS_fstat, file, status);
+#else
+    return fstat(file, status);
+#endif
+}
+
 static void read_and_write(void) {
     const int file = open("data", O_RDWR | O_CREAT | O_EXCL, 0666);
     SHOW(file);
@@ -34,7 +45,7 @@ static void read_and_write(void) {
     SHOW(lseek(file, 0, SEEK_END));
 
     struct stat status;
-    SHOW(syscall(SYS_fstat64, file, &status));
+    SHOW(fstat_directly(file, &status));
     printf("%o %lld %d\n", status.st_mode, (long long)status.st_size, status.st_nlink);
     SHOW(ftruncate(file, 7));
     SHOW(fchmod(file, 0604));

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "machine.h"
 #include "show.h"
 
 enum { page = 4096, read_write = PROT_READ | PROT_WRITE, anonymous = MAP_PRIVATE | MAP_ANONYMOUS };
@@ -73,13 +74,11 @@ static void move_the_break(void) {
 }
 
 static void write_code(void) {
-    const unsigned mov_r0 = 0xe3a00000;
-    const unsigned bx_lr = 0xe12fff1e;
     unsigned* code = mmap(NULL, page, read_write, anonymous, -1, 0);
     for (unsigned value = 1; value <= 3; ++value) {
         mprotect(code, page, value == 1 ? read_write : read_write | PROT_EXEC);
-        code[0] = mov_r0 | value;
-        code[1] = bx_lr;
+        const unsigned function[] = RETURN_CONSTANT(value);
+        memcpy(code, function, sizeof(function));
         __builtin___clear_cache(code, code + 2);
         if (sigsetjmp(escape, 1) == 0) {
             SHOW(((int (*)(void))code)());

@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
-#include <ucontext.h>
 #include <unistd.h>
 
+#include "machine.h"
 #include "show.h"
 
 static volatile int calls;
@@ -48,7 +48,7 @@ static void send_to_self(void) {
     SHOW(signal(SIGUSR1, SIG_IGN) == SIG_DFL);
     SHOW(raise(SIGUSR1) + raise(SIGCHLD));
     SHOW((long)signal(SIGKILL, SIG_IGN));
-    SHOW(kill(getpid(), 65));
+    SHOW(kill(getpid(), 129));
 }
 
 static void block_and_queue(void) {
@@ -78,22 +78,21 @@ static void block_and_queue(void) {
 
 static void step_over(int signal, siginfo_t* info, void* context) {
     mcontext_t* machine = &((ucontext_t*)context)->uc_mcontext;
-    printf("signal %d there %d\n", signal, (unsigned long)info->si_addr == machine->arm_pc);
-    machine->arm_r4 += 100;
-    machine->arm_pc += (machine->arm_cpsr & 0x20) != 0 ? 2 : 4;
+    printf("signal %d there %d\n", signal, (unsigned long)info->si_addr == CONTEXT_PC(machine));
+    CONTEXT_KEPT(machine) += 100;
+    CONTEXT_PC(machine) += INSTRUCTION_SIZE(machine);
 }
 
 static void edit_the_context(void) {
     install(SIGILL, step_over, SA_SIGINFO);
-    register int value __asm__("r4") = 23;
-    __asm__ volatile("udf #255" : "+r"(value));
+    register int value __asm__(KEPT_REGISTER) = 23;
+    __asm__ volatile(UNDEFINED_INSTRUCTION : "+r"(value));
     const int edited = value;
     SHOW(edited);
 }
 
 static void spoil_registers(int signal, siginfo_t* info, void* context) {
-    __asm__ volatile("vmov.f64 d0, #1.0; vmov.f64 d1, #2.0; vmov.f64 d7, #3.0; vcmp.f64 d0, d1; cmp r0, r0" ::
-                         : "d0", "d1", "d7", "cc");
+    SPOIL_REGISTERS();
     fesetround(FE_UPWARD);
     ++calls;
 }
@@ -143,10 +142,13 @@ static void interrupt_calls(void) {
     alarm_in(0, 0);
 }
 
+/* On MIPS no handler has one. */
 static void return_without_a_restorer(void) {
+#ifndef __mips__
     const unsigned long action[5] = {(unsigned long)describe, SA_SIGINFO};
     syscall(SYS_rt_sigaction, SIGUSR1, action, NULL, 8);
     SHOW(raise(SIGUSR1));
+#endif
 }
 
 static void leave_the_overflow(int signal, siginfo_t* info, void* context) {
@@ -164,8 +166,8 @@ static int descend(int depth) {
 }
 
 static void use_the_alternate_stack(void) {
-    SHOW(sigaltstack(&(stack_t){alternate, 0, 100}, NULL));
-    SHOW(sigaltstack(&(stack_t){alternate, 0, sizeof(alternate)}, NULL));
+    SHOW(sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = 100}, NULL));
+    SHOW(sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof(alternate)}, NULL));
     install(SIGUSR1, describe, SA_SIGINFO | SA_ONSTACK);
     raise(SIGUSR1);
     install(SIGSEGV, leave_the_overflow, SA_ONSTACK);
