@@ -159,6 +159,41 @@ CoreTiming cramped_timing() {
     return timing;
 }
 
+CoreTiming in_order(CoreTiming timing, bool blocking_loads) {
+    timing.pipeline = PipelineKind::in_order;
+    timing.blocking_loads = blocking_loads;
+    timing.address_penalty = blocking_loads ? 1 : 2;
+    timing.late_branch_operands = blocking_loads;
+    timing.predictor.decodes_targets = !blocking_loads;
+    return timing;
+}
+
+/// Between them, these have every option on and off in each kind of pipeline.
+std::vector<CoreTiming> unusual_timings() {
+    CoreTiming blocking = in_order(typical_timing(), true);
+    blocking.write_policy = WritePolicy::no_allocate;
+    blocking.merge_lines = 2;
+    blocking.main_tlb.entries = 0;
+
+    CoreTiming single_issue = in_order(typical_timing(), false);
+    single_issue.width = 1;
+    single_issue.l1d = {{8, 4, Replacement::least_recently_used}, 32};
+    single_issue.main_tlb = {4, 4, Replacement::least_recently_used};
+    single_issue.pages_per_entry = 2;
+    single_issue.predictor.history_bits = single_issue.predictor.target_entries = 0;
+
+    CoreTiming written_through = in_order(cramped_timing(), false);
+    written_through.write_policy = WritePolicy::write_through;
+    written_through.l1d = {{2, 2, Replacement::least_recently_used}, 128};
+    written_through.hypotheses = {5, true};
+
+    CoreTiming replaying = typical_timing();
+    replaying.write_policy = WritePolicy::no_allocate;
+    replaying.wrong_path_accesses = 2;
+    replaying.hypotheses = {8, true};
+    return {blocking, single_issue, written_through, replaying};
+}
+
 /// A loop that is never steady: it misses in everything, crosses lines and pages, and branches at random.
 std::string thrashing_loop(std::string_view name, u64 seed, unsigned trips) {
     // r0 is a random number, r7 a random address, and r8 the same aligned to a word.
@@ -219,6 +254,24 @@ TEST_CASE("the engines agree on random loops in a cramped core") {
         .first_seed = 30'000, .loops = 300, .most_trips = 1000, .slice_bits = 14, .timing = cramped_timing()};
     const unsigned fast_forwarded = Lockstep(trial).run();
     CHECK(fast_forwarded > trial.loops / 10);
+}
+
+TEST_CASE("the engines agree with every option of the pipelines and caches") {
+    const std::vector<CoreTiming> timings = unusual_timings();
+    const std::size_t index = GENERATE_COPY(range<std::size_t>(0, timings.size()));
+    CAPTURE(index);
+    const Trial thrashing{.write_loop = thrashing_loop,
+                          .first_seed = 60'000,
+                          .loops = 25,
+                          .most_trips = 1000,
+                          .slice_bits = 15,
+                          .timing = timings[index]};
+    Lockstep(thrashing).run();
+
+    const Trial steady{
+        .first_seed = 70'000, .loops = 150, .most_trips = 1000, .slice_bits = 13, .timing = timings[index]};
+    const unsigned fast_forwarded = Lockstep(steady).run();
+    CHECK(fast_forwarded > steady.loops / 10);
 }
 
 TEST_CASE("fast-forward agrees with blocks on loops that wrap 16 bits") {

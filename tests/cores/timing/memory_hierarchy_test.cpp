@@ -1,5 +1,7 @@
 // Do misses come where the caches' and TLBs' geometry says, and cost what their latencies say?
 
+#include <deque>
+
 #include <catch2/catch.hpp>
 
 #include "tests/cores/timing/measure.hpp"
@@ -55,6 +57,105 @@ TEST_CASE("random replacement keeps part of a ring that is too long") {
     const u64 count = timing.l1d.lines.entries * 5 / 4;
     // Five lines take turns in four ways: after a miss, the next is 1 to 4 accesses away, so 2 in 5 miss.
     CHECK(chase(count, line, timing)[Event::l1d_load_refills] == Approx(count * 2 / 5).epsilon(0.1));
+}
+
+/// An LRU cache and its merging buffer, written the plain way, with no shortcut for hits.
+class PlainCache {
+public:
+    explicit PlainCache(const CoreTiming& timing)
+        : timing_(timing), sets_(timing.l1d.lines.entries / timing.l1d.lines.ways) {}
+
+    void access(u64 address, bool is_store) {
+        const u64 tag = address / timing_.l1d.line_bytes;
+        std::deque<Line>& set = sets_[tag % sets_.size()];
+        const auto found = std::ranges::find(set, tag, &Line::tag);
+        const bool hit = found != set.end();
+        const bool goes_past = is_store && (timing_.write_policy == WritePolicy::write_through ||
+                                            (timing_.write_policy == WritePolicy::no_allocate && !hit));
+        if (goes_past) {
+            merge(tag);
+        }
+        Line used{tag, is_store && !goes_past};
+        if (hit) {
+            used.dirty |= found->dirty;
+            set.erase(found);
+        } else if (goes_past) {
+            return;
+        } else {
+            ++events[is_store ? Event::l1d_store_refills : Event::l1d_load_refills];
+        }
+        set.push_front(used);
+        if (set.size() > timing_.l1d.lines.ways) {
+            events[Event::l1d_writebacks] += set.back().dirty ? 1 : 0;
+            set.pop_back();
+        }
+    }
+
+    EventCounts events;
+
+private:
+    struct Line {
+        u64 tag;
+        bool dirty;
+    };
+
+    void merge(u64 tag) {
+        if (std::ranges::count(merging_, tag) == 0) {
+            ++events[Event::l1d_write_throughs];
+            merging_.push_front(tag);
+            merging_.resize(std::min<std::size_t>(merging_.size(), timing_.merge_lines));
+        }
+    }
+
+    CoreTiming timing_;
+    std::vector<std::deque<Line>> sets_;
+    std::deque<u64> merging_;
+};
+
+TEST_CASE("an LRU cache with each write policy misses as a plain model of it does") {
+    CoreTiming timing = typical_timing();
+    timing.l1d = {{8, 4, Replacement::least_recently_used}, 64};
+    timing.merge_lines = 3;
+    timing.write_policy =
+        GENERATE(WritePolicy::write_back, WritePolicy::no_allocate, WritePolicy::write_through);
+    const ArmProgram program(R"(
+        function scatter
+        1: mla r3, r3, r2, r2; lsr r4, r3, #22; tst r3, #0x200000
+        ldrbeq r5, [r1, r4]; strbne r5, [r1, r4]; subs r0, #1; bne 1b; bx lr
+        )");
+    constexpr u32 accesses = 20'000;
+    constexpr u32 multiplier = 1'664'525;
+    BareCore core(arm32_instruction_set(), EngineKind::blocks, timing);
+    program.load(core);
+    const EventCounts events = program.call(core, "scatter", {accesses, ArmProgram::data, multiplier, 0});
+
+    PlainCache plain(timing);
+    u32 random = 0;
+    for (u32 access = 0; access < accesses; ++access) {
+        random = random * multiplier + multiplier;
+        plain.access(ArmProgram::data + (random >> 22), test_bit(random, 21));
+    }
+    CHECK(events[Event::l1d_load_refills] > accesses / 10);
+    for (const Event event : {Event::l1d_load_refills, Event::l1d_store_refills, Event::l1d_writebacks,
+                              Event::l1d_write_throughs}) {
+        CHECK(events[event] == plain.events[event]);
+    }
+}
+
+TEST_CASE("without a main TLB every refill is a walk") {
+    CoreTiming timing = predictable_timing();
+    timing.main_tlb.entries = 0;
+    const u64 pages = timing.dtlb.entries + 1;
+    CHECK(chase(pages, page_size + line, timing)[Event::dtlb_walks] == pages);
+}
+
+TEST_CASE("entries that map pairs of pages double a TLB's reach") {
+    CoreTiming timing = predictable_timing();
+    timing.dtlb = {2, 2};
+    timing.main_tlb = {9, 9};  // one is for the code
+    timing.pages_per_entry = 2;
+    CHECK(chase(16, page_size + line, timing)[Event::dtlb_walks] == 0);
+    CHECK(chase(20, page_size + line, timing)[Event::dtlb_walks] == 10);
 }
 
 TEST_CASE("a miss brings in a whole line") {

@@ -92,5 +92,106 @@ TEST_CASE("a load whose condition fails is an instruction but no load") {
     CHECK(loop.per_trip(Event::stores) == 1);
 }
 
+CoreTiming in_order_timing() {
+    CoreTiming timing = typical_timing();
+    timing.pipeline = PipelineKind::in_order;
+    timing.l1d.lines.replacement = Replacement::round_robin;
+    return timing;
+}
+
+TEST_CASE("in order an instruction that waits holds up those behind it") {
+    // The moves can fill the multiply's latency, unless they stand behind the add that needs the product.
+    const std::string moves = repeated(4, "mov r5, #1; mov r6, #2");
+    const std::string stalled = "mul r2, r3, r3; add r4, r2, #1;" + moves;
+    const std::string scheduled = "mul r2, r3, r3;" + moves + "add r4, r2, #1";
+    CHECK(cycles_per_trip(repeated(10, stalled)) == 10 * 5 + 1);
+    CHECK(cycles_per_trip(repeated(10, scheduled), in_order_timing()) == 10 * 5 + 2);
+    MeasuredLoop loop(repeated(10, stalled), in_order_timing());
+    CHECK(loop.per_trip(Event::cycles) == 10 * (latency_of(Work::multiply) + 4) + 2);
+    CHECK(loop.per_trip(Event::operand_stall_cycles) == 10 * (latency_of(Work::multiply) - 1));
+}
+
+TEST_CASE("in order two instructions pair unless they need the same pipe") {
+    CoreTiming timing = in_order_timing();
+    timing.late_branch_operands = true;
+    CHECK(cycles_per_trip(repeated(10, "ldr r2, [r1]; mov r3, #1"), timing) == 10 + 1);
+    CHECK(cycles_per_trip(repeated(10, "ldr r2, [r1]; str r3, [r1]") + "nop", timing) == 20 + 1);
+    timing.width = 1;
+    CHECK(cycles_per_trip(repeated(10, "ldr r2, [r1]; mov r3, #1"), timing) == 20 + 2);
+}
+
+TEST_CASE("a branch that reads its operands late pairs with its compare") {
+    CoreTiming timing = in_order_timing();
+    timing.late_branch_operands = GENERATE(false, true);
+    CHECK(cycles_per_trip("nop; nop", timing) == (timing.late_branch_operands ? 2 : 3));
+}
+
+TEST_CASE("an address needs its parts earlier than a sum does") {
+    CoreTiming timing = in_order_timing();
+    timing.width = 1;
+    timing.address_penalty = GENERATE(0, 1, 3);
+    CHECK(MeasuredLoop("add r1, #0; ldr r2, [r1]", timing).per_trip(Event::address_stall_cycles) ==
+          timing.address_penalty);
+    CHECK(cycles_per_trip("add r1, #0; ldr r2, [r1]", timing) == 4 + timing.address_penalty);
+    CHECK(cycles_per_trip("add r3, #0; str r3, [r1]", timing) == 4);
+}
+
+TEST_CASE("two misses overlap in order unless loads block") {
+    CoreTiming timing = in_order_timing();
+    timing.blocking_loads = GENERATE(false, true);
+    // Both loads go round 64 KiB, which only the L2 holds.
+    MeasuredLoop loop("add r4, #64; uxth r4, r4; add r5, r1, r4; ldr r2, [r5]; ldr r3, [r5, #32]; add r2, r3",
+                      timing);
+    const double stalled = loop.per_trip(Event::load_stall_cycles, 1024);
+    const u32 miss = typical_shared_memory().l2_latency;
+    CHECK(stalled == Approx(timing.blocking_loads ? 2 * miss : miss).margin(latency_of(Work::load)));
+}
+
+TEST_CASE("every cycle is empty or sees one instruction or two") {
+    const CoreTiming timing = GENERATE(typical_timing(), in_order_timing());
+    const EventCounts events =
+        MeasuredLoop("mul r2, r2, r3; add r4, r2; ldr r5, [r1]; mov r6, #1; add r5, #1", timing).run(1000);
+    CHECK(events[Event::single_issue_cycles] + 2 * events[Event::dual_issue_cycles] ==
+          events[Event::instructions]);
+    CHECK(events[Event::empty_cycles] + events[Event::single_issue_cycles] +
+              events[Event::dual_issue_cycles] ==
+          events[Event::cycles]);
+}
+
+TEST_CASE("a mispredict costs an in-order pipeline its penalty and wrong-path accesses") {
+    CoreTiming timing = in_order_timing();
+    timing.width = 1;
+    timing.wrong_path_accesses = 2;
+    timing.predictor.target_entries = 0;
+    timing.predictor.decodes_targets = true;
+    // Only the indirect jump needs a target entry.
+    const EventCounts events = MeasuredLoop("adr r2, 1f; bx r2; 1: b 2f; 2:", timing).run(100);
+    CHECK(events[Event::mispredicts] == 100);
+    CHECK(events[Event::l1d_wrong_path] == 200);
+    CHECK(events[Event::mispredict_stall_cycles] == 100 * timing.mispredict_penalty);
+    CHECK(events[Event::cycles] == 100 * (5 + timing.mispredict_penalty));
+}
+
+TEST_CASE("a bimodal predictor cannot learn a pattern") {
+    CoreTiming timing = typical_timing();
+    timing.predictor.history_bits = GENERATE(0, 8);
+    CHECK(MeasuredLoop("tst r0, #3; beq 1f; nop; 1:", timing).per_trip(Event::mispredicts) ==
+          (timing.predictor.history_bits == 0 ? 0.25 : 0));
+}
+
+TEST_CASE("accesses are replayed only under a hypothesis") {
+    CoreTiming timing = GENERATE(typical_timing(), in_order_timing());
+    // The first load follows the store at once, and the second long after.
+    const std::string body = "str r2, [r1]; ldr r3, [r1];" + repeated(20, "add r1, #0") + "ldr r4, [r1]";
+    const auto replays = [&] { return MeasuredLoop(body, timing).per_trip(Event::l1d_replays); };
+    CHECK(replays() == 0);
+    timing.hypotheses = {.load_replay_cycles = 4};
+    CHECK(replays() == 1);
+    timing.hypotheses = {.load_replay_cycles = 40};
+    CHECK(replays() == 2);
+    timing.hypotheses = {.stores_visit_twice = true};
+    CHECK(replays() == 1);
+}
+
 }  // namespace
 }  // namespace pmusim::test
