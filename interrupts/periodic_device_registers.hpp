@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/bits.hpp"
+
+/// The periodic device, as a driver sees it.
+namespace pmusim::periodic_device {
+
+inline constexpr u32 window_size = 0x8;
+
+inline constexpr u32 CONTROL = 0x0;
+inline constexpr u32 STATUS = 0x4;
+
+inline constexpr u32 CONTROL_ENABLE = bit(0);
+/// Writing 1 serves the request.
+inline constexpr u32 STATUS_REQUEST = bit(0);
+
+}  // namespace pmusim::periodic_device
