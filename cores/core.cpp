@@ -36,6 +36,12 @@ u64 cycles_to_use_up(const KernelWork& work, const Allowance& allowance) {
     return enough;
 }
 
+Error missing_register(SystemRegister id) {
+    return Error(
+        "the kernel found no system register {:#x}; check that board.core suits board.interrupt_controller",
+        static_cast<u32>(id));
+}
+
 }  // namespace
 
 Core::Core(const sc_core::sc_module_name& name, const CoreSettings& settings, SharedMemory& memory)
@@ -52,7 +58,7 @@ Core::Core(const sc_core::sc_module_name& name, const CoreSettings& settings, Sh
 
 void Core::attach_pmu(EventConsumer& counters, SystemRegisters& registers) {
     counters_ = &counters;
-    pmu_registers_ = &registers;
+    attach_registers(registers);
 }
 
 void Core::demand_attention() {
@@ -208,25 +214,34 @@ void Core::write_device(u64 address, u32 value) {
 
 u64 Core::read_system_register(SystemRegister id) {
     synchronise();
-    const u64 value = read_register(id, Level::kernel).value();
+    const std::optional<u64> value = read_register(id, Level::kernel);
+    if (!value) {
+        throw missing_register(id);
+    }
     spend_instruction(system_register_cycles_);
-    return value;
+    return *value;
 }
 
 void Core::write_system_register(SystemRegister id, u64 value) {
     synchronise();
     if (!write_register(id, value, Level::kernel)) {
-        throw Error("the core has no system register {:#x}", static_cast<u32>(id));
+        throw missing_register(id);
     }
     spend_instruction(system_register_cycles_);
 }
 
 std::optional<u64> Core::read_register(SystemRegister id, Level level) {
-    return pmu_registers_->read_register(id, level);
+    for (SystemRegisters* owner : register_owners_) {
+        if (const std::optional<u64> value = owner->read_register(id, level)) {
+            return value;
+        }
+    }
+    return std::nullopt;
 }
 
 bool Core::write_register(SystemRegister id, u64 value, Level level) {
-    return pmu_registers_->write_register(id, value, level);
+    return std::ranges::any_of(
+        register_owners_, [&](SystemRegisters* owner) { return owner->write_register(id, value, level); });
 }
 
 void Core::set_instruction_set(const InstructionSet& instruction_set) {

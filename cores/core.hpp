@@ -25,6 +25,8 @@ public:
     sc_core::sc_in<bool>& irq() { return irq_; }
     tlm_utils::simple_initiator_socket<Core>& socket() { return socket_; }
     void attach_pmu(EventConsumer& counters, SystemRegisters& registers);
+    /// An access goes to the first owner that accepts it.
+    void attach_registers(SystemRegisters& owner) { register_owners_.push_back(&owner); }
     void set_sink(ExceptionSink& sink) { sink_ = &sink; }
 
     /// From now on the core behaves as if an interrupt were pending, so that its sink gets to run.
@@ -79,7 +81,7 @@ private:
     Engine engine_;
     ExceptionSink* sink_ = nullptr;
     EventConsumer* counters_ = nullptr;
-    SystemRegisters* pmu_registers_ = nullptr;
+    std::vector<SystemRegisters*> register_owners_;
     Budget budget_;
     EventCounts one_instruction_;
 };

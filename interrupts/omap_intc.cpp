@@ -66,7 +66,8 @@ std::optional<unsigned> OmapIntc::most_urgent() const {
     for (unsigned index = 0; index < bank_count; ++index) {
         for_each_bit(banks_[index].pending(), [&](unsigned position) {
             const unsigned line = index * lines_per_bank + position;
-            if (const u64 priority = ILR_PRIORITY.of(line_settings_[line]); priority <= least_urgent_allowed) {
+            if (const u64 priority = ILR_PRIORITY.of(line_settings_[line]);
+                priority <= least_urgent_allowed) {
                 least_urgent_allowed = priority;
                 best = line;
             }

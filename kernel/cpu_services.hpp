@@ -34,6 +34,8 @@ public:
     virtual void run(Routine routine, u64 times = 1) = 0;
     /// Reads the clock source: the time since boot, which may be coarse or wrong.
     virtual Nanoseconds clock() = 0;
+    /// The clock by which perf stamps records and times events. It may be coarser still.
+    virtual Nanoseconds perf_clock() { return clock(); }
 
     virtual TimerId start_timer(Nanoseconds deadline, TimerCallback callback) = 0;
     /// Any CPU may cancel any timer, also one that has expired.

@@ -2,27 +2,41 @@
 
 #include <fmt/format.h>
 
-#include "kernel/drivers/gic_driver.hpp"
+#include "kernel/drivers/periodic_device_driver.hpp"
+#include "kernel/drivers/platform_drivers.hpp"
 #include "kernel/drivers/pmu_drivers.hpp"
-#include "kernel/drivers/private_timer_driver.hpp"
 #include "kernel/kernel_text.hpp"
 
 namespace pmusim {
+namespace {
+
+std::optional<Nanoseconds> perf_clock_step(const Kernel::Setup& setup) {
+    const bool follows_counter =
+        setup.platform.clock_source.has_sched_clock || setup.settings.cp0_sched_clock;
+    return follows_counter ? std::nullopt : std::optional(setup.settings.tick.period());
+}
+
+const char* pmu_interrupt_name(const Platform& platform) {
+    return platform.controller.kind == Platform::Controller::Kind::mips_cp0 ? "mips_perf_pmu" : "arm-pmu";
+}
+
+}  // namespace
 
 Kernel::Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemory& memory,
                const Journal& journal)
     : setup_(std::move(setup)),
       journal_(journal),
       symbols_(lay_out_kernel(setup_.settings, setup_.platform.kernel_text)),
-      controller_(std::make_unique<GicDriver>(setup_.platform.gic)),
-      event_timer_(std::make_unique<PrivateTimerDriver>(setup_.platform.timer)),
+      controller_(make_controller_driver(setup_.platform.controller)),
+      event_timer_(make_timer_driver(setup_.platform.timer)),
       pmu_(make_pmu_driver(setup_.settings.driver, setup_.platform.pmu)),
       clock_(setup_.platform.clock_source),
+      sched_clock_(clock_, perf_clock_step(setup_)),
       timers_(clock_, *event_timer_, processors.size()),
-      interrupts_(*controller_, processors.size(), journal),
+      interrupts_(*controller_, processors.size(), journal, setup_.process.notify),
       perf_(setup_.settings, setup_.measurement, *pmu_, processors.size(), journal),
       processes_(make_process_model(setup_.process, setup_.command, memory, perf_)),
-      commons_{setup_.settings, symbols_, clock_, timers_, interrupts_} {
+      commons_{setup_.settings, symbols_, clock_, sched_clock_, timers_, interrupts_} {
     commons_.check_for_stop = [this](CpuServices& cpu) {
         if (stop_requested_) {
             halt(cpu, false);
@@ -41,13 +55,42 @@ void Kernel::start_devices(CpuServices& cpu) {
         cpu.processor().interrupt_pending();
     }
     controller_->start(cpu.processor());
+    event_timer_->start(cpu.processor());
     pmu_->start_cpu(cpu);
-    interrupts_.request(cpu, {controller_->kick_line(), "reschedule", [](CpuServices&) {}});
-    interrupts_.request(cpu, {event_timer_->line(), "timer",
-                              [this](CpuServices& taker) { timers_.handle_interrupt(taker); }});
-    interrupts_.request(cpu, {setup_.platform.pmu.interrupts[index], "arm-pmu",
-                              [this](CpuServices& taker) { perf_.handle_interrupt(taker); }, true});
+    request_interrupts(cpu);
     ++started_cpus_;
+}
+
+void Kernel::request_interrupts(CpuServices& cpu) {
+    const Platform& platform = setup_.platform;
+    const unsigned index = cpu.processor().index();
+    if (const std::optional<u32> line = controller_->kick_line()) {
+        interrupts_.request(cpu, {*line, "reschedule", [](CpuServices&) { return true; }});
+    }
+    // On a line that the two share, the PMU's handler runs before the timer's.
+    if (!platform.shared_pmu_line || platform.shared_pmu_line->first_cpu == index) {
+        interrupts_.request(cpu, {platform.pmu.interrupts[index], pmu_interrupt_name(platform),
+                                  [this](CpuServices& taker) { return handle_pmu_interrupt(taker); }, true});
+    }
+    interrupts_.request(cpu, {event_timer_->line(), "timer",
+                              [this](CpuServices& taker) { return timers_.handle_interrupt(taker); }});
+    if (platform.periodic_device && index == 0) {
+        const u64 address = platform.periodic_device->address;
+        const auto serve = [address](CpuServices& taker) {
+            return serve_periodic_device(taker.processor(), address);
+        };
+        interrupts_.request(cpu, {platform.periodic_device->interrupt, periodic_device_name, serve});
+        start_periodic_device(cpu.processor(), address);
+    }
+}
+
+bool Kernel::handle_pmu_interrupt(CpuServices& cpu) {
+    const bool handled = perf_.handle_interrupt(cpu);
+    const std::optional<Platform::SharedLine>& shared = setup_.platform.shared_pmu_line;
+    if (!handled && shared && shared->rotate_affinity) {
+        interrupts_.pass_on(cpu, setup_.platform.pmu.interrupts[cpu.processor().index()]);
+    }
+    return handled;
 }
 
 void Kernel::start_command(CpuServices& cpu) {
@@ -101,6 +144,7 @@ void Kernel::Entry::take(const Trap& trap) {
 }
 
 void Kernel::Entry::tick() {
+    kernel_.sched_clock_.update_jiffies(cpu_.processor());
     cpu_.run(Routine::tick);
     kernel_.processes_->tick(cpu_, cpu_.interrupted().level);
     kernel_.perf_.tick(cpu_);

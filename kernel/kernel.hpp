@@ -22,6 +22,9 @@ public:
         std::function<void()> on_end;
     };
 
+    /// Of its row among the interrupt counts.
+    static constexpr const char* periodic_device_name = "periodic-device";
+
     /// Throws if the command cannot be run.
     Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemory& memory,
            const Journal& journal);
@@ -54,6 +57,8 @@ private:
     };
 
     void start_devices(CpuServices& cpu);
+    void request_interrupts(CpuServices& cpu);
+    bool handle_pmu_interrupt(CpuServices& cpu);
     void start_command(CpuServices& cpu);
     void halt(CpuServices& cpu, bool ends_run);
 
@@ -64,6 +69,7 @@ private:
     std::unique_ptr<EventTimer> event_timer_;
     std::unique_ptr<PmuDriver> pmu_;
     ClockSource clock_;
+    SchedClock sched_clock_;
     TimerQueues timers_;
     InterruptTable interrupts_;
     PerfCore perf_;

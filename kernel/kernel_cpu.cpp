@@ -66,6 +66,7 @@ void KernelCpu::idle() {
     }
     run(Routine::idle);
     processor_.wait_for_interrupt();
+    commons_.sched_clock.update_jiffies(processor_);
     interrupt_kernel_code(commons_.symbols[static_cast<std::size_t>(Routine::idle)].address);
 }
 

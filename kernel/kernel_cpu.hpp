@@ -2,6 +2,7 @@
 
 #include "kernel/irq/interrupt_table.hpp"
 #include "kernel/kernel_symbol.hpp"
+#include "kernel/time/sched_clock.hpp"
 #include "kernel/time/tick.hpp"
 #include "kernel/time/timer_queues.hpp"
 
@@ -12,6 +13,7 @@ struct KernelCommons {
     const KernelSettings& settings;
     const std::vector<KernelSymbol>& symbols;
     ClockSource& clock;
+    SchedClock& sched_clock;
     TimerQueues& timers;
     InterruptTable& interrupts;
     /// Called before each interrupt is claimed. It does not return if the run is to end.
@@ -35,6 +37,7 @@ public:
     Interrupted interrupted() const override { return interrupted_; }
     void run(Routine routine, u64 times = 1) override;
     Nanoseconds clock() override { return commons_.clock.read(processor_); }
+    Nanoseconds perf_clock() override { return commons_.sched_clock.read(processor_); }
     TimerId start_timer(Nanoseconds deadline, TimerCallback callback) override;
     void cancel_timer(TimerId timer) override { commons_.timers.cancel(timer); }
     void kick(unsigned cpu) override { commons_.interrupts.kick(*this, cpu); }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/events.hpp"
+#include "base/system_registers.hpp"
 
 namespace pmusim {
 
@@ -16,15 +16,37 @@ struct Platform {
         u64 cpu_interface = 0;
     };
 
+    struct Device {
+        u64 address = 0;
+        u32 interrupt = 0;
+    };
+
+    struct Controller {
+        enum class Kind : u8 { gic, omap_intc, mips_cp0 };
+
+        Kind kind = Kind::gic;
+        Gic gic;
+        u64 intc_address = 0;
+        /// By which several MIPS cores interrupt each other.
+        std::optional<Device> mailbox;
+    };
+
     struct Timer {
+        enum class Kind : u8 { private_timer, omap_gp, generic, mips_cp0 };
+
+        Kind kind = Kind::private_timer;
         u64 address = 0;
         u32 interrupt = 0;
         u64 hz = 0;
     };
 
     struct Counter {
+        /// If the count is not at `address`.
+        std::optional<SystemRegister> system_register;
         u64 address = 0;
         u64 hz = 0;
+        /// Without one, an old kernel times perf's events in jiffies.
+        bool has_sched_clock = true;
     };
 
     /// The way of one core's PMU interrupt through its cross-trigger interface.
@@ -45,11 +67,20 @@ struct Platform {
         std::map<u32, EventSet> modelled_events;
     };
 
+    /// One line that all PMUs raise, though each CPU can read only its own.
+    struct SharedLine {
+        unsigned first_cpu = 0;
+        /// A CPU that finds no overflow aims the line at the next.
+        bool rotate_affinity = false;
+    };
+
     u64 kernel_text = 0;
-    Gic gic;
+    Controller controller;
     Timer timer;
     Counter clock_source;
     Pmu pmu;
+    std::optional<SharedLine> shared_pmu_line;
+    std::optional<Device> periodic_device;
 };
 
 }  // namespace pmusim

@@ -26,12 +26,25 @@ void GicDriver::set_field(Processor& cpu, u32 array, u32 line, unsigned width, u
     cpu.write_device(address, (cpu.read_device(address) & ~field.mask()) | field.with(value));
 }
 
+bool GicDriver::is_private(u32 line) const {
+    return line < gic::first_spi;
+}
+
 void GicDriver::enable(Processor& cpu, u32 line) {
     set_field(cpu, gic::GICD_IPRIORITYR, line, byte_bits, common_priority);
-    if (line >= gic::first_spi) {
-        set_field(cpu, gic::GICD_ITARGETSR, line, byte_bits, bit(cpu.index()));
+    if (!is_private(line)) {
+        aim(cpu, line, cpu.index());
     }
     set_field(cpu, gic::GICD_ISENABLER, line, 1, 1);
+}
+
+void GicDriver::disable(Processor& cpu, u32 line) {
+    cpu.write_device(addresses_.distributor + gic::GICD_ICENABLER + line / register_bits * sizeof(u32),
+                     bit(line % register_bits));
+}
+
+void GicDriver::aim(Processor& cpu, u32 line, unsigned target) {
+    set_field(cpu, gic::GICD_ITARGETSR, line, byte_bits, bit(target));
 }
 
 std::optional<InterruptController::Claim> GicDriver::claim(Processor& cpu) {

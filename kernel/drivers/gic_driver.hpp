@@ -11,10 +11,13 @@ public:
     explicit GicDriver(const Platform::Gic& addresses) : addresses_(addresses) {}
 
     void start(Processor& cpu) override;
+    bool is_private(u32 line) const override;
     void enable(Processor& cpu, u32 line) override;
+    void disable(Processor& cpu, u32 line) override;
     std::optional<Claim> claim(Processor& cpu) override;
     void finish(Processor& cpu, const Claim& claim) override;
-    u32 kick_line() const override { return reschedule_sgi; }
+    void aim(Processor& cpu, u32 line, unsigned target) override;
+    std::optional<u32> kick_line() const override { return reschedule_sgi; }
     void kick(Processor& cpu, unsigned target) override;
 
 private:

@@ -25,9 +25,10 @@ public:
 
     void disarm(Processor& cpu) override { cpu.write_device(timer_.address + private_timer::CONTROL, 0); }
 
-    void acknowledge(Processor& cpu) override {
+    bool acknowledge(Processor& cpu) override {
         cpu.write_device(timer_.address + private_timer::INTERRUPT_STATUS,
                          private_timer::INTERRUPT_STATUS_EVENT);
+        return true;
     }
 
 private:

@@ -18,15 +18,21 @@ public:
     virtual ~InterruptController() = default;
 
     virtual void start(Processor& cpu) = 0;
+    /// Whether each CPU has a copy of the line.
+    virtual bool is_private(u32 line) const = 0;
     /// Unmasks a line and aims it at this CPU.
     virtual void enable(Processor& cpu, u32 line) = 0;
+    virtual void disable(Processor& cpu, u32 line) = 0;
     /// The most urgent pending interrupt, if there is one.
     virtual std::optional<Claim> claim(Processor& cpu) = 0;
     virtual void finish(Processor& cpu, const Claim& claim) = 0;
 
+    // A controller of one CPU needs none of these.
+    /// For a line that is not private.
+    virtual void aim(Processor& /*cpu*/, u32 /*line*/, unsigned /*target*/) {}
     /// The line on which kick() arrives.
-    virtual u32 kick_line() const = 0;
-    virtual void kick(Processor& cpu, unsigned target) = 0;
+    virtual std::optional<u32> kick_line() const { return std::nullopt; }
+    virtual void kick(Processor& /*cpu*/, unsigned /*target*/) {}
 };
 
 }  // namespace pmusim

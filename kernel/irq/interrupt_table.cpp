@@ -1,33 +1,90 @@
 #include "kernel/irq/interrupt_table.hpp"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 namespace pmusim {
+namespace {
+
+// Linux disables a line if more than this many of so many interrupts were nobody's.
+constexpr u64 most_unhandled = 99'900;
+constexpr u64 watched_interrupts = 100'000;
+
+}  // namespace
 
 void InterruptTable::request(CpuServices& cpu, const Request& request) {
-    const InterruptCount none_yet{request.line, request.name, request.from_pmu, std::vector<u64>(cpu_count_)};
-    entries_.try_emplace(request.line, Entry{none_yet, request.handler});
-    controller_.enable(cpu.processor(), request.line);
+    std::deque<Action>& actions = entries_[request.line].actions;
+    const bool first = actions.empty();
+    if (std::ranges::none_of(actions,
+                             [&](const Action& other) { return other.count.name == request.name; })) {
+        actions.push_back(
+            {{request.line, request.name, request.from_pmu, std::vector<u64>(cpu_count_)}, request.handler});
+    }
+    if (first || controller_.is_private(request.line)) {
+        controller_.enable(cpu.processor(), request.line);
+    }
 }
 
 bool InterruptTable::handle_next(CpuServices& cpu) {
-    Processor& processor = cpu.processor();
-    const std::optional<InterruptController::Claim> claim = controller_.claim(processor);
+    const std::optional<InterruptController::Claim> claim = controller_.claim(cpu.processor());
     if (!claim) {
         return false;
     }
     Entry& entry = entries_.at(claim->line);
-    ++entry.count.by_cpu[processor.index()];
-    journal_.write(processor.now(),
-                   record::InterruptTaken{processor.index(), claim->line, entry.count.from_pmu});
-    entry.handler(cpu);
-    controller_.finish(processor, *claim);
+    const std::size_t action_count = entry.actions.size();
+    bool handled = false;
+    for (std::size_t index = 0; index < action_count; ++index) {
+        handled = run_action(cpu, entry.actions[index], action_count > 1) || handled;
+    }
+    entry.unhandled += handled ? 0 : 1;
+    watch_for_stuck_line(cpu, claim->line, handled);
+    controller_.finish(cpu.processor(), *claim);
     return true;
+}
+
+bool InterruptTable::run_action(CpuServices& cpu, Action& action, bool shares_line) {
+    const unsigned index = cpu.processor().index();
+    const Picoseconds began = cpu.processor().now();
+    const auto note_taken = [&] {
+        ++action.count.by_cpu[index];
+        journal_.write(began, record::InterruptTaken{index, action.count.line, action.count.from_pmu});
+    };
+    if (!shares_line) {
+        note_taken();
+    }
+    const bool handled = action.handler(cpu);
+    if (shares_line && handled) {
+        note_taken();
+    }
+    return handled;
+}
+
+void InterruptTable::watch_for_stuck_line(CpuServices& cpu, u32 line, bool handled) {
+    Entry& entry = entries_.at(line);
+    entry.recent_unhandled += handled ? 0 : 1;
+    if (++entry.recent < watched_interrupts) {
+        return;
+    }
+    const bool stuck = entry.recent_unhandled > most_unhandled;
+    entry.recent = entry.recent_unhandled = 0;
+    if (stuck) {
+        notify_(fmt::format("the kernel disabled interrupt {} ({}): no handler on CPU {} found its cause",
+                            line, entry.actions.front().count.name, cpu.processor().index()));
+        controller_.disable(cpu.processor(), line);
+    }
+}
+
+void InterruptTable::pass_on(CpuServices& cpu, u32 line) {
+    controller_.aim(cpu.processor(), line, (cpu.processor().index() + 1) % cpu_count_);
 }
 
 std::vector<InterruptCount> InterruptTable::counts() const {
     std::vector<InterruptCount> counts;
-    counts.reserve(entries_.size());
     for (const auto& [line, entry] : entries_) {
-        counts.push_back(entry.count);
+        for (const Action& action : entry.actions) {
+            counts.emplace_back(action.count).unhandled = entry.unhandled;
+        }
     }
     return counts;
 }

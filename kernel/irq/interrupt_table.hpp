@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,18 +11,25 @@
 
 namespace pmusim {
 
-/// One row of /proc/interrupts.
+/// One row of /proc/interrupts. A line with several handlers has a row for each, which counts the interrupts
+/// that were that handler's.
 struct InterruptCount {
     u32 line = 0;
     std::string name;
     bool from_pmu = false;
     std::vector<u64> by_cpu;
+    /// The line's interrupts that every handler disowned.
+    u64 unhandled = 0;
+    /// Requests that the device gave up on. The kernel does not see them, so the board adds them.
+    u64 missed = 0;
 };
 
-/// Which handler serves each line, and how often each CPU has taken it.
+/// Which handlers serve each line, and how often each CPU has taken it.
 class InterruptTable {
 public:
-    using Handler = std::function<void(CpuServices&)>;
+    /// Returns false if the interrupt was not its device's.
+    using Handler = std::function<bool(CpuServices&)>;
+    using Notify = std::function<void(const std::string&)>;
 
     struct Request {
         u32 line = 0;
@@ -30,27 +38,42 @@ public:
         bool from_pmu = false;
     };
 
-    InterruptTable(InterruptController& controller, unsigned cpu_count, const Journal& journal)
-        : controller_(controller), cpu_count_(cpu_count), journal_(journal) {}
+    InterruptTable(InterruptController& controller, unsigned cpu_count, const Journal& journal, Notify notify)
+        : controller_(controller), cpu_count_(cpu_count), journal_(journal), notify_(std::move(notify)) {}
 
-    /// Enables the line on this CPU. All CPUs that request one line share the first one's handler.
+    /// Enables this CPU's copy of a private line. Any other line goes to the first CPU that requests it.
+    /// A line's handlers run in the order of their requests, and requests with one name share a handler.
     void request(CpuServices& cpu, const Request& request);
     /// Handles the most urgent pending interrupt. Returns false if there was none.
     bool handle_next(CpuServices& cpu);
+    /// Aims a line that is not private at the CPU after this one.
+    void pass_on(CpuServices& cpu, u32 line);
     void kick(CpuServices& cpu, unsigned target) { controller_.kick(cpu.processor(), target); }
 
     /// In order of line.
     std::vector<InterruptCount> counts() const;
 
 private:
-    struct Entry {
+    struct Action {
         InterruptCount count;
         Handler handler;
     };
 
+    struct Entry {
+        /// One CPU may add to it while another runs a handler.
+        std::deque<Action> actions;
+        u64 unhandled = 0;
+        u64 recent = 0;
+        u64 recent_unhandled = 0;
+    };
+
+    bool run_action(CpuServices& cpu, Action& action, bool shares_line);
+    void watch_for_stuck_line(CpuServices& cpu, u32 line, bool handled);
+
     InterruptController& controller_;
     unsigned cpu_count_;
     const Journal& journal_;
+    Notify notify_;
     std::map<u32, Entry> entries_;
 };
 

@@ -35,7 +35,7 @@ void EventContext::paused(CpuServices& cpu, Work work) {
 void EventContext::switch_in(CpuServices& cpu) {
     paused(cpu, [&] {
         cpu.run(Routine::perf_schedule);
-        updated_at_ = cpu.clock();
+        updated_at_ = cpu.perf_clock();
         schedule_in(cpu, pinned_);
         schedule_in(cpu, flexible_);
         arm_rotation_timer(cpu);
@@ -74,7 +74,7 @@ void EventContext::tick(CpuServices& cpu) {
 }
 
 void EventContext::update_times(CpuServices& cpu) {
-    const Nanoseconds now = cpu.clock();
+    const Nanoseconds now = cpu.perf_clock();
     const Nanoseconds elapsed = now - updated_at_;
     updated_at_ = now;
     for (const Groups* groups : {&pinned_, &flexible_}) {

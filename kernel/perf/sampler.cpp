@@ -25,7 +25,7 @@ Sampler::Sampler(const KernelSettings& settings, unsigned cpu_count, bool severa
 
 record::Stamp Sampler::stamp(CpuServices& cpu) const {
     const unsigned index = cpu.processor().index();
-    return {cpu.clock(), cpus_[index].task.pid, cpus_[index].task.tid, index};
+    return {cpu.perf_clock(), cpus_[index].task.pid, cpus_[index].task.tid, index};
 }
 
 bool Sampler::handle_interrupt(CpuServices& cpu, PmuDriver& pmu) {
@@ -51,7 +51,7 @@ bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
         log_throttle(cpu, event);
     }
     if (in_frequency_mode(&event)) {
-        const Nanoseconds now = cpu.clock();
+        const Nanoseconds now = cpu.perf_clock();
         const Nanoseconds interval = now - event.time_of_overflow;
         event.time_of_overflow = now;
         // The driver has reloaded already, so this sets the new period against the time that the old one

@@ -7,14 +7,15 @@
 
 namespace pmusim {
 
-/// The kernel's only notion of time: a free-running 32-bit counter, extended in software. If the counter is
-/// coarse or stale, so is everything built on it.
+/// The kernel's only notion of time: 32 bits of a free-running counter, extended in software. If the counter
+/// is coarse or stale, so is everything built on it.
 class ClockSource {
 public:
     explicit ClockSource(const Platform::Counter& counter) : counter_(counter) {}
 
     Nanoseconds read(Processor& cpu) {
-        const u32 count = cpu.read_device(counter_.address);
+        const u32 count = counter_.system_register ? cpu.read_system_register(*counter_.system_register)
+                                                   : cpu.read_device(counter_.address);
         // Another CPU may have read a later count while this read was under way.
         const auto elapsed = static_cast<i32>(count - static_cast<u32>(latest_));
         const u64 extended = latest_ + elapsed;

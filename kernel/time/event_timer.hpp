@@ -10,10 +10,13 @@ public:
     virtual ~EventTimer() = default;
 
     virtual u32 line() const = 0;
+    /// Prepares this CPU's timer, if reset leaves anything to do.
+    virtual void start(Processor& /*cpu*/) {}
     /// A delay beyond the timer's range ends early.
     virtual void arm(Processor& cpu, Nanoseconds delay) = 0;
     virtual void disarm(Processor& cpu) = 0;
-    virtual void acknowledge(Processor& cpu) = 0;
+    /// Returns false if the interrupt was not the timer's. A driver whose line is never shared need not look.
+    virtual bool acknowledge(Processor& cpu) = 0;
 };
 
 }  // namespace pmusim

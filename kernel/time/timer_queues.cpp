@@ -30,8 +30,10 @@ void TimerQueues::reprogram(CpuServices& cpu) {
     hardware_.arm(cpu.processor(), std::min(deadline > now ? deadline - now : 0, clock_.longest_gap()));
 }
 
-void TimerQueues::handle_interrupt(CpuServices& cpu) {
-    hardware_.acknowledge(cpu.processor());
+bool TimerQueues::handle_interrupt(CpuServices& cpu) {
+    if (!hardware_.acknowledge(cpu.processor())) {
+        return false;
+    }
     cpu.run(Routine::timer_interrupt);
     const Nanoseconds now = cpu.clock();
     Queue& queue = queue_of(cpu);
@@ -42,6 +44,7 @@ void TimerQueues::handle_interrupt(CpuServices& cpu) {
     }
     queue.expiring = false;
     reprogram(cpu);
+    return true;
 }
 
 }  // namespace pmusim

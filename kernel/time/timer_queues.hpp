@@ -21,7 +21,8 @@ public:
     void cancel(TimerId timer);
     /// Sets the hardware timer for this CPU's first deadline.
     void reprogram(CpuServices& cpu);
-    void handle_interrupt(CpuServices& cpu);
+    /// Returns false if the interrupt was not the timer's.
+    bool handle_interrupt(CpuServices& cpu);
 
 private:
     struct Queue {

@@ -3,16 +3,19 @@
 #include <fmt/format.h>
 
 #include "interrupts/free_running_counter.hpp"
+#include "interrupts/generic_timer.hpp"
+#include "interrupts/gic.hpp"
+#include "interrupts/mailbox.hpp"
+#include "interrupts/mips_cp0.hpp"
+#include "interrupts/omap_gp_timer.hpp"
+#include "interrupts/omap_intc.hpp"
+#include "interrupts/or_gate.hpp"
+#include "interrupts/periodic_device.hpp"
 #include "interrupts/private_timer.hpp"
 #include "sim/board/pmu_factory.hpp"
 
 namespace pmusim {
 namespace {
-
-GicSettings gic_settings(const BoardDescription& board) {
-    return {board.gic.version, board.cpus, board.gic.shared_interrupts, board.gic.priority_bits,
-            board.gic.latency};
-}
 
 std::string numbered(std::string_view name, const Core& core) {
     return fmt::format("{}{}", name, core.index());
@@ -24,16 +27,41 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
     : sc_module(name),
       ram_("ram", machine.board.ram_bytes),
       memory_(machine.board.ram_address, ram_.bytes()),
-      shared_(memory_, machine.board.memory_timing, seed),
-      gic_("gic", gic_settings(machine.board)) {
+      shared_(memory_, machine.board.memory_timing, seed) {
     const BoardDescription& board = machine.board;
-    add_clock_source(board.clock_source, seed);
     for (unsigned index = 0; index < board.cpus; ++index) {
-        Core& core = add_core(machine, {engine, machine.core.timing, seed, index});
-        add_private_peripherals(board, core);
-        add_pmu(machine, core, seed);
+        add_core(machine, {engine, machine.core.timing, seed, index});
+    }
+    switch (board.controller.kind) {
+    case Platform::Controller::Kind::gic:
+        add_gic(board);
+        break;
+    case Platform::Controller::Kind::omap_intc:
+        add_omap_intc(board);
+        break;
+    case Platform::Controller::Kind::mips_cp0:
+        add_cp0s(board);
+        break;
+    }
+    if (board.counter_device) {
+        add_counter(*board.counter_device, board.clock_source.hz, seed);
+    }
+    if (board.pmu.is_shared) {
+        pmu_gate_ = &add<OrGate>("pmu_gate", board.cpus);
+        connect(pmu_gate_->output(), shared_input(board.pmu.direct_lines.front()), "pmu_irq");
+    }
+    for (Core* core : cores_) {
+        add_timer(board, *core);
+        add_pmu(machine, *core, seed);
+    }
+    if (board.periodic_device) {
+        add_periodic_device(*board.periodic_device);
     }
     bus_.map({"RAM", board.ram_address, board.ram_bytes}, ram_.socket());
+}
+
+u64 Board::missed_deadlines() const {
+    return periodic_device_ != nullptr ? periodic_device_->missed_deadlines() : 0;
 }
 
 template <typename Part, typename... Arguments>
@@ -44,42 +72,113 @@ Part& Board::add(const std::string& name, Arguments&&... arguments) {
 }
 
 void Board::connect(sc_core::sc_out<bool>& from, sc_core::sc_in<bool>& to, const std::string& name) {
+    to.bind(add_line(from, name));
+}
+
+Line& Board::add_line(sc_core::sc_out<bool>& from, const std::string& name) {
     Line& line = add<Line>(name);
     from.bind(line);
-    to.bind(line);
+    return line;
 }
 
-void Board::add_clock_source(const BoardDescription::ClockSource& description, u64 seed) {
-    const StaleReadSettings stale_reads{description.stale_probability.per_million > 0,
-                                        description.stale_probability, description.sleeps_after, seed};
-    auto& counter = add<FreeRunningCounter>(
-        "clock_source", FreeRunningCounterSettings{description.hz, description.count_offset, stale_reads});
-    bus_.map({"the clock source", description.address, counter.socket().window_size(), description.access},
-             counter.socket());
+void Board::map(const std::string& name, u64 address, Picoseconds access_time, RegisterSocket& socket,
+                std::optional<unsigned> core) {
+    bus_.map({name, address, socket.window_size(), access_time, core}, socket);
 }
 
-Core& Board::add_core(const Machine& machine, const EngineSettings& engine) {
+// Where each core has only its own lines, those of the first take the board's devices.
+sc_core::sc_in<bool>& Board::shared_input(u32 line) {
+    return gic_ != nullptr ? gic_->shared_input(line) : private_input(*cores_.front(), line);
+}
+
+sc_core::sc_in<bool>& Board::private_input(const Core& core, u32 line) {
+    if (gic_ != nullptr) {
+        return gic_->private_input(core.index(), line);
+    }
+    return intc_ != nullptr ? intc_->input(line) : cp0s_[core.index()]->input(line);
+}
+
+void Board::add_core(const Machine& machine, const EngineSettings& engine) {
     Core& core =
         add<Core>(fmt::format("cpu{}", engine.core), CoreSettings{machine.board.cpu_hz, engine}, shared_);
     core.socket().bind(bus_.cores());
-    connect(gic_.irq(core.index()), core.irq(), numbered("irq", core));
     cores_.push_back(&core);
-    return core;
 }
 
-void Board::add_private_peripherals(const BoardDescription& board, Core& core) {
-    const unsigned index = core.index();
-    const auto map = [&](const char* name, u64 address, Picoseconds access_time, RegisterSocket& socket) {
-        bus_.map({name, address, socket.window_size(), access_time, index}, socket);
-    };
-    map("the GIC's distributor", board.gic.addresses.distributor, board.gic.access,
-        gic_.distributor_socket(index));
-    map("the GIC's CPU interface", board.gic.addresses.cpu_interface, board.gic.access,
-        gic_.cpu_socket(index));
+void Board::add_gic(const BoardDescription& board) {
+    gic_ = &add<Gic>("gic", GicSettings{board.gic.version, board.cpus, board.gic.shared_interrupts,
+                                        board.gic.priority_bits, board.gic.latency});
+    for (Core* core : cores_) {
+        const unsigned index = core->index();
+        map("the GIC's distributor", board.controller.gic.distributor, board.controller_access,
+            gic_->distributor_socket(index), index);
+        map("the GIC's CPU interface", board.controller.gic.cpu_interface, board.controller_access,
+            gic_->cpu_socket(index), index);
+        connect(gic_->irq(index), core->irq(), numbered("irq", *core));
+    }
+}
 
-    auto& timer = add<PrivateTimer>(numbered("timer", core), PrivateTimerSettings{board.timer.hz});
-    map("the private timer", board.timer.address, board.timer_access, timer.socket());
-    connect(timer.irq(), gic_.private_input(index, board.timer.interrupt), numbered("timer_irq", core));
+void Board::add_omap_intc(const BoardDescription& board) {
+    intc_ = &add<OmapIntc>("intc");
+    map("the interrupt controller", board.controller.intc_address, board.controller_access, intc_->socket());
+    connect(intc_->irq(), cores_.front()->irq(), "irq0");
+}
+
+void Board::add_cp0s(const BoardDescription& board) {
+    for (Core* core : cores_) {
+        auto& cp0 = add<MipsCp0>(numbered("cp0_", *core),
+                                 MipsCp0Settings{core->index(), board.timer.hz, board.timer.interrupt,
+                                                 board.pmu.direct_lines[core->index()], board.has_cvm_count});
+        core->attach_registers(cp0.system_registers());
+        connect(cp0.irq(), core->irq(), numbered("irq", *core));
+        cp0s_.push_back(&cp0);
+    }
+    if (const std::optional<Platform::Device>& place = board.controller.mailbox) {
+        auto& mailboxes = add<Mailbox>("mailbox", board.cpus);
+        map("the mailboxes", place->address, board.controller_access, mailboxes.socket());
+        for (const Core* core : cores_) {
+            connect(mailboxes.irq(core->index()), private_input(*core, place->interrupt),
+                    numbered("mailbox_irq", *core));
+        }
+    }
+}
+
+void Board::add_timer(const BoardDescription& board, Core& core) {
+    const Platform::Timer& place = board.timer;
+    const std::string name = numbered("timer", core);
+    const std::string line_name = numbered("timer_irq", core);
+    switch (place.kind) {
+    case Platform::Timer::Kind::private_timer: {
+        auto& timer = add<PrivateTimer>(name, PrivateTimerSettings{place.hz});
+        map("the private timer", place.address, board.timer_access, timer.socket(), core.index());
+        connect(timer.irq(), private_input(core, place.interrupt), line_name);
+        break;
+    }
+    case Platform::Timer::Kind::omap_gp: {
+        auto& timer = add<OmapGpTimer>(name, Clock(place.hz));
+        map("the general-purpose timer", place.address, board.timer_access, timer.socket());
+        connect(timer.irq(), shared_input(place.interrupt), line_name);
+        break;
+    }
+    case Platform::Timer::Kind::generic: {
+        auto& timer = add<GenericTimer>(name, Clock(place.hz));
+        core.attach_registers(timer.system_registers());
+        connect(timer.virtual_irq(), private_input(core, place.interrupt), line_name);
+        connect(timer.physical_irq(), private_input(core, board.physical_timer_interrupt),
+                numbered("physical_timer_irq", core));
+        break;
+    }
+    case Platform::Timer::Kind::mips_cp0:  // it is part of the core's CP0
+        break;
+    }
+}
+
+void Board::add_counter(const BoardDescription::CounterDevice& device, u64 hz, u64 seed) {
+    const StaleReadSettings stale_reads{device.stale_probability.per_million > 0, device.stale_probability,
+                                        device.sleeps_after, seed};
+    auto& counter = add<FreeRunningCounter>("clock_source",
+                                            FreeRunningCounterSettings{hz, device.count_offset, stale_reads});
+    map("the clock source", device.address, device.access, counter.socket());
 }
 
 void Board::add_pmu(const Machine& machine, Core& core, u64 seed) {
@@ -87,18 +186,37 @@ void Board::add_pmu(const Machine& machine, Core& core, u64 seed) {
     parts_.push_back(pmu.module);
     core.attach_pmu(pmu.counters, pmu.registers);
 
-    const BoardDescription& board = machine.board;
-    sc_core::sc_in<bool>& gic_input = gic_.shared_input(board.pmu_interrupts[core.index()]);
-    if (board.cti_routes.empty()) {
-        connect(pmu.irq, gic_input, numbered("pmu_irq", core));
-        return;
+    const BoardDescription::PmuWiring& wiring = machine.board.pmu;
+    Line& line = add_line(pmu.irq, numbered("pmu_irq", core));
+    if (!wiring.direct_lines.empty()) {
+        direct_pmu_input(wiring, core).bind(line);
     }
-    const Platform::CtiRoute& route = board.cti_routes[core.index()];
-    auto& cti = add<Cti>(numbered("cti", core), matrix_);
-    bus_.map({numbered("CTI ", core), route.address, cti.socket().window_size(), board.cti_access},
-             cti.socket());
-    connect(pmu.irq, cti.trigger_in(route.trigger_in), numbered("pmu_irq", core));
-    connect(cti.trigger_out(route.trigger_out), gic_input, numbered("cti_irq", core));
+    if (!wiring.cti_lines.empty()) {
+        const Platform::CtiRoute& route = wiring.cti_routes[core.index()];
+        auto& cti = add<Cti>(numbered("cti", core), matrix_);
+        map(numbered("CTI ", core), route.address, wiring.cti_access, cti.socket());
+        cti.trigger_in(route.trigger_in).bind(line);
+        connect(cti.trigger_out(route.trigger_out), shared_input(wiring.cti_lines[core.index()]),
+                numbered("cti_irq", core));
+    }
+}
+
+sc_core::sc_in<bool>& Board::direct_pmu_input(const BoardDescription::PmuWiring& wiring, const Core& core) {
+    if (!cp0s_.empty()) {
+        return cp0s_[core.index()]->perf_input();
+    }
+    if (wiring.is_shared) {
+        return pmu_gate_->input(core.index());
+    }
+    const u32 line = wiring.direct_lines[core.index()];
+    return wiring.is_private ? private_input(core, line) : shared_input(line);
+}
+
+void Board::add_periodic_device(const BoardDescription::PeriodicDevice& device) {
+    periodic_device_ =
+        &add<PeriodicDevice>("periodic_device", PeriodicDeviceSettings{device.period, device.deadline});
+    map("the periodic device", device.place.address, device.access, periodic_device_->socket());
+    connect(periodic_device_->irq(), shared_input(device.place.interrupt), "periodic_device_irq");
 }
 
 }  // namespace pmusim

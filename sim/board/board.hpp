@@ -5,12 +5,17 @@
 
 #include "cores/core.hpp"
 #include "interrupts/cti.hpp"
-#include "interrupts/gic.hpp"
 #include "sim/board/bus.hpp"
 #include "sim/board/ram.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {
+
+class Gic;
+class MipsCp0;
+class OmapIntc;
+class OrGate;
+class PeriodicDevice;
 
 /// The hardware, put together and wired as its description says.
 class Board final : public sc_core::sc_module {
@@ -19,6 +24,8 @@ public:
 
     PhysicalMemory& memory() { return memory_; }
     const std::vector<Core*>& cores() const { return cores_; }
+    /// Of the periodic device, if there is one.
+    u64 missed_deadlines() const;
 
 private:
     /// Makes a module or a signal that lasts as long as the board.
@@ -26,19 +33,36 @@ private:
     Part& add(const std::string& name, Arguments&&... arguments);
     void connect(sc_core::sc_out<bool>& from, sc_core::sc_in<bool>& to, const std::string& name);
 
-    void add_clock_source(const BoardDescription::ClockSource& description, u64 seed);
-    Core& add_core(const Machine& machine, const EngineSettings& engine);
-    void add_private_peripherals(const BoardDescription& board, Core& core);
+    Line& add_line(sc_core::sc_out<bool>& from, const std::string& name);
+    /// A device that is given a core is seen by that core only.
+    void map(const std::string& name, u64 address, Picoseconds access_time, RegisterSocket& socket,
+             std::optional<unsigned> core = std::nullopt);
+    sc_core::sc_in<bool>& shared_input(u32 line);
+    sc_core::sc_in<bool>& private_input(const Core& core, u32 line);
+
+    void add_core(const Machine& machine, const EngineSettings& engine);
+    void add_gic(const BoardDescription& board);
+    void add_omap_intc(const BoardDescription& board);
+    void add_cp0s(const BoardDescription& board);
+    void add_timer(const BoardDescription& board, Core& core);
+    void add_counter(const BoardDescription::CounterDevice& device, u64 hz, u64 seed);
     void add_pmu(const Machine& machine, Core& core, u64 seed);
+    sc_core::sc_in<bool>& direct_pmu_input(const BoardDescription::PmuWiring& wiring, const Core& core);
+    void add_periodic_device(const BoardDescription::PeriodicDevice& device);
 
     Bus bus_{"bus"};
     Ram ram_;
     PhysicalMemory memory_;
     SharedMemory shared_;
-    Gic gic_;
     CrossTriggerMatrix matrix_;
     std::vector<std::shared_ptr<void>> parts_;
     std::vector<Core*> cores_;
+    // The interrupt controller is one of these three.
+    Gic* gic_ = nullptr;
+    OmapIntc* intc_ = nullptr;
+    std::vector<MipsCp0*> cp0s_;
+    OrGate* pmu_gate_ = nullptr;
+    PeriodicDevice* periodic_device_ = nullptr;
 };
 
 }  // namespace pmusim

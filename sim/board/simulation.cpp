@@ -106,6 +106,9 @@ private:
                          .events = kernel_.perf().readings(),
                          .dropped_records = kernel_.perf().dropped_records(),
                          .interrupts = kernel_.interrupt_counts()};
+        for (InterruptCount& count : result.interrupts) {
+            count.missed = count.name == Kernel::periodic_device_name ? board_.missed_deadlines() : 0;
+        }
         std::tie(result.ending, result.exit_status) =
             kernel_.exit_status() ? std::pair(RunResult::Ending::exited, *kernel_.exit_status())
                                   : stopped_.value();

@@ -1,10 +1,14 @@
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "base/translation.hpp"
 #include "interrupts/cti_registers.hpp"
+#include "interrupts/generic_timer_registers.hpp"
 #include "interrupts/gic_registers.hpp"
+#include "interrupts/mips_cp0_registers.hpp"
+#include "interrupts/omap_intc_registers.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {
@@ -13,7 +17,13 @@ namespace {
 constexpr u64 hz_per_mhz = 1'000'000;
 constexpr u64 picoseconds_per_microsecond = 1'000'000;
 constexpr u64 bytes_per_mib = bit(20);
-constexpr Bounds addresses{0, low_mask(40)};
+constexpr Bounds ram_addresses{0, low_mask(40)};
+constexpr Bounds addresses{0, low_mask(49)};
+constexpr Bounds counter_rates{1000, 4000 * hz_per_mhz};
+constexpr Bounds clock_dividers{1, 256};
+
+using ControllerKind = Platform::Controller::Kind;
+using TimerKind = Platform::Timer::Kind;
 
 Picoseconds read_nanoseconds(Settings& settings, const std::string& key) {
     return settings.scaled(key, picoseconds_per_nanosecond, {0, 100'000});
@@ -30,7 +40,7 @@ std::vector<Value> read_per_cpu(Settings& settings, const std::string& key, unsi
 }
 
 void read_memory(Settings& settings, BoardDescription& board) {
-    board.ram_address = settings.integer("board.memory.address", addresses);
+    board.ram_address = settings.integer("board.memory.address", ram_addresses);
     if (offset_in_page(board.ram_address) != 0) {
         settings.reject("board.memory.address", fmt::format("must be a multiple of {}", page_size));
     }
@@ -42,55 +52,201 @@ void read_memory(Settings& settings, BoardDescription& board) {
             Clock(board.cpu_hz).tick_from(read_nanoseconds(settings, "board.memory.latency_ns")))};
 }
 
-BoardDescription::Gic read_gic(Settings& settings) {
+/// Hands out the interrupt controller's inputs, each to one device.
+class Inputs {
+public:
+    /// Private inputs are those of which each CPU has a copy.
+    Inputs(Settings& settings, Bounds shared, Bounds own)
+        : shared_lines(shared), private_lines(own), settings_(settings) {}
+
+    u32 read_shared(const std::string& key) { return take(key, settings_.integer(key, shared_lines)); }
+    u32 read_private(const std::string& key) { return take(key, settings_.integer(key, private_lines)); }
+
+    u32 take(const std::string& key, u32 line) {
+        if (const auto [owner, added] = owners_.try_emplace(line, key); !added) {
+            settings_.reject(key, fmt::format("line {} is taken by {}", line, owner->second));
+        }
+        return line;
+    }
+
+    const Bounds shared_lines;
+    const Bounds private_lines;
+
+private:
+    Settings& settings_;
+    std::map<u32, std::string> owners_;
+};
+
+void require(Settings& settings, bool holds, const std::string& key, std::string_view reason) {
+    if (!holds) {
+        settings.reject(key, reason);
+    }
+}
+
+/// Accepts settings that only another choice would read, as a board may extend one that made that choice.
+void allow(Settings& settings, const std::string& prefix, std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+        settings.has(prefix + name);
+    }
+}
+
+Inputs read_gic(Settings& settings, BoardDescription& board) {
     constexpr unsigned ids_per_register = 32;
-    BoardDescription::Gic gic;
-    gic.addresses = {settings.integer("board.gic.distributor", addresses),
-                     settings.integer("board.gic.cpu_interface", addresses)};
+    BoardDescription::Gic& gic = board.gic;
+    board.controller.gic = {settings.integer("board.gic.distributor", addresses),
+                            settings.integer("board.gic.cpu_interface", addresses)};
     gic.version = settings.integer("board.gic.version", {1, 2});
     gic.shared_interrupts = settings.integer("board.gic.shared_interrupts", {ids_per_register, 960});
-    if (gic.shared_interrupts % ids_per_register != 0) {
-        settings.reject("board.gic.shared_interrupts",
-                        fmt::format("must be a multiple of {}", ids_per_register));
-    }
+    require(settings, gic.shared_interrupts % ids_per_register == 0, "board.gic.shared_interrupts",
+            fmt::format("must be a multiple of {}", ids_per_register));
     gic.priority_bits = settings.integer("board.gic.priority_bits", {4, 8});
     gic.latency = read_nanoseconds(settings, "board.gic.latency_ns");
-    gic.access = read_nanoseconds(settings, "board.gic.access_ns");
-    return gic;
+    board.controller_access = read_nanoseconds(settings, "board.gic.access_ns");
+    return {settings,
+            {gic::first_spi, gic::first_spi + gic.shared_interrupts - 1},
+            {gic::first_ppi, gic::first_spi - 1}};
 }
 
-BoardDescription::ClockSource read_clock_source(Settings& settings) {
+Inputs read_omap_intc(Settings& settings, BoardDescription& board) {
+    require(settings, board.cpus == 1, "board.cpus", "the OMAP's interrupt controller serves one CPU");
+    board.controller.intc_address = settings.integer("board.omap_intc.address", addresses);
+    board.controller_access = read_nanoseconds(settings, "board.omap_intc.access_ns");
+    const Bounds lines{0, omap_intc::line_count - 1};
+    return {settings, lines, lines};
+}
+
+Inputs read_cp0_lines(Settings& settings, BoardDescription& board) {
+    const Bounds lines{mips_cp0::first_hardware_line, mips_cp0::line_count - 1};
+    Inputs inputs(settings, lines, lines);
+    if (board.cpus == 1) {
+        settings.pass_over("board.mailbox");
+        return inputs;
+    }
+    require(settings, settings.has("board.mailbox.address"), "board.cpus",
+            "several MIPS CPUs need a [board.mailbox], by which to interrupt each other");
+    board.controller.mailbox = {settings.integer("board.mailbox.address", addresses),
+                                inputs.read_private("board.mailbox.interrupt")};
+    board.controller_access = read_nanoseconds(settings, "board.mailbox.access_ns");
+    return inputs;
+}
+
+/// Reads a choice among kinds of device, and passes over the tables of the kinds not chosen.
+template <typename Kind>
+Kind read_kind(Settings& settings, const std::string& key, const std::vector<std::string_view>& names,
+               const std::vector<std::string>& tables) {
+    const Kind kind = settings.choice<Kind>(key, names);
+    for (std::size_t other = 0; other < tables.size(); ++other) {
+        if (static_cast<Kind>(other) != kind) {
+            settings.pass_over(tables[other]);
+        }
+    }
+    return kind;
+}
+
+Inputs read_controller(Settings& settings, BoardDescription& board) {
+    board.controller.kind =
+        read_kind<ControllerKind>(settings, "board.interrupt_controller", {"gic", "omap-intc", "mips-cp0"},
+                                  {"board.gic", "board.omap_intc", "board.mailbox"});
+    if (board.controller.kind == ControllerKind::gic) {
+        return read_gic(settings, board);
+    }
+    return board.controller.kind == ControllerKind::omap_intc ? read_omap_intc(settings, board)
+                                                              : read_cp0_lines(settings, board);
+}
+
+void read_timer(Settings& settings, Inputs& inputs, BoardDescription& board) {
+    const std::string key = "board.timer";
+    Platform::Timer& timer = board.timer;
+    timer.kind = read_kind<TimerKind>(
+        settings, key, {"private", "omap-gp", "generic", "mips-cp0"},
+        {"board.private_timer", "board.gp_timer", "board.generic_timer", "board.cp0_timer"});
+    require(settings,
+            (timer.kind == TimerKind::mips_cp0) == (board.controller.kind == ControllerKind::mips_cp0), key,
+            "it and board.interrupt_controller must both be \"mips-cp0\", or neither");
+    switch (timer.kind) {
+    case TimerKind::private_timer:
+        timer.address = settings.integer("board.private_timer.address", addresses);
+        timer.interrupt = inputs.read_private("board.private_timer.interrupt");
+        timer.hz = board.cpu_hz / settings.integer("board.private_timer.clock_divider", clock_dividers);
+        board.timer_access = read_nanoseconds(settings, "board.private_timer.access_ns");
+        break;
+    case TimerKind::omap_gp:
+        require(settings, board.cpus == 1, key, "the OMAP's timer serves one CPU");
+        timer.address = settings.integer("board.gp_timer.address", addresses);
+        timer.interrupt = inputs.read_shared("board.gp_timer.interrupt");
+        timer.hz = settings.integer("board.gp_timer.hz", counter_rates);
+        board.timer_access = read_nanoseconds(settings, "board.gp_timer.access_ns");
+        break;
+    case TimerKind::generic:
+        timer.interrupt = inputs.read_private("board.generic_timer.virtual_interrupt");
+        board.physical_timer_interrupt = inputs.read_private("board.generic_timer.physical_interrupt");
+        timer.hz = settings.integer("board.generic_timer.hz", counter_rates);
+        break;
+    case TimerKind::mips_cp0:
+        timer.interrupt = inputs.read_private("board.cp0_timer.interrupt");
+        timer.hz = board.cpu_hz / settings.integer("board.cp0_timer.clock_divider", clock_dividers);
+        board.has_cvm_count = settings.flag("board.cp0_timer.cvm_count");
+        break;
+    }
+}
+
+void read_clock_source(Settings& settings, BoardDescription& board) {
+    enum class Kind : u8 { device, timer };
     const std::string table = "board.clock_source.";
-    return {.address = settings.integer(table + "address", addresses),
-            .count_offset =
-                static_cast<u32>(settings.integer(table + "count_offset", {0, page_size - sizeof(u32)})),
-            .hz = settings.integer(table + "hz", {1000, 4000 * hz_per_mhz}),
-            .access = read_nanoseconds(settings, table + "access_ns"),
-            .stale_probability = settings.probability(table + "stale_probability"),
-            .sleeps_after =
-                settings.scaled(table + "sleeps_after_us", picoseconds_per_microsecond, {0, 1'000'000})};
+    Platform::Counter& counter = board.clock_source;
+    counter.has_sched_clock = settings.flag(table + "sched_clock");
+    if (settings.choice<Kind>(table + "kind", {"device", "timer"}) == Kind::timer) {
+        const TimerKind timer = board.timer.kind;
+        require(settings, timer == TimerKind::generic || timer == TimerKind::mips_cp0, table + "kind",
+                "only a \"generic\" or \"mips-cp0\" board.timer has a count that runs freely");
+        counter.system_register = timer == TimerKind::generic ? generic_timer::CNTVCT_EL0 : mips_cp0::Count;
+        counter.hz = board.timer.hz;
+        allow(settings, table,
+              {"address", "count_offset", "hz", "access_ns", "stale_probability", "sleeps_after_us"});
+        return;
+    }
+    const BoardDescription::CounterDevice device{
+        .address = settings.integer(table + "address", addresses),
+        .count_offset =
+            static_cast<u32>(settings.integer(table + "count_offset", {0, page_size - sizeof(u32)})),
+        .access = read_nanoseconds(settings, table + "access_ns"),
+        .stale_probability = settings.probability(table + "stale_probability"),
+        .sleeps_after =
+            settings.scaled(table + "sleeps_after_us", picoseconds_per_microsecond, {0, 1'000'000})};
+    board.counter_device = device;
+    counter.address = device.address + device.count_offset;
+    counter.hz = settings.integer(table + "hz", counter_rates);
 }
 
-std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, const BoardDescription& board) {
-    const Bounds shared{gic::first_spi, gic::first_spi + board.gic.shared_interrupts - 1};
-    std::vector<u32> lines = read_per_cpu<u32>(settings, key, board.cpus, shared);
-    if (std::set(lines.begin(), lines.end()).size() != lines.size()) {
-        settings.reject(key, "each CPU needs a line of its own");
+/// A line for each CPU. If the PMUs have one line number between them, the list holds just that.
+std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, const Inputs& inputs,
+                                const BoardDescription& board) {
+    const Bounds bounds = board.pmu.is_private ? inputs.private_lines : inputs.shared_lines;
+    if (!board.pmu.is_private && !board.pmu.is_shared) {
+        std::vector<u32> lines = read_per_cpu<u32>(settings, key, board.cpus, bounds);
+        require(settings, std::set(lines.begin(), lines.end()).size() == lines.size(), key,
+                "each CPU needs a line of its own, unless board.pmu.route is \"shared\"");
+        return lines;
+    }
+    const std::vector<u64> lines = settings.integers(key, bounds);
+    require(settings, lines.size() == 1, key, "needs exactly one line, with this board.pmu.route");
+    std::vector<u32> copies(board.cpus, lines.front());
+    return copies;
+}
+
+std::vector<u32> take_pmu_lines(Settings& settings, const std::string& key, Inputs& inputs,
+                                const BoardDescription& board) {
+    std::vector<u32> lines = read_pmu_lines(settings, key, inputs, board);
+    for (const u32 line : std::set(lines.begin(), lines.end())) {
+        // CP0 itself joins the two requests, and tells them apart in Cause.
+        if (board.timer.kind != TimerKind::mips_cp0 || line != board.timer.interrupt) {
+            inputs.take(key, line);
+        }
     }
     return lines;
 }
 
-void read_pmu_wiring(Settings& settings, BoardDescription& board) {
-    board.pmu_interrupts = read_pmu_lines(settings, "board.pmu.interrupts", board);
-    const std::string declared = "board.pmu.declared_interrupts";
-    board.declared_pmu_interrupts =
-        settings.has(declared) ? read_pmu_lines(settings, declared, board) : board.pmu_interrupts;
-
-    enum class Route : u8 { direct, cti };
-    if (settings.choice<Route>("board.pmu.route", {"direct", "cti"}) == Route::direct) {
-        settings.pass_over("board.cti");
-        return;
-    }
+void read_ctis(Settings& settings, BoardDescription& board) {
     const auto places = read_per_cpu<u64>(settings, "board.cti.addresses", board.cpus, addresses);
     const auto channels =
         read_per_cpu<u32>(settings, "board.cti.channels", board.cpus, {0, cti::channel_count - 1});
@@ -99,9 +255,57 @@ void read_pmu_wiring(Settings& settings, BoardDescription& board) {
     const auto trigger_out =
         static_cast<u32>(settings.integer("board.cti.trigger_out", {0, cti::trigger_count - 1}));
     for (unsigned cpu = 0; cpu < board.cpus; ++cpu) {
-        board.cti_routes.push_back({places[cpu], trigger_in, channels[cpu], trigger_out});
+        board.pmu.cti_routes.push_back({places[cpu], trigger_in, channels[cpu], trigger_out});
     }
-    board.cti_access = read_nanoseconds(settings, "board.cti.access_ns");
+    board.pmu.cti_access = read_nanoseconds(settings, "board.cti.access_ns");
+}
+
+void read_pmu_wiring(Settings& settings, Inputs& inputs, BoardDescription& board) {
+    enum class Route : u8 { direct, cti, direct_and_cti, shared, own };
+    const auto route =
+        settings.choice<Route>("board.pmu.route", {"direct", "cti", "direct-and-cti", "shared", "private"});
+    require(settings, route == Route::own || board.controller.kind != ControllerKind::mips_cp0,
+            "board.pmu.route", "must be \"private\" where board.interrupt_controller is \"mips-cp0\"");
+    BoardDescription::PmuWiring& pmu = board.pmu;
+    pmu.is_private = route == Route::own;
+    pmu.is_shared = route == Route::shared;
+
+    const std::vector<u32> lines = take_pmu_lines(settings, "board.pmu.interrupts", inputs, board);
+    (route == Route::cti ? pmu.cti_lines : pmu.direct_lines) = lines;
+    if (route == Route::direct_and_cti) {
+        pmu.cti_lines = take_pmu_lines(settings, "board.pmu.cti_interrupts", inputs, board);
+    }
+    if (pmu.cti_lines.empty()) {
+        settings.pass_over("board.cti");
+    } else {
+        read_ctis(settings, board);
+    }
+
+    const std::string declared = "board.pmu.declared_interrupts";
+    pmu.declared_lines = settings.has(declared) ? read_pmu_lines(settings, declared, inputs, board) : lines;
+    pmu.declares_cti = route == Route::cti || pmu.declared_lines == pmu.cti_lines;
+    if (pmu.is_shared) {
+        pmu.shared_line = {static_cast<unsigned>(settings.integer("board.pmu.affinity", {0, board.cpus - 1})),
+                           settings.flag("board.pmu.rotate_affinity")};
+    }
+    allow(settings, "board.pmu.", {"cti_interrupts", "affinity", "rotate_affinity"});
+}
+
+void read_periodic_device(Settings& settings, Inputs& inputs, BoardDescription& board) {
+    const std::string table = "board.periodic_device";
+    if (!settings.has(table + ".enabled") || !settings.flag(table + ".enabled")) {
+        allow(settings, table + ".", {"address", "interrupt", "period_us", "deadline_us", "access_ns"});
+        return;
+    }
+    constexpr Bounds microseconds{1, 100'000'000};
+    const BoardDescription::PeriodicDevice device{
+        .place = {settings.integer(table + ".address", addresses), inputs.read_shared(table + ".interrupt")},
+        .period = settings.scaled(table + ".period_us", picoseconds_per_microsecond, microseconds),
+        .deadline = settings.scaled(table + ".deadline_us", picoseconds_per_microsecond, microseconds),
+        .access = read_nanoseconds(settings, table + ".access_ns")};
+    require(settings, device.deadline < device.period, table + ".deadline_us",
+            fmt::format("must be less than {}.period_us", table));
+    board.periodic_device = device;
 }
 
 }  // namespace
@@ -111,14 +315,11 @@ BoardDescription read_board(Settings& settings) {
     board.cpus = settings.integer("board.cpus", {1, gic::max_cpus});
     board.cpu_hz = settings.scaled("board.cpu_mhz", hz_per_mhz, {1, 100'000});
     read_memory(settings, board);
-    board.gic = read_gic(settings);
-    board.timer = {settings.integer("board.private_timer.address", addresses),
-                   static_cast<u32>(settings.integer("board.private_timer.interrupt",
-                                                     {gic::first_ppi, gic::first_spi - 1})),
-                   board.cpu_hz / settings.integer("board.private_timer.clock_divider", {1, 256})};
-    board.timer_access = read_nanoseconds(settings, "board.private_timer.access_ns");
-    board.clock_source = read_clock_source(settings);
-    read_pmu_wiring(settings, board);
+    Inputs inputs = read_controller(settings, board);
+    read_timer(settings, inputs, board);
+    read_clock_source(settings, board);
+    read_pmu_wiring(settings, inputs, board);
+    read_periodic_device(settings, inputs, board);
     return board;
 }
 

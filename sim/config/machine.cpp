@@ -45,8 +45,8 @@ Machine load_machine(const MachineChoice& choice) {
     machine.tool = {settings.integer("kernel.tool.default_frequency", {1}),
                     settings.power_of_two("kernel.tool.default_pages", {1, most_pages})};
     // The kernel mends this defect of the board's, by keeping the counter's bus domain awake.
-    if (!settings.flag("kernel.defects.stale_clock")) {
-        machine.board.clock_source.stale_probability = {};
+    if (!settings.flag("kernel.defects.stale_clock") && machine.board.counter_device) {
+        machine.board.counter_device->stale_probability = {};
     }
     settings.text("board.description");
     settings.text("kernel.description");
@@ -55,12 +55,16 @@ Machine load_machine(const MachineChoice& choice) {
 }
 
 Platform Machine::platform() const {
-    return {
-        .kernel_text = core.kernel_text,
-        .gic = board.gic.addresses,
-        .timer = board.timer,
-        .clock_source = {board.clock_source.address + board.clock_source.count_offset, board.clock_source.hz},
-        .pmu = {core.pmu.name, board.declared_pmu_interrupts, board.cti_routes, core.pmu.modelled_events()}};
+    return {.kernel_text = core.kernel_text,
+            .controller = board.controller,
+            .timer = board.timer,
+            .clock_source = board.clock_source,
+            .pmu = {core.pmu.name, board.pmu.declared_lines,
+                    board.pmu.declares_cti ? board.pmu.cti_routes : std::vector<Platform::CtiRoute>{},
+                    core.pmu.modelled_events()},
+            .shared_pmu_line = board.pmu.shared_line,
+            .periodic_device =
+                board.periodic_device ? std::optional(board.periodic_device->place) : std::nullopt};
 }
 
 }  // namespace pmusim

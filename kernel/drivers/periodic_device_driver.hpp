@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cores/processor.hpp"
+#include "interrupts/periodic_device_registers.hpp"
+
+namespace pmusim {
+
+inline void start_periodic_device(Processor& cpu, u64 address) {
+    cpu.write_device(address + periodic_device::CONTROL, periodic_device::CONTROL_ENABLE);
+}
+
+/// Returns whether there was a request.
+inline bool serve_periodic_device(Processor& cpu, u64 address) {
+    const u32 status = cpu.read_device(address + periodic_device::STATUS);
+    cpu.write_device(address + periodic_device::STATUS, status);
+    return status != 0;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "cores/timing/parameters.hpp"
+#include "kernel/platform.hpp"
+
+namespace pmusim {
+
+/// The hardware as it really is. Each `access` is the time that a read or write of the device takes.
+struct BoardDescription {
+    struct Gic {
+        unsigned version = 1;
+        unsigned shared_interrupts = 0;
+        unsigned priority_bits = 0;
+        Picoseconds latency = 0;
+    };
+
+    /// A counter on the bus.
+    struct CounterDevice {
+        u64 address = 0;
+        u32 count_offset = 0;
+        Picoseconds access = 0;
+        Probability stale_probability;
+        Picoseconds sleeps_after = 0;
+    };
+
+    struct PmuWiring {
+        /// Each is empty, or has a line for each CPU: where its PMU's own line ends, and where its CTI's
+        /// does.
+        std::vector<u32> direct_lines;
+        std::vector<u32> cti_lines;
+        /// The direct lines are each CPU's own copy of one line, or are joined by an OR gate.
+        bool is_private = false;
+        bool is_shared = false;
+        /// In step with `cti_lines`.
+        std::vector<Platform::CtiRoute> cti_routes;
+        Picoseconds cti_access = 0;
+
+        // What the kernel is told.
+        std::vector<u32> declared_lines;
+        bool declares_cti = false;
+        std::optional<Platform::SharedLine> shared_line;
+    };
+
+    struct PeriodicDevice {
+        Platform::Device place;
+        Picoseconds period = 0;
+        Picoseconds deadline = 0;
+        Picoseconds access = 0;
+    };
+
+    unsigned cpus = 1;
+    u64 cpu_hz = 0;
+    u64 ram_address = 0;
+    u64 ram_bytes = 0;
+    SharedMemoryTiming memory_timing;
+
+    Platform::Controller controller;
+    /// Of the GIC, the INTC or the mailboxes.
+    Picoseconds controller_access = 0;
+    Gic gic;
+    bool has_cvm_count = false;
+
+    Platform::Timer timer;
+    Picoseconds timer_access = 0;
+    /// The generic timer's other line, which the kernel leaves unused.
+    u32 physical_timer_interrupt = 0;
+
+    Platform::Counter clock_source;
+    /// Unless the clock source is the timer's count.
+    std::optional<CounterDevice> counter_device;
+
+    PmuWiring pmu;
+    std::optional<PeriodicDevice> periodic_device;
+};
+
+}  // namespace pmusim
