@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <toml++/toml.h>
 
 #include "base/error.hpp"
@@ -104,11 +105,11 @@ Settings read_user_file(const std::string& path) {
 
 void add_layers(std::string_view kind, const std::string& name, std::vector<fs::path> extenders,
                 Layers& layers) {
-    const bool is_file = name.ends_with(extension);
+    const bool is_file = boost::iends_with(name, extension);
     Settings settings = is_file ? read_user_file(name) : read_built_in(kind, name);
     if (settings.has("extends")) {
         std::string base = settings.text("extends");
-        if (base.ends_with(extension)) {
+        if (boost::iends_with(base, extension)) {
             base = fs::path(name).parent_path() / base;
             extenders.push_back(fs::canonical(name));
             if (std::ranges::count(extenders, fs::weakly_canonical(base)) > 0) {

@@ -117,7 +117,7 @@ TEST_CASE("a board file gives the same machine however it was saved") {
                              "\xef\xbb\xbf"
                              "extends = 'pandaboard'  \r\n\r\n[board] \r\n\tcpu_mhz = 600.0",
                              "extends = \"pandaboard\"\nboard.cpu_mhz = 6_00 # café\n"}) {
-        CHECK(run_pmusim(scratch, {"config", "--board", scratch.write("carte à moi.toml", text)}).out ==
+        CHECK(run_pmusim(scratch, {"config", "--board", scratch.write("carte à moi.TOML", text)}).out ==
               clean);
     }
 }
