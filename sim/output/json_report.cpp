@@ -42,9 +42,11 @@ Json json_report(const RunPlan& plan, const RunResult& result) {
     }
     Json interrupts = Json::array();
     u64 pmu_interrupts = 0;
+    u64 missed_deadlines = 0;
     for (const InterruptCount& count : result.interrupts) {
         interrupts.push_back({{"line", count.line}, {"name", count.name}, {"by_cpu", count.by_cpu}});
         pmu_interrupts += count.from_pmu ? std::reduce(count.by_cpu.begin(), count.by_cpu.end()) : 0;
+        missed_deadlines += count.missed;
     }
     Json user_events = Json::object();
     for (std::size_t event = 0; event < event_count; ++event) {
@@ -64,6 +66,7 @@ Json json_report(const RunPlan& plan, const RunResult& result) {
               {"unthrottle", result.records.unthrottles},
               {"lost", result.records.lost}}},
             {"dropped_records", result.dropped_records},
+            {"missed_deadlines", missed_deadlines},
             {"events", events},
             {"interrupts", interrupts},
             {"user_events", user_events}};

@@ -182,11 +182,13 @@ std::string interrupt_summary(const RunResult& result) {
         rows[0].push_back(fmt::format("    CPU{}", cpu));
     }
     for (const InterruptCount& count : result.interrupts) {
-        if (count.from_pmu || std::ranges::max(count.by_cpu) > 0) {
+        if (count.from_pmu || count.missed > 0 || std::ranges::max(count.by_cpu) > 0) {
             TextRow& row = rows.emplace_back(TextRow{fmt::format("{}:", count.line)});
             std::ranges::transform(count.by_cpu, std::back_inserter(row),
                                    [](u64 taken) { return std::to_string(taken); });
-            row.push_back(count.name);
+            row.push_back(count.missed == 0
+                              ? count.name
+                              : fmt::format("{} (missed {} deadlines)", count.name, count.missed));
         }
     }
     return text_table(std::string(cpus + 1, '>') + "<", rows, "   ") + "\n";
