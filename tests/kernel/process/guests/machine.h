@@ -35,7 +35,7 @@
 #define CONTEXT_KEPT(context) ((context)->gregs[16])
 #define KEPT_REGISTER "$16"
 #define INSTRUCTION_SIZE(context) 4
-#define UNDEFINED_INSTRUCTION ".word 0x00000005"
+#define UNDEFINED_INSTRUCTION ".word 0x0000003d"
 #define SPOIL_REGISTERS()                                                             \
     __asm__ volatile("mtc1 $0, $f0; mthc1 $0, $f0; mtc1 $0, $f2; mthi $0; mtlo $0" :: \
                          : "$f0", "$f2", "hi", "lo")

@@ -78,7 +78,9 @@ static void block_and_queue(void) {
 
 static void step_over(int signal, siginfo_t* info, void* context) {
     mcontext_t* machine = &((ucontext_t*)context)->uc_mcontext;
+#ifndef __mips__ /* where Linux gives no address */
     printf("signal %d there %d\n", signal, (unsigned long)info->si_addr == CONTEXT_PC(machine));
+#endif
     CONTEXT_KEPT(machine) += 100;
     CONTEXT_PC(machine) += INSTRUCTION_SIZE(machine);
 }
