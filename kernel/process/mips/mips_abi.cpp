@@ -1,5 +1,8 @@
 #include "kernel/process/mips/mips_abi.hpp"
 
+#include <algorithm>
+#include <cstddef>
+
 #include "base/error.hpp"
 #include "kernel/process/calls/calls.hpp"
 #include "kernel/process/mips/call_numbers.hpp"
@@ -32,11 +35,21 @@ constexpr auto refusals = std::to_array<Refusal>({
     {EF_MIPS_ABI2, EF_MIPS_ABI2, "follows the n32 ABI", "with -mabi=32 or -mabi=64"},
     {EF_MIPS_ARCH, ef_mips_arch_32r6, "is for MIPS32 release 6", "with -march=mips32r2"},
     {EF_MIPS_ARCH, ef_mips_arch_64r6, "is for MIPS64 release 6", "with -march=mips64r2"},
-    {EF_MIPS_FP64, EF_MIPS_FP64, "needs 64-bit floating-point registers under o32", "with -mfpxx"},
     {EF_MIPS_NAN2008, EF_MIPS_NAN2008, "needs the NaNs of IEEE 754-2008", "with -mnan=legacy"},
     {ef_mips_micromips, ef_mips_micromips, "has microMIPS code", "without -mmicromips"},
     {ef_mips_mips16, ef_mips_mips16, "has MIPS16 code", "without -mips16"},
 });
+
+/// Whether an o32 program needs Status.FR set.
+bool needs_wide_float_registers(const ElfFile& program) {
+    const auto flags = std::ranges::find(program.segments(), u32{PT_MIPS_ABIFLAGS}, &GElf_Phdr::p_type);
+    u8 fp_abi = Val_GNU_MIPS_ABI_FP_ANY;
+    if (flags != program.segments().end()) {
+        program.read_at(flags->p_offset + offsetof(Elf_MIPS_ABIFlags_v0, fp_abi), {&fp_abi, 1});
+    }
+    return fp_abi == Val_GNU_MIPS_ABI_FP_OLD_64 || fp_abi == Val_GNU_MIPS_ABI_FP_64 ||
+           fp_abi == Val_GNU_MIPS_ABI_FP_64A;
+}
 
 Result cacheflush(Call& call) {
     // Only the arguments are left to check: a store drops the code that was decoded from its page.
@@ -97,6 +110,11 @@ public:
                 throw Error("{} {}, which pmusim does not model; build it {}", program.path(), refusal.reason,
                             refusal.remedy);
             }
+        }
+        if (needs_wide_float_registers(program)) {
+            throw Error(
+                "{} needs 64-bit floating-point registers, which this core lacks; build it with -mfpxx",
+                program.path());
         }
     }
 

@@ -49,6 +49,23 @@ static void pass_wide_arguments(void) {
     SHOW(unlink("full/wide") + rmdir("full") + close(file));
 }
 
+/* glibc prefers statx, so this is the way to the port's own structure. */
+static void show_raw_status(void) {
+    unsigned words[64] = {0};
+    const int file = open("status", O_WRONLY | O_CREAT, 0640);
+    SHOW(ftruncate(file, 0x123456789) + unlink("status"));
+#ifdef SYS_fstat64
+    SHOW(syscall(SYS_fstat64, file, words));
+#else
+    SHOW(syscall(SYS_fstat, file, words));
+#endif
+    for (int index = 0; index < 64; ++index) {
+        if (words[index] == 0x23456789 || words[index] == (S_IFREG | 0640)) {
+            printf("%#x in word %d\n", words[index], index);
+        }
+    }
+}
+
 static void ask_a_terminal(void) {
     const int terminal = open("/dev/ptmx", O_RDWR | O_NOCTTY);
     struct termios settings;
@@ -61,6 +78,7 @@ static void ask_a_terminal(void) {
 int main(void) {
     raise_each_signal();
     pass_wide_arguments();
+    show_raw_status();
     ask_a_terminal();
     struct rlimit limit = {20, 30};
     SHOW(setrlimit(RLIMIT_NOFILE, &limit) + getrlimit(RLIMIT_NOFILE, &limit));
