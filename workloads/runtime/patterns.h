@@ -36,7 +36,8 @@ static inline void branch_on_bits(unsigned long turns, uint32_t mask) {
     uint32_t state = 1;
     __asm__("" : "+r"(mask));
     for (; turns > 0; --turns) {
-        if ((next_random(&state) & mask) != 0) {
+        // The hint keeps the body in line, so that a turn has two branches on every instruction set.
+        if (__builtin_expect((next_random(&state) & mask) != 0, 1)) {
             // Too long for the compiler to make conditional instructions of.
             __asm__ volatile("nop\n nop\n nop\n nop\n nop\n nop\n nop\n nop");
         }
