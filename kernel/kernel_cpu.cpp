@@ -12,7 +12,6 @@ void KernelCpu::enter_from_user() {
 }
 
 void KernelCpu::leave_for_user() {
-    tick_.start(*this);
     processor_.count(Event::exception_returns);
 }
 
@@ -68,6 +67,7 @@ void KernelCpu::idle() {
     processor_.wait_for_interrupt();
     commons_.sched_clock.update_jiffies(processor_);
     interrupt_kernel_code(commons_.symbols[static_cast<std::size_t>(Routine::idle)].address);
+    tick_.start(*this);
 }
 
 }  // namespace pmusim

@@ -2,9 +2,9 @@
 
 // Fitted, so that the default comes to the instructions and cycles that `ls /` took on a Malta.
 enum {
-    default_entries = 100,
+    default_entries = 64,
     node_count = 256 * kib / sizeof(struct node),
-    lookup_steps = 200,
+    lookup_steps = 250,
     compare_turns = 550
 };
 

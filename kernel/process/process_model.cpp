@@ -129,6 +129,7 @@ private:
         system_.scheduler.switch_in(cpu, task_);
         system_.observer.executed(cpu, task_.id, task_.name);
         Context{system_, cpu, task_}.announce_code(0, never);
+        cpu.processor().count(Event::context_id_writes);
         cpu.run(Routine::exec);
     }
 

@@ -66,7 +66,7 @@ TEST_CASE("mips-sample-counts has no sample with the patch and the published one
     const double by_default = figures(report, "~N by default").at(0);
     CHECK(by_default < 200);
     CHECK(estimates[5] > 50 * by_default);
-    CHECK(figures(report, "on the PMU at once").at(0) < 2);
+    CHECK(figures(report, "on the PMU at once") == Values{2, 1});
 }
 
 TEST_CASE("chained-counters needs no interrupt for a long event and shows what promotion costs") {
@@ -74,7 +74,7 @@ TEST_CASE("chained-counters needs no interrupt for a long event and shows what p
     const double half_ranges = figures(report, "count / 2^31").at(0);
     CHECK(half_ranges > 2);
     CHECK(figures(report, "interrupts") == Values{std::floor(half_ranges), 0});
-    CHECK(figures(report, "events that fit") == Values{3, 4, 6, 6, 7});
+    CHECK(figures(report, "events that fit") == Values{3, 4, 7, 6, 7});
 }
 
 }  // namespace pmusim::test

@@ -68,6 +68,16 @@ TEST_CASE("throttling allows each era's number of samples a tick") {
     CHECK(number(records["sample"]) == Approx(per_tick * number(records["throttle"])).margin(per_tick));
 }
 
+TEST_CASE("the tick runs while a storm keeps the program from starting") {
+    const nlohmann::json report = report_of("record --kernel 3.4 -c 100 --max-time 0.1 noploop 1", 124);
+    for (const auto& line : report["interrupts"]) {
+        if (line["name"] == "timer") {
+            CHECK(line["by_cpu"][0] >= 12);
+        }
+    }
+    CHECK(report["user_instructions"] == 0);
+}
+
 TEST_CASE("with one CPU nothing reschedules a throttled event of the defective kernel") {
     const nlohmann::json records =
         report_of("record --kernel 3.3-rc1 --set board.cpus=1 -c 1009213 noploop 10")["records"];
