@@ -1,6 +1,7 @@
 #include "sim/config/pmu_description.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "pmu/mips_pmu_registers.hpp"
 #include "sim/config/numbers.hpp"
@@ -87,7 +88,7 @@ PmuDescription read_pmu(Settings& settings) {
     for (const std::string& name : settings.children("core.events")) {
         pmu.events.push_back(read_event(settings, name));
     }
-    std::ranges::stable_sort(pmu.events, {}, &PmuEvent::code);
+    std::ranges::sort(pmu.events, {}, [](const PmuEvent& event) { return std::tie(event.code, event.name); });
     return pmu;
 }
 
