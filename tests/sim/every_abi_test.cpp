@@ -20,6 +20,7 @@ struct Target {
 };
 
 const std::vector<Target> targets = {
+    {"imx6q", "arm-linux-gnueabihf", {"qemu-arm", "-cpu", "cortex-a9"}, "armv7l"},
     {"beagleboard", "arm-linux-gnueabihf", {"qemu-arm", "-cpu", "cortex-a8"}, "armv7l"},
     {"virt-a53", "aarch64-linux-gnu", {"qemu-aarch64", "-cpu", "cortex-a53"}, "aarch64"},
     {"malta-34k", "mips-linux-gnu", {"qemu-mips", "-cpu", "34Kf"}, "mips"},
@@ -106,6 +107,25 @@ TEST_CASE("perf names user and kernel code in a recording from every ABI") {
     CHECK_THAT(report.out, Contains("arch : " + target.machine + "\n") && Contains("[.] spin"));
     CHECK(std::regex_search(report.out, std::regex(R"(\[kernel\.kallsyms\] +\[k\] [a-z_])")));
     CHECK_THAT(report.out, !Contains("[k] 0x") && !Contains("[unknown]"));
+}
+
+TEST_CASE("The kernel spends time on the instructions that trap to be emulated") {
+    const Target target = GENERATE(from_range(targets));
+    CAPTURE(target.triplet);
+    const Scratch scratch;
+    compile(scratch, target.triplet, scratch.write("guest.c", R"(
+        int words[2];
+        char* volatile bytes = (char*)words;
+        volatile double sum;
+        int main(void) {
+            for (int i = 0; i < 10000; ++i) { sum += 0.5; ++*(volatile int*)(bytes + 1); }
+            return sum != 5000 || *(volatile int*)(bytes + 1) != 10000;
+        })"));
+    run_checked(scratch, {pmusim_path(), "record", "--board", target.board, "-c", "100003", "./guest"});
+    const std::string report = run_checked(scratch, {"perf", "report", "--stdio"}).out;
+    INFO(report);
+    CHECK(Contains("fpu_emulator_cop1Handler").match(report) == (target.board == "octeon"));
+    CHECK(Contains("do_ade").match(report) == target.machine.starts_with("mips"));
 }
 
 TEST_CASE("An ELF file gets the board that fits it and is refused by another") {
