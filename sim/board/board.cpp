@@ -52,7 +52,7 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
     }
     for (Core* core : cores_) {
         add_timer(board, *core);
-        add_pmu(machine, *core, seed);
+        add_pmu(machine, *core);
     }
     if (board.periodic_device) {
         add_periodic_device(*board.periodic_device);
@@ -181,8 +181,8 @@ void Board::add_counter(const BoardDescription::CounterDevice& device, u64 hz, u
     map("the clock source", device.address, device.access, counter.socket());
 }
 
-void Board::add_pmu(const Machine& machine, Core& core, u64 seed) {
-    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu, seed);
+void Board::add_pmu(const Machine& machine, Core& core) {
+    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu);
     parts_.push_back(pmu.module);
     core.attach_pmu(pmu.counters, pmu.registers);
 

@@ -35,8 +35,7 @@ PmuPorts ports_of(const std::shared_ptr<Pmu>& pmu) {
 
 }  // namespace
 
-PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description,
-                  u64 /*seed*/) {
+PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description) {
     if (description.architecture == PmuArchitecture::mips) {
         const MipsPmuSettings settings{description.counters, description.wide, description.even_odd,
                                        description.modelled_events()};

@@ -17,7 +17,6 @@ struct PmuPorts {
     sc_core::sc_out<bool>& irq;
 };
 
-PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description,
-                  u64 seed);
+PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description);
 
 }  // namespace pmusim

@@ -1,5 +1,6 @@
 // stat, record and run.
 
+#include <algorithm>
 #include <filesystem>
 
 #include <nlohmann/json.hpp>
@@ -129,6 +130,13 @@ int count_program(const CommandLine& line) {
         tell(separated_stat_summary(plan, result, *separator == "\\t" ? "\t" : *separator));
     } else {
         tell(stat_summary(plan, result) + interrupt_summary(result));
+        if (std::ranges::any_of(result.events, [](const EventReading& event) {
+                return static_cast<i64>(event.raw_count) < 0;
+            })) {
+            tell(
+                "pmusim: a count has gone below zero through a defect of the modelled kernel; --json has the "
+                "true count\n");
+        }
     }
     return result.exit_status;
 }

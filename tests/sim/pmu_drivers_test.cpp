@@ -86,6 +86,8 @@ TEST_CASE("the oldest ARM drivers lose a whole wrap") {
     CHECK(missing("2.6.37 noploop 3") == Approx(0).margin(10000));
     CHECK(missing("2.6.34 noploop 3") == Approx(bit(32)).margin(10000).epsilon(0));
     CHECK(missing("2.6.37 noploop 5") == Approx(bit(32)).margin(10000).epsilon(0));
+    CHECK_THAT(run_pmusim(Scratch(), words("stat --kernel 2.6.34 noploop 3")).err,
+               Catch::Contains("below zero"));
 }
 
 TEST_CASE("2.6.37 rounds the limit of a tick down") {
@@ -94,6 +96,22 @@ TEST_CASE("2.6.37 rounds the limit of a tick down") {
         report_of("record --board vexpress-a9 --set kernel.max_sample_rate=1050 -c 100000 --kernel " +
                   kernel + " noploop 1")["records"];
     CHECK(number(records["sample"]) / number(records["throttle"]) == Approx(per_tick).margin(0.2));
+}
+
+TEST_CASE("2.6.37 pauses the PMU at every tick") {
+    const auto uncounted = [](const std::string& kernel) {
+        const Json event = report_of("stat -e cycles --kernel " + kernel + " noploop 2")["events"][0];
+        return number(event["true_count"]) - number(event["raw_count"]);
+    };
+    CHECK(uncounted("2.6.37") - uncounted("2.6.34") > 2 * 128);
+}
+
+TEST_CASE("a kernel that does not unthrottle on scheduling leaves that to the tick") {
+    const Json records =
+        report_of("record --kernel 3.3-rc1 --set kernel.perf.schedule_unthrottles=false -c 1009213 noploop 2")
+            ["records"];
+    CHECK(records["sample"] == 783);
+    CHECK(records["unthrottle"] == 0);
 }
 
 TEST_CASE("slow interrupts lower the limit on ARM from 4.19") {
@@ -132,6 +150,16 @@ TEST_CASE("a lost overflow ends sampling") {
                     "--set core.errata.cp15_write_loses_overflow=false noploop 0.1")["records"]["sample"] >
           400);
     CHECK(report_of(run + "noploop 0.1")["records"]["sample"] < 40);
+}
+
+TEST_CASE("system calls meet an overflow of the A8 at the same place under every engine") {
+    const auto samples = [](const std::string& options) {
+        return report_of("record --board beagleboard --kernel 3.4 -c 50021 " + options +
+                         " system-calls 200000")["records"]["sample"];
+    };
+    const Json faulty = samples("--engine auto");
+    CHECK(faulty == samples("--engine step"));
+    CHECK(faulty < samples("--set core.errata.cp15_write_loses_overflow=false"));
 }
 
 TEST_CASE("a long event passes 32 bits without an interrupt") {
