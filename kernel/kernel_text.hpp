@@ -12,6 +12,7 @@ namespace pmusim {
 inline std::vector<KernelSymbol> lay_out_kernel(const KernelSettings& settings, u64 start) {
     constexpr u64 routine_bytes = 0x400;
     std::vector<KernelSymbol> symbols;
+    symbols.reserve(settings.routines.size());
     for (const RoutineSettings& routine : settings.routines) {
         symbols.push_back({routine.symbol, start + symbols.size() * routine_bytes, routine_bytes});
     }
