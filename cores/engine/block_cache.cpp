@@ -81,8 +81,9 @@ std::unique_ptr<Block> BlockCache::decode(Location location) const {
         memory_.ram().read(mapping->physical_page + offset_in_page(location.pc), next_page - location.pc);
 
     std::vector<u8> straddling;
-    std::optional<Mapping> second;
-    if (code.size() < longest && (second = memory_.translate(next_page, Access::execute))) {
+    const std::optional<Mapping> second =
+        code.size() < longest ? memory_.translate(next_page, Access::execute) : std::nullopt;
+    if (second) {
         straddling.assign(code.begin(), code.end());
         std::ranges::copy(memory_.ram().read(second->physical_page, longest), std::back_inserter(straddling));
         code = straddling;

@@ -48,7 +48,7 @@ std::optional<std::string> unpack_workload(const std::string& name, const std::s
     // A folder for each content keeps old recordings readable after an upgrade.
     const std::string version = fmt::format("{:016x}", Random(0, file->second).next());
     for (const fs::path& cache : cache_folders()) {
-        const fs::path path = cache / version / name;
+        fs::path path = cache / version / name;
         std::error_code failure;
         if (fs::file_size(path, failure) == file->second.size()) {
             return path;
