@@ -40,8 +40,9 @@ bool is_predictable_transfer(Candidate& word) {
     const bool is_pair = word.has('u');
     const bool moves_base =
         word['V'] == 0 && word['n'] != sp && (word['n'] == word['t'] || (is_pair && word['n'] == word['u']));
-    return !(word.name.ends_with("index)") && moves_base) &&
-           !(is_pair && word['L'] == 1 && word['t'] == word['u']);
+    const bool overwrites_base = word.name.ends_with("index)") && moves_base;
+    const bool loads_one_register_twice = is_pair && word['L'] == 1 && word['t'] == word['u'];
+    return !overwrites_base && !loads_one_register_twice;
 }
 
 /// A scalar word without Q belongs to another table.
