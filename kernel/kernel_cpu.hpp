@@ -28,7 +28,7 @@ public:
 
     void enter_from_user();
     void leave_for_user();
-    /// Handles all that is pending.
+    /// One interrupt exception, from entry to exit.
     void handle_interrupts();
     /// The tick leaves work to be done, with interrupts open, when its interrupt ends.
     void raise_softirq() { softirq_raised_ = true; }

@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-/// Lines are those of Cause.IP, and the highest is served first, however long a lower one has waited.
+/// Lines are those of Cause.IP. Each exception serves the highest, however long a lower one has waited.
 class Cp0LinesDriver final : public InterruptController {
 public:
     explicit Cp0LinesDriver(const std::optional<Platform::Device>& mailbox) : mailbox_(mailbox) {}
@@ -41,6 +41,7 @@ public:
 
     // A line drops when its device is served; CP0 needs no word of it.
     void finish(Processor& /*cpu*/, const Claim& /*claim*/) override {}
+    bool claims_until_none() const override { return false; }
 
     std::optional<u32> kick_line() const override {
         return mailbox_ ? std::optional(mailbox_->interrupt) : std::nullopt;

@@ -26,6 +26,8 @@ public:
     /// The most urgent pending interrupt, if there is one.
     virtual std::optional<Claim> claim(Processor& cpu) = 0;
     virtual void finish(Processor& cpu, const Claim& claim) = 0;
+    /// Whether one exception serves all that is pending. If not, it serves one interrupt and returns.
+    virtual bool claims_until_none() const { return true; }
 
     // A controller of one CPU needs none of these.
     /// For a line that is not private.

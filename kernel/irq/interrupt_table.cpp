@@ -37,10 +37,9 @@ bool InterruptTable::handle_next(CpuServices& cpu) {
     for (std::size_t index = 0; index < action_count; ++index) {
         handled = run_action(cpu, entry.actions[index], action_count > 1) || handled;
     }
-    entry.unhandled += handled ? 0 : 1;
     watch_for_stuck_line(cpu, claim->line, handled);
     controller_.finish(cpu.processor(), *claim);
-    return true;
+    return controller_.claims_until_none();
 }
 
 bool InterruptTable::run_action(CpuServices& cpu, Action& action, bool shares_line) {
@@ -83,7 +82,7 @@ std::vector<InterruptCount> InterruptTable::counts() const {
     std::vector<InterruptCount> counts;
     for (const auto& [line, entry] : entries_) {
         for (const Action& action : entry.actions) {
-            counts.emplace_back(action.count).unhandled = entry.unhandled;
+            counts.push_back(action.count);
         }
     }
     return counts;

@@ -18,8 +18,6 @@ struct InterruptCount {
     std::string name;
     bool from_pmu = false;
     std::vector<u64> by_cpu;
-    /// The line's interrupts that every handler disowned.
-    u64 unhandled = 0;
     /// Requests that the device gave up on. The kernel does not see them, so the board adds them.
     u64 missed = 0;
 };
@@ -44,7 +42,7 @@ public:
     /// Enables this CPU's copy of a private line. Any other line goes to the first CPU that requests it.
     /// A line's handlers run in the order of their requests, and requests with one name share a handler.
     void request(CpuServices& cpu, const Request& request);
-    /// Handles the most urgent pending interrupt. Returns false if there was none.
+    /// Handles the most urgent pending interrupt. Returns whether to look for another in this exception.
     bool handle_next(CpuServices& cpu);
     /// Aims a line that is not private at the CPU after this one.
     void pass_on(CpuServices& cpu, u32 line);
@@ -62,7 +60,6 @@ private:
     struct Entry {
         /// One CPU may add to it while another runs a handler.
         std::deque<Action> actions;
-        u64 unhandled = 0;
         u64 recent = 0;
         u64 recent_unhandled = 0;
     };

@@ -44,7 +44,8 @@ Json json_report(const RunPlan& plan, const RunResult& result) {
     u64 pmu_interrupts = 0;
     u64 missed_deadlines = 0;
     for (const InterruptCount& count : result.interrupts) {
-        interrupts.push_back({{"line", count.line}, {"name", count.name}, {"by_cpu", count.by_cpu}});
+        interrupts.push_back(
+            {{"line", count.line}, {"name", count.name}, {"by_cpu", count.by_cpu}, {"missed", count.missed}});
         pmu_interrupts += count.from_pmu ? std::reduce(count.by_cpu.begin(), count.by_cpu.end()) : 0;
         missed_deadlines += count.missed;
     }

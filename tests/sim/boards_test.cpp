@@ -44,7 +44,7 @@ Json row(const Json& report, const std::string& part) {
 TEST_CASE("every board counts the cycles of its clock and ticks at its rate") {
     const Wiring wiring = GENERATE(from_range(boards()));
     INFO(wiring.board);
-    // Long enough for every 32-bit clock source to wrap on the boards where that is soon.
+    // The Octeon's Count wraps in this time.
     const Json report = report_of(fmt::format("stat -e cycles --board {} noploop 10", wiring.board));
     const Json& cycles = report["events"][0];
     CHECK(number(report["simulated_seconds"]) == Approx(10).epsilon(0.002));
