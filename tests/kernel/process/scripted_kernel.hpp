@@ -22,7 +22,7 @@ public:
     const EventTotals& totals() const override { unused(); }
     Picoseconds now() const override { unused(); }
     void spend(KernelWork&, bool) override { unused(); }
-    void count(Event) override { unused(); }
+    void count(Event) override {}
     bool interrupt_pending() override { unused(); }
     void wait_for_interrupt() override { unused(); }
     void halt() override { unused(); }
