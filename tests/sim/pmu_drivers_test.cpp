@@ -214,7 +214,7 @@ TEST_CASE("the sign-extending MIPS driver counts but never samples with 32 bits"
     const std::string patched =
         " --kernel 2.6.37 --set kernel.driver.mips=sign-extending dummy-loop 10000000";
     for (const std::string rate : {"-c 1000", "-c 100000", "-F 1000"}) {
-        const Json report = report_of("record --board malta-34k " + rate + patched);
+        const Json report = report_of(fmt::format("record --board malta-34k {}{}", rate, patched));
         CHECK(report["records"]["sample"] == 0);
         CHECK(report["pmu_interrupts"] > 0);
     }
