@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "cores/isa/arm32/integer/conditions.hpp"
+#include "cores/isa/arm/conditions.hpp"
 #include "cores/isa/arm64/decoder.hpp"
 
 namespace pmusim::arm64 {
 
-using arm32::integer::Condition;
-using arm32::integer::condition_holds;
+using arm::Condition;
+using arm::condition_holds;
 
 /// Notes the flags that the c field tests, and calls `choose` with its condition as a constant.
 template <typename Choose>

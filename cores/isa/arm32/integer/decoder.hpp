@@ -3,13 +3,16 @@
 #include <type_traits>
 #include <utility>
 
-#include "cores/isa/arm32/integer/conditions.hpp"
+#include "cores/isa/arm/conditions.hpp"
 #include "cores/isa/arm32/state.hpp"
 #include "cores/isa/arm32/variant.hpp"
 #include "cores/isa/block_builder.hpp"
 #include "cores/isa/encoding.hpp"
 
 namespace pmusim::arm32::integer {
+
+using arm::Condition;
+using arm::condition_holds;
 
 namespace scratch {
 

@@ -2,7 +2,8 @@
 
 #include "cores/isa/cpu.hpp"
 
-namespace pmusim::arm32::integer {
+/// The condition codes, which AArch32 and AArch64 have in common.
+namespace pmusim::arm {
 
 /// In the order of their encodings: each odd one is the opposite of the one before it.
 enum class Condition : u8 { eq, ne, cs, cc, mi, pl, vs, vc, hi, ls, ge, lt, gt, le, always };
@@ -59,4 +60,4 @@ constexpr SlotSet flags_tested_by(Condition condition) {
     }
 }
 
-}  // namespace pmusim::arm32::integer
+}  // namespace pmusim::arm
