@@ -23,13 +23,13 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Builds one target in build/. Further arguments are for CMake.
+# Builds one target, in build/ unless build_folder names another. Further arguments are for CMake.
 build() {
-    local target=$1 generator=()
+    local target=$1 folder=${build_folder:-build} generator=()
     shift
-    if [[ ! -f build/CMakeCache.txt ]]; then
+    if [[ ! -f $folder/CMakeCache.txt ]]; then
         generator=(-G Ninja)
     fi
-    cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@" >&2
-    cmake --build build --parallel "$(nproc)" --target "$target" >&2
+    cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING ${CI:+-DPMUSIM_WERROR=ON} "$@" >&2
+    cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$target" >&2
 }
