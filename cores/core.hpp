@@ -31,6 +31,7 @@ public:
     /// An access goes to the first owner that accepts it.
     void attach_registers(SystemRegisters& owner) { register_owners_.push_back(&owner); }
     void set_sink(ExceptionSink& sink) { sink_ = &sink; }
+    void set_debugger(CoreDebugger& debugger) { engine_.set_debugger(debugger); }
     /// For a power controller, which is told as the core stops its clock and as it starts it again.
     void watch_standby(std::function<void(bool sleeps)> watcher) { on_standby_ = std::move(watcher); }
 

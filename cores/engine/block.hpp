@@ -53,6 +53,8 @@ struct alignas(64) Block {
     std::vector<Op> ops;
     std::vector<Instruction> instructions;
     bool ends_function = false;
+    /// A debugger follows it, so it is left after its first group.
+    bool is_debugged = false;
     /// The pages of its first and last byte, which differ only for a lone instruction that straddles them.
     std::array<u64, 2> physical_pages{};
     /// If all of its accesses hit.

@@ -66,7 +66,7 @@ std::optional<Trap> Engine::run(u64 cycles, const Budget& budget, u64 turn, bool
         if (remembered_bytes() != std::exchange(bytes_last_seen_, remembered_bytes())) {
             host_memory_.enforce();
         }
-        if (resume_block()) {
+        if ((debugger_ != nullptr && step_for_debugger()) || resume_block()) {
             continue;
         }
         Block* block = next_block();
@@ -94,7 +94,11 @@ void Engine::take_exception() {
 
 Block* Engine::next_block() {
     try {
-        return &blocks_.find_or_decode(cpu_.location);
+        Block& block = blocks_.find_or_decode(cpu_.location);
+        if (debugger_ != nullptr) [[unlikely]] {
+            mark_if_debugged(block);
+        }
+        return &block;
     } catch (const Trap& trap) {
         stop(trap);
         return nullptr;

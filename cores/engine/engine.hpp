@@ -7,6 +7,8 @@
 
 namespace pmusim {
 
+class CoreDebugger;
+
 struct EngineSettings {
     EngineKind kind = EngineKind::automatic;
     CoreTiming timing;
@@ -30,6 +32,8 @@ public:
     /// totals, whenever the slice outlasts it.
     void set_emulation(const Emulation& emulation);
     const Emulation& emulation() const { return emulation_; }
+    /// Call it again, at any time, when the debugger follows other code or accesses than before.
+    void set_debugger(CoreDebugger& debugger);
 
     /// Runs up to and including the first instruction with which `cycles` have passed or an allowance is used
     /// up, or the first taken branch by which `turn` cycles have passed. It stops sooner at a trap, and
@@ -100,6 +104,11 @@ private:
     void time_group(const Block& block, unsigned first, unsigned end);
     void account_steps(const Block& block);
 
+    // debugging.cpp
+    void mark_if_debugged(Block& block) const;
+    /// False, with nothing run, if the debugger does not follow the next instruction.
+    bool step_for_debugger();
+
     // fast_forward.cpp
     void fast_forward(Block& head);
     enum class Observation : u8 { steady, unsteady, cut_short };
@@ -129,6 +138,9 @@ private:
     Stepped last_stepped_;
     Place left_off_;
     std::vector<Op> lone_ops_;
+
+    CoreDebugger* debugger_ = nullptr;
+    bool debugger_has_changed_ = false;
 
     LoopTrace trace_;
     LoopProof proof_;

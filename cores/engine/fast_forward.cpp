@@ -62,6 +62,9 @@ Engine::Observation Engine::observe_iteration(Block& head) {
     do {
         if (Block* block = next_block()) {
             synchronises = block->most_cycles == Block::must_step;
+            if (block->is_debugged) {
+                break;
+            }
             step_block(*block);
         }
     } while (!slice_.is_over() && is_undisturbed() && !has_come_round());

@@ -20,7 +20,7 @@ bool Engine::resume_block() {
 
 void Engine::step_block(Block& block, unsigned first, unsigned fetched) {
     cpu_.memory.set_stepping(true);
-    const unsigned count = block.instructions.size();
+    const unsigned count = block.is_debugged ? block.end_of_group(first) : block.instructions.size();
     while (first < count && !slice_.is_over() && !blocks_.has_stale_blocks()) {
         const unsigned end = block.end_of_group(first);
         if (block.instructions[end - 1].synchronises) {
