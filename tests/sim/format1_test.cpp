@@ -1,0 +1,148 @@
+// The files in format1/ were written by, or for, pmusim 0.1.0. They are never made again.
+
+#include <algorithm>
+#include <set>
+
+#include <boost/algorithm/string/split.hpp>
+#include <catch2/catch.hpp>
+
+#include "tests/support/report.hpp"
+
+namespace pmusim::test {
+namespace {
+
+using Catch::Contains;
+using Json = nlohmann::json;
+
+std::string fixture(const std::string& name) {
+    return source_path("tests/sim/format1/" + name);
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+    std::vector<std::string> parts;
+    return boost::split(parts, text, [&](char letter) { return letter == separator; });
+}
+
+/// Every place in a value, with the type that is there. The elements of a list share one place.
+void add_shape(const Json& value, const std::string& place, std::set<std::string>& shape) {
+    shape.insert(fmt::format("{} is {}", place, value.is_number_integer() ? "whole" : value.type_name()));
+    if (value.is_structured()) {
+        for (const auto& item : value.items()) {
+            add_shape(item.value(), place + "/" + (value.is_array() ? "*" : item.key()), shape);
+        }
+    }
+}
+
+std::set<std::string> shape_of(const Json& value) {
+    std::set<std::string> shape;
+    add_shape(value, "", shape);
+    return shape;
+}
+
+template <typename Names>
+void check_nothing_is_gone(const Names& then, const Names& now) {
+    std::vector<std::string> gone;
+    for (const std::string& name : then) {
+        if (std::ranges::count(now, name) == 0) {
+            gone.push_back(name);
+        }
+    }
+    CHECK(gone == std::vector<std::string>());
+}
+
+/// The kinds of record that perf finds.
+std::set<std::string> record_kinds(const Scratch& scratch, const std::string& recording) {
+    std::set<std::string> kinds;
+    const std::string counts = run_checked(scratch, {"perf", "report", "-f", "--stats", "-i", recording}).out;
+    for (const std::string& line : split(counts, '\n')) {
+        if (const std::vector<std::string> fields = words(line);
+            fields.size() > 2 && fields[1] == "events:") {
+            kinds.insert(fields[0]);
+        }
+    }
+    return kinds;
+}
+
+TEST_CASE("a JSON report has every field of format 1 with its type") {
+    const auto [name, line] = GENERATE(table<std::string, std::string>({
+        {"stat.json", "stat -e cycles,bus-cycles noploop 0.01"},
+        {"record.json", "record -N -g -F 200 noploop 0.05"},
+        {"explain.json", "explain -N -F 100 --kernel 3.3-rc1 noploop 1"},
+        {"scenario.json", "scenario scenario.toml"},
+    }));
+    INFO(line);
+    const Scratch scratch;
+    scratch.write("scenario.toml", read_file(fixture("scenario.toml")));
+    const Json report = report_of(scratch, line);
+    CHECK(report["format"] == 1);
+    check_nothing_is_gone(shape_of(Json::parse(read_file(fixture(name)))), shape_of(report));
+}
+
+TEST_CASE("perf finds in a recording what it finds in one of format 1") {
+    const Scratch scratch;
+    report_of(scratch, "record -N -g -F 200 noploop 0.05");
+    const std::string old = fixture("recording.data");
+    const auto attributes = [&](const std::string& recording) {
+        return run_checked(scratch, {"perf", "evlist", "-f", "-v", "-i", recording}).out;
+    };
+    CHECK_THAT(attributes(old), Contains("IP|TID|TIME|CALLCHAIN|CPU|PERIOD|IDENTIFIER"));
+    CHECK(attributes("perf.data") == attributes(old));
+    CHECK(record_kinds(scratch, old).contains("SAMPLE"));
+    check_nothing_is_gone(record_kinds(scratch, old), record_kinds(scratch, "perf.data"));
+
+    const auto machine = [&](const std::string& recording) {
+        const std::string header =
+            run_checked(scratch, {"perf", "report", "-f", "--header-only", "-i", recording}).out;
+        const std::size_t first = header.find("# hostname");
+        return split(header.substr(first, header.find("# missing features") - first), '\n');
+    };
+    check_nothing_is_gone(machine(old), machine("perf.data"));
+}
+
+TEST_CASE("a sweep's rows have every column of format 1") {
+    const Scratch scratch;
+    const auto lines_of_sweep = [&](const std::string& name) {
+        const std::string line = "sweep --vary kernel.hz=100,0 -o " + name + " -- record -F 100 noploop 0.05";
+        REQUIRE(run_pmusim(scratch, words(line)).status == 0);
+        return std::pair(split(read_file(fixture(name)), '\n'), split(read_file(scratch.path(name)), '\n'));
+    };
+    const auto [old_table, new_table] = lines_of_sweep("sweep.csv");
+    CHECK(new_table.size() == old_table.size());
+    check_nothing_is_gone(split(old_table.at(0), ','), split(new_table.at(0), ','));
+
+    const auto [old_rows, new_rows] = lines_of_sweep("sweep.jsonl");
+    for (const std::size_t row : {0, 1}) {
+        check_nothing_is_gone(shape_of(Json::parse(old_rows.at(row))),
+                              shape_of(Json::parse(new_rows.at(row))));
+    }
+}
+
+TEST_CASE("a board file of format 1 gives its machine") {
+    const Scratch scratch;
+    scratch.write("board.toml", read_file(fixture("board.toml")));
+    const Json settings = report_of(scratch, "config --board board.toml")["settings"];
+    CHECK(settings["board.cpus"] == 2);
+    CHECK(settings["core.l1d.size_kib"] == 16);
+    CHECK(settings["kernel.hz"] == 250);
+    const Json report = report_of(scratch, "stat -e cycles --board board.toml noploop 0.1");
+    CHECK(number(report["events"][0]["count"]) / number(report["simulated_seconds"]) ==
+          Approx(300e6).epsilon(0.01));
+}
+
+TEST_CASE("the settings of format 1 are enough for a board and a core and a kernel") {
+    const std::string board = GENERATE("pandaboard", "virt-a53", "octeon");
+    INFO(board);
+    const Scratch scratch;
+    scratch.write("all.toml", read_file(fixture("config-" + board + ".toml")));
+    // No built-in file is named, so a setting that is newer than this file must have a fallback.
+    const Json report =
+        report_of(scratch,
+                  "record -N -c 1000000 --board all.toml --kernel all.toml --set board.core=all.toml "
+                  "noploop 0.1");
+    CHECK(number(report["records"]["sample"]) ==
+          Approx(number(report["events"][0]["expected_samples"])).margin(2));
+    CHECK(report["records"]["sample"] > 40);
+}
+
+}  // namespace
+}  // namespace pmusim::test
