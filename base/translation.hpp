@@ -22,7 +22,13 @@ enum class Access : u8 { read, write, execute };
 struct Mapping {
     u64 physical_page = 0;
     /// The physical address of the page-table entry, which a walk reads through the caches.
-    u64 descriptor = 0;
+    u64 descriptor : 56 = 0;
+    /// The entry maps 2 to the power of this many bytes, and takes one place in the main TLB.
+    u8 reach_shift : 6 = page_shift;
+    /// It holds in every address space.
+    bool is_global : 1 = false;
+    /// The MMU is off, so there is no entry and the TLBs take no part.
+    bool is_flat : 1 = false;
 };
 
 /// Maps virtual pages onto RAM.

@@ -50,6 +50,7 @@ Core::Core(const sc_core::sc_module_name& name, const CoreSettings& settings, Sh
       index_(settings.engine.core),
       clock_(settings.hz),
       system_register_cycles_(settings.engine.timing.of(Work::system).latency),
+      refill_cycles_(settings.engine.timing.mispredict_penalty),
       engine_(settings.engine, memory, *this),
       turns_(turns) {
     turns_.core_wakes();
@@ -197,18 +198,26 @@ bool Core::interrupt_pending() {
     return irq_.read() || attention_demanded_;
 }
 
+bool Core::takes_interrupt() {
+    return interrupt_pending() && (registers().slots[slot::exception_masks] & irq_mask) == 0;
+}
+
 void Core::wait_for_interrupt() {
-    const u64 asleep_at = cycle_;
     while (!interrupt_pending()) {
-        on_standby_(true);
-        turns_.core_sleeps();
-        engine_.memory().set_idle(true);
-        wait(irq_.posedge_event() | attention_);
-        engine_.memory().set_idle(false);
-        turns_.core_wakes();
-        on_standby_(false);
-        cycle_ = std::max(cycle_, clock_.tick_from(systemc_now()));
+        sleep_until(irq_.posedge_event() | attention_);
     }
+}
+
+void Core::sleep_until(const sc_core::sc_event_or_list& events) {
+    const u64 asleep_at = cycle_;
+    on_standby_(true);
+    turns_.core_sleeps();
+    engine_.memory().set_idle(true);
+    wait(events);
+    engine_.memory().set_idle(false);
+    turns_.core_wakes();
+    on_standby_(false);
+    cycle_ = std::max(cycle_, clock_.tick_from(systemc_now()));
     probe().idle_cycles += cycle_ - asleep_at;
 }
 
@@ -219,30 +228,36 @@ void Core::halt() {
     wait(nothing);
 }
 
-void Core::transport(tlm::tlm_command command, u64 address, u32& value) {
-    synchronise();
-    payload_.set_command(command);
+std::optional<Picoseconds> Core::transport(u64 address, std::span<std::byte> bytes, Access access) {
+    payload_.set_command(access == Access::write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
     payload_.set_address(address);
-    payload_.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
-    payload_.set_data_length(sizeof value);
-    payload_.set_streaming_width(sizeof value);
+    payload_.set_data_ptr(reinterpret_cast<unsigned char*>(bytes.data()));
+    payload_.set_data_length(bytes.size());
+    payload_.set_streaming_width(bytes.size());
     payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
     socket_->b_transport(payload_, delay);
-    if (payload_.is_response_error()) {
+    return payload_.is_response_error() ? std::nullopt : std::optional<Picoseconds>(delay.value());
+}
+
+void Core::access_word(u64 address, u32& value, Access access) {
+    synchronise();
+    const std::optional<Picoseconds> time =
+        transport(address, std::as_writable_bytes(std::span(&value, 1)), access);
+    if (!time) {
         throw Error("the kernel found no device register at {:#x}; check the board's addresses", address);
     }
-    spend_instruction(clock_.tick_from(delay.value()));
+    spend_instruction(clock_.tick_from(*time));
 }
 
 u32 Core::read_device(u64 address) {
     u32 value = 0;
-    transport(tlm::TLM_READ_COMMAND, address, value);
+    access_word(address, value, Access::read);
     return value;
 }
 
 void Core::write_device(u64 address, u32 value) {
-    transport(tlm::TLM_WRITE_COMMAND, address, value);
+    access_word(address, value, Access::write);
 }
 
 u64 Core::read_system_register(SystemRegister id) {

@@ -41,6 +41,21 @@ public:
     std::exception_ptr failure() const { return failure_; }
     const Engine& engine() const { return engine_; }
 
+    // For a sink that runs privileged code. All but the first are for the core's own thread.
+    Engine& engine() { return engine_; }
+    /// Whether an interrupt is pending and not masked.
+    bool takes_interrupt();
+    /// Stops the clock until one of the events.
+    void sleep_until(const sc_core::sc_event_or_list& events);
+    /// Runs one instruction, whose access goes to `devices`.
+    std::optional<Trap> step_with_devices(DeviceAccess& devices);
+    /// How long the access takes, if anything answers. The core must be in step.
+    std::optional<Picoseconds> transport(u64 address, std::span<std::byte> bytes, Access access);
+    void stall_for(Picoseconds time);
+    /// Counts one of each event at the present level, and spends the time that it takes to refill the
+    /// pipeline.
+    void change_flow(EventSet events);
+
     const EventTotals& totals() const override { return engine_.totals(); }
     unsigned index() const override { return index_; }
     Picoseconds now() const override { return clock_.time_of(cycle_); }
@@ -87,7 +102,9 @@ private:
     void spend_part(KernelWork& work, u64 cycles);
     /// One kernel instruction that takes `cycles`.
     void spend_instruction(u64 cycles);
-    void transport(tlm::tlm_command command, u64 address, u32& value);
+    void access_word(u64 address, u32& value, Access access);
+    void stall(u64 cycles);
+    Level level() { return engine_.cpu().level; }
 
     sc_core::sc_in<bool> irq_{"irq"};
     tlm_utils::simple_initiator_socket<Core> socket_{"socket"};
@@ -102,6 +119,7 @@ private:
     /// The clock edge that the core has reached, idle ones included.
     u64 cycle_ = 0;
     u32 system_register_cycles_;
+    u32 refill_cycles_;
     Engine engine_;
     Turns& turns_;
     // How the last slice ended.

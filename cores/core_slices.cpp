@@ -22,11 +22,11 @@ Picoseconds overflow_of_cycles(const Budget& budget, const Clock& clock, u64 cyc
 }  // namespace
 
 Trap Core::run_user_code() {
-    while (!interrupt_pending()) {
+    while (!takes_interrupt()) {
         do {
             run_slice(Alarm::next(), true);
         } while (needs_only_a_turn_ && wait_for_turn());
-        let_counters_catch_up(Level::user);
+        let_counters_catch_up(level());
         if (trap_) {
             return *std::exchange(trap_, std::nullopt);
         }
@@ -38,10 +38,11 @@ void Core::run_slice(Picoseconds alarm, bool in_step) {
     const Picoseconds quantum_end = turns_.end_of_quantum(now());
     const u64 turn_cycles = cycles_until(quantum_end);
     const u64 cycles_before = totals().sum(set_of(Event::cycles));
-    const Budget& allowed = budget(Level::user);
+    const Budget& allowed = budget(level());
     if (turns_.shares_pmu_line()) {
         turns_.foresee_overflow(index_, overflow_of_cycles(allowed, clock_, cycle_));
     }
+    engine_.cpu().irq_is_up = irq_.read();
     trap_ = engine_.run(cycles_until(alarm), allowed, turn_cycles, in_step);
     const u64 cycles = totals().sum(set_of(Event::cycles)) - cycles_before;
     cycle_ += cycles;

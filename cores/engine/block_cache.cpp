@@ -70,8 +70,10 @@ Block& BlockCache::find_or_decode(Location location) {
     summarise(*block);
     set_bounds(*block);
     const u64 physical_start = block->physical_pages[0] + offset_in_page(location.pc);
+    const u64 in_first_page = std::min<u64>(block->size(), page_size - offset_in_page(location.pc));
+    memory_.ram().mark_as_code(physical_start, in_first_page);
+    memory_.ram().mark_as_code(block->physical_pages[1], block->size() - in_first_page);
     for (const u64 page : block->physical_pages) {
-        memory_.ram().mark_as_code(page);
         starts_by_page_[page].push_back(physical_start);
     }
     bytes_ += bytes_of(*block);

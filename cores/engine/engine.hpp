@@ -22,6 +22,7 @@ public:
     Engine(const EngineSettings& settings, SharedMemory& shared, SystemRegisters& system_registers);
 
     Registers& registers() { return cpu_; }
+    Cpu& cpu() { return cpu_; }
     EventTotals& totals() { return totals_; }
     const EventTotals& totals() const { return totals_; }
     Probe& probe() { return probe_; }

@@ -8,6 +8,8 @@
 
 namespace pmusim {
 
+class SystemArchitecture;
+
 /// What happened in a block besides its results; with the pipeline's state on entry, it decides the timing.
 namespace path {
 
@@ -38,9 +40,18 @@ public:
     void mark_skipped(const Op& op) { path_bits |= bit(op.instruction); }
 
     /// Enters the kernel when this instruction has completed. Call it before changing anything.
-    void trap_afterwards(const Op& op, TrapKind kind) {
+    void trap_afterwards(const Op& op, TrapKind kind, u64 detail = 0) {
         memory.require_step(op);
-        pending_trap = Trap{.kind = kind};
+        pending_trap = Trap{.kind = kind, .detail = detail};
+    }
+
+    /// An interrupt that this uncovers is taken after the instruction, which is stateful but need not
+    /// synchronise. Call it before changing anything else.
+    void write_exception_masks(const Op& op, u64 masks) {
+        if (irq_is_up && (masks & irq_mask) == 0) [[unlikely]] {
+            trap_afterwards(op, TrapKind::interrupt);
+        }
+        slots[slot::exception_masks] = masks;
     }
 
     u64 path_bits = 0;
@@ -49,6 +60,10 @@ public:
     /// Only for instructions that are marked as synchronising.
     SystemRegisters& system_registers;
     Level level = Level::user;
+    /// The line cannot change within a slice.
+    bool irq_is_up = false;
+    /// Null under the kernel model.
+    SystemArchitecture* system = nullptr;
 };
 
 }  // namespace pmusim

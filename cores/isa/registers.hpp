@@ -26,8 +26,10 @@ inline constexpr Slot zero = 37;
 /// Slots 38 to 41 carry values between the operations of one instruction. They are never declared as
 /// sources or destinations.
 inline constexpr Slot first_scratch = 38;
-/// Slots 42 to 63 are for an instruction set to name: status registers, HI and LO.
+/// Slots 42 to 62 are for an instruction set to name: status registers, HI and LO.
 inline constexpr Slot first_special = 42;
+/// The exception masks, where ARM's CPSR and DAIF have them. It is 0 under the kernel model.
+inline constexpr Slot exception_masks = 63;
 /// Slots 64 to 127 are the floating-point and vector registers.
 inline constexpr Slot first_vector = 64;
 inline constexpr unsigned count = 128;
@@ -68,6 +70,9 @@ private:
 
     u128 members_ = 0;
 };
+
+/// In slot::exception_masks.
+inline constexpr u64 irq_mask = bit(7);
 
 inline constexpr SlotSet all_flags = {slot::n, slot::z, slot::c, slot::v};
 

@@ -173,6 +173,26 @@ void DataCache::read_descriptor(u64 physical_address, AccessOutcome& outcome) {
     }
 }
 
+void DataCache::maintain(u64 physical_address, CacheOperation operation) {
+    const u64 tag = physical_address >> line_shift_;
+    Line* const line = lines_.find(tag);
+    const Line* const merging = merges_ ? merge_buffer_.find(tag) : nullptr;
+    if (line == nullptr && merging == nullptr) {
+        return;
+    }
+    if (merging != nullptr) {
+        merge_buffer_.remove(*merging);
+    }
+    if (line != nullptr && std::exchange(line->dirty, false) && operation != CacheOperation::invalidate) {
+        AccessOutcome uncounted;
+        shared_.touch(physical_address, Access::write, uncounted);
+    }
+    if (line != nullptr && operation != CacheOperation::clean) {
+        lines_.remove(*line);
+    }
+    line_has_changed(tag);
+}
+
 // The first store to a line pays for the line's one write to the next level.
 void DataCache::merge_store(u64 tag, AccessOutcome& outcome) {
     if (merge_buffer_.find(tag) != nullptr) {

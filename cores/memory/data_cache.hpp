@@ -25,6 +25,13 @@ public:
     /// A table walk's access.
     void read_descriptor(u64 physical_address, AccessOutcome& outcome);
 
+    void maintain(u64 physical_address, CacheOperation operation);
+    /// Of the line in that place.
+    std::optional<u64> address_in(u32 set, u32 way) const {
+        const std::optional<u64> tag = lines_.tag_in(set, way);
+        return tag ? std::optional(*tag << line_shift_) : std::nullopt;
+    }
+
     /// An idle core fights for no line.
     void set_idle(bool idle) { idle_ = idle; }
     u64 changes() const { return changes_; }

@@ -19,7 +19,7 @@ DataPort::DataPort(MemorySystem& system) : system_(system), quiet_(system.make_q
 
 [[gnu::flatten]] u64 DataPort::load_slowly(const Op& op, u64 address, unsigned size) {
     u64 value = 0;
-    if (!crosses_page(address, sizeof value)) [[likely]] {
+    if (!crosses_page(address, sizeof value) && devices_ == nullptr) [[likely]] {
         std::memcpy(&value, reach_whole(op, address, size, size, Access::read), sizeof value);
         return value;  // The caller cuts it to size.
     }
@@ -33,6 +33,10 @@ void DataPort::store_slowly(const Op& op, u64 address, unsigned size, u64 value)
 
 [[gnu::noinline]] void DataPort::load_slowly(const Op& op, u64 address, std::span<std::byte> bytes,
                                              unsigned element_size) {
+    if (devices_ != nullptr) [[unlikely]] {
+        access_device(op, address, bytes, element_size, Access::read);
+        return;
+    }
     if (!crosses_page(address, bytes.size())) [[likely]] {
         std::memcpy(bytes.data(), reach_whole(op, address, bytes.size(), element_size, Access::read),
                     bytes.size());
@@ -47,6 +51,12 @@ void DataPort::store_slowly(const Op& op, u64 address, unsigned size, u64 value)
 [[gnu::noinline, gnu::flatten]] void DataPort::store_slowly(const Op& op, u64 address,
                                                             std::span<const std::byte> bytes,
                                                             unsigned element_size) {
+    if (devices_ != nullptr) [[unlikely]] {
+        // TLM has one kind of pointer for reads and writes.
+        access_device(op, address, {const_cast<std::byte*>(bytes.data()), bytes.size()}, element_size,
+                      Access::write);
+        return;
+    }
     if (!crosses_page(address, bytes.size())) [[likely]] {
         std::memcpy(reach_whole(op, address, bytes.size(), element_size, Access::write), bytes.data(),
                     bytes.size());
@@ -55,6 +65,30 @@ void DataPort::store_slowly(const Op& op, u64 address, unsigned size, u64 value)
     for (const std::span<u8> piece : reach_across(op, address, bytes.size(), element_size, Access::write)) {
         std::ranges::copy(bytes.first(piece.size()), std::as_writable_bytes(piece).begin());
         bytes = bytes.subspan(piece.size());
+    }
+}
+
+[[gnu::noinline]] void DataPort::access_device(const Op& op, u64 address, std::span<std::byte> bytes,
+                                               unsigned element_size, Access access) {
+    require_alignment(op, address, element_size, access);
+    if (!devices_->access_device(address, bytes, element_size, access)) {
+        throw Fault{&op, {TrapKind::page_fault, access, address}};
+    }
+}
+
+void DataPort::require_unprivileged(const Op& op, u64 address, unsigned size, Access access) const {
+    for (const u64 first : {address, std::max(address, page_of(address + size - 1))}) {
+        if (devices_ == nullptr && !system_.is_open_to_user(first, access)) {
+            throw Fault{&op, {TrapKind::page_fault, access, first, true}};
+        }
+    }
+}
+
+void DataPort::maintain(const Op& op, u64 address, Access access, CacheOperation operation,
+                        bool to_unification) {
+    if (devices_ == nullptr) {
+        system_.maintain_data(translate(op, address, access).physical_page + offset_in_page(address),
+                              operation, to_unification);
     }
 }
 
@@ -71,17 +105,26 @@ Mapping DataPort::translate(const Op& op, u64 address, Access access) const {
     if (!mapping) {
         throw Fault{&op, {TrapKind::page_fault, access, address}};
     }
-    if (access == Access::write && system_.ram().holds_code(mapping->physical_page)) {
-        require_step(op);  // the store may change the block that is running
-    }
     return *mapping;
 }
 
-AccessOutcome::Alignment DataPort::alignment_of(u64 address, unsigned size, unsigned element_size,
-                                                Access access) const {
+Mapping DataPort::translate(const Op& op, u64 address, unsigned size, Access access) const {
+    const Mapping mapping = translate(op, address, access);
+    if (access == Access::write &&
+        system_.ram().holds_code(mapping.physical_page + offset_in_page(address), size)) {
+        require_step(op);  // the store may change the block that is running
+    }
+    return mapping;
+}
+
+AccessOutcome::Alignment DataPort::alignment_of(const Op& op, u64 address, unsigned size,
+                                                unsigned element_size, Access access) const {
     using enum AccessOutcome::Alignment;
     if ((address & (element_size - 1)) == 0) {
         return aligned;
+    }
+    if (checks_alignment_) {
+        throw Fault{&op, {TrapKind::alignment_fault, access, address}};
     }
     const u32 width = system_.split_bytes(access);
     return address % width + size > width ? split : unaligned;
@@ -89,7 +132,7 @@ AccessOutcome::Alignment DataPort::alignment_of(u64 address, unsigned size, unsi
 
 u8* DataPort::reach_whole(const Op& op, u64 address, unsigned size, unsigned element_size, Access access) {
     AccessOutcome outcome;
-    outcome.alignment = alignment_of(address, size, element_size, access);
+    outcome.alignment = alignment_of(op, address, size, element_size, access);
     u8* bytes = nullptr;
     if (quiet_.has_page(address, access)) {
         const u64 offset = quiet_.ram_offset(address);
@@ -97,7 +140,7 @@ u8* DataPort::reach_whole(const Op& op, u64 address, unsigned size, unsigned ele
         __builtin_prefetch(bytes);
         system_.access_lines(address, system_.ram().base() + offset, size, access, outcome);
     } else {
-        bytes = reach_in_page(address, size, translate(op, address, access), access, outcome);
+        bytes = reach_in_page(address, size, translate(op, address, size, access), access, outcome);
     }
     outcomes_.note_data(op.instruction, outcome);
     return bytes;
@@ -107,11 +150,11 @@ u8* DataPort::reach_whole(const Op& op, u64 address, unsigned size, unsigned ele
                                                           unsigned element_size, Access access) {
     const unsigned in_first = page_size - offset_in_page(address);
     const unsigned in_second = size - in_first;
-    const Mapping first = translate(op, address, access);
-    const Mapping second = translate(op, address + in_first, access);
+    const Mapping first = translate(op, address, in_first, access);
+    const Mapping second = translate(op, address + in_first, in_second, access);
 
     AccessOutcome outcome;
-    outcome.alignment = alignment_of(address, size, element_size, access);
+    outcome.alignment = alignment_of(op, address, size, element_size, access);
     const Pieces pieces = {
         std::span(reach_in_page(address, in_first, first, access, outcome), in_first),
         std::span(reach_in_page(address + in_first, in_second, second, access, outcome), in_second)};
@@ -129,7 +172,7 @@ u8* DataPort::reach_in_page(u64 address, unsigned size, const Mapping& mapping, 
     system_.access_data(address, size, mapping, access, outcome);
     if (observer_ != nullptr) {
         observer_->observe(physical_address, size, access);
-    } else {
+    } else if (access == Access::read || !ram.holds_code(physical_address)) {
         quiet_.add_page(address, mapping.physical_page - ram.base(), access);
     }
     return access == Access::write ? ram.modify(physical_address, size).data() : bytes;
@@ -137,9 +180,10 @@ u8* DataPort::reach_in_page(u64 address, unsigned size, const Mapping& mapping, 
 
 bool DataPort::claim_reservation(const Op& op, u64 address) {
     const bool open = reservation_ == address;
-    if (open) {
+    if (open && devices_ == nullptr) {
         // If the store has to be run again on its own, it must find the monitor as it was.
-        translate(op, address, Access::write);
+        constexpr u64 widest = 16;
+        translate(op, align_down(address, widest), widest, Access::write);
     }
     reservation_.reset();
     return open;

@@ -6,6 +6,7 @@
 
 #include "cores/isa/op.hpp"
 #include "cores/memory/block_outcomes.hpp"
+#include "cores/memory/maintenance.hpp"
 #include "cores/memory/quiet_map.hpp"
 
 namespace pmusim {
@@ -19,6 +20,16 @@ public:
 
     /// An access that crosses a page comes as two.
     virtual void observe(u64 physical_address, unsigned size, Access access) = 0;
+};
+
+/// The way to whatever is not RAM.
+class DeviceAccess {
+public:
+    virtual ~DeviceAccess() = default;
+
+    /// False if nothing answered.
+    virtual bool access_device(u64 address, std::span<std::byte> bytes, unsigned element_size,
+                               Access access) = 0;
 };
 
 /// How instructions load and store. Values are little-endian; a big-endian instruction set swaps them.
@@ -88,6 +99,12 @@ public:
         }
     }
 
+    /// Throws a page fault unless user mode could make the access. Only for a SystemArchitecture.
+    void require_unprivileged(const Op& op, u64 address, unsigned size, Access access) const;
+    /// For the line at `address`, in every data cache and, unless `to_unification`, the L2. It faults as
+    /// `access` would. Its instruction is stateful.
+    void maintain(const Op& op, u64 address, Access access, CacheOperation operation, bool to_unification);
+
     /// Opens the exclusive monitor on `address`, which the instruction has just loaded. An exception closes
     /// it.
     void reserve(u64 address) { reservation_ = address; }
@@ -106,6 +123,10 @@ public:
     // The rest is for the engine.
 
     void set_stepping(bool stepping) { stepping_ = stepping; }
+    /// Whether every unaligned access faults.
+    void check_alignment(bool checks) { checks_alignment_ = checks; }
+    /// While this is not null, accesses go there. It is for an instruction that has met a device.
+    void set_devices(DeviceAccess* devices) { devices_ = devices; }
     /// Null ends the observation.
     void set_observer(AccessObserver* observer);
     BlockOutcomes& outcomes() { return outcomes_; }
@@ -118,19 +139,25 @@ private:
     void load_slowly(const Op& op, u64 address, std::span<std::byte> bytes, unsigned element_size);
     void store_slowly(const Op& op, u64 address, std::span<const std::byte> bytes, unsigned element_size);
 
+    void access_device(const Op& op, u64 address, std::span<std::byte> bytes, unsigned element_size,
+                       Access access);
+
     /// The two stretches of RAM that an access covers if it crosses a page.
     using Pieces = std::array<std::span<u8>, 2>;
     Pieces reach_across(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
     Mapping translate(const Op& op, u64 address, Access access) const;
-    /// For an access that lies within one page.
+    // These are for an access that lies within one page.
+    Mapping translate(const Op& op, u64 address, unsigned size, Access access) const;
     u8* reach_whole(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
     u8* reach_in_page(u64 address, unsigned size, const Mapping& mapping, Access access,
                       AccessOutcome& outcome);
-    AccessOutcome::Alignment alignment_of(u64 address, unsigned size, unsigned element_size,
+    AccessOutcome::Alignment alignment_of(const Op& op, u64 address, unsigned size, unsigned element_size,
                                           Access access) const;
 
     BlockOutcomes outcomes_;
     bool stepping_ = false;
+    bool checks_alignment_ = false;
+    DeviceAccess* devices_ = nullptr;
     MemorySystem& system_;
     AccessObserver* observer_ = nullptr;
     std::optional<u64> reservation_;

@@ -7,7 +7,21 @@ namespace {
 
 // A TLB's tag.
 constexpr Field tag_address_space{63, 48};
-constexpr Field tag_page{47, 0};
+constexpr Field tag_global{47, 47};
+constexpr Field tag_reach_shift{46, 41};
+/// The address, divided by the entry's reach.
+constexpr Field tag_page{40, 0};
+
+bool is_in_scope(u64 tag, const TlbScope& scope) {
+    if (scope.address && tag_page.of(tag) != tag_page.of(*scope.address >> tag_reach_shift.of(tag))) {
+        return false;
+    }
+    if (!scope.address_space_id) {
+        return true;
+    }
+    return tag_global.of(tag) != 0 ? scope.address.has_value()
+                                   : tag_address_space.of(tag) == *scope.address_space_id;
+}
 
 Random stream(u64 seed, unsigned core, std::string_view part) {
     return {seed, fmt::format("cpu{}.{}", core, part)};
@@ -38,8 +52,8 @@ void MemorySystem::set_address_space(const Translator& translator) {
 void MemorySystem::flush_translations(u16 address_space_id, u64 start, u64 end) {
     forget_translations();
     for (TagArray* tlb : {&itlb_, &dtlb_, &main_tlb_}) {
-        const u64 reach = page_size * (tlb == &main_tlb_ ? timing_.pages_per_entry : 1);
         for (const TagArray::Entry& entry : tlb->entries()) {
+            const u64 reach = bit(tag_reach_shift.of(entry.tag));
             const u64 first = tag_page.of(entry.tag) * reach;
             if (entry.valid() && tag_address_space.of(entry.tag) == address_space_id &&
                 first >= align_down(start, reach) && first < end) {
@@ -49,8 +63,65 @@ void MemorySystem::flush_translations(u16 address_space_id, u64 start, u64 end) 
     }
 }
 
+void MemorySystem::invalidate_tlbs(const TlbScope& scope) {
+    forget_translations();
+    for (TagArray* tlb : {&itlb_, &dtlb_, &main_tlb_}) {
+        for (const TagArray::Entry& entry : tlb->entries()) {
+            if (entry.valid() && is_in_scope(entry.tag, scope)) {
+                tlb->remove(entry);
+            }
+        }
+    }
+}
+
+bool MemorySystem::is_open_to_user(u64 address, Access access) {
+    const std::pair question(page_of(address), access);
+    if (open_to_user_ != question && unprivileged_translator_->translate(address, access)) {
+        open_to_user_ = question;
+    }
+    return open_to_user_ == question;
+}
+
+void MemorySystem::invalidate_instructions(std::optional<u64> physical_address) {
+    if (!physical_address) {
+        for (const TagArray::Entry& line : l1i_.entries()) {
+            drop_instruction_line(line);
+        }
+    } else if (const TagArray::Entry* line = l1i_.find(code_line_of(*physical_address))) {
+        drop_instruction_line(*line);
+    }
+}
+
+void MemorySystem::drop_instruction_line(const TagArray::Entry& line) {
+    if (line.valid()) {
+        ++changes_;
+        quiet_code_.set_line(line.tag << code_line_shift_, timing_.l1i.line_bytes, false);
+        l1i_.remove(line);
+    }
+}
+
+void MemorySystem::maintain_data(u64 physical_address, CacheOperation operation, bool to_unification) {
+    for (DataCache* const cache : shared_.data_caches()) {
+        cache->maintain(physical_address, operation);
+    }
+    if (!to_unification) {
+        shared_.maintain(physical_address, operation);
+    }
+}
+
+void MemorySystem::maintain_data(unsigned level, u32 set, u32 way, CacheOperation operation) {
+    if (level == 1) {
+        if (const std::optional<u64> address = l1d_.address_in(set, way)) {
+            l1d_.maintain(*address, operation);
+        }
+    } else if (const std::optional<u64> address = shared_.address_in(set, way)) {
+        shared_.maintain(*address, operation);
+    }
+}
+
 void MemorySystem::forget_translations() {
     ++changes_;
+    open_to_user_.reset();
     translations_.clear();
     forget_quiet_pages();
     for (const TagArray::Entry& entry : itlb_.entries()) {
@@ -64,29 +135,34 @@ void MemorySystem::forget_quiet_pages() {
     }
 }
 
-u64 MemorySystem::page_tag(u64 address) const {
-    return tag_address_space.with(address_space_id_) | tag_page.with(address >> page_shift);
+u64 MemorySystem::tlb_tag(u64 address, const Mapping& mapping, unsigned reach_shift) const {
+    return (mapping.is_global ? tag_global.mask() : tag_address_space.with(address_space_id_)) |
+           tag_reach_shift.with(reach_shift) | tag_page.with(address >> reach_shift);
 }
 
 TagArray::Entry MemorySystem::look_up_page(TagArray& first_level, u64 address, const Mapping& mapping,
                                            AccessOutcome& outcome) {
-    const u64 tag = page_tag(address);
+    const u64 tag = tlb_tag(address, mapping, page_shift);
     if (first_level.find(tag) != nullptr) {
         return {};
     }
     ++changes_;
-    ++outcome.tlb_refills;
-    if (!touch_main_tlb(address)) {
-        walk(mapping, outcome);
+    // A flat page takes an entry too, because the quiet maps hold only what the first level does.
+    if (!mapping.is_flat) [[likely]] {
+        ++outcome.tlb_refills;
+        if (!touch_main_tlb(address, mapping)) {
+            walk(mapping, outcome);
+        }
     }
     return first_level.insert({tag});
 }
 
-bool MemorySystem::touch_main_tlb(u64 address) {
+bool MemorySystem::touch_main_tlb(u64 address, const Mapping& mapping) {
     if (timing_.main_tlb.entries == 0) {
         return false;
     }
-    const u64 tag = page_tag(address / timing_.pages_per_entry);
+    const u64 tag =
+        tlb_tag(address, mapping, mapping.reach_shift + std::countr_zero(timing_.pages_per_entry));
     if (TagArray::Entry* entry = main_tlb_.find(tag)) {
         main_tlb_.use(*entry);
         return true;
@@ -132,7 +208,11 @@ void MemorySystem::preload(u64 address, const Mapping& mapping, AccessOutcome& o
 }
 
 void MemorySystem::fetch_line(u64 address, AccessOutcome& outcome) {
-    const Mapping mapping = translate(address, Access::execute).value();
+    const std::optional<Mapping> found = translate(address, Access::execute);
+    if (!found) [[unlikely]] {
+        return;  // The block that is running has unmapped itself.
+    }
+    const Mapping& mapping = *found;
     if (const TagArray::Entry replaced = look_up_page(itlb_, address, mapping, outcome); replaced.valid()) {
         quiet_code_.forget_page(replaced.tag << page_shift);
     }

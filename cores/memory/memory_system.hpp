@@ -26,6 +26,18 @@ public:
         return translations_.translate(*translator_, address, access);
     }
 
+    /// Drops the translations that the host has remembered. The modelled TLBs keep their entries.
+    void forget_translations();
+
+    // These are for privileged code.
+    void set_unprivileged_translator(const Translator& translator) { unprivileged_translator_ = &translator; }
+    bool is_open_to_user(u64 address, Access access);
+    void invalidate_tlbs(const TlbScope& scope);
+    /// The line at a physical address, or all lines.
+    void invalidate_instructions(std::optional<u64> physical_address);
+    void maintain_data(u64 physical_address, CacheOperation operation, bool to_unification);
+    void maintain_data(unsigned level, u32 set, u32 way, CacheOperation operation);
+
     /// The range lies within the page of `mapping`.
     void access_data(u64 address, unsigned size, const Mapping& mapping, Access access,
                      AccessOutcome& outcome);
@@ -50,20 +62,24 @@ public:
     void forget_quiet_pages();
 
 private:
-    u64 page_tag(u64 address) const;
+    /// Of the entry that maps 2 to the power of `reach_shift` bytes around `address`.
+    u64 tlb_tag(u64 address, const Mapping& mapping, unsigned reach_shift) const;
     /// Returns the first-level entry that was replaced, if one was.
     TagArray::Entry look_up_page(TagArray& first_level, u64 address, const Mapping& mapping,
                                  AccessOutcome& outcome);
     /// Brings the page into the main TLB, if there is one, and says whether it was there already.
-    bool touch_main_tlb(u64 address);
+    bool touch_main_tlb(u64 address, const Mapping& mapping);
     void walk(const Mapping& mapping, AccessOutcome& outcome);
     void look_up_data_page(u64 address, const Mapping& mapping, AccessOutcome& outcome);
     void fetch_line(u64 address, AccessOutcome& outcome);
-    void forget_translations();
+    void drop_instruction_line(const TagArray::Entry& line);
 
     CoreTiming timing_;
     SharedMemory& shared_;
     const Translator* translator_ = nullptr;
+    const Translator* unprivileged_translator_ = nullptr;
+    /// The last page that it allowed, with the kind of access.
+    std::optional<std::pair<u64, Access>> open_to_user_;
     u16 address_space_id_ = 0;
     unsigned code_line_shift_;
     TagArray itlb_;

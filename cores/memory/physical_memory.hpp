@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bitset>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "base/translation.hpp"
@@ -26,26 +28,37 @@ public:
 
     u64 base() const { return base_; }
     u64 size() const { return bytes_.size(); }
+    bool contains(u64 address) const { return address - base_ < bytes_.size(); }
 
     /// The range must lie within one page.
     std::span<const u8> read(u64 address, u64 length) const {
         return bytes_.subspan(address - base_, length);
     }
-    /// Likewise. Code that was decoded from the page is dropped.
+    /// Likewise. If the range holds decoded code, all that was decoded from the page is dropped.
     std::span<u8> modify(u64 address, u64 length);
 
     /// For a writer that has seen that the page holds no code.
     u8* unguarded_bytes() const { return bytes_.data(); }
     bool holds_code(u64 address) const { return code_pages_[page_index(address)]; }
-    void mark_as_code(u64 address);
+    /// For these two, the range lies within one page.
+    bool holds_code(u64 address, u64 length) const {
+        return holds_code(address) && overlaps_code(address, length);
+    }
+    void mark_as_code(u64 address, u64 length);
     void add_observer(CodeObserver& observer) { observers_.push_back(&observer); }
 
 private:
+    /// Firmware keeps data beside its code, where a store should not cost the page its blocks.
+    static constexpr unsigned word_bytes = 4;
+    using Words = std::bitset<page_size / word_bytes>;
+
+    bool overlaps_code(u64 address, u64 length) const;
     u64 page_index(u64 address) const { return (address - base_) >> page_shift; }
 
     u64 base_;
     std::span<u8> bytes_;
     std::vector<bool> code_pages_;
+    std::unordered_map<u64, Words> code_words_;
     std::vector<CodeObserver*> observers_;
 };
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cores/memory/host_memory_budget.hpp"
+#include "cores/memory/maintenance.hpp"
 #include "cores/memory/physical_memory.hpp"
 #include "cores/timing/access_outcome.hpp"
 #include "cores/timing/tag_array.hpp"
@@ -40,6 +41,21 @@ public:
         }
         outcome.l2_writebacks += l2_.insert({tag, writes}).dirty ? 1 : 0;
         return false;
+    }
+
+    void maintain(u64 physical_address, CacheOperation operation) {
+        TagArray::Entry* const line =
+            timing_.has_l2() ? l2_.find(physical_address / timing_.l2.line_bytes) : nullptr;
+        if (line != nullptr && operation == CacheOperation::clean) {
+            line->dirty = false;
+        } else if (line != nullptr) {
+            l2_.remove(*line);
+        }
+    }
+    /// Of the line in that place of the L2.
+    std::optional<u64> address_in(u32 set, u32 way) const {
+        const std::optional<u64> tag = l2_.tag_in(set, way);
+        return tag ? std::optional(*tag * timing_.l2.line_bytes) : std::nullopt;
     }
 
     /// The data caches that have been used, and so must be kept coherent.

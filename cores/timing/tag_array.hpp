@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -65,6 +66,12 @@ public:
     /// The entry must be valid.
     void remove(const Entry& entry);
     std::span<const Entry> entries() const { return entries_; }
+    /// Empty if the place is unused, or if there is no such place.
+    std::optional<u64> tag_in(u32 set, u32 way) const {
+        const u64 place = u64{set} * geometry_.ways + way;
+        const bool is_used = way < geometry_.ways && place < entries_.size() && entries_[place].valid();
+        return is_used ? std::optional(entries_[place].tag) : std::nullopt;
+    }
 
 private:
     // Each entry has a mark, a byte that is hashed from its tag, so that eight ways are searched at once.

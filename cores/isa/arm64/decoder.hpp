@@ -78,9 +78,9 @@ inline unsigned vector_bits(const Fields& fields) {
     return fields.flag('Q') ? 128 : 64;
 }
 
-/// Linux has the core ignore the top byte of a user address.
+/// The core ignores the top byte of an address, as Linux has it do. Bit 55 tells the two halves apart.
 constexpr u64 untagged(u64 address) {
-    return address & low_mask(56);
+    return sign_extend(address, 56);
 }
 
 template <auto Semantics>

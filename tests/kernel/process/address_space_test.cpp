@@ -187,7 +187,7 @@ TEST_CASE("the kernel's write to a page of code drops what was decoded from it")
     bench.space.map({somewhere, somewhere + page_size, read_write | PROT_EXEC});
     bench.poke(somewhere, 1);
     const u64 frame = bench.space.translate(somewhere, Access::execute)->physical_page;
-    bench.ram.mark_as_code(frame);
+    bench.ram.mark_as_code(frame, page_size);
     bench.poke(somewhere, 2);
     CHECK_FALSE(bench.ram.holds_code(frame));
 }
