@@ -139,8 +139,7 @@ TEST_CASE("the settings of format 1 are enough for a board and a core and a kern
         report_of(scratch,
                   "record -N -c 1000000 --board all.toml --kernel all.toml --set board.core=all.toml "
                   "noploop 0.1");
-    CHECK(number(report["records"]["sample"]) ==
-          Approx(number(report["events"][0]["expected_samples"])).margin(2));
+    CHECK(report["findings"].empty());
     CHECK(report["records"]["sample"] > 40);
 }
 
