@@ -21,6 +21,10 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # Guest floating point must not depend on whether the host fuses a multiply and an add.
 add_compile_options(-ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # libstdc++ 12's stable_sort calls a function that it marks deprecated. GCC still warns of ours.
+    add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(PMUSIM_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -32,11 +36,13 @@ function(pmusim_layer folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     add_library(pmusim_${folder} STATIC ${sources})
-    target_include_directories(pmusim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_include_directories(pmusim_${folder} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
     target_link_libraries(pmusim_${folder} PUBLIC ${ARGN})
 endfunction()
 
 pmusim_layer(base PkgConfig::SystemC fmt::fmt)
+# Debian builds SystemC as C++17, and the library refuses to link with code that claims another standard.
+target_compile_definitions(pmusim_base PUBLIC SC_CPLUSPLUS=201703L)
 pmusim_layer(pmu pmusim_base)
 pmusim_layer(interrupts pmusim_base)
 pmusim_layer(cores pmusim_base Capstone)
@@ -52,6 +58,9 @@ target_link_libraries(pmusim PRIVATE pmusim_sim)
 # Relocating Capstone's tables would take a sixth of the start-up.
 target_link_options(pmusim PRIVATE -no-pie)
 target_compile_definitions(pmusim PRIVATE PMUSIM_VERSION="${PROJECT_VERSION}")
+
+include(packaging/install.cmake)
+include(packaging/debian.cmake)
 
 if(PMUSIM_TESTS)
     enable_testing()

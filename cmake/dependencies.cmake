@@ -7,9 +7,6 @@ pkg_check_modules(Capstone REQUIRED capstone)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 
-# Debian builds SystemC as C++17, and the library refuses to link with code that claims another standard.
-target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
-
 # Static, so that loading the program relocates none of it.
 find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${Capstone_LIBRARY_DIRS} REQUIRED)
 add_library(Capstone STATIC IMPORTED)

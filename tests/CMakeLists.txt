@@ -29,6 +29,13 @@ pmusim_test_suite(cores pmusim_cores)
 pmusim_test_suite(kernel pmusim_kernel)
 pmusim_test_suite(sim pmusim_sim)
 pmusim_test_suite(docs)
+pmusim_test_suite(packaging)
 add_dependencies(test_docs pmusim)
 add_dependencies(test_kernel pmusim)
+add_dependencies(test_packaging pmusim)
 add_dependencies(test_sim pmusim)
+
+# The tests build this example against an installed pmusim. This gives lint its compiler flags.
+add_library(embed_example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/embed/platform.cpp)
+target_include_directories(embed_example SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(embed_example PRIVATE pmusim_base)
