@@ -13,14 +13,14 @@ namespace {
 
 }  // namespace
 
-BlockRunner::BlockRunner(MemorySystem& system, SystemRegisters& registers, BranchPredictor& predictor,
+BlockRunner::BlockRunner(MemorySystem& memory_system, SystemRegisters& registers, BranchPredictor& predictor,
                          TimingMemo& memo, BlockCache& blocks, Probe& probe)
-    : Cpu(system, registers),
+    : Cpu(memory_system, registers),
       predictor_(predictor),
       memo_(memo),
       blocks_(blocks),
       probe_(probe),
-      system_(system) {}
+      system_(memory_system) {}
 
 std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const Room& room) {
     state_ = memo_.state();

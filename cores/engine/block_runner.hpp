@@ -32,7 +32,7 @@ public:
         std::optional<Trap> fault;
     };
 
-    BlockRunner(MemorySystem& system, SystemRegisters& registers, BranchPredictor& predictor,
+    BlockRunner(MemorySystem& memory_system, SystemRegisters& registers, BranchPredictor& predictor,
                 TimingMemo& memo, BlockCache& blocks, Probe& probe);
 
     /// Runs from `first`, which is taken to fit if its accesses hit, until a block does not fit, has not been

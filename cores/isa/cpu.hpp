@@ -24,7 +24,8 @@ inline constexpr unsigned bit_count = max_block_instructions + 2;
 /// What semantic functions work on. While a block runs, `location` holds the place after its end.
 class Cpu : public Registers {
 public:
-    Cpu(MemorySystem& system, SystemRegisters& registers) : memory(system), system_registers(registers) {}
+    Cpu(MemorySystem& memory_system, SystemRegisters& registers)
+        : memory(memory_system), system_registers(registers) {}
 
     u64& operator[](Slot index) { return slots[index]; }
     u64 operator[](Slot index) const { return slots[index]; }

@@ -11,27 +11,27 @@ using namespace arm64;
 constexpr u8 instruction_size = 4;
 constexpr Row unallocated{"undefined", "---- ---- ---- ---- ---- ---- ---- ----", undefined};
 
-const Row& look_up(u32 word, bool has_crypto) {
+}  // namespace
+
+const Row& Arm64::look_up(u32 word, u32 /*decode_mode*/) const {
     for (const auto table : all_tables) {
         if (const Row* row = find_encoding(table(), word)) {
-            return has_crypto || table != crypto_encodings ? *row : unallocated;
+            return has_crypto_ || table != crypto_encodings ? *row : unallocated;
         }
     }
     return unallocated;
 }
 
-}  // namespace
-
 void Arm64::decode(BlockBuilder& block) const {
-    const u64 pc = block.next_location().pc;
+    const auto [pc, mode] = block.next_location();
     if (pc % instruction_size != 0) {
-        block.begin("misaligned", instruction_size);
+        block.begin("misaligned", instruction_size, mode);
         block.fault(TrapKind::alignment_fault, pc);
         return;
     }
     const u32 word = block.fetch32();
-    const Row& row = look_up(word, has_crypto_);
-    const Instruction blank = block.begin(row.name, instruction_size);
+    const Row& row = look_up(word, mode);
+    const Instruction blank = block.begin(row.name, instruction_size, mode);
     Decoder decoder(block);
     try {
         row.decode(decoder, {row.pattern, word});

@@ -4,8 +4,15 @@
 
 namespace pmusim {
 
+template <typename Decoder>
+struct Encoding;
+
+namespace arm64 {
+class Decoder;
+}
+
 /// ARMv8.0-A's A64 in user mode, as a Cortex-A53 has it: with CRC32, floating point and Advanced SIMD.
-class Arm64 final : public InstructionSet {
+class Arm64 : public InstructionSet {
 public:
     /// The Cryptographic Extension is optional.
     explicit Arm64(bool has_crypto = true) : has_crypto_(has_crypto) {}
@@ -16,6 +23,9 @@ public:
     unsigned longest_fetch() const override { return 4; }
     std::endian byte_order() const override { return std::endian::little; }
     std::string disassemble(Location location, std::span<const u8> code) const override;
+
+protected:
+    virtual const Encoding<arm64::Decoder>& look_up(u32 word, u32 decode_mode) const;
 
 private:
     bool has_crypto_;

@@ -1,5 +1,6 @@
 // Loads and stores of one or two integer or vector registers.
 
+#include "cores/isa/arm64/system/fields.hpp"
 #include "cores/isa/arm64/tables.hpp"
 
 namespace pmusim::arm64 {
@@ -250,6 +251,24 @@ void unscaled(Decoder& decoder, const Fields& fields) {
          {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i'))});
 }
 
+/// `option` is the size of the access.
+template <Access Direction>
+void run_require_unprivileged(Cpu& cpu, const Op& op) {
+    cpu.memory.require_unprivileged(op, address_of<Addressing::offset>(cpu, op), op.option, Direction);
+}
+
+void unprivileged(Decoder& decoder, const Fields& fields) {
+    const Cargo cargo = single_cargo_of(fields);
+    if ((decoder.instruction().location.mode & mode::el1) != 0) {
+        decoder.block.append(cargo.kind == Kind::load ? handler<run_require_unprivileged<Access::read>>
+                                                      : handler<run_require_unprivileged<Access::write>>,
+                             {.n = decoder.reads(fields['n']),
+                              .option = cargo.bytes,
+                              .imm = static_cast<u64>(fields.signed_field('i'))});
+    }
+    unscaled<Addressing::offset>(decoder, fields);
+}
+
 Operands indexed_address(Decoder& decoder, const Fields& fields, unsigned element_bytes) {
     return {.n = decoder.reads(fields['n']),
             .m = decoder.source(fields['m']),
@@ -318,7 +337,7 @@ constexpr Row rows[] = {
     {"ldr, str (immediate)",  "zz 111 V 01 oo iiiiiiiiiiii nnnnn ttttt",       unsigned_offset},
     {"ldur, stur",            "zz 111 V 00 oo 0 iiiiiiiii 00 nnnnn ttttt",     unscaled<offset>},
     {"ldr, str (post-index)", "zz 111 V 00 oo 0 iiiiiiiii 01 nnnnn ttttt",     unscaled<post_index>},
-    {"ldtr, sttr",            "zz 111 0 00 oo 0 iiiiiiiii 10 nnnnn ttttt",     unscaled<offset>},
+    {"ldtr, sttr",            "zz 111 0 00 oo 0 iiiiiiiii 10 nnnnn ttttt",     unprivileged},
     {"ldr, str (pre-index)",  "zz 111 V 00 oo 0 iiiiiiiii 11 nnnnn ttttt",     unscaled<pre_index>},
     {"ldr, str (register)",   "zz 111 V 00 oo 1 mmmmm s1X S 10 nnnnn ttttt",   register_offset},
     {"ldr (literal)",         "oo 011 V 00 iiiiiiiiiiiiiiiiiii ttttt",         literal},

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "base/bits.hpp"
+
+/// The fields of AArch64's system registers.
+namespace pmusim::arm64 {
+
+/// As SPSR_EL1 holds it.
+namespace pstate {
+
+inline constexpr Field il{20, 20};
+inline constexpr Field daif{9, 6};
+inline constexpr Field m{4, 0};
+inline constexpr Field el{3, 2};
+inline constexpr Field sp{0, 0};
+/// The values of M.
+inline constexpr u64 el0t = 0b00000;
+inline constexpr u64 el1t = 0b00100;
+inline constexpr u64 el1h = 0b00101;
+
+}  // namespace pstate
+
+namespace sctlr {
+
+inline constexpr u32 m = bit(0);
+inline constexpr u32 a = bit(1);
+inline constexpr u32 uma = bit(9);
+inline constexpr u32 dze = bit(14);
+inline constexpr u32 uct = bit(15);
+inline constexpr u32 ntwi = bit(16);
+inline constexpr u32 ntwe = bit(18);
+inline constexpr u32 wxn = bit(19);
+inline constexpr u32 uci = bit(26);
+
+}  // namespace sctlr
+
+namespace cpacr {
+
+/// The two bits of FPEN. EL0 needs both.
+inline constexpr u64 float_at_el1 = bit(20);
+inline constexpr u64 float_at_el0 = bit(21) | float_at_el1;
+
+}  // namespace cpacr
+
+namespace tcr {
+
+inline constexpr Field t0sz{5, 0};
+inline constexpr Field epd0{7, 7};
+inline constexpr Field tg0{15, 14};
+inline constexpr Field t1sz{21, 16};
+inline constexpr Field a1{22, 22};
+inline constexpr Field epd1{23, 23};
+inline constexpr Field tg1{31, 30};
+inline constexpr Field ips{34, 32};
+inline constexpr Field as{36, 36};
+
+}  // namespace tcr
+
+namespace ttbr {
+
+inline constexpr Field asid{63, 48};
+inline constexpr Field baddr{47, 3};
+
+}  // namespace ttbr
+
+namespace esr {
+
+inline constexpr Field ec{31, 26};
+inline constexpr Field il{25, 25};
+/// Of a trapped WFI, WFE or floating-point instruction: CV is set, and the condition is "always".
+inline constexpr u64 unconditional = 0x1e << 20;
+inline constexpr Field is_wfe{0, 0};
+inline constexpr Field wnr{6, 6};
+
+/// Of a trapped system instruction.
+inline constexpr Field op0{21, 20};
+inline constexpr Field op2{19, 17};
+inline constexpr Field op1{16, 14};
+inline constexpr Field crn{13, 10};
+inline constexpr Field rt{9, 5};
+inline constexpr Field crm{4, 1};
+inline constexpr Field is_read{0, 0};
+
+/// An abort from EL1 has the class after that of one from EL0.
+enum Class : u8 {
+    unknown = 0x00,
+    wait = 0x01,
+    float_access = 0x07,
+    illegal_state = 0x0e,
+    svc = 0x15,
+    system_access = 0x18,
+    instruction_abort = 0x20,
+    pc_alignment = 0x22,
+    data_abort = 0x24,
+    brk = 0x3c,
+};
+
+/// To those before `external_abort`, and to the one after it, the level of the table is added.
+enum FaultStatus : u8 {
+    address_size = 0x00,
+    translation = 0x04,
+    access_flag = 0x08,
+    permission = 0x0c,
+    external_abort = 0x10,
+    external_abort_on_walk = 0x14,
+    alignment = 0x21,
+};
+
+}  // namespace esr
+
+/// Location::mode under a privileged core: what decides how an instruction decodes. SCTLR_EL1's bits that
+/// open instructions to EL0 are in their own places, and all set at EL1.
+namespace mode {
+
+inline constexpr u32 el1 = bit(0);
+inline constexpr u32 uses_sp_el1 = bit(1);
+inline constexpr u32 has_float = bit(2);
+inline constexpr u32 opened_by_sctlr = sctlr::uma | sctlr::dze | sctlr::uct | sctlr::uci;
+
+}  // namespace mode
+
+}  // namespace pmusim::arm64
