@@ -51,8 +51,9 @@ public:
     virtual void invalidate_instruction_caches(std::optional<u64> address, Reach reach) = 0;
     /// The line in `set` and `way` of this core's L1 (`level` 1) or of the L2 (2).
     virtual void maintain_data_cache(unsigned level, u32 set, u32 way, CacheOperation operation) = 0;
-    /// SEV and SEVL.
+    /// SEV and SEVL. Unless a core waits for an event, the instruction need not synchronise.
     virtual void send_event(Reach reach) = 0;
+    virtual bool event_would_wake() const = 0;
 
     // These let other cores and devices run, so call them from take() only.
 

@@ -167,12 +167,19 @@ void SystemCore::maintain_data_cache(unsigned level, u32 set, u32 way, CacheOper
 void SystemCore::send_event(Reach reach) {
     for_each_core(reach, [](SystemCore& core) {
         core.has_event_ = true;
-        core.woken_.notify(sc_core::SC_ZERO_TIME);
+        if (core.waits_for_event_) {
+            core.woken_.notify(sc_core::SC_ZERO_TIME);
+        }
     });
 }
 
+bool SystemCore::event_would_wake() const {
+    return std::ranges::any_of(platform_.system_cores(), &SystemCore::waits_for_event_);
+}
+
 void SystemCore::wait_for_event() {
-    if (std::exchange(has_event_, false) || core_.takes_interrupt()) {
+    // An event can come while the core gets into step, so that goes first.
+    if (core_.takes_interrupt() || std::exchange(has_event_, false)) {
         return;
     }
     const u64 instructions = core_.totals().sum(set_of(Event::instructions));
@@ -180,7 +187,9 @@ void SystemCore::wait_for_event() {
         instructions - std::exchange(instructions_at_doze_, instructions) < wait_loop_instructions;
     doze_ = waits_on ? std::clamp(2 * doze_, shortest_doze, longest_doze) : shortest_doze;
     doze_alarm_.set(core_.now() + doze_);
+    waits_for_event_ = true;
     core_.sleep_until(woken_ | doze_alarm_.event() | core_.irq().posedge_event());
+    waits_for_event_ = false;
     doze_alarm_.set(never);
     has_event_ = false;
 }

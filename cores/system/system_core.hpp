@@ -86,6 +86,7 @@ private:
     void invalidate_instruction_caches(std::optional<u64> address, Reach reach) override;
     void maintain_data_cache(unsigned level, u32 set, u32 way, CacheOperation operation) override;
     void send_event(Reach reach) override;
+    bool event_would_wake() const override;
     void count_exception(std::optional<Event> cause) override;
     void count_exception_return() override;
     void wait_for_event() override;
@@ -105,6 +106,7 @@ private:
 
     bool is_on_ = false;
     bool has_event_ = false;
+    bool waits_for_event_ = false;
     sc_core::sc_event woken_;
     Alarm doze_alarm_;
     Picoseconds doze_ = 0;

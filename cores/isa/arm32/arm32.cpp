@@ -3,6 +3,7 @@
 #include "cores/isa/arm32/integer/branches.hpp"
 #include "cores/isa/arm32/integer/system.hpp"
 #include "cores/isa/arm32/integer/tables.hpp"
+#include "cores/isa/arm32/system/tables.hpp"
 #include "cores/isa/disassembler.hpp"
 
 namespace pmusim {
@@ -10,34 +11,24 @@ namespace {
 
 using namespace arm32;
 using namespace arm32::integer;
-
-constexpr Row unallocated{"undefined", "---- ---- ---- ---- ---- ---- ---- ----", undefined};
+using arm32::system::find_system_row;
 
 /// Of ITSTATE: the condition of the next instruction, and the part that moves up after each.
 constexpr Field it_condition{7, 4};
 constexpr Field it_remaining{4, 0};
 
 struct Fetched {
-    const Row& row;
     u32 word;
     u8 size;
 };
 
-Fetched look_up(std::span<const Row> table, u32 word, u8 size) {
-    const Row* row = find_encoding(table, word);
-    return {row != nullptr ? *row : unallocated, word, size};
-}
-
 Fetched fetch(const BlockBuilder& block) {
     constexpr u16 first_wide_halfword = 0xe800;
     if (block.next_location().mode == mode::arm) {
-        return look_up(arm_encodings(), block.fetch32(), 4);
+        return {block.fetch32(), 4};
     }
     const u32 first = block.fetch16();
-    if (first < first_wide_halfword) {
-        return look_up(narrow_thumb_encodings(), first, 2);
-    }
-    return look_up(wide_thumb_encodings(), first << 16 | block.fetch16(2), 4);
+    return first < first_wide_halfword ? Fetched{first, 2} : Fetched{first << 16 | block.fetch16(2), 4};
 }
 
 u32 advance_itstate(u32 itstate) {
@@ -63,9 +54,11 @@ void forget_effects(Instruction& instruction) {
 }  // namespace
 
 void Arm32::decode(BlockBuilder& block) const {
-    const auto [row, word, size] = fetch(block);
-    const Fields fields{row.pattern, word};
+    const auto [word, size] = fetch(block);
     const u32 current_mode = block.next_location().mode;
+    const Form form = form_of(current_mode, size);
+    const Row& row = scope_ == Scope::system ? find_system_row(form, word) : find_user_row(form, word);
+    const Fields fields{row.pattern, word};
     const u32 itstate = mode::itstate.of(current_mode);
     const bool opens_it_block = row.decode == if_then && itstate == 0;
     const u32 next_itstate = opens_it_block ? bits(word, 7, 0) : advance_itstate(itstate);

@@ -5,10 +5,14 @@
 
 namespace pmusim {
 
-/// ARMv7-A in user mode as a Cortex-A8 or A9 has it: ARM and Thumb-2, and no integer divide.
+/// ARMv7-A as a Cortex-A8 or A9 has it: ARM and Thumb-2, and no integer divide.
 class Arm32 final : public InstructionSet {
 public:
-    explicit Arm32(const Arm32Variant& variant = {}) : variant_(variant) {}
+    /// The privileged instructions need an Arm32System. Without them, the code is a program under Linux.
+    enum class Scope : u8 { user, system };
+
+    explicit Arm32(const Arm32Variant& variant = {}, Scope scope = Scope::user)
+        : variant_(variant), scope_(scope) {}
 
     const Arm32Variant& variant() const { return variant_; }
 
@@ -19,6 +23,7 @@ public:
 
 private:
     Arm32Variant variant_;
+    Scope scope_;
 };
 
 }  // namespace pmusim

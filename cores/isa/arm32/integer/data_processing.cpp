@@ -216,6 +216,13 @@ void decode_comparison(Decoder& decoder, const Fields& fields, Alu operation) {
     emit(decoder, form);
 }
 
+void decode_alu_into_target(Decoder& decoder, const Fields& fields, Alu operation, u32 n) {
+    const DataProcessing form{operation, std::nullopt, n, operand_of(decoder, fields)};
+    record_flags(decoder.instruction(), form);
+    emit_ops(decoder, form,
+             {.d = scratch::target, .n = form.reads_n() ? decoder.source_or_pc(n) : slot::zero});
+}
+
 void decode_narrow_shift(Decoder& decoder, const Fields& fields, ShiftType type) {
     const Operand operand = fields.has('s')
                                 ? Operand{.m = fields['d'], .shift = {type}, .shift_register = fields['s']}

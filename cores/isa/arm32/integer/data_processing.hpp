@@ -8,6 +8,9 @@ namespace pmusim::arm32::integer {
 // n uses d in its place.
 void decode_alu(Decoder& decoder, const Fields& fields, Alu operation);
 void decode_comparison(Decoder& decoder, const Fields& fields, Alu operation);
+/// The operation as a return from an exception has it: it sets no flags, and its result is left in
+/// scratch::target.
+void decode_alu_into_target(Decoder& decoder, const Fields& fields, Alu operation, u32 n);
 /// The 16-bit shifts: m by k, or d by s.
 void decode_narrow_shift(Decoder& decoder, const Fields& fields, ShiftType type);
 /// `base` plus or minus four times j, into d or else back into `base`.

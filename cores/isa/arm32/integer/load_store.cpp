@@ -21,7 +21,7 @@ struct Addressing {
 template <Element Moved>
 void load_element(Cpu& cpu, const Op& op, u32 address) {
     if constexpr (Moved == Element::pair) {
-        emulate_if_unaligned(cpu, op, address);
+        emulate_if_unaligned(cpu, op, address, Access::read);
         std::array<u32, 2> words{};
         cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(words)), sizeof(u32));
         cpu[op.d] = words[0];
@@ -36,7 +36,7 @@ void load_element(Cpu& cpu, const Op& op, u32 address) {
 template <Element Moved>
 void store_element(Cpu& cpu, const Op& op, u32 address) {
     if constexpr (Moved == Element::pair) {
-        emulate_if_unaligned(cpu, op, address);
+        emulate_if_unaligned(cpu, op, address, Access::write);
         const std::array words = {word_in(cpu, op.d), word_in(cpu, op.a)};
         cpu.memory.store_bytes(op, address, std::as_bytes(std::span(words)), sizeof(u32));
     } else {

@@ -20,9 +20,13 @@ constexpr u16 size_of(Element element) {
 /// The second register of a pair: u, or in ARM state the one after t, which must be even.
 u32 second_register(const Fields& fields);
 
-/// The core cannot transfer several words unless they are aligned, so the kernel does it instead.
-inline void emulate_if_unaligned(Cpu& cpu, const Op& op, u32 address) {
+/// The core cannot transfer several words unless they are aligned. The kernel model does it instead, and a
+/// real kernel gets the fault.
+inline void emulate_if_unaligned(Cpu& cpu, const Op& op, u32 address, Access access) {
     if (address % 4 != 0) [[unlikely]] {
+        if (cpu.system != nullptr) {
+            throw Fault{&op, {TrapKind::alignment_fault, access, address}};
+        }
         cpu.trap_afterwards(op, TrapKind::emulated_unaligned);
     }
 }

@@ -9,25 +9,6 @@ namespace {
 constexpr unsigned word_size = 4;
 constexpr unsigned register_count = 16;
 
-struct Multiple {
-    u32 n;
-    u64 list;
-    bool increments;
-    bool before;
-    bool writes_back;
-};
-
-// `imm` is the set of slots and `a` their number. From the base n, `shift` is the signed distance to the
-// lowest word and `option` that to the new base, which goes to d.
-
-u32 lowest_address(const Cpu& cpu, const Op& op) {
-    return cpu[op.n] + static_cast<i8>(op.shift);
-}
-
-void write_back(Cpu& cpu, const Op& op) {
-    cpu[op.d] = static_cast<u32>(cpu[op.n] + static_cast<i8>(op.option));
-}
-
 /// Unrolled, so that the host has no loop to mispredict.
 template <unsigned Count, typename Visit>
 void for_each_slot(u64 slots, Visit visit) {
@@ -40,7 +21,7 @@ void for_each_slot(u64 slots, Visit visit) {
 template <unsigned Count>
 void run_load_multiple(Cpu& cpu, const Op& op) {
     const u32 address = lowest_address(cpu, op);
-    emulate_if_unaligned(cpu, op, address);
+    emulate_if_unaligned(cpu, op, address, Access::read);
     std::array<u32, Count> words;
     cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(words)), word_size);
     write_back(cpu, op);
@@ -50,7 +31,7 @@ void run_load_multiple(Cpu& cpu, const Op& op) {
 template <unsigned Count>
 void run_store_multiple(Cpu& cpu, const Op& op) {
     const u32 address = lowest_address(cpu, op);
-    emulate_if_unaligned(cpu, op, address);
+    emulate_if_unaligned(cpu, op, address, Access::write);
     std::array<u32, Count> words;
     for_each_slot<Count>(op.imm, [&](unsigned place, Slot stored) { words[place] = word_in(cpu, stored); });
     cpu.memory.store_bytes(op, address, std::as_bytes(std::span(words)), word_size);
@@ -72,8 +53,42 @@ void emit_transfer(BlockBuilder& block, const Operands& operands) {
     });
 }
 
-/// All but the set of slots.
-Operands prepare(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind) {
+void emit_load(Decoder& decoder, const Multiple& form) {
+    refuse_if(form.writes_back && test_bit(form.list, form.n));
+    Operands operands = prepare_multiple(decoder, form, MemoryUse::Kind::load);
+    for_each_bit(form.list, [&](unsigned number) {
+        operands.imm |= bit(number == pc ? scratch::target : decoder.destination(number));
+    });
+    const bool writes_pc = test_bit(form.list, pc);
+    if (writes_pc) {
+        decoder.branches(form.n == sp ? Branch::Kind::function_return : Branch::Kind::jump);
+    }
+    emit_transfer<Access::read>(decoder.block, operands);
+    if (writes_pc) {
+        emit_load_write_pc(decoder, scratch::target);
+    }
+}
+
+void emit_store(Decoder& decoder, const Multiple& form) {
+    refuse_if(decoder.is_thumb() && test_bit(form.list, pc));
+    Operands operands = prepare_multiple(decoder, form, MemoryUse::Kind::store);
+    for_each_bit(form.list, [&](unsigned number) { operands.imm |= bit(decoder.source_or_pc(number)); });
+    emit_transfer<Access::write>(decoder.block, operands);
+}
+
+Multiple wide_form(const Decoder& decoder, const Fields& fields) {
+    const Multiple form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'), fields.flag('W')};
+    if (decoder.is_thumb()) {
+        // These two orders are the encodings of SRS and RFE.
+        refuse_if(form.increments == form.before);
+        refuse_if(std::popcount(form.list) < 2 || (form.writes_back && test_bit(form.list, form.n)));
+    }
+    return form;
+}
+
+}  // namespace
+
+Operands prepare_multiple(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind) {
     const int count = std::popcount(form.list);
     refuse_if(count == 0);
     const int bytes = count * word_size;
@@ -95,41 +110,6 @@ Operands prepare(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind) {
     }
     return operands;
 }
-
-void emit_load(Decoder& decoder, const Multiple& form) {
-    refuse_if(form.writes_back && test_bit(form.list, form.n));
-    Operands operands = prepare(decoder, form, MemoryUse::Kind::load);
-    for_each_bit(form.list, [&](unsigned number) {
-        operands.imm |= bit(number == pc ? scratch::target : decoder.destination(number));
-    });
-    const bool writes_pc = test_bit(form.list, pc);
-    if (writes_pc) {
-        decoder.branches(form.n == sp ? Branch::Kind::function_return : Branch::Kind::jump);
-    }
-    emit_transfer<Access::read>(decoder.block, operands);
-    if (writes_pc) {
-        emit_load_write_pc(decoder, scratch::target);
-    }
-}
-
-void emit_store(Decoder& decoder, const Multiple& form) {
-    refuse_if(decoder.is_thumb() && test_bit(form.list, pc));
-    Operands operands = prepare(decoder, form, MemoryUse::Kind::store);
-    for_each_bit(form.list, [&](unsigned number) { operands.imm |= bit(decoder.source_or_pc(number)); });
-    emit_transfer<Access::write>(decoder.block, operands);
-}
-
-Multiple wide_form(const Decoder& decoder, const Fields& fields) {
-    const Multiple form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'), fields.flag('W')};
-    if (decoder.is_thumb()) {
-        // These two orders are the encodings of SRS and RFE.
-        refuse_if(form.increments == form.before);
-        refuse_if(std::popcount(form.list) < 2 || (form.writes_back && test_bit(form.list, form.n)));
-    }
-    return form;
-}
-
-}  // namespace
 
 void load_multiple(Decoder& decoder, const Fields& fields) {
     emit_load(decoder, wide_form(decoder, fields));

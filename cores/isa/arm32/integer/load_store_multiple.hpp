@@ -4,6 +4,28 @@
 
 namespace pmusim::arm32::integer {
 
+struct Multiple {
+    u32 n;
+    u64 list;
+    bool increments;
+    bool before;
+    bool writes_back;
+};
+
+// In the op of a transfer, `imm` is the set of slots and `a` their number. From the base n, `shift` is the
+// signed distance to the lowest word and `option` that to the new base, which goes to d.
+
+inline u32 lowest_address(const Cpu& cpu, const Op& op) {
+    return cpu[op.n] + static_cast<i8>(op.shift);
+}
+
+inline void write_back(Cpu& cpu, const Op& op) {
+    cpu[op.d] = static_cast<u32>(cpu[op.n] + static_cast<i8>(op.option));
+}
+
+/// Describes the instruction, and returns all of its operands but `imm`.
+Operands prepare_multiple(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind);
+
 // The list is r; the base goes up if U, moves before each word if P, and is written back if W.
 void load_multiple(Decoder& decoder, const Fields& fields);
 void store_multiple(Decoder& decoder, const Fields& fields);

@@ -47,19 +47,8 @@ void run_write_system_register(Cpu& cpu, const Op& op) {
     }
 }
 
-void emit_write_nzcv(Decoder& decoder, Slot value) {
-    decoder.instruction().destinations |= all_flags;
-    decoder.block.emit<run_write_nzcv>({.n = value});
-}
-
 SystemRegister cp15_register_of(const Fields& fields) {
     return cp15_register(fields['o'], fields['N'], fields['M'], fields['p']);
-}
-
-void synchronise(Instruction& instruction) {
-    instruction.work = Work::system;
-    instruction.synchronises = true;
-    instruction.stateful = true;
 }
 
 void hand_over(Decoder& decoder, const Pattern& arm_encoding, u32 word) {
@@ -117,6 +106,17 @@ void write_status(Decoder& decoder, const Fields& fields) {
         decoder.block.emit<run_write_status_field<cpsr::ge>>(
             {.d = decoder.destination(ge_flags), .n = value});
     }
+}
+
+void synchronise(Instruction& instruction) {
+    instruction.work = Work::system;
+    instruction.synchronises = true;
+    instruction.stateful = true;
+}
+
+void emit_write_nzcv(Decoder& decoder, Slot value) {
+    decoder.instruction().destinations |= all_flags;
+    decoder.block.emit<run_write_nzcv>({.n = value});
 }
 
 void read_cp15(Decoder& decoder, const Fields& fields) {

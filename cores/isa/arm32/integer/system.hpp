@@ -20,6 +20,10 @@ void read_status(Decoder& decoder, const Fields& fields);
 /// stay little-endian. User mode can write no more.
 void write_status(Decoder& decoder, const Fields& fields);
 
+/// Makes the instruction run on its own, with the rest of the system in step.
+void synchronise(Instruction& instruction);
+void emit_write_nzcv(Decoder& decoder, Slot value);
+
 // The register is named by o (opc1), N (CRn), M (CRm) and p (opc2).
 void read_cp15(Decoder& decoder, const Fields& fields);
 void write_cp15(Decoder& decoder, const Fields& fields);

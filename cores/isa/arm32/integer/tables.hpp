@@ -22,4 +22,16 @@ std::span<const Row> narrow_thumb_encodings();
 /// The first halfword is the upper half of the word.
 std::span<const Row> wide_thumb_encodings();
 
+/// Which of those tables an instruction belongs to.
+enum class Form : u8 { arm, narrow_thumb, wide_thumb };
+
+constexpr Form form_of(u32 location_mode, unsigned size) {
+    if (location_mode == mode::arm) {
+        return Form::arm;
+    }
+    return size == 2 ? Form::narrow_thumb : Form::wide_thumb;
+}
+
+const Row& find_user_row(Form form, u32 word);
+
 }  // namespace pmusim::arm32::integer
