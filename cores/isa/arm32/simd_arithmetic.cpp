@@ -1,6 +1,7 @@
 // The Advanced SIMD instructions that work lane by lane. A row gives a form, a lane function, a class and how
 // the result is finished; simd_forms.hpp explains the letters.
 
+#include "cores/isa/arm32/float_lanes.hpp"
 #include "cores/isa/arm32/simd_forms.hpp"
 #include "cores/isa/simd/estimates.hpp"
 #include "cores/isa/simd/float_lanes.hpp"
@@ -66,15 +67,16 @@ void run_with_halves(Cpu& cpu, const Op& op) {
 
 void to_halves(ExtensionDecoder& decoder, const Fields& fields) {
     refuse_unless(decoder.variant.has_half_precision);
-    unary_narrow(decoder, fields,
-                 {BlockBuilder::handler<run_with_halves<f32::to_half, f32::to_alternative_half>>(), halves});
+    unary_narrow(
+        decoder, fields,
+        {BlockBuilder::handler<run_with_halves<real::to_half, real::to_alternative_half>>(), halves});
 }
 
 void from_halves(ExtensionDecoder& decoder, const Fields& fields) {
     refuse_unless(decoder.variant.has_half_precision);
     unary_long(
         decoder, fields,
-        {BlockBuilder::handler<run_with_halves<f32::from_half, f32::from_alternative_half>>(), halves});
+        {BlockBuilder::handler<run_with_halves<real::from_half, real::from_alternative_half>>(), halves});
 }
 
 // clang-format off
@@ -123,28 +125,30 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vqrdmulh",    "1111 0011 0Dzz nnnn dddd 1011 NQM0 mmmm",
                     lanes<same, rounding_doubling_multiply_high, product_16_32, Finish::saturate>},
     {"vpadd",       "1111 0010 0Dzz nnnn dddd 1011 N0M1 mmmm", lanes<pairwise, add, to_32>},
-    {"vadd.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM0 mmmm", lanes<same, f32::add, singles>},
-    {"vsub.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM0 mmmm", lanes<same, f32::subtract, singles>},
-    {"vpadd.f32",   "1111 0011 0D00 nnnn dddd 1101 N0M0 mmmm", lanes<pairwise, f32::add, singles>},
+    {"vadd.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM0 mmmm", lanes<same, real::add, singles>},
+    {"vsub.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM0 mmmm", lanes<same, real::subtract, singles>},
+    {"vpadd.f32",   "1111 0011 0D00 nnnn dddd 1101 N0M0 mmmm", lanes<pairwise, real::add, singles>},
     {"vabd.f32",    "1111 0011 0D10 nnnn dddd 1101 NQM0 mmmm",
-                    lanes<same, f32::absolute_difference, singles>},
-    {"vmla.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM1 mmmm", lanes<same, f32::multiply_add, single_sums>},
+                    lanes<same, real::absolute_difference, singles>},
+    {"vmla.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM1 mmmm",
+                    lanes<same, unfused::multiply_add, single_sums>},
     {"vmls.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM1 mmmm",
-                    lanes<same, f32::multiply_subtract, single_sums>},
-    {"vmul.f32",    "1111 0011 0D00 nnnn dddd 1101 NQM1 mmmm", lanes<same, f32::multiply, singles>},
-    {"vceq.f32",    "1111 0010 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, f32::equal, singles>},
-    {"vcge.f32",    "1111 0011 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, f32::greater_or_equal, singles>},
-    {"vcgt.f32",    "1111 0011 0D10 nnnn dddd 1110 NQM0 mmmm", lanes<same, f32::greater, singles>},
+                    lanes<same, unfused::multiply_subtract, single_sums>},
+    {"vmul.f32",    "1111 0011 0D00 nnnn dddd 1101 NQM1 mmmm", lanes<same, real::multiply, singles>},
+    {"vceq.f32",    "1111 0010 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::equal, singles>},
+    {"vcge.f32",    "1111 0011 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::greater_or_equal, singles>},
+    {"vcgt.f32",    "1111 0011 0D10 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::greater, singles>},
     {"vacge",       "1111 0011 0D00 nnnn dddd 1110 NQM1 mmmm",
-                    lanes<same, f32::absolute_greater_or_equal, singles>},
-    {"vacgt",       "1111 0011 0D10 nnnn dddd 1110 NQM1 mmmm", lanes<same, f32::absolute_greater, singles>},
-    {"vmax.f32",    "1111 0010 0D00 nnnn dddd 1111 NQM0 mmmm", lanes<same, f32::maximum, singles>},
-    {"vmin.f32",    "1111 0010 0D10 nnnn dddd 1111 NQM0 mmmm", lanes<same, f32::minimum, singles>},
-    {"vpmax.f32",   "1111 0011 0D00 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, f32::maximum, singles>},
-    {"vpmin.f32",   "1111 0011 0D10 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, f32::minimum, singles>},
-    {"vrecps",      "1111 0010 0D00 nnnn dddd 1111 NQM1 mmmm", lanes<same, f32::reciprocal_step, singles>},
+                    lanes<same, real::absolute_greater_or_equal, singles>},
+    {"vacgt",       "1111 0011 0D10 nnnn dddd 1110 NQM1 mmmm", lanes<same, real::absolute_greater, singles>},
+    {"vmax.f32",    "1111 0010 0D00 nnnn dddd 1111 NQM0 mmmm", lanes<same, real::maximum, singles>},
+    {"vmin.f32",    "1111 0010 0D10 nnnn dddd 1111 NQM0 mmmm", lanes<same, real::minimum, singles>},
+    {"vpmax.f32",   "1111 0011 0D00 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, real::maximum, singles>},
+    {"vpmin.f32",   "1111 0011 0D10 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, real::minimum, singles>},
+    {"vrecps",      "1111 0010 0D00 nnnn dddd 1111 NQM1 mmmm",
+                    lanes<same, unfused::reciprocal_step, singles>},
     {"vrsqrts",     "1111 0010 0D10 nnnn dddd 1111 NQM1 mmmm",
-                    lanes<same, f32::reciprocal_square_root_step, singles>},
+                    lanes<same, unfused::reciprocal_square_root_step, singles>},
 
     // Two registers and a shift amount
     {"vshr",        "1111 001U 1Dii iiii dddd 0000 LQM1 mmmm", lanes<right, shift, any_size>},
@@ -170,8 +174,8 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vqrshrn",     "1111 001U 1Dii iiii dddd 1001 01M1 mmmm",
                     lanes<right_narrow, rounding_shift, to_32, Finish::saturate>},
     {"vshll",       "1111 001U 1Dii iiii dddd 1010 00M1 mmmm", lanes<left_long, shift, to_32>},
-    {"vcvt",        "1111 001U 1Dii iiii dddd 1110 0QM1 mmmm", lanes<right, f32::from_fixed, singles>},
-    {"vcvt",        "1111 001U 1Dii iiii dddd 1111 0QM1 mmmm", lanes<right, f32::to_fixed, singles>},
+    {"vcvt",        "1111 001U 1Dii iiii dddd 1110 0QM1 mmmm", lanes<right, real::from_fixed, singles>},
+    {"vcvt",        "1111 001U 1Dii iiii dddd 1111 0QM1 mmmm", lanes<right, real::to_fixed<>, singles>},
 
     // Two registers. These take the place of a size of 64 bits in the groups below.
     {"vpaddl",      "1111 0011 1D11 zz00 dddd 0010 UQM0 mmmm", lanes<unary_pairs, add_halves, to_32>},
@@ -191,13 +195,13 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vclt",        "1111 0011 1D11 zz01 dddd 0010 0QM0 mmmm", lanes<unary, less, to_32>},
     {"vabs",        "1111 0011 1D11 zz01 dddd 0011 0QM0 mmmm", lanes<unary, absolute, to_32>},
     {"vneg",        "1111 0011 1D11 zz01 dddd 0011 1QM0 mmmm", lanes<unary, negate, to_32>},
-    {"vcgt.f32",    "1111 0011 1D11 1001 dddd 0100 0QM0 mmmm", lanes<unary, f32::greater, singles>},
-    {"vcge.f32",    "1111 0011 1D11 1001 dddd 0100 1QM0 mmmm", lanes<unary, f32::greater_or_equal, singles>},
-    {"vceq.f32",    "1111 0011 1D11 1001 dddd 0101 0QM0 mmmm", lanes<unary, f32::equal, singles>},
-    {"vcle.f32",    "1111 0011 1D11 1001 dddd 0101 1QM0 mmmm", lanes<unary, f32::less_or_equal, singles>},
-    {"vclt.f32",    "1111 0011 1D11 1001 dddd 0110 0QM0 mmmm", lanes<unary, f32::less, singles>},
-    {"vabs.f32",    "1111 0011 1D11 1001 dddd 0111 0QM0 mmmm", lanes<unary, f32::absolute, words>},
-    {"vneg.f32",    "1111 0011 1D11 1001 dddd 0111 1QM0 mmmm", lanes<unary, f32::negate, words>},
+    {"vcgt.f32",    "1111 0011 1D11 1001 dddd 0100 0QM0 mmmm", lanes<unary, real::greater, singles>},
+    {"vcge.f32",    "1111 0011 1D11 1001 dddd 0100 1QM0 mmmm", lanes<unary, real::greater_or_equal, singles>},
+    {"vceq.f32",    "1111 0011 1D11 1001 dddd 0101 0QM0 mmmm", lanes<unary, real::equal, singles>},
+    {"vcle.f32",    "1111 0011 1D11 1001 dddd 0101 1QM0 mmmm", lanes<unary, real::less_or_equal, singles>},
+    {"vclt.f32",    "1111 0011 1D11 1001 dddd 0110 0QM0 mmmm", lanes<unary, real::less, singles>},
+    {"vabs.f32",    "1111 0011 1D11 1001 dddd 0111 0QM0 mmmm", lanes<unary, real::absolute, words>},
+    {"vneg.f32",    "1111 0011 1D11 1001 dddd 0111 1QM0 mmmm", lanes<unary, real::negate, words>},
     {"vmovn",       "1111 0011 1D11 zz10 dddd 0010 00M0 mmmm", lanes<unary_narrow, copy, to_32>},
     {"vqmovun",     "1111 0011 1D11 zz10 dddd 0010 01M0 mmmm",
                     lanes<unary_narrow, copy, to_32, Finish::saturate_unsigned>},
@@ -210,11 +214,11 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vrsqrte",     "1111 0011 1D11 1011 dddd 0100 1QM0 mmmm",
                     lanes<unary, reciprocal_square_root_estimate, words>},
     {"vrecpe.f32",  "1111 0011 1D11 1011 dddd 0101 0QM0 mmmm",
-                    lanes<unary, f32::reciprocal_estimate, singles>},
+                    lanes<unary, real::reciprocal_estimate, singles>},
     {"vrsqrte.f32", "1111 0011 1D11 1011 dddd 0101 1QM0 mmmm",
-                    lanes<unary, f32::reciprocal_square_root_estimate, singles>},
-    {"vcvt",        "1111 0011 1D11 1011 dddd 0110 UQM0 mmmm", lanes<unary, f32::from_fixed, singles>},
-    {"vcvt",        "1111 0011 1D11 1011 dddd 0111 UQM0 mmmm", lanes<unary, f32::to_fixed, singles>},
+                    lanes<unary, real::reciprocal_square_root_estimate, singles>},
+    {"vcvt",        "1111 0011 1D11 1011 dddd 0110 UQM0 mmmm", lanes<unary, real::from_fixed, singles>},
+    {"vcvt",        "1111 0011 1D11 1011 dddd 0111 UQM0 mmmm", lanes<unary, real::to_fixed<>, singles>},
 
     // Three registers of different lengths
     {"vaddl",       "1111 001U 1Dzz nnnn dddd 0000 N0M0 mmmm", lanes<lengthen, add, to_32>},
@@ -246,7 +250,8 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     // Two registers and a scalar
     {"vmla",        "1111 001Q 1Dzz nnnn dddd 0000 N1S0 ssss",
                     lanes<same, multiply, product_16_32, Finish::add>},
-    {"vmla.f32",    "1111 001Q 1D10 nnnn dddd 0001 N1S0 ssss", lanes<same, f32::multiply_add, single_sums>},
+    {"vmla.f32",    "1111 001Q 1D10 nnnn dddd 0001 N1S0 ssss",
+                    lanes<same, unfused::multiply_add, single_sums>},
     {"vmlal",       "1111 001U 1Dzz nnnn dddd 0010 N1S0 ssss",
                     lanes<lengthen, multiply, product_16_32, Finish::add>},
     {"vqdmlal",     "1111 0010 1Dzz nnnn dddd 0011 N1S0 ssss",
@@ -254,13 +259,13 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vmls",        "1111 001Q 1Dzz nnnn dddd 0100 N1S0 ssss",
                     lanes<same, multiply, product_16_32, Finish::subtract>},
     {"vmls.f32",    "1111 001Q 1D10 nnnn dddd 0101 N1S0 ssss",
-                    lanes<same, f32::multiply_subtract, single_sums>},
+                    lanes<same, unfused::multiply_subtract, single_sums>},
     {"vmlsl",       "1111 001U 1Dzz nnnn dddd 0110 N1S0 ssss",
                     lanes<lengthen, multiply, product_16_32, Finish::subtract>},
     {"vqdmlsl",     "1111 0010 1Dzz nnnn dddd 0111 N1S0 ssss",
                     lanes<lengthen, doubling_multiply, product_16_32, Finish::saturating_subtract>},
     {"vmul",        "1111 001Q 1Dzz nnnn dddd 1000 N1S0 ssss", lanes<same, multiply, product_16_32>},
-    {"vmul.f32",    "1111 001Q 1D10 nnnn dddd 1001 N1S0 ssss", lanes<same, f32::multiply, singles>},
+    {"vmul.f32",    "1111 001Q 1D10 nnnn dddd 1001 N1S0 ssss", lanes<same, real::multiply, singles>},
     {"vmull",       "1111 001U 1Dzz nnnn dddd 1010 N1S0 ssss", lanes<lengthen, multiply, product_16_32>},
     {"vqdmull",     "1111 0010 1Dzz nnnn dddd 1011 N1S0 ssss",
                     lanes<lengthen, doubling_multiply, product_16_32, Finish::saturate>},

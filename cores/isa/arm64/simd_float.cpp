@@ -3,7 +3,6 @@
 #include "cores/isa/arm64/float_lanes.hpp"
 #include "cores/isa/arm64/simd_forms.hpp"
 #include "cores/isa/arm64/tables.hpp"
-#include "cores/isa/simd/float_lanes.hpp"
 
 namespace pmusim::arm64 {
 namespace {
@@ -42,8 +41,6 @@ void half_conversion(Decoder& decoder, const Fields& fields) {
                  {.form = Applied, .vector_sizes = h, .traits = floating});
 }
 
-namespace f32 = simd::f32;
-
 // Where there is a U field, a row has the name of its signed instruction.
 // clang-format off
 constexpr Row rows[] = {
@@ -79,10 +76,10 @@ constexpr Row rows[] = {
     {"fcmlt (zero)", "0Q0 S1110 1f 10000 01110 10 nnnnn ddddd", plain<less>},
     {"fabs",         "0Q0 01110 1f 10000 01111 10 nnnnn ddddd", sign_only<absolute>},
     {"fneg",         "0Q1 01110 1f 10000 01111 10 nnnnn ddddd", sign_only<negate>},
-    {"fcvtn (half)", "0Q0 01110 00 10000 10110 10 nnnnn ddddd", half_conversion<f32::to_half, f32::to_alternative_half, narrowing>},
+    {"fcvtn (half)", "0Q0 01110 00 10000 10110 10 nnnnn ddddd", half_conversion<to_half, to_alternative_half, narrowing>},
     {"fcvtn",        "0Q0 01110 01 10000 10110 10 nnnnn ddddd", plain<to_single, narrowing, s>},
     {"fcvtxn",       "0Q1 S1110 01 10000 10110 10 nnnnn ddddd", plain<to_odd_single, narrowing, s>},
-    {"fcvtl (half)", "0Q0 01110 00 10000 10111 10 nnnnn ddddd", half_conversion<f32::from_half, f32::from_alternative_half, lengthening>},
+    {"fcvtl (half)", "0Q0 01110 00 10000 10111 10 nnnnn ddddd", half_conversion<from_half, from_alternative_half, lengthening>},
     {"fcvtl",        "0Q0 01110 01 10000 10111 10 nnnnn ddddd", plain<to_double, lengthening, s>},
     {"frintn",       "0Q0 01110 0f 10000 11000 10 nnnnn ddddd", plain<real::round<nearest_even>>},
     {"frintp",       "0Q0 01110 1f 10000 11000 10 nnnnn ddddd", plain<real::round<up>>},

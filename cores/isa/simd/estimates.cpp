@@ -2,19 +2,19 @@
 
 #include <optional>
 
-#include "cores/isa/float/software.hpp"
+#include "cores/isa/float/rounding.hpp"
+#include "cores/isa/simd/float_operands.hpp"
 
 namespace pmusim::simd {
 namespace {
 
-using ieee::binary32;
+using ieee::Format;
 
 // An estimate takes a nine-bit fraction, and gives a nine-bit number from 1 to just under 2. It is worked out
 // with one more bit, for the middle of the interval that the operand stands for, and then rounded.
 constexpr unsigned precision = 9;
 constexpr u32 one = bit(precision);
 constexpr unsigned integer_spare_bits = 32 - precision;
-constexpr unsigned float_spare_bits = binary32.fraction_bits + 1 - precision;
 
 /// `fraction` is at least a half.
 u32 reciprocal(u32 fraction) {
@@ -33,25 +33,33 @@ u32 reciprocal_square_root(u32 fraction) {
     return (root + 1) / 2;
 }
 
-u32 leading_bits(u64 normal) {
-    return static_cast<u32>((binary32.smallest_normal() | binary32.fraction(normal)) >> float_spare_bits);
-}
-
-u64 assemble(u64 biased_exponent, u64 estimate) {
-    return biased_exponent << binary32.fraction_bits | binary32.fraction(estimate << float_spare_bits);
-}
-
 /// The result of either estimate for a NaN or a zero.
-std::optional<u64> special_estimate(u64 value, ieee::Environment& environment) {
-    if (binary32.is_nan(value)) {
-        environment.raised |= is_signalling(binary32, value, environment) ? ieee::exception::invalid : 0;
-        return default_nan(binary32, environment);
+std::optional<u64> special_estimate(Format format, u64 value, ieee::Environment& environment) {
+    if (format.is_nan(value)) {
+        return real::propagate_nan(format, value, environment);
     }
-    if (binary32.is_zero(value)) {
+    if (format.is_zero(value)) {
         environment.raised |= ieee::exception::divide_by_zero;
-        return value | binary32.infinity();
+        return value | format.infinity();
     }
     return std::nullopt;
+}
+
+/// A number as fraction * 2^(exponent - 32), which is how the integer estimates take it.
+struct Scaled {
+    u32 fraction;
+    int exponent;
+};
+
+Scaled scaled(Format format, u64 value) {
+    const ieee::Real number = ieee::unpack(format, value).normalised(63);
+    return {static_cast<u32>(number.significand >> 32), number.exponent + 64};
+}
+
+/// estimate(fraction) * 2^exponent. An integer estimate has 31 bits after its point.
+u64 pack_estimate(const Lane& lane, LaneFunction estimate, u32 fraction, int exponent, bool negative) {
+    const auto digits = static_cast<u32>(estimate({fraction, 0, 0, 32, false, lane.environment}));
+    return ieee::pack(real::format_with(lane.bits), {negative, exponent - 31, digits}, lane.environment);
 }
 
 }  // namespace
@@ -66,35 +74,34 @@ i128 reciprocal_square_root_estimate(const Lane& lane) {
     return fraction < one / 4 ? ~u32{0} : reciprocal_square_root(fraction) << integer_spare_bits;
 }
 
-i128 f32::reciprocal_estimate(const Lane& lane) {
-    const u64 value = flush_operand(binary32, static_cast<u32>(lane.n), lane.environment);
-    if (const auto special = special_estimate(value, lane.environment)) {
+i128 real::reciprocal_estimate(const Lane& lane) {
+    const auto [format, n, m] = flushed_numbers_in(lane);
+    if (const std::optional<u64> special = special_estimate(format, n, lane.environment)) {
         return *special;
     }
-    const u64 sign = value & binary32.sign_bit();
-    const int exponent = 2 * binary32.bias() - 1 - static_cast<int>(binary32.biased_exponent(value));
-    if (exponent <= 0) {
-        lane.environment.raised |= binary32.is_infinite(value) ? 0 : ieee::exception::underflow;
-        return sign;
+    if (format.is_infinite(n)) {
+        return format.sign(format.is_negative(n));
     }
-    return sign | assemble(exponent, reciprocal(leading_bits(value)));
+    const auto [fraction, exponent] = scaled(format, n);
+    return pack_estimate(lane, simd::reciprocal_estimate, fraction, -exponent, format.is_negative(n));
 }
 
-i128 f32::reciprocal_square_root_estimate(const Lane& lane) {
-    const u64 value = flush_operand(binary32, static_cast<u32>(lane.n), lane.environment);
-    if (const auto special = special_estimate(value, lane.environment)) {
+i128 real::reciprocal_square_root_estimate(const Lane& lane) {
+    const auto [format, n, m] = flushed_numbers_in(lane);
+    if (const std::optional<u64> special = special_estimate(format, n, lane.environment)) {
         return *special;
     }
-    if (binary32.is_negative(value)) {
+    if (format.is_negative(n)) {
         lane.environment.raised |= ieee::exception::invalid;
-        return default_nan(binary32, lane.environment);
+        return default_nan(format, lane.environment);
     }
-    if (binary32.is_infinite(value)) {
+    if (format.is_infinite(n)) {
         return 0;
     }
-    const u64 exponent = binary32.biased_exponent(value);
-    const u32 fraction = leading_bits(value) >> (exponent % 2);
-    return assemble((3 * binary32.bias() - 1 - exponent) / 2, reciprocal_square_root(fraction));
+    const auto [fraction, exponent] = scaled(format, n);
+    const int odd = exponent & 1;
+    return pack_estimate(lane, simd::reciprocal_square_root_estimate, fraction >> odd, -(exponent + odd) / 2,
+                         false);
 }
 
 }  // namespace pmusim::simd

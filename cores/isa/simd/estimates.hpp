@@ -9,11 +9,11 @@ namespace pmusim::simd {
 i128 reciprocal_estimate(const Lane& lane);
 i128 reciprocal_square_root_estimate(const Lane& lane);
 
-/// For single precision. The environment must flush to zero and give default NaNs.
-namespace f32 {
+/// For singles and doubles.
+namespace real {
 
 i128 reciprocal_estimate(const Lane& lane);
 i128 reciprocal_square_root_estimate(const Lane& lane);
 
-}  // namespace f32
+}  // namespace real
 }  // namespace pmusim::simd

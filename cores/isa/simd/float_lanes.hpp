@@ -1,21 +1,24 @@
 #pragma once
 
+#include "cores/isa/float/format.hpp"
 #include "cores/isa/simd/lanes.hpp"
 
-/// The lane functions for single precision. Those of one operand take it from `n`.
-namespace pmusim::simd::f32 {
+/// The floating-point lane functions that AArch32 and AArch64 have in common, for singles and doubles. Those
+/// of one operand take it from `n`.
+namespace pmusim::simd::real {
+
+using ieee::Rounding;
+
+constexpr ieee::Format format_with(unsigned bits) {
+    return bits == 32 ? ieee::binary32 : ieee::binary64;
+}
 
 i128 negate(const Lane& lane);
 i128 absolute(const Lane& lane);
 i128 add(const Lane& lane);
 i128 subtract(const Lane& lane);
-i128 multiply(const Lane& lane);
-
-/// These two round the product first.
-i128 multiply_add(const Lane& lane);
-i128 multiply_subtract(const Lane& lane);
-
 i128 absolute_difference(const Lane& lane);
+i128 multiply(const Lane& lane);
 i128 minimum(const Lane& lane);
 i128 maximum(const Lane& lane);
 
@@ -27,17 +30,18 @@ i128 less_or_equal(const Lane& lane);
 i128 absolute_greater(const Lane& lane);
 i128 absolute_greater_or_equal(const Lane& lane);
 
-/// For these two, the fixed-point number counts units of 2^m.
-i128 to_fixed(const Lane& lane);
+/// For these, the fixed-point number counts units of 2^m.
 i128 from_fixed(const Lane& lane);
+i128 rounded_to_fixed(const Lane& lane, Rounding rounding);
+template <Rounding Mode = Rounding::toward_zero>
+i128 to_fixed(const Lane& lane) {
+    return rounded_to_fixed(lane, Mode);
+}
 
+/// Between single and half precision.
 i128 to_half(const Lane& lane);
 i128 from_half(const Lane& lane);
 i128 to_alternative_half(const Lane& lane);
 i128 from_alternative_half(const Lane& lane);
 
-/// The Newton-Raphson steps, 2 - nm and (3 - nm) / 2, with the product rounded.
-i128 reciprocal_step(const Lane& lane);
-i128 reciprocal_square_root_step(const Lane& lane);
-
-}  // namespace pmusim::simd::f32
+}  // namespace pmusim::simd::real
