@@ -1,19 +1,14 @@
 #pragma once
 
-#include <algorithm>
-
 #include "interrupts/generic_timer_registers.hpp"
-#include "kernel/platform.hpp"
-#include "kernel/time/event_timer.hpp"
+#include "kernel/drivers/timer_driver.hpp"
 
 namespace pmusim {
 
 /// Uses the virtual timer, and opens the virtual count to user mode.
-class GenericTimerDriver final : public EventTimer {
+class GenericTimerDriver final : public TimerDriver {
 public:
-    explicit GenericTimerDriver(const Platform::Timer& timer) : timer_(timer) {}
-
-    u32 line() const override { return timer_.interrupt; }
+    using TimerDriver::TimerDriver;
 
     void start(Processor& cpu) override {
         cpu.write_system_register(generic_timer::CNTKCTL_EL1, generic_timer::CNTKCTL_EL0VCTEN);
@@ -21,9 +16,8 @@ public:
 
     void arm(Processor& cpu, Nanoseconds delay) override {
         constexpr u64 fewest_ticks = 15;
-        const u64 ticks = scale_rounding_up(delay, timer_.hz, nanoseconds_per_second);
         cpu.write_system_register(generic_timer::CNTV_TVAL_EL0,
-                                  std::clamp(ticks, fewest_ticks, low_mask(generic_timer::tval_bits - 1)));
+                                  ticks_in(delay, fewest_ticks, low_mask(generic_timer::tval_bits - 1)));
         cpu.write_system_register(generic_timer::CNTV_CTL_EL0, generic_timer::CTL_ENABLE);
     }
 
@@ -38,9 +32,6 @@ public:
         cpu.write_system_register(generic_timer::CNTV_CTL_EL0, control | generic_timer::CTL_IMASK);
         return true;
     }
-
-private:
-    Platform::Timer timer_;
 };
 
 }  // namespace pmusim

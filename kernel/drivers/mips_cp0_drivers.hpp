@@ -1,12 +1,10 @@
 #pragma once
 
-#include <algorithm>
-
 #include "interrupts/mailbox_registers.hpp"
 #include "interrupts/mips_cp0_registers.hpp"
+#include "kernel/drivers/timer_driver.hpp"
 #include "kernel/irq/interrupt_controller.hpp"
 #include "kernel/platform.hpp"
-#include "kernel/time/event_timer.hpp"
 
 namespace pmusim {
 
@@ -62,19 +60,17 @@ private:
 };
 
 /// Count and Compare.
-class Cp0TimerDriver final : public EventTimer {
+class Cp0TimerDriver final : public TimerDriver {
 public:
-    explicit Cp0TimerDriver(const Platform::Timer& timer) : timer_(timer) {}
+    using TimerDriver::TimerDriver;
 
-    u32 line() const override { return timer_.interrupt; }
     void start(Processor& cpu) override { disarm(cpu); }
 
     // Only equality interrupts, so a value that Count passed while it was being written must be set again.
     void arm(Processor& cpu, Nanoseconds delay) override {
         constexpr u64 fewest_ticks = 48;
         constexpr u64 most_ticks = bit(30);
-        u64 ticks =
-            std::clamp(scale_rounding_up(delay, timer_.hz, nanoseconds_per_second), fewest_ticks, most_ticks);
+        u64 ticks = ticks_in(delay, fewest_ticks, most_ticks);
         while (true) {
             const u64 compare = cpu.read_system_register(mips_cp0::Count) + ticks;
             cpu.write_system_register(mips_cp0::Compare, compare);
@@ -97,9 +93,6 @@ public:
         disarm(cpu);
         return true;
     }
-
-private:
-    Platform::Timer timer_;
 };
 
 }  // namespace pmusim

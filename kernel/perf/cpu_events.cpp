@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/perf/context_truth.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -22,15 +24,6 @@ std::vector<PerfEvent*> enabled_members(const EventGroup& group) {
     std::vector<PerfEvent*> enabled;
     std::ranges::copy_if(group.members, std::back_inserter(enabled), &PerfEvent::enabled);
     return enabled;
-}
-
-void tell_profiler(Profiler& profiler, CpuServices& cpu, const EventContext& context, bool enabled) {
-    bool has_tool_events = false;
-    context.for_each_event(
-        [&](const PerfEvent& event) { has_tool_events |= event.enabled && event.journal != nullptr; });
-    if (has_tool_events) {
-        profiler.set_enabled(cpu.processor(), enabled);
-    }
 }
 
 }  // namespace
@@ -74,10 +67,11 @@ void CpuEvents::start(CpuServices& cpu, EventContext& context) {
     if (!context.has_enabled_events()) {
         return;
     }
+    const ContextTruth truth(cpu, context);
     paused(cpu, [&] {
         cpu.run(Routine::perf_schedule);
         context.updated_at = cpu.perf_clock();
-        tell_presence(cpu, context, Basis::time, true);
+        truth.start_time();
         // Pinned groups come before the flexible ones of either context.
         if (!context.pinned.empty()) {
             for_each_counting_context([&](EventContext& other) {
@@ -94,24 +88,20 @@ void CpuEvents::start(CpuServices& cpu, EventContext& context) {
         });
         arm_rotation_timer(cpu);
     });
-    context.for_each_event(
-        [&](PerfEvent& event) { event.true_total = event.driver->true_total(cpu.processor(), event); });
-    tell_profiler(sampler_.profiler(), cpu, context, true);
-    tell_presence(cpu, context, Basis::events, true);
+    truth.start_counts(sampler_.profiler());
 }
 
 void CpuEvents::stop(CpuServices& cpu, EventContext& context) {
     if (!context.counting) {
         return;
     }
-    update_truth(cpu, context);
-    tell_profiler(sampler_.profiler(), cpu, context, false);
-    tell_presence(cpu, context, Basis::events, false);
+    const ContextTruth truth(cpu, context);
+    truth.stop_counts(sampler_.profiler());
     // The pause takes the PMU's line down.
     const bool was_interrupting = cpu.processor().interrupt_pending();
     paused(cpu, [&] {
         update_times(cpu, context);
-        tell_presence(cpu, context, Basis::time, false);
+        truth.stop_time();
         std::vector<PerfEvent*> may_have_overflowed = active_;
         schedule_out(cpu, context.pinned);
         schedule_out(cpu, context.flexible);
@@ -148,7 +138,7 @@ void CpuEvents::refresh(CpuServices& cpu, EventContext& context) {
     if (!context.counting) {
         return;
     }
-    update_truth(cpu, context);
+    ContextTruth(cpu, context).update_counts();
     paused(cpu, [&] {
         update_times(cpu, context);
         context.for_each_event([&](PerfEvent& event) {
@@ -189,27 +179,6 @@ void CpuEvents::update_times(CpuServices& cpu, EventContext& context) const {
     context.for_each_enabled_event([&](PerfEvent& event) {
         event.time_enabled += elapsed;
         event.time_running += event.active ? elapsed : 0;
-    });
-}
-
-void CpuEvents::update_truth(CpuServices& cpu, EventContext& context) const {
-    // A pinned group that has failed is still owed the truth.
-    context.for_each_event([&](PerfEvent& event) {
-        if (event.enabled && event.group->leader().enabled && event.group->may_run_on(index_)) {
-            const u64 total = event.driver->true_total(cpu.processor(), event);
-            event.true_count += total - std::exchange(event.true_total, total);
-        }
-    });
-}
-
-void CpuEvents::tell_presence(CpuServices& cpu, EventContext& context, Basis basis, bool present) const {
-    context.for_each_event([&](PerfEvent& event) {
-        const Basis own = event.attributes.frequency != 0 ? Basis::time : Basis::events;
-        const bool is_enabled =
-            basis == Basis::time ? event.group->is_enabled() : event.group->leader().enabled;
-        if (own == basis && event.group->may_run_on(index_)) {
-            EventProbe(cpu, event).set_present(present && event.enabled && is_enabled);
-        }
     });
 }
 

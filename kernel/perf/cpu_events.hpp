@@ -31,8 +31,6 @@ public:
 
 private:
     using Groups = EventContext::Groups;
-    /// What an event's samples are expected by: its enabled time, or its true count.
-    enum class Basis : u8 { time, events };
 
     template <typename Visit>
     void for_each_counting_context(Visit visit);
@@ -41,9 +39,6 @@ private:
     void paused(CpuServices& cpu, Work work);
 
     void update_times(CpuServices& cpu, EventContext& context) const;
-    void update_truth(CpuServices& cpu, EventContext& context) const;
-    /// For the very moment at which that basis starts or stops growing.
-    void tell_presence(CpuServices& cpu, EventContext& context, Basis basis, bool present) const;
     void schedule_in(CpuServices& cpu, EventContext& context, const Groups& groups);
     void schedule_out(CpuServices& cpu, const Groups& groups);
     void sample_ended_periods(CpuServices& cpu, const std::vector<PerfEvent*>& were_active);

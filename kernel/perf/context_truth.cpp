@@ -1,0 +1,64 @@
+#include "kernel/perf/context_truth.hpp"
+
+#include <utility>
+
+#include "kernel/perf/event_driver.hpp"
+
+namespace pmusim {
+
+// A pinned group that has failed is still owed the truth.
+bool ContextTruth::is_owed_truth(const PerfEvent& event) const {
+    return event.enabled && event.group->leader().enabled &&
+           event.group->may_run_on(cpu_.processor().index());
+}
+
+void ContextTruth::start_time() const {
+    tell_presence(Basis::time, true);
+}
+
+void ContextTruth::stop_time() const {
+    tell_presence(Basis::time, false);
+}
+
+void ContextTruth::start_counts(Profiler& profiler) const {
+    context_.for_each_event(
+        [&](PerfEvent& event) { event.true_total = event.driver->true_total(cpu_.processor(), event); });
+    tell_profiler(profiler, true);
+    tell_presence(Basis::count, true);
+}
+
+void ContextTruth::stop_counts(Profiler& profiler) const {
+    update_counts();
+    tell_profiler(profiler, false);
+    tell_presence(Basis::count, false);
+}
+
+void ContextTruth::update_counts() const {
+    context_.for_each_event([&](PerfEvent& event) {
+        if (is_owed_truth(event)) {
+            const u64 total = event.driver->true_total(cpu_.processor(), event);
+            event.true_count += total - std::exchange(event.true_total, total);
+        }
+    });
+}
+
+void ContextTruth::tell_presence(Basis basis, bool present) const {
+    context_.for_each_event([&](PerfEvent& event) {
+        const Basis own = event.attributes.frequency != 0 ? Basis::time : Basis::count;
+        const bool stands_still = own == Basis::time && event.group->failed;
+        if (own == basis && is_owed_truth(event)) {
+            EventProbe(cpu_, event).set_present(present && !stands_still);
+        }
+    });
+}
+
+void ContextTruth::tell_profiler(Profiler& profiler, bool enabled) const {
+    bool has_tool_events = false;
+    context_.for_each_event(
+        [&](const PerfEvent& event) { has_tool_events |= is_owed_truth(event) && event.journal != nullptr; });
+    if (has_tool_events) {
+        profiler.set_enabled(cpu_.processor(), enabled);
+    }
+}
+
+}  // namespace pmusim
