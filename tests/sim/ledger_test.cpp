@@ -5,7 +5,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
-#include "base/random.hpp"
+#include "tests/support/random_choice.hpp"
 #include "tests/support/report.hpp"
 
 namespace pmusim::test {
@@ -25,10 +25,6 @@ double sum_of(const Json& entries) {
         sum += entry.get<double>();
     }
     return sum;
-}
-
-std::string pick(Random& random, const std::vector<std::string>& choices) {
-    return choices[random.below(choices.size())];
 }
 
 std::string random_events(Random& random, bool filters_levels) {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "base/random.hpp"
+#include "tests/support/random_choice.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -65,10 +65,10 @@ private:
     }
 
     // No expression draws twice: the order of a call's arguments differs between compilers.
-    bool one_in(u64 count) { return random_.below(count) == 0; }
+    bool one_in(u64 count) { return pmusim::test::one_in(random_, count); }
     template <typename T, std::size_t count>
     T pick(const std::array<T, count>& choices) {
-        return choices[random_.below(count)];
+        return pmusim::test::pick(random_, choices);
     }
     /// The low registers are favoured, so that statements meet.
     std::string value() {

@@ -15,7 +15,6 @@ namespace {
 
 using namespace arm64;
 using oracle::Candidate;
-using oracle::one_in;
 using oracle::Table;
 
 Table table_of(std::span<const Row> rows, std::function<bool(Candidate&)> constrain = {}) {

@@ -7,11 +7,6 @@
 namespace pmusim::test::oracle {
 namespace {
 
-template <std::size_t count>
-u64 pick(Random& random, const std::array<u64, count>& choices) {
-    return choices[random.below(count)];
-}
-
 unsigned exponent_width(unsigned width) {
     constexpr std::array<unsigned, 3> half_single_double = {5, 8, 11};
     return half_single_double[width / 32];

@@ -1,13 +1,9 @@
 #pragma once
 
-#include "base/random.hpp"
+#include "tests/support/random_choice.hpp"
 
 // Values that favour the edges, where uniform ones would almost never land.
 namespace pmusim::test::oracle {
-
-inline bool one_in(Random& random, u64 count) {
-    return random.below(count) == 0;
-}
 
 u64 random_integer(Random& random, unsigned width);
 /// The bits of an IEEE number of width 16, 32 or 64.
