@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "sim/analysis/sign.hpp"
-#include "sim/analysis/stream_times.hpp"
 #include "sim/analysis/wording.hpp"
 #include "sim/output/text_table.hpp"
 
@@ -121,8 +120,7 @@ void Witness::tell_misreading() {
     if (ledger_.misreadings.count > 0) {
         const Misreading& worst = ledger_.misreadings.worst;
         say("{}, the driver read the counter {} its interrupt, and booked {} events where {} had happened. "
-            "It "
-            "was out by a wrap in {}.",
+            "It was out by a wrap in {}.",
             at(worst), worst.for_overflow ? "in" : "outside", amount_text(static_cast<double>(worst.growth)),
             grouped(worst.true_growth), counted(ledger_.misreadings.count, "reading"));
     }
@@ -234,9 +232,8 @@ void Witness::testify() {
         tell_estimate(Bias::stale_clock);
         tell_stale_ticks();
         if (result_.health.was_misled_into_throttling()) {
-            say("Old readings also made the PMU's interrupt seem slow, and the throttling that followed cost "
-                "{} "
-                "samples.",
+            say("Old readings also made the PMU's interrupt seem slow, and the throttling that followed "
+                "cost {} samples.",
                 amount_text(ledger_[Loss::throttled].samples));
             tell_throttling();
         }

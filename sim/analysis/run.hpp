@@ -8,6 +8,7 @@
 #include "sim/analysis/finding.hpp"
 #include "sim/analysis/kernel_health.hpp"
 #include "sim/analysis/record_tally.hpp"
+#include "sim/analysis/units.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {
@@ -45,8 +46,13 @@ struct RunResult {
     /// The worst first.
     std::vector<Finding> findings;
 
-    double seconds() const { return static_cast<double>(duration) / picoseconds_per_second; }
+    double seconds() const { return in_seconds(duration); }
 };
+
+/// How far perf's count is above the true one. One that a defect has taken below zero is too low, not vast.
+inline double excess_count(const EventReading& reading) {
+    return static_cast<double>(static_cast<i64>(reading.scaled_count() - reading.true_count));
+}
 
 /// The samples that a perfect machine would have given.
 inline double expected_samples(const EventAttributes& attributes, const EventReading& reading) {

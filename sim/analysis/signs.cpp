@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "sim/analysis/sign.hpp"
-#include "sim/analysis/stream_times.hpp"
 #include "sim/analysis/wording.hpp"
 
 namespace pmusim {
@@ -170,10 +169,12 @@ std::string sample_harm_text(const std::string& name, double samples, double sha
     if (expected < 1) {
         return fmt::format("The run ended before one whole sample of {} was due.", name);
     }
-    return fmt::format(
-        "It {} the {} samples expected of {} ({}).",
-        fmt::format(fmt::runtime(samples < 0 ? "added {} to" : "cost {} of"), amount_text(std::abs(samples))),
-        amount_text(expected), name, percent_text(share));
+    const double size = std::abs(samples);
+    const std::string amount = std::round(size) == 0 ? fmt::format("{:.1f}", size) : amount_text(size);
+    const std::string effect =
+        samples < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
+    return fmt::format("It {} the {} samples expected of {} ({}).", effect, amount_text(expected), name,
+                       percent_text(share));
 }
 
 double most_expected_samples(const RunPlan& plan, const RunResult& result) {

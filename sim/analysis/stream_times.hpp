@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/clock.hpp"
+#include "sim/analysis/units.hpp"
 
 namespace pmusim {
 
@@ -30,9 +30,5 @@ struct ClockHealth {
     bool seen_stale = false;
     u64 dropped_ticks = 0;
 };
-
-constexpr double in_seconds(Picoseconds time) {
-    return static_cast<double>(time) / picoseconds_per_second;
-}
 
 }  // namespace pmusim

@@ -19,10 +19,6 @@ std::size_t bins_for(const RunPlan& plan, std::size_t runs_on_page) {
     return std::clamp(bins_on_page / (runs_on_page * (plan.measurement.events.size() + 1)), fewest, most);
 }
 
-double seconds(Picoseconds time) {
-    return static_cast<double>(time) / picoseconds_per_second;
-}
-
 /// With no more digits than a chart can show.
 Json rounded(double value) {
     constexpr double largest_exact = 0x1p53;
@@ -126,7 +122,7 @@ void Timeline::note(Picoseconds time, const record::Tick& tick) {
         return;
     }
     if (const Picoseconds last = std::exchange(last_tick_[tick.cpu], time); last != never) {
-        tick_spacing_.add(time, seconds(time - last));
+        tick_spacing_.add(time, in_seconds(time - last));
     }
 }
 
@@ -177,7 +173,7 @@ Json Timeline::finish(Picoseconds duration) {
              {"waiting", sums(series[waiting], width)},
              {"periods", ranges(series[periods])}});
     }
-    return {{"bin_seconds", seconds(tick_spacing_.width())},
+    return {{"bin_seconds", in_seconds(tick_spacing_.width())},
             {"tick_seconds", 1.0 / plan_.machine.kernel.tick.hz},
             {"tick_spacing", ranges(tick_spacing_)},
             {"pmu_handler", sums(pmu_handler_time_, width)},

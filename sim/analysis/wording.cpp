@@ -49,8 +49,7 @@ std::string amount_text(double amount) {
 }
 
 std::string percent_text(double share) {
-    constexpr double percent = 100;
-    const std::string text = fmt::format("{:.1f}%", share * percent);
+    const std::string text = fmt::format("{:.1f}%", share * per_cent);
     return text == "-0.0%" ? text.substr(1) : text;
 }
 

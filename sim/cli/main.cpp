@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -29,7 +31,7 @@ std::string overview(const std::vector<Subcommand>& commands) {
         "  pmusim scenario omap4-half-rate\n"
         "  pmusim stat noploop 10\n"
         "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10 && perf report\n\n"
-        "'pmusim COMMAND --help' gives a command's options.\n",
+        "'pmusim COMMAND --help' gives a command's options, and 'pmusim --version' the version.\n",
         text_table("<<", rows, "  "));
 }
 
@@ -43,6 +45,19 @@ int run_subcommand(Subcommand command, const Arguments& arguments) {
                              command.summary, command.usage, describe_options(command.options),
                              command.examples);
     return 0;
+}
+
+Error unknown_command(const std::string& word, const Arguments& names) {
+    constexpr std::array readers_of_recordings = {"report", "script", "annotate"};
+    if (word.starts_with('-')) {
+        return Error("the command comes first, and '{}' is an option; 'pmusim --help' lists the commands",
+                     word);
+    }
+    if (std::ranges::count(readers_of_recordings, word) > 0) {
+        return Error("there is no command '{0}'; the real 'perf {0}' reads pmusim's recordings", word);
+    }
+    return Error("there is no command '{}'{}; there are {}", word, suggestion(word, names),
+                 fmt::join(names, ", "));
 }
 
 int dispatch(Arguments arguments) {
@@ -71,8 +86,7 @@ int dispatch(Arguments arguments) {
         }
         names.emplace_back(command.name);
     }
-    throw Error("there is no command '{}'{}; there are {}", arguments[0], suggestion(arguments[0], names),
-                fmt::join(names, ", "));
+    throw unknown_command(arguments[0], names);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "sim/board/simulation.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/cli/workers.hpp"
+#include "sim/output/json_line.hpp"
 
 namespace pmusim {
 
@@ -39,7 +40,7 @@ int checked(int result, std::string_view action) {
 }
 
 std::string line_of(const Json& message) {
-    return message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_line(message) + "\n";
 }
 
 void send_message(int channel, const Json& message) {

@@ -12,6 +12,7 @@
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/config/workloads.hpp"
 #include "sim/output/explanation.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/output_file.hpp"
@@ -56,7 +57,7 @@ RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Pi
         if (progress.is_due()) {
             progress.show(fmt::format(
                 "pmusim: {:.3f} s simulated in {:.0f} s; Ctrl-C ends the run and keeps the results",
-                static_cast<double>(elapsed) / picoseconds_per_second, progress.host_seconds()));
+                in_seconds(elapsed), progress.host_seconds()));
         }
         return caught_stop_signal();
     };
@@ -77,8 +78,22 @@ void test_findings(const RunPlan& plan, RunResult& result, Reruns& reruns) {
     }
 }
 
+/// A built-in workload takes only numbers, so an option after its name was meant for pmusim.
+void warn_of_late_option(const Command& command) {
+    const std::string& program = command.arguments.front();
+    const auto option = std::ranges::find_if(
+        command.arguments, [](const std::string& argument) { return argument.starts_with('-'); });
+    if (option != command.arguments.end() &&
+        std::ranges::count(built_in_workloads(), program, &Workload::name) > 0) {
+        tell(fmt::format(
+            "pmusim: '{}' goes to {}, as all after its name does; pmusim's options come before it\n", *option,
+            program));
+    }
+}
+
 /// Runs the plan and writes the outputs that every command has.
 RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal, Reruns* reruns = nullptr) {
+    warn_of_late_option(plan.command);
     std::optional<OutputFile> json;
     if (line.has("json")) {
         json.emplace(*line.text("json"));
@@ -197,6 +212,9 @@ int explain_program(const CommandLine& line) {
     Journal journal;
     const RunResult result = execute(line, plan, journal, tester);
     tell(explanation(plan, result));
+    if (line.has("truth")) {
+        tell(stat_summary(plan, result, {.truth = true}));
+    }
     return result.exit_status;
 }
 

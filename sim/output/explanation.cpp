@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/analysis/stream_times.hpp"
 #include "sim/analysis/wording.hpp"
 #include "sim/output/text_table.hpp"
 
@@ -91,8 +90,7 @@ std::string counts_text(const RunPlan& plan, const RunResult& result) {
     std::vector<TextRow> rows = {{"counted", "true", "error", "event"}};
     for (std::size_t index = 0; index < result.events.size(); ++index) {
         const EventReading& reading = result.events[index];
-        const double error =
-            static_cast<double>(reading.scaled_count()) - static_cast<double>(reading.true_count);
+        const double error = excess_count(reading);
         const bool compares = !reading.refusal && reading.true_count > 0;
         rows.push_back({reading.refusal ? "<not supported>" : grouped(reading.scaled_count()),
                         reading.refusal ? "" : grouped(reading.true_count),

@@ -9,6 +9,7 @@
 
 #include "sim/analysis/ledger.hpp"
 #include "sim/config/built_in_files.hpp"
+#include "sim/output/json_line.hpp"
 #include "sim/output/scenario_report.hpp"
 
 namespace pmusim {
@@ -72,8 +73,7 @@ std::string page(const Json& runs, const Json& scenario) {
                        {"losses", meanings(loss_labels)},
                        {"biases", meanings(bias_labels)}};
     // With no '<' in it, no text of a user's can end the element that holds the data.
-    const std::string data_text =
-        boost::replace_all_copy(data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
+    const std::string data_text = boost::replace_all_copy(json_line(data), "<", "\\u003c");
 
     // Each {{NAME}} in the template stands for a file, or for the data.
     const auto source = [](std::string_view name) {

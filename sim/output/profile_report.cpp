@@ -43,10 +43,8 @@ Json skid_json(const Skid& skid) {
             {"paths", paths}};
 }
 
-constexpr double percent = 100;
-
 std::string percentage(double share) {
-    return fmt::format("{:.2f}%", share * percent);
+    return fmt::format("{:.2f}%", share * per_cent);
 }
 
 double share_of(u64 part, u64 whole) {
@@ -58,7 +56,7 @@ TextRow share_row(const EventProfile& profile, const FunctionShare& share) {
     const double sampled = profile.sampled_share(share);
     return {percentage(truth),
             percentage(sampled),
-            fmt::format("{:+.2f}", (sampled - truth) * percent),
+            fmt::format("{:+.2f}", (sampled - truth) * per_cent),
             grouped(share.true_count),
             grouped(share.samples),
             printable(share.function.object),
@@ -81,7 +79,7 @@ std::string function_table(const EventProfile& profile) {
         rest.sampled_count += share.sampled_count;
     }
     if (hidden > 0) {
-        rest.function.name = fmt::format("({} more, under {}% each)", hidden, least_share_shown * percent);
+        rest.function.name = fmt::format("({} more, under {}% each)", hidden, least_share_shown * per_cent);
         rows.push_back(share_row(profile, rest));
     }
     return text_table(">>>>><<", rows, indent);

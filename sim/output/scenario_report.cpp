@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "sim/analysis/units.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_table.hpp"
 
@@ -33,7 +34,7 @@ std::string range_text(const Scenario::Figure& figure) {
         return "from " + number_text(least);
     }
     if (least >= too_long_to_spell) {
-        return fmt::format("within {:.2g}%", 100 * (most - least) / (most + least));
+        return fmt::format("within {:.2g}%", per_cent * (most - least) / (most + least));
     }
     return least == most ? number_text(least) : fmt::format("{}-{}", number_text(least), number_text(most));
 }

@@ -12,7 +12,6 @@ namespace pmusim {
 namespace {
 
 constexpr double nanoseconds_per_millisecond = 1e6;
-constexpr double percent = 100;
 
 /// Those of a whole run, or of one interval.
 struct Counts {
@@ -66,11 +65,11 @@ std::optional<Metric> metric_of(const Counts& counts, std::size_t index) {
     constexpr std::array ratios = {
         Ratio{"cycles", "task-clock", 1, 3, "GHz"},
         Ratio{"instructions", "cycles", 1, 2, "insn per cycle"},
-        Ratio{"branch-misses", "branches", percent, 2, "% of all branches"},
-        Ratio{"cache-misses", "cache-references", percent, 3, "% of all cache refs"},
-        Ratio{"L1-dcache-load-misses", "L1-dcache-loads", percent, 2, "% of all L1-dcache accesses"},
-        Ratio{"stalled-cycles-frontend", "cycles", percent, 2, "% frontend cycles idle"},
-        Ratio{"stalled-cycles-backend", "cycles", percent, 2, "% backend cycles idle"}};
+        Ratio{"branch-misses", "branches", per_cent, 2, "% of all branches"},
+        Ratio{"cache-misses", "cache-references", per_cent, 3, "% of all cache refs"},
+        Ratio{"L1-dcache-load-misses", "L1-dcache-loads", per_cent, 2, "% of all L1-dcache accesses"},
+        Ratio{"stalled-cycles-frontend", "cycles", per_cent, 2, "% frontend cycles idle"},
+        Ratio{"stalled-cycles-backend", "cycles", per_cent, 2, "% backend cycles idle"}};
 
     const EventAttributes& attributes = counts.requests[index].attributes;
     const auto count = static_cast<double>(counts.readings[index].scaled_count());
@@ -95,8 +94,9 @@ std::string amount_text(const EventAttributes& attributes, u64 amount, bool with
     if (!attributes.is_clock()) {
         return spell(amount);
     }
-    const u64 hundredths = std::llround(static_cast<double>(amount) / nanoseconds_per_millisecond * 100);
-    return fmt::format("{}.{:02}", spell(hundredths / 100), hundredths % 100);
+    constexpr u64 hundred = 100;
+    const u64 hundredths = std::llround(static_cast<double>(amount) / nanoseconds_per_millisecond * hundred);
+    return fmt::format("{}.{:02}", spell(hundredths / hundred), hundredths % hundred);
 }
 
 std::string count_text(const EventAttributes& attributes, const EventReading& reading, bool with_commas) {
@@ -108,8 +108,8 @@ std::string count_text(const EventAttributes& attributes, const EventReading& re
 
 double running_percent(const EventReading& reading) {
     return reading.time_running == reading.time_enabled
-               ? percent
-               : percent * static_cast<double>(reading.time_running) /
+               ? per_cent
+               : per_cent * static_cast<double>(reading.time_running) /
                      static_cast<double>(reading.time_enabled);
 }
 
@@ -153,9 +153,7 @@ std::pair<std::string, std::string> truth_of(const EventAttributes& attributes, 
     if (!reading.was_counted() || reading.true_count == 0) {
         return {truth, ""};
     }
-    // A count that a defect has taken below zero is too low, not vast.
-    const auto excess = static_cast<i64>(reading.scaled_count() - reading.true_count);
-    const double error = percent * static_cast<double>(excess) / static_cast<double>(reading.true_count);
+    const double error = per_cent * excess_count(reading) / static_cast<double>(reading.true_count);
     return {truth, fmt::format("{:+.2f}", error)};
 }
 

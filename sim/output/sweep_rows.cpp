@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "sim/output/json_line.hpp"
 #include "sim/output/text_table.hpp"
 
 namespace pmusim {
@@ -20,10 +21,6 @@ constexpr std::string_view mark_prefix = "sweep-";
 constexpr std::string_view failed_status = "failed";
 constexpr int time_limit_status = 124;
 constexpr int refusal_status = 125;
-
-std::string one_line(const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 /// A number, truth value or list as such, and anything else as text. A kernel "3.4" is no number.
 Json typed(const std::string& key, const std::string& value) {
@@ -39,7 +36,7 @@ public:
     std::string header() const override { return ""; }
 
 private:
-    std::string spell(const Json& fields) const override { return one_line(fields) + "\n"; }
+    std::string spell(const Json& fields) const override { return json_line(fields) + "\n"; }
 };
 
 /// A spreadsheet takes a cell that begins in one of these ways for a formula, unless an apostrophe leads.
@@ -126,9 +123,9 @@ private:
             return csv_text(fmt::to_string(fmt::join(ids, " ")));
         }
         if (value.is_number()) {
-            return one_line(value);
+            return json_line(value);
         }
-        return csv_text(value.is_string() ? value.get<std::string>() : one_line(value));
+        return csv_text(value.is_string() ? value.get<std::string>() : json_line(value));
     }
 
     std::string spell(const Json& fields) const override {

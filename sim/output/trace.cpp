@@ -4,7 +4,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+
+#include "sim/output/json_line.hpp"
 
 namespace pmusim {
 namespace {
@@ -14,10 +15,6 @@ constexpr std::string_view opening = R"({"displayTimeUnit":"ns","traceEvents":[)
 constexpr std::string_view closing = "]}";
 
 constexpr u64 ids_per_run = 100'000;
-
-std::string json_string(std::string_view text) {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 /// The format's times are microseconds.
 std::string microseconds(Nanoseconds time) {
@@ -91,13 +88,13 @@ void TraceWriter::end_slice(std::map<u64, Slice>& slices, u64 key, Picoseconds w
 u64 TraceWriter::add_group(std::string_view name) {
     const u64 pid = ++last_id_;
     write({pid, pid}, "M", R"("process_name")",
-          fmt::format(R"("args":{{"name":{}}})", json_string(group_prefix_ + std::string(name))));
+          fmt::format(R"("args":{{"name":{}}})", json_line(group_prefix_ + std::string(name))));
     return pid;
 }
 
 TraceWriter::Track TraceWriter::add_track(u64 pid, std::string_view name) {
     const Track track{pid, ++last_id_};
-    write(track, "M", R"("thread_name")", fmt::format(R"("args":{{"name":{}}})", json_string(name)));
+    write(track, "M", R"("thread_name")", fmt::format(R"("args":{{"name":{}}})", json_line(name)));
     return track;
 }
 
@@ -120,7 +117,7 @@ void TraceWriter::attach(const BoardView& board) {
         for (unsigned cpu = 0; cpu < board.cpu_count(); ++cpu) {
             tracks.push_back(add_track(pid, fmt::format("on CPU {}", cpu)));
         }
-        name = json_string(name);
+        name = json_line(name);
     }
     const u64 pid = add_group("Interrupt lines");
     for (const std::string& name : board.line_names()) {
@@ -158,7 +155,7 @@ void TraceWriter::receive(Picoseconds when, const Record& record) {
 void TraceWriter::note(Picoseconds when, const record::TaskRunning& task) {
     end_slice(tasks_, task.cpu, when);
     if (task.tid != 0) {
-        tasks_[task.cpu] = {track_of(task.cpu, CpuTrack::tasks), when, json_string(task.name),
+        tasks_[task.cpu] = {track_of(task.cpu, CpuTrack::tasks), when, json_line(task.name),
                             fmt::format(R"("pid":{},"tid":{})", task.pid, task.tid)};
     }
 }
