@@ -17,6 +17,8 @@ public:
 
     /// The bytes of address space to map.
     u32 window_size() const { return table_.size(); }
+    const RegisterTable& table() const { return table_; }
+    unsigned initiator() const { return initiator_; }
 
 private:
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;

@@ -52,6 +52,7 @@ public:
     RegisterTable(u32 size, std::vector<Register> registers, Hooks hooks = {});
 
     u32 size() const { return static_cast<u32>(row_of_word_.size()) * register_bytes; }
+    const std::vector<Register>& registers() const { return registers_; }
     /// Offsets are whole words, below size().
     u32 read(u32 offset, unsigned initiator) const;
     /// Whether read() leaves the device exactly as it was.

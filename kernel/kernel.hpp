@@ -31,6 +31,7 @@ public:
            const Journal& journal);
 
     ExceptionSink& sink(unsigned cpu) { return entries_[cpu]; }
+    ProcessModel& processes() { return *processes_; }
     /// Each CPU takes its events off the PMU and halts at its next interrupt.
     void request_stop() { stop_requested_ = true; }
 

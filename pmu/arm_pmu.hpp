@@ -52,6 +52,7 @@ public:
     u32 running_counters() const override { return bank_.running(); }
     RegisterValue count_register(unsigned counter) const override;
     std::vector<RegisterValue> interrupt_registers(unsigned counter) const override;
+    std::vector<RegisterValue> all_registers() const override;
 
 private:
     struct Row;

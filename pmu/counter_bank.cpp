@@ -83,6 +83,13 @@ void CounterBank::set_running(u32 counters) {
     });
 }
 
+u64 CounterBank::present_value(unsigned counter) const {
+    CounterBank copy = *this;
+    copy.watcher_ = nullptr;
+    copy.catch_up();
+    return copy.value(counter);
+}
+
 void CounterBank::set_value(unsigned counter, u64 value) {
     counters_[counter].value = value & low_mask(counters_[counter].setup.width);
     counters_[counter].undivided = 0;

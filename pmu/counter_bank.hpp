@@ -47,6 +47,8 @@ public:
     void set_running(u32 counters);
 
     u64 value(unsigned counter) const { return counters_[counter].value; }
+    /// What value() would be after a catch-up.
+    u64 present_value(unsigned counter) const;
     unsigned width(unsigned counter) const { return counters_[counter].setup.width; }
     /// Also restarts the counter's divider.
     void set_value(unsigned counter, u64 value);

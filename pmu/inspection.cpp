@@ -23,12 +23,43 @@ std::vector<RegisterValue> ArmPmu::interrupt_registers(unsigned /*counter*/) con
             {version3 ? "PMCR_EL0" : "PMCR", read_control()}};
 }
 
+std::vector<RegisterValue> ArmPmu::all_registers() const {
+    const bool version3 = settings_.version3;
+    const auto named = [&](std::string_view name, unsigned level) {
+        return version3 ? fmt::format("{}_EL{}", name, level) : std::string(name);
+    };
+    std::vector<RegisterValue> values = {{named("PMCR", 0), read_control()},
+                                         {named("PMCNTENSET", 0), enabled_},
+                                         {named("PMINTENSET", 1), interrupt_enabled_},
+                                         {version3 ? "PMOVSCLR_EL0" : "PMOVSR", bank_.overflows()},
+                                         {named("PMUSERENR", 0), user_enable_},
+                                         {named("PMSELR", 0), selected_}};
+    for_each_bit(all_counters(), [&](unsigned counter) {
+        if (has_type(counter)) {
+            const bool is_cycle_counter = counter == armv7_pmu::cycle_counter;
+            values.push_back({named(is_cycle_counter ? "PMCCFILTR" : fmt::format("PMEVTYPER{}", counter), 0),
+                              types_[counter]});
+        }
+        values.emplace_back(count_register(counter)).value = bank_.present_value(counter);
+    });
+    return values;
+}
+
 RegisterValue MipsPmu::count_register(unsigned counter) const {
     return {fmt::format("PerfCnt{}", counter), bank_.value(counter), width_};
 }
 
 std::vector<RegisterValue> MipsPmu::interrupt_registers(unsigned counter) const {
     return {{fmt::format("PerfCtl{}", counter), read_control(counter)}};
+}
+
+std::vector<RegisterValue> MipsPmu::all_registers() const {
+    std::vector<RegisterValue> values;
+    for_each_bit(all_counters(), [&](unsigned counter) {
+        values.push_back(interrupt_registers(counter).front());
+        values.emplace_back(count_register(counter)).value = bank_.present_value(counter);
+    });
+    return values;
 }
 
 }  // namespace pmusim

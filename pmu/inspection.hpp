@@ -25,6 +25,8 @@ public:
     virtual RegisterValue count_register(unsigned counter) const = 0;
     /// Those that decide whether the counter raises the interrupt line.
     virtual std::vector<RegisterValue> interrupt_registers(unsigned counter) const = 0;
+    /// All of its state. Here the counts are those that a catch-up would give.
+    virtual std::vector<RegisterValue> all_registers() const = 0;
 };
 
 }  // namespace pmusim

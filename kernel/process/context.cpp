@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "kernel/process/lifecycle.hpp"
+#include "kernel/process/process_debugger.hpp"
 
 namespace pmusim::process {
 namespace {
@@ -137,6 +138,9 @@ void Context::announce_code(u64 start, u64 end) const {
 }
 
 void Context::begin_program() const {
+    if (system.debugger != nullptr) {
+        system.debugger->began_program(task);
+    }
     system.observer.executed(cpu, task.id, task.name);
     announce_code(0, never);
     cpu.processor().count(Event::context_id_writes);

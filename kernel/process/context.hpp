@@ -31,6 +31,7 @@ struct System {
     TaskObserver& observer;
     /// Null where there is none for guests to use.
     PerfCore* perf = nullptr;
+    ProcessDebugger* debugger = nullptr;
     std::set<std::string> refusals_told;
     /// The guests' open events that sample a CPU, and so can wake a task while all sleep.
     u32 cpu_samplers = 0;

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 
+#include "kernel/process/process_debugger.hpp"
 #include "kernel/process/signals/delivery.hpp"
 #include "kernel/process/timers.hpp"
 
@@ -86,6 +87,9 @@ void give_children_away(System& system, Process& process) {
 }
 
 void end_process(System& system, Process& process) {
+    if (system.debugger != nullptr) {
+        system.debugger->ended(process);
+    }
     if (process.pid == first_task.pid) {
         const auto [code, status] = *process.ending;
         system.exit_status = code == CLD_EXITED ? status : killed_status_base + status;

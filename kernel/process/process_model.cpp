@@ -12,6 +12,7 @@
 #include "kernel/process/lifecycle.hpp"
 #include "kernel/process/loader.hpp"
 #include "kernel/process/mips/mips_abi.hpp"
+#include "kernel/process/process_debugger.hpp"
 #include "kernel/process/signals/delivery.hpp"
 #include "kernel/process/timers.hpp"
 
@@ -125,6 +126,11 @@ public:
 
     std::optional<int> exit_status() const override { return system_.exit_status; }
 
+    System& set_debugger(ProcessDebugger& debugger) override {
+        system_.debugger = &debugger;
+        return system_;
+    }
+
 private:
     void start_command(CpuServices& cpu) {
         started_ = true;
@@ -169,6 +175,15 @@ private:
         return true;
     }
 
+    static void act_on_signal(const Context& context, int signal) {
+        ProcessDebugger* debugger = context.system.debugger;
+        if (debugger == nullptr || debugger->passes_signal(context.task, signal)) {
+            deliver_signal(context, signal);
+        } else {
+            take_signal(context, signal);
+        }
+    }
+
     static bool attend_to_signals_and_calls(const Context& context) {
         Task& task = context.task;
         const std::optional<int> signal = next_signal(task);
@@ -179,7 +194,7 @@ private:
         if (task.process.stopped_by && signal != SIGKILL) {
             task.state = TaskState::sleeping;
         } else if (signal_first) {
-            deliver_signal(context, *signal);
+            act_on_signal(context, *signal);
         } else if (task.blocked_call) {
             resume_system_call(context);
         } else if (task.saved_mask) {

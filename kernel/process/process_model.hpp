@@ -14,6 +14,11 @@ namespace pmusim {
 
 class PerfCore;
 
+namespace process {
+class ProcessDebugger;
+struct System;
+}  // namespace process
+
 /// What /proc and /sys say of the cores, besides what the kernel knows itself.
 struct CpuIdentity {
     std::string name;
@@ -65,6 +70,9 @@ public:
 
     /// As a shell gives it: 128 + N if signal N killed the command. Empty while it runs.
     virtual std::optional<int> exit_status() const = 0;
+
+    /// Returns what the debugger gets to look at.
+    virtual process::System& set_debugger(process::ProcessDebugger& debugger) = 0;
 };
 
 /// The command's task.

@@ -18,6 +18,7 @@ public:
 
     /// Null if the CPU has no task.
     Task* current(CpuServices& cpu) { return queue_of(cpu).current; }
+    const Task* current(unsigned cpu) const { return queues_[cpu].current; }
     /// Whether no task is runnable.
     bool is_idle() const;
     bool may_idle(CpuServices& cpu);

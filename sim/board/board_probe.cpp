@@ -2,24 +2,13 @@
 
 #include "interrupts/mips_cp0.hpp"
 #include "sim/board/board.hpp"
+#include "sim/board/parts.hpp"
 
 namespace pmusim {
 namespace {
 
 /// A counter catches up at every system call, which is more often than anybody wants to see it.
 constexpr Picoseconds progress_interval = picoseconds_per_second / 10'000;
-
-/// In the order in which the board made them, which for each CPU's parts is that of the CPUs.
-template <typename Part>
-std::vector<Part*> parts_of(const Board& board) {
-    std::vector<Part*> parts;
-    for (sc_core::sc_object* child : board.get_child_objects()) {
-        if (auto* part = dynamic_cast<Part*>(child)) {
-            parts.push_back(part);
-        }
-    }
-    return parts;
-}
 
 }  // namespace
 

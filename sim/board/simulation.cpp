@@ -7,6 +7,7 @@
 #include "sim/board/board.hpp"
 #include "sim/board/board_probe.hpp"
 #include "sim/board/cpu_identity.hpp"
+#include "sim/board/run_debugger.hpp"
 
 namespace pmusim {
 namespace {
@@ -36,22 +37,33 @@ public:
     }
 
     RunResult run() {
+        RunDebugger* const debugger = hooks_.debugger;
+        if (debugger == nullptr) {
+            return run_to_end();
+        }
+        debugger->attach(board_, kernel_.processes(), [this](int signal) { interrupt(signal); });
+        return run_with(*debugger, [this] { return run_to_end(); });
+    }
+
+private:
+    /// SystemC's time is 64 bits of picoseconds, which is 213 days.
+    static constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
+
+    RunResult run_to_end() {
         constexpr Picoseconds poll_interval = picoseconds_per_second / 100;
         do {
             sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
             check_health();
             if (const int signal = hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_));
                 signal != 0) {
-                stop(RunResult::Ending::interrupted, signal_status_base + signal);
+                interrupt(signal);
+            } else if (hooks_.debugger != nullptr && !ended_) {
+                hooks_.debugger->poll();
             }
         } while (!ended_);
         probe_.detach();
         return result();
     }
-
-private:
-    /// SystemC's time is 64 bits of picoseconds, which is 213 days.
-    static constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
 
     Kernel::Setup kernel_setup(const Journal& journal) {
         const Machine& machine = plan_.machine;
@@ -100,6 +112,7 @@ private:
         }
     }
 
+    void interrupt(int signal) { stop(RunResult::Ending::interrupted, signal_status_base + signal); }
     void reach_time_limit() { stop(RunResult::Ending::time_limit, time_limit_status); }
 
     void stop(RunResult::Ending ending, int status) {

@@ -7,6 +7,7 @@
 namespace pmusim {
 
 class BoardObserver;
+class RunDebugger;
 
 /// How a run reaches the person who started it. None can change a result, but by ending the run.
 struct RunHooks {
@@ -16,6 +17,8 @@ struct RunHooks {
     /// or 0.
     std::function<int(Picoseconds)> poll;
     std::vector<BoardObserver*> board_observers;
+    /// It changes a result only if its user does.
+    RunDebugger* debugger = nullptr;
 };
 
 /// Builds the machine and runs the command to its end. SystemC allows this once in a process.

@@ -51,9 +51,7 @@ public:
     }
 
 private:
-    bool fill(u64 offset, u64 frame) override {
-        return read_file(offset, memory().modify(frame, page_size)) != 0;
-    }
+    bool fill(u64 offset, std::span<u8> page) const override { return read_file(offset, page) != 0; }
 
     u64 read_file(u64 offset, std::span<u8> bytes) const {
         return std::max<ssize_t>(pread(file_->descriptor(), bytes.data(), bytes.size(), offset), 0);

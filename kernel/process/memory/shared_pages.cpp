@@ -16,12 +16,21 @@ std::optional<u64> SharedPages::frame_at(u64 offset) {
         return found->second;
     }
     const u64 frame = allocator_.allocate();
-    if (!fill(page, frame)) {
+    if (!fill(page, memory().modify(frame, page_size))) {
         allocator_.release(frame);
         return std::nullopt;
     }
     frames_[page] = frame;
     return frame;
+}
+
+bool SharedPages::peek(u64 offset, std::span<u8> page) const {
+    const auto found = frames_.find(offset);
+    if (found == frames_.end()) {
+        return fill(offset, page);
+    }
+    std::ranges::copy(memory().read(found->second, page_size), page.begin());
+    return true;
 }
 
 void SharedPages::read(u64 offset, std::span<u8> bytes) {

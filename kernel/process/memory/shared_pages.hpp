@@ -18,13 +18,16 @@ public:
 
     /// Of the page at `offset`; empty if there is no such page. Throws OutOfMemory.
     std::optional<u64> frame_at(u64 offset);
+    /// Copies the page at `offset` into a page of zeros, and gives it no frame. False if there is no such
+    /// page.
+    bool peek(u64 offset, std::span<u8> page) const;
     /// Every page of the range must exist. Throws OutOfMemory.
     void read(u64 offset, std::span<u8> bytes);
     void write(u64 offset, std::span<const u8> bytes);
 
 protected:
     /// Gives a page of zeros its first content. Returns false if there is no such page.
-    virtual bool fill(u64 /*offset*/, u64 /*frame*/) { return true; }
+    virtual bool fill(u64 /*offset*/, std::span<u8> /*page*/) const { return true; }
 
     PhysicalMemory& memory() const { return allocator_.memory(); }
     /// Of the pages that have been touched, by their offsets.

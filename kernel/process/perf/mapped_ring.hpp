@@ -39,7 +39,9 @@ public:
     void add_reader(const std::weak_ptr<OpenFile>& file) { readers_.push_back(file); }
 
 private:
-    bool fill(u64 offset, u64 /*frame*/) override { return offset < page_size + shape_.data_bytes; }
+    bool fill(u64 offset, std::span<u8> /*page*/) const override {
+        return offset < page_size + shape_.data_bytes;
+    }
     void store(u64 offset, unsigned size, u64 value);
     u64 tail();
     void copy_in(std::span<const u8> bytes);

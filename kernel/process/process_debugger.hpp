@@ -1,0 +1,20 @@
+#pragma once
+
+namespace pmusim::process {
+
+struct Process;
+struct Task;
+
+/// The moments at which a debugger may stop a process. None takes simulated time.
+class ProcessDebugger {
+public:
+    virtual ~ProcessDebugger() = default;
+
+    /// The task is about to run a program from its start.
+    virtual void began_program(Task& task) = 0;
+    /// The task is about to act on the signal. Returns whether it may; if not, the signal is dropped.
+    virtual bool passes_signal(Task& task, int signal) = 0;
+    virtual void ended(const Process& process) = 0;
+};
+
+}  // namespace pmusim::process
