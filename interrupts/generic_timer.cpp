@@ -7,7 +7,7 @@ namespace pmusim {
 using namespace generic_timer;
 
 GenericTimer::GenericTimer(const sc_core::sc_module_name& name, Clock clock)
-    : sc_module(name), clock_(clock), table_(registers(), [this] { update_irqs(); }) {
+    : sc_module(name), clock_(clock), declared_hz_(clock.hz()), table_(registers(), [this] { update_irqs(); }) {
     SC_HAS_PROCESS(GenericTimer);
     SC_METHOD(update_irqs);
     sensitive << alarm_.event();
@@ -17,29 +17,34 @@ GenericTimer::GenericTimer(const sc_core::sc_module_name& name, Clock clock)
 std::vector<SystemRegisterTable::Row> GenericTimer::registers() {
     constexpr u32 either_count = CNTKCTL_EL0PCTEN | CNTKCTL_EL0VCTEN;
     const auto opened_by = [this](u32 enables) {
-        return [this, enables] { return (user_access_ & enables) != 0; };
+        return [this, enables] { return (kernel_control_ & enables) != 0; };
     };
     // clang-format off
     std::vector<SystemRegisterTable::Row> rows = {
-        {.id = CNTFRQ_EL0, .read = [this] { return clock_.hz(); }, .open_to_user = opened_by(either_count)},
+        {.id = CNTFRQ_EL0, .read = [this] { return declared_hz_; },
+         .write = [this](u64 value) { declared_hz_ = value; }, .open_to_user = opened_by(either_count)},
         {.id = CNTPCT_EL0, .read = [this] { return count(); }, .open_to_user = opened_by(CNTKCTL_EL0PCTEN)},
         {.id = CNTVCT_EL0, .read = [this] { return count(); }, .open_to_user = opened_by(CNTKCTL_EL0VCTEN)},
-        {.id = CNTKCTL_EL1, .read = [this] { return user_access_; },
-         .write = [this](u64 value) { user_access_ = value & either_count; }},
+        {.id = CNTKCTL_EL1, .read = [this] { return kernel_control_; },
+         .write = [this](u64 value) { kernel_control_ = value & CNTKCTL_BITS; }},
     };
-    const auto add_timer = [&](Timer& timer, SystemRegister tval, SystemRegister ctl, SystemRegister cval) {
+    const auto add_timer = [&](Timer& timer, SystemRegister tval, SystemRegister ctl, SystemRegister cval,
+                               u32 user_enable) {
         rows.insert(rows.end(), {
             {.id = tval, .read = [this, &timer] { return (timer.compare - count()) & low_mask(tval_bits); },
-             .write = [this, &timer](u64 value) { timer.compare = count() + sign_extend(value, tval_bits); }},
+             .write = [this, &timer](u64 value) { timer.compare = count() + sign_extend(value, tval_bits); },
+             .open_to_user = opened_by(user_enable), .user_writes = true},
             {.id = ctl, .read = [this, &timer] { return timer.control | (is_due(timer) ? CTL_ISTATUS : 0); },
-             .write = [&timer](u64 value) { timer.control = value & (CTL_ENABLE | CTL_IMASK); }},
+             .write = [&timer](u64 value) { timer.control = value & (CTL_ENABLE | CTL_IMASK); },
+             .open_to_user = opened_by(user_enable), .user_writes = true},
             {.id = cval, .read = [&timer] { return timer.compare; },
-             .write = [&timer](u64 value) { timer.compare = value; }},
+             .write = [&timer](u64 value) { timer.compare = value; },
+             .open_to_user = opened_by(user_enable), .user_writes = true},
         });
     };
     // clang-format on
-    add_timer(physical_, CNTP_TVAL_EL0, CNTP_CTL_EL0, CNTP_CVAL_EL0);
-    add_timer(virtual_, CNTV_TVAL_EL0, CNTV_CTL_EL0, CNTV_CVAL_EL0);
+    add_timer(physical_, CNTP_TVAL_EL0, CNTP_CTL_EL0, CNTP_CVAL_EL0, CNTKCTL_EL0PTEN);
+    add_timer(virtual_, CNTV_TVAL_EL0, CNTV_CTL_EL0, CNTV_CVAL_EL0, CNTKCTL_EL0VTEN);
     return rows;
 }
 

@@ -28,7 +28,9 @@ private:
     void update_irqs();
 
     Clock clock_;
-    u32 user_access_ = 0;
+    /// Software may say what it likes in CNTFRQ. The clock stays as it is.
+    u32 declared_hz_;
+    u32 kernel_control_ = 0;
     Timer physical_{OutputLine("physical_irq")};
     Timer virtual_{OutputLine("virtual_irq")};
     SystemRegisterTable table_;

@@ -18,6 +18,10 @@ inline constexpr SystemRegister CNTV_CVAL_EL0 = aarch64_register(3, 3, 14, 3, 2)
 
 inline constexpr u32 CNTKCTL_EL0PCTEN = bit(0);
 inline constexpr u32 CNTKCTL_EL0VCTEN = bit(1);
+inline constexpr u32 CNTKCTL_EL0VTEN = bit(8);
+inline constexpr u32 CNTKCTL_EL0PTEN = bit(9);
+/// Those between choose an event stream, which no WFE here needs in order to end.
+inline constexpr u32 CNTKCTL_BITS = low_mask(10);
 
 inline constexpr u32 CTL_ENABLE = bit(0);
 inline constexpr u32 CTL_IMASK = bit(1);

@@ -4,6 +4,7 @@
 
 #include "base/line_ports.hpp"
 #include "base/register_socket.hpp"
+#include "interrupts/down_counter.hpp"
 
 namespace pmusim {
 
@@ -24,22 +25,12 @@ public:
 private:
     std::vector<Register> registers();
     bool has(u32 control_bit) const { return (control_ & control_bit) != 0; }
-    bool reloads() const;
-    u64 ticks_per_step() const;
-
-    void catch_up();
-    void set_count(u32 count);
-    void set_control(u32 control);
-    Picoseconds next_event() const;
-    void update_irq();
+    void update();
     void expire();
 
-    Clock clock_;
+    DownCounter counter_;
     u32 load_ = 0;
     u32 control_ = 0;
-    u32 count_ = 0;
-    u64 count_tick_ = 0;  // the clock edge at which the count became `count_`
-    bool event_ = false;
 
     RegisterTable table_;
     RegisterSocket socket_{"socket", table_};

@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// A device's system registers. User mode may write none, and read those that say so.
+/// A device's system registers. User mode may reach only those that say so.
 class SystemRegisterTable final : public SystemRegisters {
 public:
     struct Row {
@@ -17,6 +17,10 @@ public:
         /// A register without it is read-only.
         std::function<void(u64)> write;
         std::function<bool()> open_to_user;
+        /// While it is open, user mode may write it too.
+        bool user_writes = false;
+
+        bool admits(Level level) const { return level == Level::kernel || (open_to_user && open_to_user()); }
     };
 
     /// `update` runs before each access and after each write: the place to bring state up to date, and to
@@ -26,7 +30,7 @@ public:
 
     std::optional<u64> read_register(SystemRegister id, Level level) override {
         const auto row = std::ranges::find(rows_, id, &Row::id);
-        if (row == rows_.end() || (level == Level::user && !(row->open_to_user && row->open_to_user()))) {
+        if (row == rows_.end() || !row->admits(level)) {
             return std::nullopt;
         }
         update_();
@@ -35,7 +39,7 @@ public:
 
     bool write_register(SystemRegister id, u64 value, Level level) override {
         const auto row = std::ranges::find(rows_, id, &Row::id);
-        if (row == rows_.end() || level == Level::user || !row->write) {
+        if (row == rows_.end() || !row->write || !row->admits(level) || (level == Level::user && !row->user_writes)) {
             return false;
         }
         update_();

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/bits.hpp"
+
+/// ARM's SP804 dual timer, as a driver sees it.
+namespace pmusim::dual_timer {
+
+inline constexpr u32 peripheral_id = 0x00141804;
+/// From the first timer's registers to the second's.
+inline constexpr u32 stride = 0x20;
+
+inline constexpr u32 TimerLoad = 0x00;
+inline constexpr u32 TimerValue = 0x04;
+inline constexpr u32 TimerControl = 0x08;
+inline constexpr u32 TimerIntClr = 0x0c;
+inline constexpr u32 TimerRIS = 0x10;
+inline constexpr u32 TimerMIS = 0x14;
+inline constexpr u32 TimerBGLoad = 0x18;  // TimerLoad, without the effect on the count
+
+inline constexpr u32 CONTROL_ONE_SHOT = bit(0);
+inline constexpr u32 CONTROL_32_BITS = bit(1);
+inline constexpr Field CONTROL_PRESCALE{3, 2};  // a power of 16
+inline constexpr u32 CONTROL_INT_ENABLE = bit(5);
+inline constexpr u32 CONTROL_PERIODIC = bit(6);
+inline constexpr u32 CONTROL_ENABLE = bit(7);
+
+}  // namespace pmusim::dual_timer
