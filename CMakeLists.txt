@@ -48,7 +48,7 @@ pmusim_layer(interrupts pmusim_base)
 pmusim_layer(cores pmusim_base Capstone)
 pmusim_layer(kernel pmusim_cores PkgConfig::Elf)
 pmusim_layer(sim pmusim_kernel pmusim_pmu pmusim_interrupts Boost::program_options nlohmann_json::nlohmann_json
-             tomlplusplus::tomlplusplus)
+             tomlplusplus::tomlplusplus ${FDT_LIBRARY} ZLIB::ZLIB)
 
 include(cmake/built_in_files.cmake)
 target_sources(pmusim_sim PRIVATE ${built_in_source})

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "base/register_socket.hpp"
-#include "interrupts/system_register_table.hpp"
 
 namespace pmusim {
 
@@ -24,21 +23,15 @@ inline constexpr u32 SCU_POWER_STATUS = 0x08;
 inline constexpr Field SCU_CONFIGURATION_CPUS{1, 0};  // less one
 inline constexpr Field SCU_CONFIGURATION_SMP{7, 4};
 
-/// Holds the region's base.
-inline constexpr SystemRegister CBAR = cp15_register(4, 15, 0, 0);
-
 }  // namespace mpcore
 
-/// The registers by which software finds the region and counts the cores. The caches are always coherent.
+/// The registers by which software counts the cores. The caches are always coherent.
 class SnoopControlUnit final : public sc_core::sc_module {
 public:
-    SnoopControlUnit(const sc_core::sc_module_name& name, u64 address, unsigned cpus)
-        : sc_module(name),
-          table_(mpcore::scu_size, registers(cpus)),
-          system_registers_({{.id = mpcore::CBAR, .read = [address] { return address; }}}, [] {}) {}
+    SnoopControlUnit(const sc_core::sc_module_name& name, unsigned cpus)
+        : sc_module(name), table_(mpcore::scu_size, registers(cpus)) {}
 
     RegisterSocket& socket() { return socket_; }
-    SystemRegisters& system_registers() { return system_registers_; }
 
 private:
     std::vector<Register> registers(unsigned cpus) {
@@ -54,7 +47,6 @@ private:
     u32 power_status_ = 0;
     RegisterTable table_;
     RegisterSocket socket_{"socket", table_};
-    SystemRegisterTable system_registers_;
 };
 
 }  // namespace pmusim

@@ -2,16 +2,21 @@
 
 #include <fmt/format.h>
 
+#include "interrupts/dual_timer.hpp"
 #include "interrupts/free_running_counter.hpp"
 #include "interrupts/generic_timer.hpp"
 #include "interrupts/gic.hpp"
+#include "interrupts/global_timer.hpp"
 #include "interrupts/mailbox.hpp"
 #include "interrupts/mips_cp0.hpp"
 #include "interrupts/omap_gp_timer.hpp"
 #include "interrupts/omap_intc.hpp"
 #include "interrupts/or_gate.hpp"
 #include "interrupts/periodic_device.hpp"
+#include "interrupts/pl011.hpp"
 #include "interrupts/private_timer.hpp"
+#include "interrupts/snoop_control_unit.hpp"
+#include "interrupts/uart16550.hpp"
 #include "sim/board/pmu_factory.hpp"
 
 namespace pmusim {
@@ -23,7 +28,8 @@ std::string numbered(std::string_view name, const Core& core) {
 
 }  // namespace
 
-Board::Board(const sc_core::sc_module_name& name, const Machine& machine, EngineKind engine, u64 seed)
+Board::Board(const sc_core::sc_module_name& name, const Machine& machine, EngineKind engine, u64 seed,
+             const BootDevices& devices)
     : sc_module(name),
       ram_("ram", machine.board.ram_bytes),
       memory_(machine.board.ram_address, ram_.bytes()),
@@ -60,6 +66,7 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
     if (board.periodic_device) {
         add_periodic_device(*board.periodic_device);
     }
+    add_boot_devices(board, devices);
     bus_.map({"RAM", board.ram_address, board.ram_bytes}, ram_.socket());
 }
 
@@ -105,6 +112,7 @@ void Board::add_core(const Machine& machine, const EngineSettings& engine) {
     Core& core = add<Core>(fmt::format("cpu{}", engine.core), CoreSettings{machine.board.cpu_hz, engine},
                            shared_, turns_);
     core.socket().bind(bus_.cores());
+    core.watch_standby([this](bool sleeps) { note_standby(sleeps); });
     cores_.push_back(&core);
 }
 
@@ -232,10 +240,12 @@ void Board::add_cti_power_domain(Picoseconds sleeps_after) {
             cti->reset();
         }
     });
-    for (Core* core : cores_) {
-        core->watch_standby([this](bool sleeps) {
-            sleeps ? cti_power_->core_sleeps(systemc_now()) : cti_power_->core_wakes(systemc_now());
-        });
+}
+
+void Board::note_standby(bool sleeps) {
+    sleeps ? ++sleeping_cores_ : --sleeping_cores_;
+    if (cti_power_) {
+        sleeps ? cti_power_->core_sleeps(systemc_now()) : cti_power_->core_wakes(systemc_now());
     }
 }
 
@@ -244,6 +254,39 @@ void Board::add_periodic_device(const BoardDescription::PeriodicDevice& device) 
         &add<PeriodicDevice>("periodic_device", PeriodicDeviceSettings{device.period, device.deadline});
     map("the periodic device", device.place.address, device.access, periodic_device_->socket());
     connect(periodic_device_->irq(), shared_input(device.place.interrupt), "periodic_device_irq");
+}
+
+void Board::add_boot_devices(const BoardDescription& board, const BootDevices& devices) {
+    if (devices.uart_kind == BootDevices::UartKind::pl011) {
+        uart_ = &add<Pl011>("uart");
+    } else if (devices.uart_kind == BootDevices::UartKind::uart16550) {
+        uart_ = &add<Uart16550>("uart");
+    }
+    if (uart_ != nullptr) {
+        map("the UART", devices.uart.place.address, devices.uart.access, uart_->socket());
+        connect(uart_->irq(), shared_input(devices.uart.place.interrupt), "uart_irq");
+    }
+    if (const std::optional<BootDevices::ClockedDevice>& device = devices.dual_timer) {
+        auto& timer = add<DualTimer>("dual_timer", Clock(device->hz));
+        map("the dual timer", device->place.address, device->access, timer.socket());
+        connect(timer.irq(), shared_input(device->place.interrupt), "dual_timer_irq");
+    }
+    if (devices.mpcore_base) {
+        add_mpcore(board, *devices.mpcore_base);
+    }
+}
+
+void Board::add_mpcore(const BoardDescription& board, u64 base) {
+    auto& scu = add<SnoopControlUnit>("scu", board.cpus);
+    map("the SCU", base, board.timer_access, scu.socket());
+    auto& timer = add<GlobalTimer>("global_timer", Clock(board.timer.hz), board.cpus);
+    for (const Core* core : cores_) {
+        const unsigned index = core->index();
+        map("the global timer", base + mpcore::global_timer_offset, board.timer_access, timer.socket(index),
+            index);
+        connect(timer.irq(index), private_input(*core, mpcore::global_timer_interrupt),
+                numbered("global_timer_irq", *core));
+    }
 }
 
 }  // namespace pmusim

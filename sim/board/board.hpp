@@ -6,6 +6,7 @@
 #include "cores/core.hpp"
 #include "interrupts/cti.hpp"
 #include "interrupts/power_domain.hpp"
+#include "sim/board/boot_devices.hpp"
 #include "sim/board/bus.hpp"
 #include "sim/board/ram.hpp"
 #include "sim/config/machine.hpp"
@@ -17,13 +18,20 @@ class MipsCp0;
 class OmapIntc;
 class OrGate;
 class PeriodicDevice;
+class Uart;
 
 /// The hardware, put together and wired as its description says.
 class Board final : public sc_core::sc_module {
 public:
-    Board(const sc_core::sc_module_name& name, const Machine& machine, EngineKind engine, u64 seed);
+    Board(const sc_core::sc_module_name& name, const Machine& machine, EngineKind engine, u64 seed,
+          const BootDevices& devices = {});
 
     PhysicalMemory& memory() { return memory_; }
+    SharedMemory& shared_memory() { return shared_; }
+    /// Null if there is none.
+    Uart* uart() const { return uart_; }
+    /// Whether every core has stopped its clock.
+    bool is_asleep() const { return sleeping_cores_ == cores_.size(); }
     const std::vector<Core*>& cores() const { return cores_; }
     /// Of the periodic device, if there is one.
     u64 missed_deadlines() const;
@@ -52,6 +60,9 @@ private:
     sc_core::sc_in<bool>& direct_pmu_input(const BoardDescription::PmuWiring& wiring, const Core& core);
     void add_cti_power_domain(Picoseconds sleeps_after);
     void add_periodic_device(const BoardDescription::PeriodicDevice& device);
+    void note_standby(bool sleeps);
+    void add_boot_devices(const BoardDescription& board, const BootDevices& devices);
+    void add_mpcore(const BoardDescription& board, u64 base);
 
     Bus bus_{"bus"};
     Ram ram_;
@@ -69,6 +80,8 @@ private:
     std::vector<Cti*> ctis_;
     std::optional<PowerDomain> cti_power_;
     PeriodicDevice* periodic_device_ = nullptr;
+    Uart* uart_ = nullptr;
+    unsigned sleeping_cores_ = 0;
 };
 
 }  // namespace pmusim

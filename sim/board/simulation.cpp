@@ -12,9 +12,6 @@
 namespace pmusim {
 namespace {
 
-constexpr int time_limit_status = 124;
-constexpr int signal_status_base = 128;
-
 /// A board with the kernel on it.
 class Simulation final : public sc_core::sc_module {
 public:
@@ -46,9 +43,6 @@ public:
     }
 
 private:
-    /// SystemC's time is 64 bits of picoseconds, which is 213 days.
-    static constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
-
     RunResult run_to_end() {
         constexpr Picoseconds poll_interval = picoseconds_per_second / 100;
         do {

@@ -9,6 +9,11 @@ namespace pmusim {
 class BoardObserver;
 class RunDebugger;
 
+inline constexpr int time_limit_status = 124;
+inline constexpr int signal_status_base = 128;
+/// SystemC's time is 64 bits of picoseconds, which is 213 days.
+inline constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
+
 /// How a run reaches the person who started it. None can change a result, but by ending the run.
 struct RunHooks {
     /// A message about the guest.

@@ -11,6 +11,7 @@ Subcommand run_command();
 Subcommand explain_command();
 Subcommand scenario_command();
 Subcommand sweep_command();
+Subcommand boot_command();
 Subcommand list_command();
 Subcommand config_command();
 

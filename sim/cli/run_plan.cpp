@@ -23,32 +23,6 @@ namespace {
 constexpr std::string_view default_counted_events =
     "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses";
 
-EngineKind read_engine(const CommandLine& line) {
-    constexpr std::array<std::string_view, 3> names = {"auto", "blocks", "step"};
-    const std::string name = line.text("engine").value_or("auto");
-    const auto* found = std::ranges::find(names, name);
-    if (found == names.end()) {
-        throw Error("--engine takes auto, blocks or step, not '{}'", name);
-    }
-    return static_cast<EngineKind>(found - names.begin());
-}
-
-Picoseconds read_max_time(const CommandLine& line) {
-    constexpr double most_seconds = 8e6;
-    if (!line.has("max-time")) {
-        return never;
-    }
-    const std::string text = *line.text("max-time");
-    double seconds = 0;
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), seconds);
-    if (parsed.ptr != text.data() + text.size() || std::isnan(seconds) || seconds <= 0 ||
-        seconds > most_seconds) {
-        throw Error("--max-time takes a number of seconds, above 0 and up to {}, not '{}'", most_seconds,
-                    text);
-    }
-    return static_cast<Picoseconds>(std::llround(seconds * picoseconds_per_second));
-}
-
 /// The host's environment would move the guest's stack, and so its cache misses, from one shell to the next.
 std::vector<std::string> read_environment(const CommandLine& line) {
     std::map<std::string, std::string> variables = {{"HOME", "/"}, {"PATH", "/usr/bin:/bin"}};
@@ -194,6 +168,32 @@ RunPlan plan_measurement(const CommandLine& line) {
 }
 
 }  // namespace
+
+EngineKind read_engine(const CommandLine& line) {
+    constexpr std::array<std::string_view, 3> names = {"auto", "blocks", "step"};
+    const std::string name = line.text("engine").value_or("auto");
+    const auto* found = std::ranges::find(names, name);
+    if (found == names.end()) {
+        throw Error("--engine takes auto, blocks or step, not '{}'", name);
+    }
+    return static_cast<EngineKind>(found - names.begin());
+}
+
+Picoseconds read_max_time(const CommandLine& line) {
+    constexpr double most_seconds = 8e6;
+    if (!line.has("max-time")) {
+        return never;
+    }
+    const std::string text = *line.text("max-time");
+    double seconds = 0;
+    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (parsed.ptr != text.data() + text.size() || std::isnan(seconds) || seconds <= 0 ||
+        seconds > most_seconds) {
+        throw Error("--max-time takes a number of seconds, above 0 and up to {}, not '{}'", most_seconds,
+                    text);
+    }
+    return static_cast<Picoseconds>(std::llround(seconds * picoseconds_per_second));
+}
 
 OptionGroup target_options() {
     return {"What to watch (default: the program, with its threads and children)",

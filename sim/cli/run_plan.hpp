@@ -11,6 +11,9 @@ OptionGroup target_options();
 OptionGroup counting_options();
 OptionGroup sampling_options();
 
+EngineKind read_engine(const CommandLine& line);
+Picoseconds read_max_time(const CommandLine& line);
+
 RunPlan plan_run(const CommandLine& line);
 RunPlan plan_stat(const CommandLine& line);
 RunPlan plan_record(const CommandLine& line);

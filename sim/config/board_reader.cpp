@@ -331,6 +331,13 @@ void read_periodic_device(Settings& settings, Inputs& inputs, BoardDescription& 
     board.periodic_device = device;
 }
 
+/// Only `boot` reads these, so that they cannot clash with the devices of a board that never boots.
+void allow_boot_settings(Settings& settings) {
+    allow(settings, "board.uart.", {"kind", "address", "interrupt", "hz", "access_ns"});
+    allow(settings, "board.dual_timer.", {"enabled", "address", "interrupt", "hz", "access_ns"});
+    allow(settings, "board.", {"psci.method", "clock_source.compatible"});
+}
+
 }  // namespace
 
 BoardDescription read_board(Settings& settings) {
@@ -344,6 +351,7 @@ BoardDescription read_board(Settings& settings) {
     read_clock_source(settings, board);
     read_pmu_wiring(settings, inputs, board);
     read_periodic_device(settings, inputs, board);
+    allow_boot_settings(settings);
     return board;
 }
 

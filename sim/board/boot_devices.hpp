@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "base/clock.hpp"
+#include "kernel/platform.hpp"
+
+namespace pmusim {
+
+/// The devices that the kernel model has no use for. A board has them only when it boots an image.
+struct BootDevices {
+    struct ClockedDevice {
+        Platform::Device place;
+        u64 hz = 0;
+        Picoseconds access = 0;
+    };
+
+    enum class UartKind : u8 { none, pl011, uart16550 };
+
+    UartKind uart_kind = UartKind::none;
+    ClockedDevice uart;
+    std::optional<ClockedDevice> dual_timer;
+    /// Of a Cortex-A9 MPCore's private region, which holds the SCU and the global timer.
+    std::optional<u64> mpcore_base;
+};
+
+}  // namespace pmusim

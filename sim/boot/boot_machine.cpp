@@ -1,0 +1,99 @@
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "interrupts/gic_registers.hpp"
+#include "interrupts/snoop_control_unit.hpp"
+#include "sim/boot/boot_plan.hpp"
+
+namespace pmusim {
+namespace {
+
+BootDevices::ClockedDevice read_device(Machine& machine, const std::string& table) {
+    constexpr Bounds addresses{0, low_mask(48)};
+    constexpr Bounds rates{1000, low_mask(32)};
+    constexpr Bounds nanoseconds{0, 100'000};
+    const Bounds lines{gic::first_spi, gic::first_spi + machine.board.gic.shared_interrupts - 1};
+    Settings& settings = machine.settings;
+    return {.place = {settings.integer(table + ".address", addresses),
+                      static_cast<u32>(settings.integer(table + ".interrupt", lines))},
+            .hz = settings.integer(table + ".hz", rates),
+            .access = settings.scaled(table + ".access_ns", picoseconds_per_nanosecond, nanoseconds)};
+}
+
+/// The region's layout is the core's, so the places of two of its devices give the rest.
+std::optional<u64> find_mpcore_base(const BoardDescription& board) {
+    const u64 base = board.timer.address - mpcore::private_timer_offset;
+    const bool is_mpcore = board.timer.kind == Platform::Timer::Kind::private_timer &&
+                           board.controller.gic.cpu_interface == base + mpcore::cpu_interface_offset;
+    return is_mpcore ? std::optional(base) : std::nullopt;
+}
+
+BootDevices read_devices(Machine& machine) {
+    Settings& settings = machine.settings;
+    BootDevices devices{.mpcore_base = find_mpcore_base(machine.board)};
+    if (const std::string key = "board.uart.kind"; settings.has(key)) {
+        devices.uart_kind = settings.choice<BootDevices::UartKind>(key, {"none", "pl011", "16550"});
+    }
+    if (devices.uart_kind != BootDevices::UartKind::none) {
+        devices.uart = read_device(machine, "board.uart");
+    }
+    if (const std::string key = "board.dual_timer.enabled"; settings.has(key) && settings.flag(key)) {
+        devices.dual_timer = read_device(machine, "board.dual_timer");
+    }
+    return devices;
+}
+
+/// The core's file gives the MIDR of one revision, and the board may have another.
+void apply_revision(Machine& machine) {
+    constexpr Field variant{23, 20};
+    constexpr Field revision{3, 0};
+    const std::string key = "board.core_revision";
+    unsigned major = 0;
+    unsigned minor = 0;
+    if (machine.settings.has(key) &&
+        std::sscanf(machine.settings.text(key).c_str(), "r%2up%2u", &major, &minor) == 2) {
+        u32& midr = machine.core.midr;
+        midr = (midr & ~(variant.mask() | revision.mask())) | variant.with(major) | revision.with(minor);
+    }
+}
+
+void check_can_boot(const BootMachine& machine) {
+    const BoardDescription& board = machine.board;
+    const bool is_arm = machine.core.instruction_set.starts_with("arm");
+    if (!is_arm || board.controller.kind != Platform::Controller::Kind::gic) {
+        throw Error(
+            "{} cannot boot an image: that needs Arm cores and a GIC, and it has {}; see 'pmusim list "
+            "boards'",
+            machine.choice.board, is_arm ? "another interrupt controller" : "MIPS cores");
+    }
+    if (!machine.is_64_bit() && board.ram_address + board.ram_bytes > bit(32)) {
+        machine.settings.reject("board.memory.size_mib",
+                                "a 32-bit core that boots needs its RAM to end by 4 GiB");
+    }
+    if (machine.devices.mpcore_base && board.cpus > mpcore::max_cpus) {
+        machine.settings.reject("board.cpus",
+                                fmt::format("an MPCore that boots has at most {}", mpcore::max_cpus));
+    }
+}
+
+}  // namespace
+
+BootMachine load_boot_machine(const MachineChoice& choice) {
+    BootMachine machine{load_machine(choice)};
+    Settings& settings = machine.settings;
+    if (machine.board.controller.kind == Platform::Controller::Kind::gic) {
+        machine.devices = read_devices(machine);
+    }
+    check_can_boot(machine);
+    apply_revision(machine);
+    machine.conduit = machine.is_64_bit() ? Conduit::hvc : Conduit::smc;
+    if (const std::string key = "board.psci.method"; settings.has(key)) {
+        machine.conduit = settings.choice<Conduit>(key, {"hvc", "smc"});
+    }
+    if (const std::string key = "board.clock_source.compatible"; settings.has(key)) {
+        machine.clock_source_compatible = settings.text(key);
+    }
+    return machine;
+}
+
+}  // namespace pmusim

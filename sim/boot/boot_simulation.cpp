@@ -1,0 +1,245 @@
+#include "sim/boot/boot_simulation.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+
+#include "sim/board/board.hpp"
+#include "sim/board/board_probe.hpp"
+#include "sim/boot/bus_fault_log.hpp"
+#include "sim/boot/console.hpp"
+#include "sim/boot/psci.hpp"
+#include "sim/boot/system_factory.hpp"
+
+namespace pmusim {
+namespace {
+
+using Ending = BootResult::Ending;
+
+/// As for any failure of pmusim's own.
+constexpr int hang_status = 125;
+/// How often the host is served. A console that gets a FIFO's worth each time runs at about 115200 baud.
+constexpr Picoseconds poll_interval = picoseconds_per_second / 1000;
+/// A kernel has far more code than a program.
+constexpr u64 host_memory_for_code = 256 << 20;
+
+void load(PhysicalMemory& memory, const Chunk& chunk) {
+    for (u64 done = 0; done < chunk.bytes.size();) {
+        const u64 address = chunk.address + done;
+        const u64 length = std::min(chunk.bytes.size() - done, page_size - offset_in_page(address));
+        std::copy_n(&chunk.bytes[done], length, memory.modify(address, length).begin());
+        done += length;
+    }
+}
+
+u64 instructions_of(const SystemCore& core) {
+    return core.core().totals().sum(set_of(Event::instructions));
+}
+
+/// A board with an image on it, and the firmware beneath that.
+class BootSimulation final : public sc_core::sc_module, private SystemPlatform, private PowerController {
+public:
+    BootSimulation(const sc_core::sc_module_name& name, const BootPlan& plan, const RunHooks& hooks)
+        : sc_module(name),
+          plan_(plan),
+          hooks_(hooks),
+          board_("board", plan.machine, plan.engine, plan.seed, plan.machine.devices),
+          probe_("probe", board_, hooks.board_observers),
+          bus_faults_(plan.machine.board.cpus, [this](const std::string& message) { notify(message); }) {
+        board_.shared_memory().host_memory().set_limit(host_memory_for_code);
+        for (Core* core : board_.cores()) {
+            SystemPlatform& platform = *this;
+            cores_.push_back(
+                &own_cores_.emplace_back(*core, platform, system_factory(plan.machine, core->index())));
+        }
+        for (const Chunk& chunk : plan.payload.chunks) {
+            load(board_.memory(), chunk);
+        }
+        load(board_.memory(), plan.payload.device_tree);
+        cores_.front()->power_on(plan.payload.entry, plan.payload.arguments);
+    }
+
+    BootResult run() {
+        open_console();
+        while (!has_ended_) {
+            advance();
+            flush_console();
+            check_health();
+            if (!has_ended_) {
+                serve_host();
+            }
+        }
+        probe_.detach();
+        for (const Core* core : board_.cores()) {
+            result_.totals.push_back(core->totals());
+        }
+        result_.bus_faults = bus_faults_.count();
+        return result_;
+    }
+
+private:
+    void open_console() {
+        if (board_.uart() == nullptr) {
+            notify(fmt::format("{} has no UART, so there is no console; board.uart.kind gives it one",
+                               plan_.machine.choice.board));
+        } else if (console_.emplace(*board_.uart()).is_terminal()) {
+            notify("this terminal is the console; Ctrl-A x ends the run");
+        }
+    }
+
+    void flush_console() {
+        if (console_) {
+            console_->flush();
+        }
+    }
+
+    void notify(const std::string& message) {
+        flush_console();
+        hooks_.notify(message);
+    }
+
+    Picoseconds time_limit() const { return std::min(plan_.max_time, longest_run); }
+
+    /// When the machine next does anything of itself. It is after now if every core is asleep.
+    Picoseconds idle_until() const {
+        if (!board_.is_asleep()) {
+            return systemc_now();
+        }
+        return sc_core::sc_pending_activity_at_current_time() ? systemc_now() + 1 : Alarm::next();
+    }
+
+    // A core that is the only busy one runs until the next alarm, so the stretch must end with one.
+    void advance() {
+        const Picoseconds now = systemc_now();
+        Picoseconds start = idle_until();
+        if (start == never) {
+            start = result_.hang.empty() ? now + Console::longest_host_wait : time_limit();
+        }
+        const Picoseconds end = std::min(std::min(start, time_limit()) + poll_interval, time_limit());
+        end_of_stretch_.set(end);
+        sc_core::sc_start(to_sc_time(end - now));
+        end_of_stretch_.set(never);
+    }
+
+    void check_health() const {
+        if (probe_.failure()) {
+            std::rethrow_exception(probe_.failure());
+        }
+        for (const Core* core : board_.cores()) {
+            if (core->failure()) {
+                std::rethrow_exception(core->failure());
+            }
+        }
+    }
+
+    void serve_host() {
+        if (systemc_now() >= time_limit()) {
+            end(Ending::time_limit, time_limit_status);
+            return;
+        }
+        if (console_) {
+            console_->serve_input(systemc_now(), idle_until());
+        }
+        if (const int signal = console_ && console_->wants_to_quit() ? SIGINT : hooks_.poll(systemc_now())) {
+            end(Ending::interrupted, signal_status_base + signal);
+        } else if (idle_until() == never && !(console_ && console_->can_interrupt())) {
+            note_endless_sleep();
+        }
+    }
+
+    // With a time limit, that is still what ends the run.
+    void note_endless_sleep() {
+        result_.hang = std::ranges::any_of(cores_, &SystemCore::is_on)
+                           ? "every core waits for an interrupt that cannot come"
+                           : "every core has been switched off";
+        result_.hang += "; PSCI's SYSTEM_OFF is what ends a run";
+        if (plan_.max_time == never) {
+            end(Ending::hang, hang_status);
+        }
+    }
+
+    void end(Ending ending, int status) {
+        if (!std::exchange(has_ended_, true)) {
+            result_.ending = ending;
+            result_.exit_status = status;
+            result_.duration = systemc_now();
+        }
+    }
+
+    /// On that core's thread. It does not return.
+    void end_from(SystemCore& core, Ending ending, int status) {
+        end(ending, status);
+        sc_core::sc_pause();
+        core.core().halt();
+    }
+
+    std::span<SystemCore* const> system_cores() override { return cores_; }
+
+    bool call_firmware(SystemCore& caller, Conduit conduit) override {
+        if (conduit != plan_.machine.conduit) {
+            return false;
+        }
+        const bool is_64_bit = plan_.machine.is_64_bit();
+        auto& slots = caller.registers().slots;
+        const PsciReply reply = call_psci(*this, {slots[0], slots[1], slots[2], slots[3]}, is_64_bit);
+        slots[0] = is_64_bit ? reply.value : static_cast<u32>(reply.value);
+        switch (reply.action) {
+        case PsciReply::Action::none:
+            break;
+        case PsciReply::Action::standby:
+            caller.wait_for_interrupt();
+            break;
+        case PsciReply::Action::cpu_off:
+            caller.power_off();
+            break;
+        case PsciReply::Action::system_off:
+            end_from(caller, Ending::power_off, 0);
+            break;
+        case PsciReply::Action::system_reset:
+            end_from(caller, Ending::reset, 0);
+            break;
+        }
+        return true;
+    }
+
+    void note_exception(const SystemCore& core, u64 pc, std::optional<Event> /*cause*/) override {
+        bus_faults_.note_exception(core.core().index(), pc, instructions_of(core));
+    }
+
+    void note_bus_fault(const BusFault& fault) override {
+        SystemCore& core = *cores_[fault.core];
+        if (const std::optional<std::string> dead_end = bus_faults_.note(fault, instructions_of(core))) {
+            result_.hang = *dead_end;
+            end_from(core, Ending::hang, hang_status);
+        }
+    }
+
+    unsigned cpu_count() const override { return cores_.size(); }
+    bool is_on(unsigned cpu) const override { return cores_[cpu]->is_on(); }
+    bool is_ram(u64 address) const override {
+        return address - plan_.machine.board.ram_address < plan_.machine.board.ram_bytes;
+    }
+    void power_on(unsigned cpu, u64 entry, u64 context) override {
+        cores_[cpu]->power_on(entry, {&context, 1});
+    }
+
+    const BootPlan& plan_;
+    const RunHooks& hooks_;
+    Board board_;
+    BoardProbe probe_;
+    std::deque<SystemCore> own_cores_;
+    std::vector<SystemCore*> cores_;
+    std::optional<Console> console_;
+    BusFaultLog bus_faults_;
+    Alarm end_of_stretch_;
+    bool has_ended_ = false;
+    BootResult result_;
+};
+
+}  // namespace
+
+BootResult boot(const BootPlan& plan, const RunHooks& hooks) {
+    return std::make_unique<BootSimulation>("simulation", plan, hooks)->run();
+}
+
+}  // namespace pmusim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/board/simulation.hpp"
+#include "sim/boot/boot_plan.hpp"
+
+namespace pmusim {
+
+struct BootResult {
+    enum class Ending : u8 { power_off, reset, time_limit, interrupted, hang };
+
+    Ending ending = Ending::power_off;
+    int exit_status = 0;
+    /// Why nothing more can happen, if that is so.
+    std::string hang;
+    Picoseconds duration = 0;
+    /// By CPU.
+    std::vector<EventTotals> totals;
+    u64 bus_faults = 0;
+
+    double seconds() const { return static_cast<double>(duration) / picoseconds_per_second; }
+};
+
+/// Builds the machine and runs it, with the console on standard input and output. SystemC allows this once in
+/// a process.
+BootResult boot(const BootPlan& plan, const RunHooks& hooks);
+
+}  // namespace pmusim

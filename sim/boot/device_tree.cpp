@@ -1,0 +1,302 @@
+#include "sim/boot/device_tree.hpp"
+
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "base/random.hpp"
+#include "interrupts/free_running_counter.hpp"
+#include "interrupts/gic_registers.hpp"
+#include "interrupts/global_timer_registers.hpp"
+#include "interrupts/primecell.hpp"
+#include "interrupts/private_timer_registers.hpp"
+#include "interrupts/snoop_control_unit.hpp"
+#include "interrupts/uart_registers.hpp"
+#include "sim/boot/psci.hpp"
+#include "sim/boot/tree_writer.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr std::size_t room_for_nodes = 0x4000;
+
+enum Phandle : u32 { gic_node = 1, l2_node, timer_clock, dual_timer_clock, uart_clock, first_cpu };
+
+/// "Cortex-A9" and "cortex_a9" are both "arm,cortex-a9".
+std::string arm_compatible(std::string model) {
+    for (char& letter : model) {
+        const auto code = static_cast<u8>(letter);
+        letter = std::isalnum(code) != 0 ? static_cast<char>(std::tolower(code)) : '-';
+    }
+    return "arm," + model;
+}
+
+class TreeMaker {
+public:
+    TreeMaker(const BootMachine& machine, const ChosenNode& chosen)
+        : machine_(machine),
+          board_(machine.board),
+          devices_(machine.devices),
+          chosen_(chosen),
+          tree_(room_for_nodes + chosen.command_line.size()) {}
+
+    Bytes make() {
+        tree_.text("model", fmt::format("pmusim {}", machine_.core.description));
+        tree_.text("compatible", "linux,dummy-virt");
+        tree_.cell("#address-cells", 2);
+        tree_.cell("#size-cells", 2);
+        tree_.cell("interrupt-parent", gic_node);
+        add_memory();
+        add_cpus();
+        add_psci();
+        add_gic();
+        add_pmu();
+        add_timers();
+        add_clock_source();
+        add_chosen(add_uart());
+        return tree_.finish();
+    }
+
+private:
+    /// Returns its path.
+    std::string begin_device(std::string_view kind, const std::vector<std::string>& compatible,
+                             const std::vector<u64>& addresses_and_sizes) {
+        const std::string name = fmt::format("{}@{:x}", kind, addresses_and_sizes.front());
+        tree_.begin(name);
+        tree_.texts("compatible", compatible);
+        tree_.wide_cells("reg", addresses_and_sizes);
+        return "/" + name;
+    }
+
+    void add_interrupts(const std::vector<u32>& ids) {
+        enum Type : u32 { shared, own };
+        constexpr u32 level_high = 4;
+        constexpr Field cpus{15, 8};
+        const u32 own_flags = cpus.with(low_mask(board_.cpus)) | level_high;
+        std::vector<u32> cells;
+        for (const u32 id : ids) {
+            if (id >= gic::first_spi) {
+                cells.insert(cells.end(), {shared, id - gic::first_spi, level_high});
+            } else {
+                cells.insert(cells.end(), {own, id - gic::first_ppi, own_flags});
+            }
+        }
+        tree_.cells("interrupts", cells);
+    }
+
+    void add_clock(const std::string& name, Phandle phandle, u64 hz) {
+        tree_.begin(name);
+        tree_.text("compatible", "fixed-clock");
+        tree_.cell("#clock-cells", 0);
+        tree_.cell("clock-frequency", hz);
+        tree_.cell("phandle", phandle);
+        tree_.end();
+    }
+
+    void use_clock(Phandle clock, const std::vector<std::string>& inputs) {
+        tree_.cells("clocks", std::vector<u32>(inputs.size(), clock));
+        tree_.texts("clock-names", inputs);
+    }
+
+    void add_memory() {
+        tree_.begin(fmt::format("memory@{:x}", board_.ram_address));
+        tree_.text("device_type", "memory");
+        tree_.wide_cells("reg", {board_.ram_address, board_.ram_bytes});
+        tree_.end();
+    }
+
+    void add_cpus() {
+        tree_.begin("cpus");
+        tree_.cell("#address-cells", 1);
+        tree_.cell("#size-cells", 0);
+        for (unsigned cpu = 0; cpu < board_.cpus; ++cpu) {
+            tree_.begin(fmt::format("cpu@{}", cpu));
+            tree_.text("device_type", "cpu");
+            tree_.text("compatible", arm_compatible(machine_.core.description));
+            tree_.cell("reg", cpu);
+            tree_.text("enable-method", "psci");
+            tree_.cell("next-level-cache", l2_node);
+            tree_.cell("phandle", first_cpu + cpu);
+            tree_.end();
+        }
+        tree_.end();
+        tree_.begin("l2-cache");
+        tree_.text("compatible", "cache");
+        tree_.flag("cache-unified");
+        tree_.cell("cache-level", 2);
+        tree_.cell("phandle", l2_node);
+        tree_.end();
+    }
+
+    void add_psci() {
+        const u32 width = machine_.is_64_bit() ? psci::smc64 : 0;
+        tree_.begin("psci");
+        tree_.texts("compatible", {"arm,psci-1.0", "arm,psci-0.2", "arm,psci"});
+        tree_.text("method", machine_.conduit == Conduit::hvc ? "hvc" : "smc");
+        tree_.cell("cpu_suspend", psci::CPU_SUSPEND | width);
+        tree_.cell("cpu_off", psci::CPU_OFF);
+        tree_.cell("cpu_on", psci::CPU_ON | width);
+        tree_.end();
+    }
+
+    void add_gic() {
+        const bool is_version_2 = board_.gic.version >= 2;
+        const Platform::Gic& place = board_.controller.gic;
+        begin_device("interrupt-controller", {is_version_2 ? "arm,cortex-a15-gic" : "arm,cortex-a9-gic"},
+                     {place.distributor, gic::distributor_size, place.cpu_interface,
+                      is_version_2 ? gic::cpu_interface_size_v2 : gic::cpu_interface_size_v1});
+        tree_.flag("interrupt-controller");
+        tree_.cell("#interrupt-cells", 3);
+        tree_.cell("#address-cells", 0);
+        tree_.cell("phandle", gic_node);
+        tree_.end();
+    }
+
+    void add_pmu() {
+        const PmuDescription& pmu = machine_.core.pmu;
+        const std::string model = pmu.name.substr(pmu.name.find('_') + 1);
+        tree_.begin("pmu");
+        tree_.text("compatible", pmu.architecture == PmuArchitecture::pmuv3 ? "arm,armv8-pmuv3"
+                                                                            : arm_compatible(model) + "-pmu");
+        const BoardDescription::PmuWiring& wiring = board_.pmu;
+        if (!wiring.declared_lines.empty()) {
+            const bool has_one_line = wiring.is_private || wiring.is_shared;
+            add_interrupts(has_one_line ? std::vector{wiring.declared_lines.front()} : wiring.declared_lines);
+            std::vector<u32> cpus;
+            cpus.reserve(board_.cpus);
+            for (unsigned cpu = 0; cpu < board_.cpus; ++cpu) {
+                cpus.push_back(first_cpu + cpu);
+            }
+            if (!has_one_line) {
+                tree_.cells("interrupt-affinity", cpus);
+            }
+        }
+        tree_.end();
+    }
+
+    void add_timers() {
+        if (board_.timer.kind == Platform::Timer::Kind::generic) {
+            add_generic_timer();
+        } else if (board_.timer.kind == Platform::Timer::Kind::private_timer) {
+            add_private_timer();
+        }
+        if (devices_.dual_timer) {
+            add_dual_timer(*devices_.dual_timer);
+        }
+        if (devices_.mpcore_base) {
+            add_mpcore(*devices_.mpcore_base);
+        }
+    }
+
+    // The binding goes by position, so the two timers of the levels above EL1 need a line each as well.
+    void add_generic_timer() {
+        constexpr u32 secure_interrupt = 29;
+        constexpr u32 hypervisor_interrupt = 26;
+        tree_.begin("timer");
+        tree_.texts("compatible", {"arm,armv8-timer", "arm,armv7-timer"});
+        add_interrupts({secure_interrupt, board_.physical_timer_interrupt, board_.timer.interrupt,
+                        hypervisor_interrupt});
+        tree_.flag("always-on");
+        tree_.end();
+    }
+
+    void add_private_timer() {
+        add_clock("timer-clock", timer_clock, board_.timer.hz);
+        begin_device("timer", {"arm,cortex-a9-twd-timer"},
+                     {board_.timer.address, private_timer::window_size});
+        add_interrupts({board_.timer.interrupt});
+        tree_.cell("clocks", timer_clock);
+        tree_.flag("always-on");
+        tree_.end();
+    }
+
+    void add_dual_timer(const BootDevices::ClockedDevice& timer) {
+        add_clock("dual-timer-clock", dual_timer_clock, timer.hz);
+        begin_device("timer", {"arm,sp804", "arm,primecell"}, {timer.place.address, primecell::window_size});
+        add_interrupts({timer.place.interrupt});
+        use_clock(dual_timer_clock, {"timclken1", "timclken2", "apb_pclk"});
+        tree_.end();
+    }
+
+    void add_mpcore(u64 base) {
+        begin_device("scu", {"arm,cortex-a9-scu"}, {base, mpcore::scu_size});
+        tree_.end();
+        // Linux refuses the global timer of an early core, so it is offered only as a last resort.
+        if (!devices_.dual_timer) {
+            begin_device("timer", {"arm,cortex-a9-global-timer"},
+                         {base + mpcore::global_timer_offset, global_timer::window_size});
+            add_interrupts({mpcore::global_timer_interrupt});
+            tree_.cell("clocks", timer_clock);
+            tree_.end();
+        }
+    }
+
+    void add_clock_source() {
+        if (board_.counter_device && !machine_.clock_source_compatible.empty()) {
+            begin_device("counter", {machine_.clock_source_compatible},
+                         {board_.counter_device->address, FreeRunningCounter::window_size});
+            tree_.end();
+        }
+    }
+
+    /// Returns its path, if the board has one.
+    std::string add_uart() {
+        const BootDevices::ClockedDevice& uart = devices_.uart;
+        std::string path;
+        switch (devices_.uart_kind) {
+        case BootDevices::UartKind::none:
+            return path;
+        case BootDevices::UartKind::pl011:
+            add_clock("uart-clock", uart_clock, uart.hz);
+            path = begin_device("serial", {"arm,pl011", "arm,primecell"},
+                                {uart.place.address, primecell::window_size});
+            use_clock(uart_clock, {"uartclk", "apb_pclk"});
+            break;
+        case BootDevices::UartKind::uart16550:
+            path = begin_device("serial", {"ns16550a"}, {uart.place.address, uart16550::window_size});
+            tree_.cell("clock-frequency", uart.hz);
+            tree_.cell("reg-shift", 2);
+            tree_.cell("reg-io-width", register_bytes);
+            tree_.flag("no-loopback-test");
+            break;
+        }
+        add_interrupts({uart.place.interrupt});
+        tree_.end();
+        tree_.begin("aliases");
+        tree_.text("serial0", path);
+        tree_.end();
+        return path;
+    }
+
+    void add_chosen(const std::string& console) {
+        tree_.begin("chosen");
+        if (!chosen_.command_line.empty()) {
+            tree_.text("bootargs", chosen_.command_line);
+        }
+        if (!console.empty()) {
+            tree_.text("stdout-path", console);
+        }
+        if (chosen_.initrd_end != chosen_.initrd_start) {
+            tree_.wide_cells("linux,initrd-start", {chosen_.initrd_start});
+            tree_.wide_cells("linux,initrd-end", {chosen_.initrd_end});
+        }
+        // Without it, a kernel keeps whoever wants random bytes waiting for entropy.
+        Random random(chosen_.seed, "device tree");
+        tree_.wide_cells("rng-seed", {random.next(), random.next(), random.next(), random.next()});
+        tree_.end();
+    }
+
+    const BootMachine& machine_;
+    const BoardDescription& board_;
+    const BootDevices& devices_;
+    const ChosenNode& chosen_;
+    TreeWriter tree_;
+};
+
+}  // namespace
+
+Bytes make_device_tree(const BootMachine& machine, const ChosenNode& chosen) {
+    return TreeMaker(machine, chosen).make();
+}
+
+}  // namespace pmusim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+
+#include "base/bits.hpp"
+
+namespace pmusim {
+
+/// ARM's Power State Coordination Interface, version 1.0, as a caller sees it.
+namespace psci {
+
+inline constexpr u32 PSCI_VERSION = 0x84000000;
+inline constexpr u32 CPU_SUSPEND = 0x84000001;
+inline constexpr u32 CPU_OFF = 0x84000002;
+inline constexpr u32 CPU_ON = 0x84000003;
+inline constexpr u32 AFFINITY_INFO = 0x84000004;
+inline constexpr u32 MIGRATE_INFO_TYPE = 0x84000006;
+inline constexpr u32 SYSTEM_OFF = 0x84000008;
+inline constexpr u32 SYSTEM_RESET = 0x84000009;
+inline constexpr u32 PSCI_FEATURES = 0x8400000a;
+/// In a function's number: its arguments have 64 bits.
+inline constexpr u32 smc64 = bit(30);
+
+inline constexpr i64 SUCCESS = 0;
+inline constexpr i64 NOT_SUPPORTED = -1;
+inline constexpr i64 INVALID_PARAMETERS = -2;
+inline constexpr i64 ALREADY_ON = -4;
+inline constexpr i64 INVALID_ADDRESS = -9;
+
+inline constexpr i64 version_1_0 = 0x10000;
+inline constexpr i64 affinity_on = 0;
+inline constexpr i64 affinity_off = 1;
+inline constexpr i64 no_trusted_os = 2;
+
+/// The function's number, and then its arguments.
+using Call = std::array<u64, 4>;
+
+}  // namespace psci
+
+/// What PSCI acts on. A CPU's MPIDR affinity is its index.
+class PowerController {
+public:
+    virtual ~PowerController() = default;
+
+    virtual unsigned cpu_count() const = 0;
+    virtual bool is_on(unsigned cpu) const = 0;
+    virtual bool is_ram(u64 address) const = 0;
+    virtual void power_on(unsigned cpu, u64 entry, u64 context) = 0;
+};
+
+/// What is left for the caller's own core to do.
+struct PsciReply {
+    enum class Action : u8 { none, standby, cpu_off, system_off, system_reset };
+
+    i64 value = psci::SUCCESS;
+    Action action = Action::none;
+};
+
+PsciReply call_psci(PowerController& power, psci::Call call, bool caller_is_64_bit);
+
+}  // namespace pmusim

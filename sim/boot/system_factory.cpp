@@ -1,0 +1,33 @@
+#include "sim/boot/system_factory.hpp"
+
+#include <algorithm>
+
+#include "cores/isa/arm32/system/system.hpp"
+#include "cores/isa/arm64/system/system.hpp"
+
+namespace pmusim {
+
+SystemCore::MakeArchitecture system_factory(const BootMachine& machine, unsigned core) {
+    SystemIdentity identity{.midr = machine.core.midr,
+                            .core = core,
+                            .cores = machine.board.cpus,
+                            .peripheral_base = machine.devices.mpcore_base.value_or(0),
+                            .l1i = machine.core.timing.l1i,
+                            .l1d = machine.core.timing.l1d};
+    // An MPCore's L2 is a device of its own, outside the cluster.
+    if (!machine.devices.mpcore_base) {
+        identity.l2 = machine.board.memory_timing.l2;
+    }
+    return [identity, &machine](SystemServices& services) -> std::unique_ptr<SystemArchitecture> {
+        const auto has = [&](std::string_view feature) {
+            return std::ranges::find(machine.core.features, feature) != machine.core.features.end();
+        };
+        if (machine.is_64_bit()) {
+            return arm64::make_system(services, identity, has("crypto"));
+        }
+        return arm32::make_system(services, identity,
+                                  Arm32Variant{has("fpu"), has("neon"), has("half-precision")});
+    };
+}
+
+}  // namespace pmusim
