@@ -39,6 +39,10 @@ std::string range_text(const Scenario::Figure& figure) {
     return least == most ? number_text(least) : fmt::format("{}-{}", number_text(least), number_text(most));
 }
 
+std::string paragraph(const std::string& text) {
+    return text.empty() ? text : text + "\n\n";
+}
+
 std::string verdict_text(const Scenario::Figure& figure, const FigureResult& result) {
     if (!figure.accept) {
         return figure.basis;
@@ -64,9 +68,9 @@ std::string scenario_text(const Scenario& scenario, const ScenarioResult& result
             heading = {"", ""};
         }
     }
-    return fmt::format("{}\n\n{}\n\n{}{}\n{}\n\n{}\n", scenario.title, scenario.story,
+    return fmt::format("{}{}{}{}\n{}{}\n", paragraph(scenario.title), paragraph(scenario.story),
                        text_table("<<<>>><", rows), has_medians ? "* the median over several seeds\n" : "",
-                       scenario.moral,
+                       paragraph(scenario.moral),
                        all_accepted(result) ? "Every figure that has a range is within it."
                                             : "Some figures are out of range.");
 }

@@ -36,6 +36,10 @@ TEST_CASE("the README's commands print what it says") {
     check_or_refresh(source_path("README.md"));
 }
 
+TEST_CASE("the manual's examples print what it says") {
+    check_or_refresh(source_path(GENERATE("docs/explain.md", "docs/scenarios.md")));
+}
+
 TEST_CASE("the course's commands print what it says") {
     const std::set<std::filesystem::path> pages(
         std::filesystem::directory_iterator(source_path("docs/course")), {});
