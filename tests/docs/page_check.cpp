@@ -41,6 +41,7 @@ public:
         }
         std::filesystem::create_directory(scratch_.path("build"));
         std::filesystem::create_symlink(pmusim_path(), scratch_.path("build/pmusim"));
+        std::filesystem::create_directory_symlink(source_path("examples"), scratch_.path("examples"));
     }
 
     PageCheck check() {
