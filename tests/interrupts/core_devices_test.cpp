@@ -116,6 +116,17 @@ TEST_CASE_METHOD(GenericTimerBench, "User mode reads only the count that the ker
     CHECK_FALSE(try_write(CNTVCT_EL0, 0, Level::kernel));
 }
 
+TEST_CASE_METHOD(GenericTimerBench, "User mode may use only the timer that the kernel has opened") {
+    constexpr u32 event_stream = 0xc4;
+    write(CNTKCTL_EL1, CNTKCTL_EL0VTEN | event_stream);
+    CHECK(read(CNTKCTL_EL1) == (CNTKCTL_EL0VTEN | event_stream));
+    CHECK(try_write(CNTV_CVAL_EL0, 7, Level::user));
+    CHECK(try_read(CNTV_CVAL_EL0, Level::user) == 7);
+    CHECK_FALSE(try_write(CNTP_CVAL_EL0, 7, Level::user));
+    write(CNTKCTL_EL1, CNTKCTL_EL0VCTEN);
+    CHECK_FALSE(try_write(CNTFRQ_EL0, 1, Level::user));
+}
+
 TEST_CASE_METHOD(MaltaBench, "Count interrupts on reaching Compare and again only after a whole turn") {
     unmask(7);
     write(Count, 0xffff'fff0);
