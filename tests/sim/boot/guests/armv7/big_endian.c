@@ -1,0 +1,5 @@
+// Asks for what is not modelled.
+
+int main(void) {
+    asm volatile("setend be");
+}
