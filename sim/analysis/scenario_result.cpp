@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "sim/config/suggestion.hpp"
 
 namespace pmusim {
 namespace {
@@ -35,13 +36,26 @@ double sum_at(const Json& value, const std::string& pointer) {
     return sum;
 }
 
+/// The pointers to every number in a report.
+std::vector<std::string> numbers_in(const Json& report) {
+    std::vector<std::string> pointers;
+    const Json flat = report.flatten();
+    for (const auto& item : flat.items()) {
+        if (item.value().is_number()) {
+            pointers.push_back(item.key());
+        }
+    }
+    return pointers;
+}
+
 double sum_of(const Json& report, const std::vector<std::string>& pointers) {
     double sum = 0;
     for (const std::string& pointer : pointers) {
         try {
             sum += sum_at(report, pointer);
         } catch (const Json::exception&) {
-            throw Error("a figure refers to '{}', where a run's JSON report has no number", pointer);
+            throw Error("a figure refers to '{}'{}, where a run's JSON report has no number", pointer,
+                        suggestion(pointer, numbers_in(report)));
         }
     }
     return sum;
@@ -50,10 +64,6 @@ double sum_of(const Json& report, const std::vector<std::string>& pointers) {
 /// `earlier` has the latest median of each name.
 FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> reports,
                           const std::map<std::string, double>& earlier) {
-    if (!figure.relative_to.empty() && !earlier.contains(figure.relative_to)) {
-        throw Error("the figure '{}' is relative to '{}', but no earlier figure has that name", figure.name,
-                    figure.relative_to);
-    }
     FigureResult result;
     for (const Json& report : reports) {
         const double divisor = figure.divided_by * (figure.over.empty() ? 1 : sum_of(report, figure.over)) *
@@ -81,7 +91,11 @@ ScenarioResult judge_scenario(const Scenario& scenario, std::span<const Json> re
     for (const Scenario::Run& run : scenario.runs) {
         std::vector<FigureResult>& figures = result.emplace_back();
         for (const Scenario::Figure& figure : run.figures) {
-            figures.push_back(judge_figure(figure, reports.first(run.seeds), earlier));
+            try {
+                figures.push_back(judge_figure(figure, reports.first(run.seeds), earlier));
+            } catch (const Error& failure) {
+                throw Error("{}: {}", figure.place, failure.what());
+            }
             earlier[figure.name] = figures.back().median;
         }
         reports = reports.subspan(run.seeds);

@@ -30,13 +30,42 @@ std::string simulate_quietly(RunPlan plan, u64 seed, const Pictures::Request& re
     return json_text(json_report(plan, result));
 }
 
+/// The first of a run's keys that is enough to give this failure.
+std::string key_to_blame(const Scenario::Run& run, std::string_view failure) {
+    Scenario::Run bare = run;
+    bare.command = "run";
+    const std::vector<std::pair<std::string, std::function<void()>>> trials = {
+        {"board", [&] { load_machine({.board = run.board}); }},
+        {"kernel", [&] { load_machine({run.board, run.kernel}); }},
+        {"set", [&] { load_machine({run.board, run.kernel, run.overrides}); }},
+        {"program", [&] { plan_of(bare.arguments()); }}};
+    for (const auto& [key, trial] : trials) {
+        try {
+            trial();
+        } catch (const Error& fault) {
+            if (fault.what() == failure) {
+                return key;
+            }
+        }
+    }
+    return "command";
+}
+
+RunPlan plan_of_run(const Scenario::Run& run) {
+    try {
+        return plan_of(run.arguments());
+    } catch (const Error& failure) {
+        throw Error("{}: {}", run.places.at(key_to_blame(run, failure.what())), failure.what());
+    }
+}
+
 std::vector<Json> simulate_runs(const Scenario& scenario, const ScenarioPictures& pictures) {
     // Planning comes first, so that a mistake in any run shows before the wait.
     std::vector<RunPlan> plans;
     plans.reserve(scenario.runs.size());
     std::vector<std::function<std::string()>> jobs;
     for (const Scenario::Run& run : scenario.runs) {
-        const RunPlan& plan = plans.emplace_back(plan_of(run.arguments()));
+        const RunPlan& plan = plans.emplace_back(plan_of_run(run));
         for (u64 seed = 1; seed <= run.seeds; ++seed) {
             const Pictures::Request request =
                 seed == 1 ? pictures.request(plans.size() - 1) : Pictures::Request();

@@ -44,8 +44,9 @@ SharedMemoryTiming read_memory_timing(Settings& settings, const Clock& clock) {
     const auto time = [&](const std::string& key) -> u32 {
         return clock.tick_from(read_nanoseconds(settings, key));
     };
-    return {.l2 = read_cache(settings, "board.l2"),
-            .l2_latency = cycles("board.l2.latency_cycles"),
+    const CacheGeometry l2 = read_cache(settings, "board.l2");
+    return {.l2 = l2,
+            .l2_latency = l2.lines.entries == 0 ? 0 : cycles("board.l2.latency_cycles"),
             .dram_latency = time("board.memory.latency_ns"),
             .snoop_latency = cycles("board.l2.snoop_cycles"),
             .l2_occupancy = cycles("board.l2.line_cycles"),
@@ -229,6 +230,8 @@ void read_clock_source(Settings& settings, BoardDescription& board) {
         .stale_probability = settings.probability(table + "stale_probability"),
         .sleeps_after =
             settings.scaled(table + "sleeps_after_us", picoseconds_per_microsecond, {0, 1'000'000})};
+    require(settings, device.count_offset % sizeof(u32) == 0, table + "count_offset",
+            "must be a multiple of 4");
     board.counter_device = device;
     counter.address = device.address + device.count_offset;
     counter.hz = settings.integer(table + "hz", counter_rates);

@@ -93,7 +93,7 @@ void read_pipeline(Settings& settings, CoreTiming& timing) {
 PredictorGeometry read_predictor(Settings& settings) {
     PredictorGeometry predictor;
     predictor.direction_counters = settings.power_of_two("core.predictor.direction_counters", table_entries);
-    predictor.target_entries = settings.integer("core.predictor.target_entries") == 0
+    predictor.target_entries = settings.integer("core.predictor.target_entries", {0, table_entries.most}) == 0
                                    ? 0
                                    : settings.power_of_two("core.predictor.target_entries", table_entries);
     predictor.history_bits = settings.integer("core.predictor.history_bits", {0, 20});
@@ -173,6 +173,12 @@ u64 read_kernel_text(Settings& settings) {
            settings.integer("core.kernel_text", half);
 }
 
+std::string read_instruction_set(Settings& settings) {
+    constexpr std::array<std::string_view, 4> names = {"arm32", "arm64", "mips32", "mips64"};
+    const std::string key = "core.instruction_set";
+    return std::string(names[settings.index_among(key, settings.text(key), names)]);
+}
+
 }  // namespace
 
 CacheGeometry read_cache(Settings& settings, const std::string& table) {
@@ -185,7 +191,7 @@ CacheGeometry read_cache(Settings& settings, const std::string& table) {
 
 CoreDescription read_core(Settings& settings) {
     return {.description = settings.text("core.description"),
-            .instruction_set = settings.text("core.instruction_set"),
+            .instruction_set = read_instruction_set(settings),
             .features = settings.texts("core.features"),
             .machine = settings.text("core.machine"),
             .midr = static_cast<u32>(integer_or_zero(settings, "core.midr", {0, low_mask(32)})),

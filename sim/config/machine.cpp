@@ -22,7 +22,7 @@ Settings resolve(const MachineChoice& choice) {
         chosen.override_with(parse_override(assignment));
     }
 
-    const Layers core = load_layers("core", chosen.text("board.core"));
+    const Layers core = load_layers_named_by("core", chosen, "board.core");
     Settings resolved = chosen;
     const std::string fallbacks = "configs/fallbacks.toml";
     resolved.override_with(parse_settings(built_in_files().at(fallbacks), fallbacks));
@@ -34,6 +34,15 @@ Settings resolve(const MachineChoice& choice) {
     resolved.override_with(core.user);
     resolved.override_with(chosen);
     return resolved;
+}
+
+HostLimits read_limits(Settings& settings) {
+    constexpr u64 mebibyte = bit(20);
+    constexpr u64 most_mebibytes = bit(30);
+    // Less would not hold the cores' stacks and decoded code.
+    constexpr u64 least_memory = 64;
+    return {settings.integer("limits.host_memory_mib", {least_memory, most_mebibytes}) * mebibyte,
+            settings.integer("limits.written_mib", {1, most_mebibytes}) * mebibyte};
 }
 
 void apply_kernel_to_board(Machine& machine) {
@@ -58,14 +67,19 @@ void apply_kernel_to_board(Machine& machine) {
 }  // namespace
 
 Machine load_machine(const MachineChoice& choice) {
+    return read_machine(choice, resolve(choice));
+}
+
+Machine read_machine(const MachineChoice& choice, Settings resolved) {
     constexpr u64 most_pages = bit(16);
-    Machine machine{choice, resolve(choice)};
+    Machine machine{choice, std::move(resolved)};
     Settings& settings = machine.settings;
     machine.core = read_core(settings);
     machine.board = read_board(settings);
     machine.kernel = read_kernel(settings, machine.core);
-    machine.tool = {settings.integer("kernel.tool.default_frequency", {1}),
+    machine.tool = {settings.integer("kernel.tool.default_frequency", {1, nanoseconds_per_second}),
                     settings.power_of_two("kernel.tool.default_pages", {1, most_pages})};
+    machine.limits = read_limits(settings);
     apply_kernel_to_board(machine);
     settings.text("board.description");
     settings.text("kernel.description");

@@ -30,6 +30,14 @@ struct ToolDefaults {
     u64 pages = 0;
 };
 
+/// What a run may take of the host.
+struct HostLimits {
+    /// Besides the board's RAM.
+    u64 memory_bytes = 0;
+    /// By guests, to files.
+    u64 written_bytes = 0;
+};
+
 /// What the command line says about the machine.
 struct MachineChoice {
     std::string board = "pandaboard";
@@ -44,12 +52,15 @@ struct Machine {
     BoardDescription board;
     KernelSettings kernel;
     ToolDefaults tool;
+    HostLimits limits;
 
     Platform platform() const;
 };
 
 /// Throws at the first setting that is missing, unknown or impossible.
 Machine load_machine(const MachineChoice& choice);
+/// The same, once the files have been laid over each other.
+Machine read_machine(const MachineChoice& choice, Settings resolved);
 
 CoreDescription read_core(Settings& settings);
 BoardDescription read_board(Settings& settings);

@@ -5,10 +5,19 @@
 #include <limits>
 #include <sstream>
 
+#include <boost/algorithm/string/trim.hpp>
+
+#include "base/error.hpp"
 #include "sim/config/settings_file.hpp"
+#include "sim/config/suggestion.hpp"
 
 namespace pmusim {
 namespace {
+
+constexpr u64 most_runs = 1000;
+constexpr u64 most_seeds = 1000;
+/// Each seed of each run is one.
+constexpr u64 most_simulations = 10'000;
 
 std::string text_or(Settings& settings, const std::string& key, const std::string& fallback) {
     return settings.has(key) ? settings.text(key) : fallback;
@@ -24,7 +33,9 @@ std::vector<std::string> read_pointers(Settings& settings, const std::string& ke
                                                                    : std::vector{settings.text(key)};
 }
 
-Scenario::Figure read_figure(Settings& settings, const std::string& table) {
+/// `earlier` has the names of the figures before it.
+Scenario::Figure read_figure(Settings& settings, const std::string& table,
+                             const std::vector<std::string>& earlier) {
     constexpr std::array<std::string_view, 4> bases = {"predicted", "fitted", "hypothesis", "not reproduced"};
     Scenario::Figure figure{
         .name = settings.text(table + ".name"),
@@ -35,7 +46,15 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table) {
         .relative_to = text_or(settings, table + ".relative_to", ""),
         .as_error = settings.has(table + ".as_error") && settings.flag(table + ".as_error"),
         .published = text_or(settings, table + ".published", ""),
-        .basis = text_or(settings, table + ".basis", "predicted")};
+        .basis = text_or(settings, table + ".basis", "predicted"),
+        .place = settings.place_of(table + ".at")};
+    if (figure.divided_by == 0) {
+        settings.reject(table + ".divided_by", "nothing can be divided by 0");
+    }
+    if (!figure.relative_to.empty() && std::ranges::count(earlier, figure.relative_to) == 0) {
+        settings.reject(table + ".relative_to",
+                        "no earlier figure has that name" + suggestion(figure.relative_to, earlier));
+    }
     if (settings.has(table + ".over")) {
         figure.over = read_pointers(settings, table + ".over");
     }
@@ -50,7 +69,7 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table) {
     return figure;
 }
 
-Scenario::Run read_run(Settings& settings, const std::string& table) {
+Scenario::Run read_run(Settings& settings, const std::string& table, std::vector<std::string>& figure_names) {
     // What a run does not say, the scenario says for all.
     const auto key_of = [&](const std::string& name) {
         settings.has(name);
@@ -60,7 +79,7 @@ Scenario::Run read_run(Settings& settings, const std::string& table) {
                       .kernel = settings.text(key_of("kernel")),
                       .note = text_or(settings, table + ".note", ""),
                       .label = text_or(settings, table + ".label", ""),
-                      .command = settings.text(key_of("command")),
+                      .command = boost::trim_copy(settings.text(key_of("command"))),
                       .program = settings.texts(key_of("program"))};
     for (const std::string& key : {std::string("set"), table + ".set"}) {
         if (settings.has(key)) {
@@ -68,10 +87,14 @@ Scenario::Run read_run(Settings& settings, const std::string& table) {
         }
     }
     if (settings.has(key_of("seeds"))) {
-        run.seeds = settings.integer(key_of("seeds"), {1, 1000});
+        run.seeds = settings.integer(key_of("seeds"), {1, most_seeds});
     }
     for (const std::string& figure : settings.elements(table + ".figures")) {
-        run.figures.push_back(read_figure(settings, figure));
+        run.figures.push_back(read_figure(settings, figure, figure_names));
+        figure_names.push_back(run.figures.back().name);
+    }
+    for (const char* name : {"board", "kernel", "set", "program", "command"}) {
+        run.places[name] = settings.place_of(key_of(name));
     }
     return run;
 }
@@ -101,8 +124,18 @@ Scenario load_scenario(const std::string& name) {
     settings.set_name(name);
     Scenario scenario{name, settings.text("title"), text_or(settings, "story", ""),
                       text_or(settings, "moral", "")};
+    std::vector<std::string> figure_names;
+    u64 simulations = 0;
     for (const std::string& run : settings.elements("runs")) {
-        scenario.runs.push_back(read_run(settings, run));
+        simulations += scenario.runs.emplace_back(read_run(settings, run, figure_names)).seeds;
+        if (scenario.runs.size() > most_runs || simulations > most_simulations) {
+            throw Error(
+                "{}: a scenario may have at most {} runs, and {} with each seed counted; make a sweep", name,
+                most_runs, most_simulations);
+        }
+    }
+    if (scenario.runs.empty()) {
+        throw Error("{}: there is nothing to run; add a [[runs]] table", name);
     }
     settings.reject_unread();
     return scenario;

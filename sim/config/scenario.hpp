@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ struct Scenario {
         std::optional<std::pair<double, double>> accept;
         /// "predicted", "fitted", "hypothesis" or "not reproduced".
         std::string basis;
+        /// Where its `at` is in the file, for a message.
+        std::string place;
     };
 
     struct Run {
@@ -43,6 +46,8 @@ struct Scenario {
         /// A figure is the median over seeds 1 to this.
         u64 seeds = 1;
         std::vector<Figure> figures;
+        /// Where its board, kernel, set, program and command are in the file, by those names.
+        std::map<std::string, std::string> places;
 
         /// Its command line, but for the seed.
         std::vector<std::string> arguments() const;

@@ -7,6 +7,18 @@
 #include "sim/config/suggestion.hpp"
 
 namespace pmusim {
+namespace {
+
+/// With its dot.
+std::string_view table_of(std::string_view key) {
+    return key.substr(0, key.rfind('.') + 1);
+}
+
+std::ptrdiff_t shared_tables(std::string_view one, std::string_view other) {
+    return std::count(one.begin(), std::ranges::mismatch(one, other).in1, '.');
+}
+
+}  // namespace
 
 void Settings::override_with(const Settings& other) {
     for (const auto& [key, entry] : other.entries_) {
@@ -38,23 +50,69 @@ std::vector<std::string> Settings::elements(const std::string& array) const {
     return keys;
 }
 
-void Settings::reject(const std::string& key, std::string_view reason) const {
+std::string Settings::place_of(const std::string& key) const {
     const auto entry = entries_.find(key);
-    if (entry == entries_.end()) {
-        throw Error("{}: {} {}", name_, key, reason);
+    return fmt::format("{}: {}", entry == entries_.end() ? name_ : entry->second.origin, key);
+}
+
+// The built-in files agree with each other, so the fault lies in something of the user's that was read
+// before.
+std::string Settings::suspects_for(const std::string& key, std::string_view reason) const {
+    constexpr std::size_t most_suspects = 3;
+    const auto nearness = [&](const std::string& other) {
+        return std::pair(reason.find(other) != std::string_view::npos, shared_tables(key, other));
+    };
+    std::vector<std::string> latest_first(users_read_.rbegin(), users_read_.rend());
+    std::ranges::stable_sort(latest_first, std::greater(), nearness);
+    std::vector<std::string> places;
+    for (const std::string& other : latest_first) {
+        const std::string place = place_of(other);
+        if (places.size() < most_suspects && nearness(other) == nearness(latest_first.front()) &&
+            std::ranges::count(places, place) == 0) {
+            places.push_back(place);
+        }
     }
-    throw Error("{}: {} is {}, but {}", entry->second.origin, key, entry->second.text, reason);
+    return places.empty() ? "" : fmt::format("; look at {}", fmt::join(places, ", and at "));
+}
+
+void Settings::reject(const std::string& key, std::string_view reason) const {
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) {
+        throw Error("{} {}{}", place_of(key), reason, suspects_for(key, reason));
+    }
+    const Entry& entry = found->second;
+    throw Error("{} is {}, but {}{}", place_of(key), entry.text, reason,
+                entry.is_users ? "" : suspects_for(key, reason));
+}
+
+void Settings::reject_missing(const std::string& key) const {
+    // Keys that are read later have not been asked for yet, so only a near miss counts as a misspelling.
+    constexpr std::size_t most_slips = 2;
+    const std::string table(table_of(key));
+    const bool has_table = table.empty() || !children(table.substr(0, table.size() - 1)).empty();
+    for (const auto& [other, entry] : entries_) {
+        // A key outside all tables may be given in one instead.
+        const std::string spelling = table.empty() ? other.substr(table_of(other).size()) : other;
+        if (entry.is_users && !asked_.contains(other) && (!has_table || table_of(spelling) == table) &&
+            spelling != key && edit_distance(key, spelling) <= most_slips) {
+            throw Error("{}: there is '{}' (did you mean '{}'?), and {} is missing", entry.origin, other, key,
+                        key);
+        }
+    }
+    reject(key, "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one");
 }
 
 const std::vector<Settings::Scalar>& Settings::values(const std::string& key, bool is_list,
                                                       std::string_view expected) {
     if (!has(key)) {
-        reject(key,
-               "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one");
+        reject_missing(key);
     }
     const Entry& entry = entries_.at(key);
     if (entry.is_list != is_list) {
         reject(key, fmt::format("must be {}", expected));
+    }
+    if (entry.is_users) {
+        users_read_.push_back(key);
     }
     return entry.values;
 }
@@ -161,7 +219,8 @@ std::size_t Settings::index_among(const std::string& key, const std::string& val
                                   std::span<const std::string_view> names) const {
     const auto found = std::ranges::find(names, value);
     if (found == names.end()) {
-        reject(key, fmt::format("'{}' is not one of: {}", value, fmt::join(names, ", ")));
+        reject(key, fmt::format("'{}'{} is not one of: {}", value,
+                                suggestion(value, {names.begin(), names.end()}), fmt::join(names, ", ")));
     }
     return found - names.begin();
 }
@@ -176,7 +235,7 @@ void Settings::pass_over(const std::string& table) {
 
 void Settings::reject_unread() const {
     for (const auto& [key, entry] : entries_) {
-        if (!asked_.contains(key)) {
+        if (!asked_.contains(key) && (entry.is_users || users_read_.empty())) {
             throw Error("{}: there is no setting '{}'{}", entry.origin, key,
                         suggestion(key, {asked_.begin(), asked_.end()}));
         }

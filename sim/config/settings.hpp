@@ -31,6 +31,8 @@ public:
         /// As TOML.
         std::string text;
         std::string origin;
+        /// It is from a user's file or from --set, and not built in.
+        bool is_users = false;
     };
 
     /// Replaces what was there.
@@ -68,14 +70,19 @@ public:
 
     /// Accepts a table that has no bearing on this run.
     void pass_over(const std::string& table);
-    /// Throws if there is a key that nothing has read.
+    /// Throws if there is a key that nothing has read. A user's choice may leave built-in ones without a use.
     void reject_unread() const;
+    /// If the value is built in, the message also names those of the user's that it may not go with.
     [[noreturn]] void reject(const std::string& key, std::string_view reason) const;
+    /// "FILE:LINE: KEY", for a fault that shows only later.
+    std::string place_of(const std::string& key) const;
 
     const std::map<std::string, Entry>& entries() const { return entries_; }
     std::string to_toml() const;
 
 private:
+    [[noreturn]] void reject_missing(const std::string& key) const;
+    std::string suspects_for(const std::string& key, std::string_view reason) const;
     const std::vector<Scalar>& values(const std::string& key, bool is_list, std::string_view expected);
     double to_number(const std::string& key, const Scalar& value) const;
     u64 to_integer(const std::string& key, const Scalar& value, Bounds bounds) const;
@@ -84,6 +91,8 @@ private:
     std::string name_;
     std::map<std::string, Entry> entries_;
     std::set<std::string> asked_;
+    /// The user's keys, in the order of their reading.
+    std::vector<std::string> users_read_;
 };
 
 }  // namespace pmusim

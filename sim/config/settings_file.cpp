@@ -5,10 +5,13 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <sstream>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <toml++/toml.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
 #include "sim/config/built_in_files.hpp"
@@ -21,6 +24,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view extension = ".toml";
 constexpr u64 largest_file_bytes = 1 << 20;
+constexpr std::size_t longest_key = 256;
+constexpr std::size_t most_extensions = 100;
 
 std::string spelling_of(const toml::node& node) {
     if (const auto* number = node.as_floating_point()) {
@@ -60,6 +65,9 @@ Settings::Entry entry_of(const toml::node& node, std::string origin) {
 }
 
 void flatten(const toml::node& node, const std::string& key, const std::string& file, Settings& settings) {
+    if (key.size() > longest_key) {
+        throw Error("{}:{}: a key has more than {} letters", file, node.source().begin.line, longest_key);
+    }
     if (const toml::table* table = node.as_table()) {
         for (const auto& [name, child] : *table) {
             flatten(child, fmt::format("{}{}{}", key, key.empty() ? "" : ".", name.str()), file, settings);
@@ -78,42 +86,99 @@ std::string folder_of(std::string_view kind) {
     return fmt::format("configs/{}s/", kind);
 }
 
-Settings read_built_in(std::string_view kind, const std::string& name) {
-    const std::string path = folder_of(kind) + name + std::string(extension);
-    const auto file = built_in_files().find(path);
-    if (file == built_in_files().end()) {
+std::string built_in_path(std::string_view kind, const std::string& name) {
+    return folder_of(kind) + name + std::string(extension);
+}
+
+bool names_a_file(const std::string& name) {
+    return boost::iends_with(name, extension);
+}
+
+std::optional<std::string> why_not_found(std::string_view kind, const std::string& name) {
+    if (!names_a_file(name)) {
+        if (built_in_files().contains(built_in_path(kind, name))) {
+            return std::nullopt;
+        }
         const std::vector<std::string> names = built_in_names(kind);
-        throw Error("there is no {} '{}'{}; choose one of {}, or a file that ends in {}", kind, name,
-                    suggestion(name, names), fmt::join(names, ", "), extension);
+        return fmt::format("there is no {} '{}'{}; choose one of {}, or a file that ends in {}", kind, name,
+                           suggestion(name, names), fmt::join(names, ", "), extension);
     }
-    return parse_settings(file->second, path);
+    if (access(name.c_str(), R_OK) != 0) {
+        return fmt::format("cannot read '{}': {}", name, std::strerror(errno));
+    }
+    if (!fs::is_regular_file(name) || fs::file_size(name) > largest_file_bytes) {
+        return fmt::format("cannot read '{}': settings must be an ordinary file of at most {} bytes", name,
+                           largest_file_bytes);
+    }
+    return std::nullopt;
+}
+
+/// `name` is from `key`, which takes the blame.
+void require_found(std::string_view kind, const std::string& name, const Settings& settings,
+                   const std::string& key) {
+    if (const std::optional<std::string> reason = why_not_found(kind, name)) {
+        throw Error("{}: {}", settings.place_of(key), *reason);
+    }
+}
+
+/// The parser takes some of the stack for each part of a dotted key, and sets no limit.
+void check_nesting(std::string_view toml, const std::string& origin) {
+    constexpr u64 most_dots_in_a_line = 1000;
+    u64 line = 1;
+    u64 dots = 0;
+    for (const char letter : toml) {
+        line += letter == '\n' ? 1 : 0;
+        dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
+        if (dots > most_dots_in_a_line) {
+            throw Error("{}:{}: a line may have at most {} dots; break it up", origin, line,
+                        most_dots_in_a_line);
+        }
+    }
+}
+
+Settings as_users(Settings settings) {
+    for (auto [key, entry] : settings.entries()) {
+        entry.is_users = true;
+        settings.set(key, std::move(entry));
+    }
+    return settings;
+}
+
+Settings read_built_in(std::string_view kind, const std::string& name) {
+    const std::string path = built_in_path(kind, name);
+    return parse_settings(built_in_files().at(path), path);
 }
 
 Settings read_user_file(const std::string& path) {
-    const std::ifstream file(path, std::ios::binary);
-    if (!file) {
-        throw Error("cannot read '{}': {}", path, std::strerror(errno));
-    }
-    if (!fs::is_regular_file(path) || fs::file_size(path) > largest_file_bytes) {
-        throw Error("cannot read '{}': settings must be an ordinary file of at most {} bytes", path,
-                    largest_file_bytes);
-    }
     std::ostringstream content;
-    content << file.rdbuf();
-    return parse_settings(content.str(), path);
+    content << std::ifstream(path, std::ios::binary).rdbuf();
+    check_nesting(content.view(), path);
+    Settings settings = as_users(parse_settings(content.view(), path));
+    for (const auto& [key, entry] : settings.entries()) {
+        if (key.ends_with(".extends")) {
+            settings.reject(key, "extends must come before the file's first [table]");
+        }
+    }
+    return settings;
 }
 
 void add_layers(std::string_view kind, const std::string& name, std::vector<fs::path> extenders,
                 Layers& layers) {
-    const bool is_file = boost::iends_with(name, extension);
+    const bool is_file = names_a_file(name);
     Settings settings = is_file ? read_user_file(name) : read_built_in(kind, name);
     if (settings.has("extends")) {
-        std::string base = settings.text("extends");
-        if (boost::iends_with(base, extension)) {
-            base = fs::path(name).parent_path() / base;
+        const std::string typed = settings.text("extends");
+        const std::string base =
+            names_a_file(typed) ? (fs::path(name).parent_path() / typed).string() : typed;
+        require_found(kind, base, settings, "extends");
+        if (names_a_file(base)) {
             extenders.push_back(fs::canonical(name));
-            if (std::ranges::count(extenders, fs::weakly_canonical(base)) > 0) {
+            if (std::ranges::count(extenders, fs::canonical(base)) > 0) {
                 settings.reject("extends", "that leads back to this file");
+            }
+            if (extenders.size() > most_extensions) {
+                settings.reject("extends",
+                                fmt::format("at most {} files can extend each other", most_extensions));
             }
         }
         add_layers(kind, base, extenders, layers);
@@ -155,7 +220,8 @@ Settings parse_override(const std::string& assignment) {
     if (equals == std::string::npos || equals == 0) {
         throw Error("--set takes KEY=VALUE, as in --set board.cpu_mhz=600, not '{}'", assignment);
     }
-    const std::string value = assignment.substr(equals + 1);
+    const std::string value = boost::trim_copy(assignment.substr(equals + 1));
+    check_nesting(value, "--set");
     toml::table holder;
     try {
         holder = toml::parse("value = " + value);
@@ -163,14 +229,23 @@ Settings parse_override(const std::string& assignment) {
         holder.insert("value", value);
     }
     Settings settings;
-    settings.set(assignment.substr(0, equals), entry_of(*holder.get("value"), "--set"));
-    return settings;
+    settings.set(boost::trim_copy(assignment.substr(0, equals)), entry_of(*holder.get("value"), "--set"));
+    return as_users(settings);
 }
 
 Layers load_layers(std::string_view kind, const std::string& name) {
+    if (const std::optional<std::string> reason = why_not_found(kind, name)) {
+        throw Error("{}", *reason);
+    }
     Layers layers;
     add_layers(kind, name, {}, layers);
     return layers;
+}
+
+Layers load_layers_named_by(std::string_view kind, Settings& settings, const std::string& key) {
+    const std::string name = settings.text(key);
+    require_found(kind, name, settings, key);
+    return load_layers(kind, name);
 }
 
 }  // namespace pmusim

@@ -21,5 +21,7 @@ struct Layers {
 
 /// `name` is a built-in name of that kind, or a path that ends in ".toml".
 Layers load_layers(std::string_view kind, const std::string& name);
+/// The name is the value of `key`, which takes the blame if there is no such file.
+Layers load_layers_named_by(std::string_view kind, Settings& settings, const std::string& key);
 
 }  // namespace pmusim

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include <unistd.h>
 
@@ -24,8 +26,29 @@ std::vector<fs::path> cache_folders() {
             folders.push_back(fs::path(value) / below);
         }
     }
-    folders.push_back(fs::temp_directory_path() / fmt::format("pmusim-{}", getuid()));
+    std::error_code there_is_none;
+    if (const fs::path temporary = fs::temp_directory_path(there_is_none); !there_is_none) {
+        folders.push_back(temporary / fmt::format("pmusim-{}", getuid()));
+    }
     return folders;
+}
+
+bool holds(const fs::path& path, std::string_view content) {
+    std::error_code failure;
+    if (fs::file_size(path, failure) != content.size()) {
+        return false;
+    }
+    std::ostringstream found;
+    found << std::ifstream(path, std::ios::binary).rdbuf();
+    return found.view() == content;
+}
+
+void write_program(const fs::path& path, std::string_view content) {
+    fs::create_directories(path.parent_path());
+    OutputFile copy(path);
+    copy.append(content);
+    copy.commit();
+    fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
 }
 
 }  // namespace
@@ -47,22 +70,20 @@ std::optional<std::string> unpack_workload(const std::string& name, const std::s
     }
     // A folder for each content keeps old recordings readable after an upgrade.
     const std::string version = fmt::format("{:016x}", Random(0, file->second).next());
+    std::string last_failure = "there is no folder for it";
     for (const fs::path& cache : cache_folders()) {
-        fs::path path = cache / version / name;
-        std::error_code failure;
-        if (fs::file_size(path, failure) == file->second.size()) {
+        const fs::path path = cache / version / name;
+        try {
+            if (!holds(path, file->second)) {
+                write_program(path, file->second);
+            }
             return path;
-        }
-        fs::create_directories(path.parent_path(), failure);
-        if (!failure) {
-            OutputFile copy(path);
-            copy.append(file->second);
-            copy.commit();
-            fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
-            return path;
+        } catch (const std::runtime_error& failure) {
+            last_failure = failure.what();
         }
     }
-    throw Error("found nowhere to unpack '{}'; set XDG_CACHE_HOME to a folder that can be written", name);
+    throw Error("found nowhere to unpack '{}' ({}); set XDG_CACHE_HOME to a folder that can be written", name,
+                last_failure);
 }
 
 }  // namespace pmusim
