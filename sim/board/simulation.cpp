@@ -38,7 +38,10 @@ public:
         if (debugger == nullptr) {
             return run_to_end();
         }
-        debugger->attach(board_, kernel_.processes(), [this](int signal) { interrupt(signal); });
+        debugger->attach(board_, kernel_.processes(),
+                         {.notify = hooks_.notify,
+                          .serve_host = [this] { return poll_host(); },
+                          .end_run = [this](int signal) { interrupt(signal); }});
         return run_with(*debugger, [this] { return run_to_end(); });
     }
 
@@ -48,8 +51,7 @@ private:
         do {
             sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
             check_health();
-            if (const int signal = hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_));
-                signal != 0) {
+            if (const int signal = poll_host(); signal != 0) {
                 interrupt(signal);
             } else if (hooks_.debugger != nullptr && !ended_) {
                 hooks_.debugger->poll();
@@ -106,6 +108,7 @@ private:
         }
     }
 
+    int poll_host() const { return hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_)); }
     void interrupt(int signal) { stop(RunResult::Ending::interrupted, signal_status_base + signal); }
     void reach_time_limit() { stop(RunResult::Ending::time_limit, time_limit_status); }
 

@@ -6,6 +6,7 @@
 
 #include "sim/board/board.hpp"
 #include "sim/board/board_probe.hpp"
+#include "sim/board/run_debugger.hpp"
 #include "sim/boot/bus_fault_log.hpp"
 #include "sim/boot/console.hpp"
 #include "sim/boot/psci.hpp"
@@ -61,6 +62,25 @@ public:
 
     BootResult run() {
         open_console();
+        RunDebugger* const debugger = hooks_.debugger;
+        if (debugger == nullptr) {
+            return run_to_end();
+        }
+        debugger->attach(board_, cores_,
+                         {.notify = hooks_.notify,
+                          .serve_host = [this] { return serve_host_at_rest(); },
+                          .end_run = [this](int signal) { end_at_once(signal); }});
+        return run_with(*debugger, [&] {
+            BootResult result = run_to_end();
+            if (result.ending == Ending::hang) {
+                debugger->show_failure("the machine hangs: " + result.hang);
+            }
+            return result;
+        });
+    }
+
+private:
+    BootResult run_to_end() {
         while (!has_ended_) {
             advance();
             flush_console();
@@ -77,7 +97,6 @@ public:
         return result_;
     }
 
-private:
     void open_console() {
         if (board_.uart() == nullptr) {
             notify(fmt::format("{} has no UART, so there is no console; board.uart.kind gives it one",
@@ -140,10 +159,34 @@ private:
         if (console_) {
             console_->serve_input(systemc_now(), idle_until());
         }
-        if (const int signal = console_ && console_->wants_to_quit() ? SIGINT : hooks_.poll(systemc_now())) {
+        if (const int signal = stop_signal()) {
             end(Ending::interrupted, signal_status_base + signal);
         } else if (idle_until() == never && !(console_ && console_->can_interrupt())) {
             note_endless_sleep();
+        } else if (hooks_.debugger != nullptr) {
+            hooks_.debugger->poll();
+        }
+    }
+
+    int stop_signal() const {
+        return console_ && console_->wants_to_quit() ? SIGINT : hooks_.poll(systemc_now());
+    }
+
+    int serve_host_at_rest() {
+        if (console_) {
+            console_->flush();
+            console_->take_keys();
+        }
+        return stop_signal();
+    }
+
+    /// On a core's thread, it does not return.
+    void end_at_once(int signal) {
+        end(Ending::interrupted, signal_status_base + signal);
+        if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {
+            sc_core::sc_pause();
+            const sc_core::sc_event nothing;
+            wait(nothing);
         }
     }
 

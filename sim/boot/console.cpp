@@ -54,6 +54,12 @@ void Console::serve_input(Picoseconds now, Picoseconds idle_until) {
     type(now, idle_until);
 }
 
+void Console::take_keys() {
+    if (host_.is_terminal()) {
+        fetch({});
+    }
+}
+
 void Console::fetch(HostInput::Milliseconds wait) {
     for (const char byte : host_.read(wait)) {
         host_.is_terminal() ? take_key(byte) : uart_.input().push_back(byte);

@@ -25,6 +25,8 @@ public:
     /// `idle_until` is when the machine will next do anything of itself: now, unless every core is asleep.
     /// While somebody may type, an idle time passes no faster than on the host.
     void serve_input(Picoseconds now, Picoseconds idle_until);
+    /// Takes what has been typed at a terminal, and keeps it from the UART for now.
+    void take_keys();
 
 private:
     void fetch(HostInput::Milliseconds wait);

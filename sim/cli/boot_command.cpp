@@ -2,6 +2,7 @@
 #include "sim/boot/boot_report.hpp"
 #include "sim/boot/loader.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/gdb_option.hpp"
 #include "sim/cli/pictures.hpp"
 #include "sim/cli/run_plan.hpp"
 #include "sim/cli/terminal.hpp"
@@ -62,8 +63,10 @@ int boot_image(const CommandLine& line) {
         return 0;
     }
 
+    const std::unique_ptr<RunDebugger> debugger = debugger_for(line, plan.machine);
     RunHooks hooks{.notify = [](const std::string& message) { tell(fmt::format("pmusim: {}\n", message)); },
-                   .poll = [](Picoseconds /*elapsed*/) { return caught_stop_signal(); }};
+                   .poll = [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
+                   .debugger = debugger.get()};
     std::optional<OutputFile> json;
     BootReport report;
     std::optional<TraceWriter> trace;
@@ -123,7 +126,7 @@ Subcommand boot_command() {
             "  pmusim boot --image firmware.elf --board pandaboard --vcd lines.vcd\n"
             "  pmusim boot --image zImage --initrd initrd.cpio --append console=ttyAMA0 --set board.cpus=2\n"
             "  pmusim boot --image pmu.flat --board virt-a53 --append pmu-sw-incr\n",
-            {booting, machine, simulation, pictures},
+            {booting, machine, simulation, pictures, debugging_options()},
             false,
             boot_image};
 }

@@ -8,6 +8,7 @@
 #include "kernel/kernel_text.hpp"
 #include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/gdb_option.hpp"
 #include "sim/cli/pictures.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
@@ -47,21 +48,23 @@ private:
     std::optional<record::SampleRateLowered> last_;
 };
 
-RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Pictures& pictures) {
+RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Pictures& pictures,
+                                 RunDebugger* debugger) {
     ProgressLine progress;
     const auto notify = [&](const std::string& message) {
         progress.clear();
         tell(fmt::format("pmusim: {}\n", message));
     };
     const auto poll = [&](Picoseconds elapsed) {
-        if (progress.is_due()) {
+        // gdb may share the terminal.
+        if (debugger == nullptr && progress.is_due()) {
             progress.show(fmt::format(
                 "pmusim: {:.3f} s simulated in {:.0f} s; Ctrl-C ends the run and keeps the results",
                 in_seconds(elapsed), progress.host_seconds()));
         }
         return caught_stop_signal();
     };
-    return simulate(plan, journal, {notify, poll, pictures.board_observers()});
+    return simulate(plan, journal, {notify, poll, pictures.board_observers(), debugger});
 }
 
 /// The findings of the one run stay as they are if the reruns cannot be had.
@@ -101,7 +104,8 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     Pictures pictures(Pictures::requested_by(line), plan, journal);
     KernelLog log;
     journal.subscribe(log);
-    RunResult result = simulate_with_progress(plan, journal, pictures);
+    RunResult result =
+        simulate_with_progress(plan, journal, pictures, debugger_for(line, plan.machine).get());
     log.show();
     if (reruns != nullptr) {
         test_findings(plan, result, *reruns);
@@ -228,27 +232,27 @@ int run_program(const CommandLine& line) {
 }  // namespace
 
 Subcommand stat_command() {
-    return {
-        "stat",
-        "count a program's events, as perf stat does",
-        "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
-        "  pmusim stat noploop 10\n"
-        "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
-        {counting_options(), target_options(), machine_options(), simulation_options(), picture_options()},
-        true,
-        count_program};
+    return {"stat",
+            "count a program's events, as perf stat does",
+            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+            "  pmusim stat noploop 10\n"
+            "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
+            {counting_options(), target_options(), machine_options(), simulation_options(), picture_options(),
+             debugging_options()},
+            true,
+            count_program};
 }
 
 Subcommand record_command() {
-    return {
-        "record",
-        "sample a program into a file that perf report reads",
-        "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
-        "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
-        "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
-        {sampling_options(), target_options(), machine_options(), simulation_options(), picture_options()},
-        true,
-        record_program};
+    return {"record",
+            "sample a program into a file that perf report reads",
+            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+            "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
+            "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
+            {sampling_options(), target_options(), machine_options(), simulation_options(), picture_options(),
+             debugging_options()},
+            true,
+            record_program};
 }
 
 Subcommand run_command() {
@@ -256,7 +260,7 @@ Subcommand run_command() {
             "run a program, with no event open",
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim run --json run.json ./a.out input.txt\n",
-            {machine_options(), simulation_options(), picture_options()},
+            {machine_options(), simulation_options(), picture_options(), debugging_options()},
             true,
             run_program};
 }

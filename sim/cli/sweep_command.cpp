@@ -65,6 +65,9 @@ private:
     }
 
     static void refuse_outputs(const CommandLine& line) {
+        if (line.has("gdb")) {
+            throw Error("a sweep's runs cannot be debugged; leave out --gdb, or make the one run by itself");
+        }
         for (const char* option : {"output", "json", "html", "trace", "vcd"}) {
             if (line.text(option).value_or(null_device) != null_device) {
                 throw Error("every run would write '{}'; leave out --{}, for a sweep writes only its rows",

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/board/run_debugger.hpp"
+#include "sim/cli/command_line.hpp"
+
+namespace pmusim {
+
+/// --gdb.
+OptionGroup debugging_options();
+
+/// Null if the command line asks for none.
+std::unique_ptr<RunDebugger> debugger_for(const CommandLine& line, const Machine& machine);
+
+}  // namespace pmusim

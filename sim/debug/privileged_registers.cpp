@@ -1,0 +1,115 @@
+// The registers that a booted core has beyond those of a program.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cores/isa/arm32/system/arm32_system.hpp"
+#include "cores/isa/arm64/state.hpp"
+#include "cores/isa/arm64/system/fields.hpp"
+#include "cores/isa/arm64/system/system.hpp"
+#include "sim/debug/packets.hpp"
+#include "sim/debug/register_set.hpp"
+
+namespace pmusim::debug {
+namespace {
+
+constexpr unsigned word = 32;
+constexpr unsigned doubleword = 64;
+
+DebugRegister& cpsr_of(RegisterSet& set) {
+    return *std::ranges::find(set.features.front().registers, "cpsr", &DebugRegister::name);
+}
+
+Feature& add_system_feature(RegisterSet& set) {
+    return set.features.emplace_back(Feature{.name = "pmusim.system", .group = "system"});
+}
+
+DebugRegister system_register(SystemArchitecture& system, std::string_view name, unsigned bits,
+                              SystemRegister id) {
+    const auto read = [&system, id](const Registers&) {
+        return system.read_register(id, Level::kernel).value();
+    };
+    const auto write = [&system, id](Registers&, u128 value) {
+        if (!system.write_register(id, value, Level::kernel)) {
+            throw BadPacket();
+        }
+    };
+    return {std::string(name), bits, fmt::format("uint{}", bits), read, write};
+}
+
+/// `place` finds it among the registers, whose layout depends on the mode.
+template <typename Place>
+DebugRegister banked(std::string name, Place place) {
+    return {.name = std::move(name),
+            .bits = word,
+            .type = "uint32",
+            .read = [place](Registers copy) { return place(copy); },
+            .write = [place](Registers& registers, u128 value) { place(registers) = value; }};
+}
+
+void add_banked_registers(Feature& feature) {
+    using namespace arm32::system;
+    constexpr auto banks = std::to_array<std::pair<std::string_view, Mode>>({{"usr", Mode::user},
+                                                                             {"svc", Mode::supervisor},
+                                                                             {"abt", Mode::abort},
+                                                                             {"und", Mode::undefined},
+                                                                             {"irq", Mode::irq},
+                                                                             {"fiq", Mode::fiq}});
+    feature.registers.push_back(banked("spsr", spsr));
+    for (const auto& [suffix, mode] : banks) {
+        for (const auto& [name, number] : {std::pair{"sp", arm32::sp}, {"lr", arm32::lr}}) {
+            const auto place = [bank = mode, index = number](Registers& registers) -> u64& {
+                return banked_register(registers, bank, index);
+            };
+            feature.registers.push_back(banked(fmt::format("{}_{}", name, suffix), place));
+        }
+    }
+}
+
+RegisterSet registers_of(Arm32System& system) {
+    using namespace arm32::system;
+    RegisterSet set = arm32_registers();
+    cpsr_of(set).read = read_whole_cpsr;
+    cpsr_of(set).write = [&system](Registers& registers, u128 value) {
+        write_whole_cpsr(registers, value);
+        system.update_context();
+    };
+    Feature& feature = add_system_feature(set);
+    add_banked_registers(feature);
+    for (const ControlRegister& row : control_register_table()) {
+        if (std::ranges::count(feature.registers, row.name, &DebugRegister::name) == 0) {
+            feature.registers.push_back(system_register(system, row.name, word, row.id));
+        }
+    }
+    return set;
+}
+
+RegisterSet registers_of(arm64::System& system) {
+    using namespace arm64;
+    RegisterSet set = arm64_registers();
+    cpsr_of(set).read = [&system](const Registers&) { return system.pstate(); };
+    cpsr_of(set).write = [&system](Registers& registers, u128 value) {
+        if (pstate::m.of(value) != pstate::m.of(system.pstate())) {
+            throw BadPacket();
+        }
+        write_nzcv(registers, value);
+        registers.slots[slot::exception_masks] = value & pstate::daif.mask();
+    };
+#define PMUSIM_REGISTER_TEXT(name, ...) #name,
+    constexpr std::array names = {PMUSIM_AARCH64_REGISTERS(PMUSIM_REGISTER_TEXT)};
+    Feature& feature = add_system_feature(set);
+    for (std::size_t row = 0; row < names.size(); ++row) {
+        feature.registers.push_back(system_register(system, names[row], doubleword, register_rows[row].id));
+    }
+    return set;
+}
+
+}  // namespace
+
+RegisterSet privileged_registers(SystemArchitecture& system) {
+    auto* const arm32 = dynamic_cast<Arm32System*>(&system);
+    return arm32 != nullptr ? registers_of(*arm32) : registers_of(dynamic_cast<arm64::System&>(system));
+}
+
+}  // namespace pmusim::debug

@@ -1,0 +1,116 @@
+#include "sim/debug/process_target.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include "kernel/process/signals/delivery.hpp"
+#include "sim/debug/signals.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim::debug {
+
+using namespace process;
+
+std::optional<Target::Program> ProcessTarget::program() {
+    const Process& process = *system_.tasks.find_process(first_task.pid);
+    return Program{process.program_path, process.auxiliary_vector};
+}
+
+std::vector<ThreadId> ProcessTarget::threads() {
+    std::vector<ThreadId> ids;
+    if (const Process* process = system_.tasks.find_process(first_task.pid)) {
+        std::ranges::transform(process->tasks, std::back_inserter(ids),
+                               [](const Task* each) { return each->id.tid; });
+    }
+    return ids;
+}
+
+std::optional<ThreadId> ProcessTarget::thread_on(unsigned core) {
+    const Task* current = system_.scheduler.current(core);
+    if (current == nullptr || current->id.pid != first_task.pid) {
+        return std::nullopt;
+    }
+    return current->id.tid;
+}
+
+std::string ProcessTarget::describe(ThreadId thread) {
+    const Task& described = task(thread);
+    const std::string name = printable(described.name);
+    if (thread_on(described.cpu) == thread) {
+        return fmt::format("{}, on CPU {}", name, described.cpu);
+    }
+    return fmt::format("{}, {}", name, described.state == TaskState::sleeping ? "sleeping" : "runnable");
+}
+
+Registers& ProcessTarget::registers(ThreadId thread) {
+    Task& owner = task(thread);
+    return thread_on(owner.cpu) == thread ? cores_[owner.cpu]->registers() : owner.registers;
+}
+
+std::optional<u64> ProcessTarget::physical_address(ThreadId thread, u64 address) {
+    const std::optional<Mapping> mapping = task(thread).process.space.translate(address, Access::read);
+    return mapping ? std::optional(mapping->physical_page + offset_in_page(address)) : std::nullopt;
+}
+
+// Giving an untouched page its frame would spare the program a fault, so it is read from its source.
+u64 ProcessTarget::read_memory(ThreadId thread, u64 address, std::span<u8> bytes) {
+    const AddressSpace& space = task(thread).process.space;
+    if (const std::optional<u64> place = physical_address(thread, address)) {
+        std::ranges::copy(space.memory().read(*place, bytes.size()), bytes.begin());
+        return bytes.size();
+    }
+    const Region* region = space.region_at(address);
+    if (region == nullptr || !region->allows(Access::read)) {
+        return 0;
+    }
+    std::array<u8, page_size> page{};
+    const u64 offset = region->offset + (page_of(address) - region->start);
+    if (region->pages ? !region->pages->peek(offset, page)
+                      : region->source && region->source->read_at(offset, page) == 0) {
+        return 0;
+    }
+    std::ranges::copy(std::span(page).subspan(offset_in_page(address), bytes.size()), bytes.begin());
+    return bytes.size();
+}
+
+// As with ptrace, a private page can be written whatever its rights.
+bool ProcessTarget::write_memory(ThreadId thread, u64 address, std::span<const u8> bytes) {
+    AddressSpace& space = task(thread).process.space;
+    const u64 page = page_of(address);
+    const Region* region = space.region_at(address);
+    const bool lends_right = region != nullptr && !region->pages && !region->allows(Access::write);
+    const int protection = lends_right ? region->protection : 0;
+    if (lends_right) {
+        space.protect(page, page + page_size, protection | PROT_WRITE);
+    }
+    std::optional<Mapping> mapping;
+    try {
+        space.handle_fault(address, Access::write);
+        mapping = space.translate(address, Access::write);
+    } catch (const OutOfMemory&) {
+        mapping.reset();
+    }
+    if (mapping) {
+        std::ranges::copy(
+            bytes,
+            space.memory().modify(mapping->physical_page + offset_in_page(address), bytes.size()).begin());
+    }
+    if (lends_right) {
+        space.protect(page, page + page_size, protection);
+    }
+    return mapping.has_value();
+}
+
+bool ProcessTarget::send_signal(ThreadId thread, int signal) {
+    const std::optional<int> number = to_host_signal(signal);
+    if (!number || *number > system_.abi->data_model().conventions.signals.count ||
+        is_dropped(task(thread), *number)) {
+        return false;
+    }
+    process::send_signal(system_, task(thread), {.number = *number, .code = SI_USER});
+    return true;
+}
+
+}  // namespace pmusim::debug

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cores/core.hpp"
+#include "kernel/process/context.hpp"
+#include "sim/debug/target.hpp"
+
+namespace pmusim::debug {
+
+/// The command's process under the kernel model. Its children run unobserved.
+class ProcessTarget final : public Target {
+public:
+    ProcessTarget(process::System& system, std::span<Core* const> cores, RegisterSet register_set)
+        : system_(system), cores_(cores), register_set_(std::move(register_set)) {}
+
+    const RegisterSet& register_set(ThreadId /*thread*/) const override { return register_set_; }
+    std::optional<Program> program() override;
+    std::vector<ThreadId> threads() override;
+    std::optional<ThreadId> thread_on(unsigned core) override;
+    std::string describe(ThreadId thread) override;
+    Registers& registers(ThreadId thread) override;
+    std::optional<u64> physical_address(ThreadId thread, u64 address) override;
+    u64 read_memory(ThreadId thread, u64 address, std::span<u8> bytes) override;
+    bool write_memory(ThreadId thread, u64 address, std::span<const u8> bytes) override;
+    bool send_signal(ThreadId thread, int signal) override;
+
+private:
+    process::Task& task(ThreadId thread) { return *system_.tasks.find(thread); }
+
+    process::System& system_;
+    std::span<Core* const> cores_;
+    RegisterSet register_set_;
+};
+
+}  // namespace pmusim::debug
