@@ -13,7 +13,32 @@ std::vector<const Alarm*>& all_alarms() {
     return alarms;
 }
 
+/// Alarm::next(), if it is still to come.
+Picoseconds next_alarm = 0;
+
+/// The time up to which a thread has waited without telling SystemC.
+Picoseconds passed_quietly = 0;
+
+Picoseconds time_stamp() {
+    return sc_core::sc_time_stamp().value();
+}
+
 }  // namespace
+
+Picoseconds systemc_now() {
+    return std::max(time_stamp(), passed_quietly);
+}
+
+void wait_until(Picoseconds time) {
+    // So that sc_start() returns when it should, more or less, even if no other process ever has work.
+    constexpr Picoseconds longest_quiet = picoseconds_per_second / 100;
+    const Picoseconds stretch = time - time_stamp();
+    if (stretch < longest_quiet && stretch < sc_core::sc_time_to_pending_activity().value()) {
+        passed_quietly = time;
+    } else {
+        sc_core::wait(to_sc_time(stretch));
+    }
+}
 
 int run_systemc_main(int argc, char** argv) {
     setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
@@ -26,26 +51,29 @@ Alarm::Alarm() {
 
 Alarm::~Alarm() {
     std::erase(all_alarms(), this);
+    next_alarm = 0;
 }
 
 void Alarm::set(Picoseconds time) {
     time_ = time;
+    next_alarm = 0;
     event_.cancel();
     if (time != never) {
-        const Picoseconds now = systemc_now();
-        event_.notify(to_sc_time(time > now ? time - now : 0));
+        event_.notify(to_sc_time(time > systemc_now() ? time - time_stamp() : 0));
     }
 }
 
 Picoseconds Alarm::next() {
     const Picoseconds now = systemc_now();
-    Picoseconds earliest = never;
-    for (const Alarm* alarm : all_alarms()) {
-        if (alarm->time_ > now) {
-            earliest = std::min(earliest, alarm->time_);
+    if (next_alarm <= now) {
+        next_alarm = never;
+        for (const Alarm* alarm : all_alarms()) {
+            if (alarm->time_ > now) {
+                next_alarm = std::min(next_alarm, alarm->time_);
+            }
         }
     }
-    return earliest;
+    return next_alarm;
 }
 
 }  // namespace pmusim

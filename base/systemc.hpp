@@ -12,10 +12,12 @@ namespace pmusim {
 /// An interrupt or trigger level.
 using Line = sc_core::sc_signal<bool>;
 
-/// SystemC's time, whose resolution must be the default of one picosecond.
-inline Picoseconds systemc_now() {
-    return sc_core::sc_time_stamp().value();
-}
+/// The present. SystemC's resolution must be the default of one picosecond. Its own time stamp may lag behind
+/// this, by a stretch in which it had nothing to do.
+Picoseconds systemc_now();
+
+/// Lets time pass, for a thread. If nothing else is due by then, that takes no switch to SystemC's scheduler.
+void wait_until(Picoseconds time);
 
 inline sc_core::sc_time to_sc_time(Picoseconds time) {
     return sc_core::sc_time::from_value(time);

@@ -87,11 +87,11 @@ void Core::main() {
 void Core::synchronise() {
     const Picoseconds local = now();
     if (local > systemc_now()) {
-        wait(to_sc_time(local - systemc_now()));
+        wait_until(local);
     }
     // Waiting for the least step of time lets every delta cycle run, however many there are.
     if (sc_core::sc_pending_activity_at_current_time()) {
-        wait(to_sc_time(1));
+        wait_until(systemc_now() + 1);
     }
     begin_turn();
 }
@@ -113,6 +113,19 @@ const Budget& Core::budget(Level level) {
         probe().overflows.expect(budget_, totals());
     }
     return budget_;
+}
+
+bool Core::takes_from_headroom(const EventCounts& cost) {
+    if (headroom_.left == 0) {
+        budget_.clear();
+        counters_->add_allowances(Level::kernel, budget_);
+        headroom_ = {.left = never};
+        for (const Allowance& allowance : budget_) {
+            headroom_ = {headroom_.events | allowance.events, std::min(headroom_.left, allowance.remaining)};
+        }
+    }
+    headroom_.left -= std::min(headroom_.left, cost.sum(headroom_.events));
+    return headroom_.left > 0;
 }
 
 Progress Core::progress() const {
@@ -139,8 +152,10 @@ void Core::spend(KernelWork& work, bool interruptible) {
             end = work.cycles_done + std::min(end - work.cycles_done, cycles_until(Alarm::next()));
         }
         u64 overflow = never;
-        for (const Allowance& allowance : budget(Level::kernel)) {
-            overflow = std::min(overflow, cycles_to_use_up(work, allowance));
+        if (!takes_from_headroom(work.cost)) {
+            for (const Allowance& allowance : budget(Level::kernel)) {
+                overflow = std::min(overflow, cycles_to_use_up(work, allowance));
+            }
         }
         spend_part(work, std::min(end, overflow) - work.cycles_done);
         if (overflow <= end) {
@@ -153,7 +168,7 @@ void Core::spend_part(KernelWork& work, u64 cycles) {
     EventCounts& totals = engine_.totals().kernel;
     const u64 all_cycles = work.cost[Event::cycles];
     if (cycles == all_cycles) {
-        totals.add(work.cost);
+        add_events(totals, work.cost);
     } else {
         for (std::size_t event = 0; event < event_count; ++event) {
             if (const u64 cost = work.cost.counts[event]; cost != 0) {
@@ -169,8 +184,7 @@ void Core::spend_part(KernelWork& work, u64 cycles) {
 void Core::spend_instruction(u64 cycles) {
     cycles = std::max<u64>(cycles, 1);
     one_instruction_[Event::cycles] = cycles;
-    const auto is_near = [&](const Allowance& allowance) { return allowance.remaining <= cycles + 1; };
-    if (std::ranges::any_of(budget(Level::kernel), is_near)) {
+    if (!takes_from_headroom(one_instruction_)) {
         KernelWork work{one_instruction_};
         spend(work, false);
         return;
@@ -181,9 +195,13 @@ void Core::spend_instruction(u64 cycles) {
 }
 
 void Core::count(Event event) {
-    const bool overflows = std::ranges::any_of(budget(Level::kernel), [&](const Allowance& allowance) {
+    const auto is_used_up = [&](const Allowance& allowance) {
         return allowance.remaining == 1 && (allowance.events & set_of(event)) != 0;
-    });
+    };
+    one_event_[event] = 1;
+    const bool overflows =
+        !takes_from_headroom(one_event_) && std::ranges::any_of(budget(Level::kernel), is_used_up);
+    one_event_[event] = 0;
     ++engine_.totals().kernel[event];
     if (event == Event::exceptions) {
         probe().at_last_exception = progress();
@@ -288,6 +306,7 @@ std::optional<u64> Core::read_register(SystemRegister id, Level level) {
 }
 
 bool Core::write_register(SystemRegister id, u64 value, Level level) {
+    headroom_ = {};
     return std::ranges::any_of(
         register_owners_, [&](SystemRegisters* owner) { return owner->write_register(id, value, level); });
 }

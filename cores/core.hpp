@@ -96,6 +96,8 @@ private:
     void synchronise();
     u64 cycles_until(Picoseconds time) const;
     const Budget& budget(Level level);
+    /// For kernel work that is about to be spent. False if it may use up an allowance.
+    bool takes_from_headroom(const EventCounts& cost);
     Progress progress() const;
     /// After code that may have used up an allowance.
     void let_counters_catch_up(Level level);
@@ -126,12 +128,21 @@ private:
     std::optional<Trap> trap_;
     bool needs_only_a_turn_ = false;
     Picoseconds turn_at_ = 0;
+    /// The alarm up to which the engine's slice reaches.
+    Picoseconds slice_alarm_ = 0;
 
     ExceptionSink* sink_ = nullptr;
     EventConsumer* counters_ = nullptr;
     std::vector<SystemRegisters*> register_owners_;
     Budget budget_;
+    /// No allowance of the kernel's is used up while the sum of `events` grows by less than `left`. It saves
+    /// asking the PMU at every step, and is empty when that has to be done again.
+    struct Headroom {
+        EventSet events = 0;
+        u64 left = 0;
+    } headroom_;
     EventCounts one_instruction_;
+    EventCounts one_event_;
 };
 
 }  // namespace pmusim

@@ -8,11 +8,13 @@
 namespace pmusim {
 namespace {
 
-/// When a counter of cycles will next overflow, if that is within a second of `cycle`.
+/// When a counter of cycles will next overflow, if that is within an hour of `cycle`.
 Picoseconds overflow_of_cycles(const Budget& budget, const Clock& clock, u64 cycle) {
+    constexpr u64 seconds_per_hour = 3600;
     Picoseconds first = never;
     for (const Allowance& allowance : budget) {
-        if (allowance.events == set_of(Event::cycles) && allowance.remaining < clock.hz()) {
+        if (allowance.events == set_of(Event::cycles) &&
+            allowance.remaining < seconds_per_hour * clock.hz()) {
             first = std::min(first, clock.time_of(cycle + allowance.remaining));
         }
     }
@@ -26,6 +28,7 @@ Trap Core::run_user_code() {
         do {
             run_slice(Alarm::next(), true);
         } while (needs_only_a_turn_ && wait_for_turn());
+        needs_only_a_turn_ = false;
         let_counters_catch_up(level());
         if (trap_) {
             return *std::exchange(trap_, std::nullopt);
@@ -38,12 +41,18 @@ void Core::run_slice(Picoseconds alarm, bool in_step) {
     const Picoseconds quantum_end = turns_.end_of_quantum(now());
     const u64 turn_cycles = cycles_until(quantum_end);
     const u64 cycles_before = totals().sum(set_of(Event::cycles));
-    const Budget& allowed = budget(level());
-    if (turns_.shares_pmu_line()) {
-        turns_.foresee_overflow(index_, overflow_of_cycles(allowed, clock_, cycle_));
-    }
     engine_.cpu().irq_is_up = irq_.read();
-    trap_ = engine_.run(cycles_until(alarm), allowed, turn_cycles, in_step);
+    if (needs_only_a_turn_ && alarm == slice_alarm_) {
+        trap_ = engine_.run_on(turn_cycles, in_step);
+    } else {
+        slice_alarm_ = alarm;
+        headroom_ = {};
+        const Budget& allowed = budget(level());
+        if (turns_.shares_pmu_line()) {
+            turns_.foresee_overflow(index_, overflow_of_cycles(allowed, clock_, cycle_));
+        }
+        trap_ = engine_.run(cycles_until(alarm), allowed, turn_cycles, in_step);
+    }
     const u64 cycles = totals().sum(set_of(Event::cycles)) - cycles_before;
     cycle_ += cycles;
 
@@ -66,7 +75,7 @@ bool Core::wait_for_turn() {
     }
     // Another core's thread may take turns for this one meanwhile.
     while (turn_at_ > systemc_now()) {
-        wait(to_sc_time(turn_at_ - systemc_now()));
+        wait_until(turn_at_);
     }
     std::erase(waiting, this);
     begin_turn();

@@ -29,26 +29,27 @@ struct alignas(64) Block {
     /// Runs left until fast-forward next looks at the loop that this block closes.
     u64 runs_until_analysis = 0;
     Location end;
-    /// Never used again, unlike the block's address, and never 0.
-    u32 id = 0;
-    FunctionId function = 0;
     /// The path bits that bear on timing or events.
     u64 path_mask = 0;
-    /// These four are filled in by BlockRunner when it first needs them.
-    std::vector<Op> quick_ops;
+    /// Never used again, unlike the block's address, and never 0.
+    u32 id = 0;
+    /// These three, and the two lists of ops below, are filled in by BlockRunner when it first needs them.
     BranchPredictor::Index predictor_index;
+    const Op* first_quick_op = nullptr;
     /// By whether its branch is taken. An indirect branch has no link.
     std::array<Link, 2> links;
-    std::vector<Op> careful_ops;
 
-    Location start;
     QuietCode::Question fetch;
+    Location start;
     BranchSite branch;
 
     /// Beyond the pipeline's backlog, if its fetches hit; `must_step` if it cannot be run whole.
     i64 most_cycles = 0;
     /// Likewise, if its data accesses hit too.
     i64 most_hit_cycles = 0;
+    FunctionId function = 0;
+    std::vector<Op> quick_ops;
+    std::vector<Op> careful_ops;
     /// As decoded, for stepping.
     std::vector<Op> ops;
     std::vector<Instruction> instructions;

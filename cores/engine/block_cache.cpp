@@ -18,7 +18,8 @@ u64 bytes_of(const Block& block) {
            copies_of_ops * block.ops.size() * sizeof(Op);
 }
 
-void raise_to(EventTally& most, const EventTally& events) {
+void raise_to(EventTally& __restrict most, const EventTally& __restrict events) {
+#pragma GCC unroll 64
     for (std::size_t event = 0; event < event_count; ++event) {
         most.counts[event] = std::max(most.counts[event], events.counts[event]);
     }
@@ -172,7 +173,7 @@ void BlockCache::set_bounds(Block& block) {
         const EventTally hit_events = most_events(instruction, with_hits(worst), timing_);
         raise_to(most_per_instruction_, most_events(instruction, worst, timing_));
         raise_to(most_per_hit_, hit_events);
-        block.most_hit_events.add(hit_events);
+        add_events(block.most_hit_events, hit_events);
         if (instruction.emulated) {
             block.most_hit_events.add(emulation_.cost);
         }

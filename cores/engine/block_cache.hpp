@@ -48,9 +48,12 @@ public:
     const EventTally& most_per_hit() const { return most_per_hit_; }
 
 private:
-    static constexpr unsigned shortcut_count = 8192;
+    static constexpr unsigned shortcut_count = 16384;
 
-    static unsigned shortcut_index(Location location) { return (location.pc >> 1) % shortcut_count; }
+    /// The second term fills the places that instructions of four bytes would leave unused.
+    static unsigned shortcut_index(Location location) {
+        return (location.pc / 2 ^ location.pc / 2 / shortcut_count) % shortcut_count;
+    }
 
     void page_became_code(u64 physical_page) override;
     void code_page_changes(u64 physical_page) override;

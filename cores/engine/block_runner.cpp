@@ -36,7 +36,7 @@ std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const Room
         chain_left_ = longest_chain;
         enter_slowly(first);
         while (chain_left_ == 0 && memo_.bytes() < memo_limit_) {
-            end_chain();
+            chain_left_ = longest_chain;
             choose_next();
         }
     } catch (const Fault& fault) {
@@ -45,24 +45,19 @@ std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const Room
     } catch (const NeedsStep& request) {
         unfinished_ = abandon(*request.op);
     }
-    end_chain();
     memo_.set_state(state_);
     return std::exchange(unfinished_, std::nullopt);
-}
-
-void BlockRunner::end_chain() {
-    memo_.note_runs(std::span(tallies_).subspan(std::exchange(chain_left_, longest_chain)));
 }
 
 BlockRunner::Unfinished BlockRunner::abandon(const Op& failed) const {
     return {block_, block_->start_of_group(failed.instruction), failed.instruction + 1U};
 }
 
-[[gnu::always_inline]] inline void BlockRunner::enter(Block& block, const std::vector<Op>& ops) {
+[[gnu::always_inline]] inline void BlockRunner::enter(Block& block, const Op* first) {
     block_ = &block;
     location = block.end;
     path_bits = 0;
-    ops.front().run(*this, ops.data());
+    first->run(*this, first);
 }
 
 [[gnu::always_inline]] inline Block* BlockRunner::quiet_successor() const {
@@ -74,8 +69,8 @@ BlockRunner::Unfinished BlockRunner::abandon(const Op& failed) const {
 [[gnu::always_inline]] inline bool BlockRunner::apply(const Transition& transition) {
     state_ = transition.to;
     margin_ -= transition.cost;
-    tallies_[--chain_left_] = transition.tally;
-    return !rarely(chain_left_ == 0);
+    memo_.note_run(transition.tally);
+    return !rarely(--chain_left_ == 0);
 }
 
 [[gnu::always_inline]] inline void BlockRunner::go_on(Block& next) {
@@ -83,7 +78,7 @@ BlockRunner::Unfinished BlockRunner::abandon(const Op& failed) const {
         choose_next();
     } else {
         --next.runs_until_analysis;
-        enter(next, next.quick_ops);
+        enter(next, next.first_quick_op);
     }
 }
 
@@ -188,7 +183,7 @@ void BlockRunner::enter_slowly(Block& block) {
         if (block.quick_ops.empty()) {
             make_quick_ops(block);
         }
-        enter(block, block.quick_ops);
+        enter(block, block.first_quick_op);
         return;
     }
     if (block.careful_ops.empty()) {
@@ -196,7 +191,7 @@ void BlockRunner::enter_slowly(Block& block) {
     }
     slack_ = cycles_left() - block.most_hit_cycles;
     outcomes_checked_ = 0;
-    enter(block, block.careful_ops);
+    enter(block, block.careful_ops.data());
 }
 
 void BlockRunner::follow_branch(const Block& block) {
@@ -277,6 +272,7 @@ Op BlockRunner::last_op(Block& block) const {
 void BlockRunner::make_quick_ops(Block& block) const {
     block.quick_ops = block.ops;
     block.quick_ops.back() = last_op(block);
+    block.first_quick_op = block.quick_ops.data();
     block.most_quick_cycles = block.most_cycles;
 }
 

@@ -68,10 +68,9 @@ private:
     /// False at the end of a chain.
     bool apply(const Transition& transition);
     void go_on(Block& next);
-    void end_chain();
     void choose_next();
     void enter_slowly(Block& block);
-    void enter(Block& block, const std::vector<Op>& ops);
+    void enter(Block& block, const Op* first);
     /// Of Room::cycles, less the backlog.
     i64 cycles_left() const { return margin_ + beyond_margin_; }
 
@@ -102,8 +101,6 @@ private:
     i64 slack_ = 0;
     u64 outcomes_checked_ = 0;
     std::optional<Unfinished> unfinished_;
-    /// Those of the chain, from the last place down.
-    std::array<u32, longest_chain> tallies_{};
 };
 
 }  // namespace pmusim

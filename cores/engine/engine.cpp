@@ -52,19 +52,33 @@ void Engine::drop_blocks_if_stale() {
     }
 }
 
+void Engine::bound_memory() {
+    if (memo_.bytes() > blocks_.bytes() + spare_memo_bytes) {
+        memo_.clear();
+        loop_.head = nullptr;
+    }
+    bytes_last_seen_ = remembered_bytes();
+    host_memory_.enforce();
+}
+
 std::optional<Trap> Engine::run(u64 cycles, const Budget& budget, u64 turn, bool in_step) {
     slice_.begin(cycles, budget, turn, in_step);
+    return run_slice();
+}
+
+std::optional<Trap> Engine::run_on(u64 turn, bool in_step) {
+    slice_.begin_turn(turn, in_step);
+    return run_slice();
+}
+
+std::optional<Trap> Engine::run_slice() {
     if (loop_.head != nullptr) {
         loop_.head->runs_until_analysis = 0;
     }
     while (!slice_.is_over()) {
         drop_blocks_if_stale();
-        if (memo_.bytes() > blocks_.bytes() + spare_memo_bytes) {
-            memo_.clear();
-            loop_.head = nullptr;
-        }
-        if (remembered_bytes() != std::exchange(bytes_last_seen_, remembered_bytes())) {
-            host_memory_.enforce();
+        if (Engine::remembered_bytes() != bytes_last_seen_) {
+            bound_memory();
         }
         if ((debugger_ != nullptr && step_for_debugger()) || resume_block()) {
             continue;
@@ -110,15 +124,9 @@ void Engine::stop(const Trap& trap) {
     slice_.end();
 }
 
-void Engine::account(const Tally& tally, u64 times) {
+[[gnu::flatten]] void Engine::account(const Tally& tally, u64 times) {
     tally.add_to(totals_.at(cpu_.level), times);
-    if (probe_.functions != nullptr) {
-        // Taking a tally off again is far quicker than clearing every event.
-        static EventCounts zero_between_calls;
-        tally.add_to(zero_between_calls, 1);
-        probe_.counts.add(tally.function(), zero_between_calls, times);
-        tally.add_to(zero_between_calls, -u64{1});
-    }
+    probe_.counts.add(tally.function(), tally, times);
 }
 
 void Engine::account_emulations(u64 count) {

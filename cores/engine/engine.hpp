@@ -41,6 +41,8 @@ public:
     /// before and after a synchronising instruction, which it runs only as the first of a core that is in
     /// step.
     std::optional<Trap> run(u64 cycles, const Budget& budget, u64 turn = never, bool in_step = true);
+    /// Another turn of a run() that only the end of its turn has stopped.
+    std::optional<Trap> run_on(u64 turn, bool in_step);
     /// Whether the last run() used up its cycles or an allowance.
     bool has_reached_limit() const { return slice_.has_reached_limit(); }
     /// Runs one instruction, or a branch and its delay slot.
@@ -84,6 +86,8 @@ private:
     u64 remembered_bytes() const override { return blocks_.bytes() + memo_.bytes(); }
     void forget() override;
     void drop_blocks_if_stale();
+    void bound_memory();
+    std::optional<Trap> run_slice();
     /// Null, with the trap noted, if the fetch faults.
     Block* next_block();
     void stop(const Trap& trap);

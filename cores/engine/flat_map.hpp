@@ -29,7 +29,7 @@ public:
     }
 
     /// The key must be new. What find() gave before is no longer valid.
-    const Value& insert(u64 first, u64 second, const Value& value) {
+    [[gnu::noinline]] const Value& insert(u64 first, u64 second, const Value& value) {
         if (++size_ * slots_per_entry > slots_.size()) {
             const std::span<const Slot> old_slots = slots_;
             const std::unique_ptr<ZeroedPages> old_pages = resize(2 * slots_.size());

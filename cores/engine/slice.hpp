@@ -17,8 +17,6 @@ public:
     explicit Slice(const EventTotals& totals) : totals_(totals) {}
 
     void begin(u64 cycles, const Budget& budget, u64 turn, bool in_step) {
-        // A cap keeps the sums below far from overflow. It is two years at 1 GHz.
-        constexpr u64 most = bit(56);
         limits_.clear();
         add_limit({set_of(Event::cycles), std::min(cycles, most)});
         for (const Allowance& allowance : budget) {
@@ -28,6 +26,11 @@ public:
                 add_limit(allowance);
             }
         }
+        begin_turn(turn, in_step);
+    }
+
+    /// Goes on with the limits that are left.
+    void begin_turn(u64 turn, bool in_step) {
         turn_left_ = std::min(turn, most);
         over_ = false;
         fresh_ = in_step;
@@ -107,6 +110,9 @@ public:
     }
 
 private:
+    /// A cap on cycles, which keeps the sums here far from overflow. It is two years at 1 GHz.
+    static constexpr u64 most = bit(56);
+
     struct Limit {
         EventSet events = 0;
         Levels levels;

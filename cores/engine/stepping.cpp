@@ -99,10 +99,7 @@ void Engine::time_group(const Block& block, unsigned first, unsigned end) {
 }
 
 void Engine::account_steps(const Block& block) {
-    EventCounts& totals = totals_.at(cpu_.level);
-    for (std::size_t event = 0; event < event_count; ++event) {
-        totals.counts[event] += steps_.counts[event];
-    }
+    add_events(totals_.at(cpu_.level), steps_);
     probe_.counts.add(block.function, steps_);
     if (tracing_) {
         loop_.parts.push_back(memo_.tally_of(block.function, steps_));

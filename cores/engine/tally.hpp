@@ -8,6 +8,15 @@
 
 namespace pmusim {
 
+/// EventArray::add() for where it is done at every step: the compiler makes vector instructions of this one.
+template <typename Total, typename Count>
+void add_events(EventArray<Total>& __restrict totals, const EventArray<Count>& __restrict events) {
+#pragma GCC unroll 64
+    for (std::size_t event = 0; event < event_count; ++event) {
+        totals.counts[event] += events.counts[event];
+    }
+}
+
 /// The events of some instructions of one function, in a form that is small and quick to add many times over.
 /// It is a view of words that are kept elsewhere.
 class Tally {
@@ -37,6 +46,16 @@ public:
     void add_to(EventCounts& totals, u64 times) const {
         const char32_t* count = words_ + first_count;
         for_each_bit(present(), [&](unsigned event) { totals.counts[event] += *count++ * times; });
+    }
+
+    u64 sum(EventSet events) const {
+        u64 total = 0;
+        for_each_bit(events & present(), [&](unsigned event) {
+            // Without an instruction for it, counting bits is a call. The cycles have none before them.
+            const EventSet before = present() & (bit(event) - 1);
+            total += words_[first_count + (before == 0 ? 0 : std::popcount(before))];
+        });
+        return total;
     }
 
 private:

@@ -85,6 +85,7 @@ PipelineState TimingMemo::state() {
         state_ = states_.number_of(pack(words_, packed_));
         if (*state_ == backlogs_.size()) {
             backlogs_.push_back(pipeline_.backlog());
+            measure();
         }
     }
     return *state_;
@@ -106,21 +107,25 @@ u64 TimingMemo::path_with_outcomes(const Cpu& cpu) {
     return cpu.path_bits | list << path::bit_count;
 }
 
-const Transition& TimingMemo::find_or_work_out(const Block& block, PipelineState from, const Cpu& cpu) {
+[[gnu::flatten]] const Transition& TimingMemo::find_or_work_out(const Block& block, PipelineState from,
+                                                                const Cpu& cpu) {
     const u64 path = path_with_outcomes(cpu);
     const Transition* known = transitions_.find(key_of(block, from), path);
     return known != nullptr ? *known : work_out(block, from, path, cpu);
 }
 
-const Transition& TimingMemo::work_out(const Block& block, PipelineState from, u64 path, const Cpu& cpu) {
+[[gnu::noinline]] const Transition& TimingMemo::work_out(const Block& block, PipelineState from, u64 path,
+                                                         const Cpu& cpu) {
     set_state(from);
     EventTally events;
     const unsigned emulations = time_directly(block, 0, block.instructions.size(), cpu, events);
     const PipelineState to = state();
     const i64 cycles = events[Event::cycles] + emulations * emulation_.cost[Event::cycles];
-    return transitions_.insert(key_of(block, from), path,
-                               {to, number_of_tally(block.function, emulations, events),
-                                cycles + backlog_of(to) - backlog_of(from)});
+    const Transition& added = transitions_.insert(key_of(block, from), path,
+                                                  {to, number_of_tally(block.function, emulations, events),
+                                                   cycles + backlog_of(to) - backlog_of(from)});
+    measure();
+    return added;
 }
 
 u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const EventTally& events) {
@@ -129,18 +134,13 @@ u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const Event
     if (number == runs_.size()) {
         runs_.push_back(0);
         uncollected_.push_back(0);
+        measure();
     }
     return number;
 }
 
-void TimingMemo::note_runs(std::span<const u32> tallies) {
-    std::size_t count = uncollected_count_;
-    for (const u32 tally : tallies) {
-        // Written without a branch, which the host would mispredict.
-        uncollected_[count] = tally;
-        count += runs_[tally]++ == 0 ? 1 : 0;
-    }
-    uncollected_count_ = count;
+void TimingMemo::measure() {
+    bytes_ = transitions_.bytes() + outcome_lists_.bytes() + states_.bytes() + tallies_.bytes();
 }
 
 void TimingMemo::clear() {
@@ -151,7 +151,8 @@ void TimingMemo::clear() {
     backlogs_.clear();
     tallies_ = {};
     runs_.clear();
-    uncollected_.resize(1);
+    uncollected_.clear();
+    measure();
 }
 
 }  // namespace pmusim

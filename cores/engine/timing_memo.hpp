@@ -48,7 +48,11 @@ public:
     /// For a whole block whose path bits and outcomes `cpu` holds.
     const Transition& find_or_work_out(const Block& block, PipelineState from, const Cpu& cpu);
 
-    void note_runs(std::span<const u32> tallies);
+    void note_run(u32 tally) {
+        if (runs_[tally]++ == 0) [[unlikely]] {
+            uncollected_[uncollected_count_++] = tally;
+        }
+    }
 
     /// Calls `visit` with each tally and the number of its runs since the last call.
     template <typename Visit>
@@ -64,9 +68,7 @@ public:
     }
 
     /// Roughly, of the host's memory.
-    u64 bytes() const {
-        return transitions_.bytes() + outcome_lists_.bytes() + states_.bytes() + tallies_.bytes();
-    }
+    u64 bytes() const { return bytes_; }
     /// All runs must have been collected.
     void clear();
 
@@ -77,12 +79,13 @@ private:
     const Transition& work_out(const Block& block, PipelineState from, u64 path, const Cpu& cpu);
     u32 number_of_tally(FunctionId function, u32 emulations, const EventTally& events);
     void load_pipeline();
+    void measure();
 
     FlatMap<Transition> transitions_;
     /// By tally.
     std::vector<u64> runs_;
-    /// The tallies that have runs. It has one place to spare.
-    std::vector<u32> uncollected_ = std::vector<u32>(1);
+    /// The tallies that have runs come first. There is a place for every tally.
+    std::vector<u32> uncollected_;
     std::size_t uncollected_count_ = 0;
 
     Pipeline& pipeline_;
@@ -103,6 +106,7 @@ private:
     /// Numbers each list of outcomes, by the number of the list before with the last one's place, and the
     /// last.
     FlatMap<u64> outcome_lists_;
+    u64 bytes_ = 0;
 };
 
 }  // namespace pmusim

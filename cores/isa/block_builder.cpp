@@ -33,6 +33,8 @@ u32 BlockBuilder::fetch32(unsigned offset) const {
 }
 
 Instruction& BlockBuilder::begin(std::string_view name, u8 size, u32 next_mode) {
+    instructions_.reserve(max_block_instructions);
+    ops_.reserve(max_block_instructions);
     Instruction& instruction = instructions_.emplace_back();
     instruction.name = name;
     instruction.location = next_;

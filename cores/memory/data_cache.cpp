@@ -11,6 +11,7 @@ DataCache::DataCache(const CoreTiming& timing, SharedMemory& shared, Random repl
     : shared_(shared),
       line_shift_(std::countr_zero(timing.l1d.line_bytes)),
       write_policy_(timing.write_policy),
+      prefetches_(timing.prefetch.streams > 0),
       prefetches_from_l2_(timing.prefetch.from_l2),
       merges_(timing.write_policy != WritePolicy::write_back || timing.write_stream_lines > 0),
       lines_(timing.l1d.lines, replacement),
@@ -19,23 +20,38 @@ DataCache::DataCache(const CoreTiming& timing, SharedMemory& shared, Random repl
       write_stream_(timing.write_stream_lines, timing.l1d.line_bytes),
       granules_(shared.ram().size() >> QuietMap::granule_shift) {}
 
-[[gnu::flatten]] void DataCache::access(u64 address, u64 physical_address, unsigned size, Access access,
-                                        AccessOutcome& outcome) {
+void DataCache::access(u64 address, u64 physical_address, unsigned size, Access access,
+                       AccessOutcome& outcome) {
+    if (const u64 tag = physical_address >> line_shift_;
+        tag == (physical_address + size - 1) >> line_shift_) {
+        access_line(address >> line_shift_, tag, size, access, outcome);
+    } else {
+        access_several_lines(address, physical_address, size, access, outcome);
+    }
+}
+
+[[gnu::noinline]] void DataCache::access_several_lines(u64 address, u64 physical_address, unsigned size,
+                                                       Access access, AccessOutcome& outcome) {
     u64 number = address >> line_shift_;
     const u64 end = physical_address + size;
     for (u64 start = physical_address; start < end; ++number) {
         const u64 tag = start >> line_shift_;
         const u64 next = std::min(end, (tag + 1) << line_shift_);
-        const unsigned refills_before = outcome.l1_refills;
-        if (access == Access::write) {
-            store(number, tag, next - start, outcome);
-        } else {
-            load(number, tag, outcome);
-        }
-        if (contention_.watches(tag) && outcome.l1_refills == refills_before) {
-            contend(tag, access, outcome);
-        }
+        access_line(number, tag, next - start, access, outcome);
         start = next;
+    }
+}
+
+[[gnu::flatten]] void DataCache::access_line(u64 number, u64 tag, u32 bytes, Access access,
+                                             AccessOutcome& outcome) {
+    const unsigned refills_before = outcome.l1_refills;
+    if (access == Access::write) {
+        store(number, tag, bytes, outcome);
+    } else {
+        load(number, tag, outcome);
+    }
+    if (contention_.watches(tag) && outcome.l1_refills == refills_before) {
+        contend(tag, access, outcome);
     }
 }
 
@@ -52,11 +68,15 @@ void DataCache::load(u64 number, u64 tag, AccessOutcome& outcome) {
         fill({tag}, outcome);
         trains_prefetcher = prefetches_from_l2_ || outcome.l2_refills != l2_refills_before;
     }
-    if (trains_prefetcher) {
-        const Prefetcher::Request request = prefetcher_.follow(number);
-        for (unsigned index = 0; index < request.count; ++index) {
-            prefetch(tag + request.first + index * request.stride, outcome);
-        }
+    if (prefetches_ && trains_prefetcher) {
+        prefetch_after(number, tag, outcome);
+    }
+}
+
+[[gnu::noinline]] void DataCache::prefetch_after(u64 number, u64 tag, AccessOutcome& outcome) {
+    const Prefetcher::Request request = prefetcher_.follow(number);
+    for (unsigned index = 0; index < request.count; ++index) {
+        prefetch(tag + request.first + index * request.stride, outcome);
     }
 }
 
@@ -118,11 +138,10 @@ void DataCache::use(Line& line, bool dirties, AccessOutcome& outcome) {
         }
     }
     const u64 tag = line.tag;
-    const u64 unsettled = lines_.unsettled_by(tag).tag;
+    const u64 unsettled = lines_.unsettled_by(tag);
     line.dirty |= dirties;
-    lines_.use(line);
-    line_has_changed(unsettled);
-    line_has_changed(tag);
+    update_quiet(tag, &lines_.use(line));
+    line_has_lost_its_place(unsettled);
 }
 
 [[gnu::noinline, gnu::flatten]] void DataCache::fill(const Line& line, AccessOutcome& outcome) {
@@ -132,19 +151,15 @@ void DataCache::use(Line& line, bool dirties, AccessOutcome& outcome) {
     } else if (!shared_.touch(line.tag << line_shift_, Access::read, outcome)) {
         ++outcome.l2_refills;
     }
-    const u64 unsettled = lines_.unsettled_by(line.tag).tag;
+    const u64 unsettled = lines_.unsettled_by(line.tag);
     const Line evicted = lines_.insert(line);
     if (evicted.dirty) {
         ++outcome.l1_writebacks;
         shared_.touch(evicted.tag << line_shift_, Access::write, outcome);
     }
-    if (merges_) {
-        line_has_changed(evicted.tag);
-    } else if (evicted.valid()) {
-        set_quiet(evicted.tag, 0);
-    }
-    line_has_changed(unsettled);
-    line_has_changed(line.tag);
+    line_has_lost_its_place(evicted.tag);
+    line_has_lost_its_place(unsettled);
+    update_quiet(line.tag, &line);
 }
 
 bool DataCache::fill_aside(const Line& line, AccessOutcome& outcome) {
@@ -194,7 +209,7 @@ void DataCache::maintain(u64 physical_address, CacheOperation operation) {
 }
 
 // The first store to a line pays for the line's one write to the next level.
-void DataCache::merge_store(u64 tag, AccessOutcome& outcome) {
+[[gnu::noinline]] void DataCache::merge_store(u64 tag, AccessOutcome& outcome) {
     if (merge_buffer_.find(tag) != nullptr) {
         return;
     }
@@ -245,7 +260,7 @@ bool DataCache::claim(u64 tag, Access access, AccessOutcome& outcome) {
     line_has_changed(tag);
 }
 
-void DataCache::contend(u64 tag, Access access, AccessOutcome& outcome) {
+[[gnu::noinline]] void DataCache::contend(u64 tag, Access access, AccessOutcome& outcome) {
     const Contention::Loss loss = contention_.use(tag, access);
     const bool needs_line = access == Access::read || write_policy_ == WritePolicy::write_back;
     if (loss == Contention::Loss::line && needs_line) {
@@ -260,17 +275,35 @@ void DataCache::contend(u64 tag, Access access, AccessOutcome& outcome) {
     }
 }
 
-void DataCache::line_has_changed(u64 tag) {
+[[gnu::noinline, gnu::flatten]] void DataCache::line_has_changed(u64 tag) {
+    if (tag != Line::empty) {
+        const Line* const line = lines_.find(tag);
+        if (line == nullptr || lines_.is_settled(*line)) {
+            update_quiet(tag, line);
+        } else {
+            set_quiet(tag, 0);
+        }
+    }
+}
+
+void DataCache::line_has_lost_its_place(u64 tag) {
     if (tag == Line::empty) {
         return;
     }
-    const Line* const line = lines_.find(tag);
+    if (merges_ && merge_buffer_.find(tag) != nullptr) {
+        line_has_changed(tag);
+    } else {
+        set_quiet(tag, 0);
+    }
+}
+
+void DataCache::update_quiet(u64 tag, const Line* settled) {
     const bool merges = merges_ && merge_buffer_.find(tag) != nullptr;
     bool reads = false;
     bool writes = merges;
-    if (line != nullptr) {
-        reads = lines_.is_settled(*line) && !line->is_prefetched;
-        writes = reads && (write_policy_ == WritePolicy::write_through ? merges : line->dirty);
+    if (settled != nullptr) {
+        reads = !settled->is_prefetched;
+        writes = reads && (write_policy_ == WritePolicy::write_through ? merges : settled->dirty);
     }
     const u8 flags = (reads ? QuietMap::quiet_to_read : 0) |
                      (writes && !write_stream_.watches(tag) ? QuietMap::quiet_to_write : 0);

@@ -49,7 +49,11 @@ private:
         Contention::Uses rival;
     };
 
+    void access_several_lines(u64 address, u64 physical_address, unsigned size, Access access,
+                              AccessOutcome& outcome);
     /// In these, `number` is the line's virtual address divided by its size.
+    void access_line(u64 number, u64 tag, u32 bytes, Access access, AccessOutcome& outcome);
+    void prefetch_after(u64 number, u64 tag, AccessOutcome& outcome);
     void load(u64 number, u64 tag, AccessOutcome& outcome);
     void store(u64 number, u64 tag, u32 bytes, AccessOutcome& outcome);
     bool allocates_for_store(u64 number, u64 tag);
@@ -71,11 +75,16 @@ private:
     void change_write_stream(Change change);
     /// Works out again which accesses to the line are quiet. An empty tag is passed over.
     void line_has_changed(u64 tag);
+    /// Likewise for a line that has been evicted or unsettled.
+    void line_has_lost_its_place(u64 tag);
+    /// Likewise, given the line, which is settled, or null if it is not here.
+    void update_quiet(u64 tag, const Line* settled);
     void set_quiet(u64 tag, u8 flags);
 
     SharedMemory& shared_;
     unsigned line_shift_;
     WritePolicy write_policy_;
+    bool prefetches_;
     bool prefetches_from_l2_;
     /// Whether stores can go past the cache at all.
     bool merges_;

@@ -18,8 +18,8 @@ public:
     u64 count(FunctionId function, std::size_t column) const;
 
     /// User code has run.
-    template <typename Count>
-    void add(FunctionId function, const EventArray<Count>& events, u64 times = 1) {
+    template <typename Events>
+    void add(FunctionId function, const Events& events, u64 times = 1) {
         if (!counting_) {
             return;
         }

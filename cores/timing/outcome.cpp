@@ -145,6 +145,9 @@ void tally_events(const Instruction& instruction, const Outcome& outcome, const 
 
 void tally_l2_events(const Outcome& outcome, EventTally& tally) {
     for (const AccessOutcome& access : {outcome.fetch, outcome.data}) {
+        if (access.is_plain_hit()) {
+            continue;
+        }
         tally[Event::l2_accesses] += access.l1_refills + access.prefetches + access.l1_writebacks +
                                      access.write_throughs + access.walk_refills;
         tally[Event::l2_refills] +=

@@ -12,7 +12,8 @@ TagArray::TagArray(const TagGeometry& geometry, Random random)
       next_victim_(geometry.entries / geometry.ways),
       set_mask_(next_victim_.size() - 1),
       words_per_set_(divide_rounding_up(geometry.ways, marks_per_word)),
-      marks_(next_victim_.size() * words_per_set_) {
+      marks_(next_victim_.size() * words_per_set_),
+      unused_entries_(geometry.entries) {
     for (u64 set = 0; set < next_victim_.size(); ++set) {
         std::fill(marks_of(set) + geometry.ways, marks_of(set) + words_per_set_ * marks_per_word,
                   no_way_mark);
@@ -20,8 +21,9 @@ TagArray::TagArray(const TagGeometry& geometry, Random random)
 }
 
 u32 TagArray::choose_victim(u64 set) {
-    for (u32 word = 0; word < words_per_set_; ++word) {
+    for (u32 word = 0; unused_entries_ > 0 && word < words_per_set_; ++word) {
         if (const u64 unused = places_of(unused_mark, marks_[set * words_per_set_ + word]); unused != 0) {
+            --unused_entries_;
             return way_of(word, unused);
         }
     }
@@ -45,9 +47,11 @@ u32 TagArray::choose_victim(u64 set) {
     const u32 way = choose_victim(set);
     marks_of(set)[way] = mark_of(entry.tag);
     Entry& place = entries_[set * geometry_.ways + way];
-    const Entry evicted = std::exchange(place, entry);
+    const Entry evicted = place;
     if (is_ordered()) {
-        move_to_front(place);
+        put_in_front(set, way, entry);
+    } else {
+        place = entry;
     }
     return evicted;
 }
@@ -57,15 +61,7 @@ void TagArray::remove(const Entry& entry) {
     const std::size_t way = &entry - set.data();
     marks_of(set_index(entry.tag))[way] = unused_mark;
     set[way] = {};
-}
-
-void TagArray::move_to_front(Entry& entry) {
-    const std::span<Entry> set = set_of(entry.tag);
-    u8* const marks = marks_of(set_index(entry.tag));
-    for (std::size_t way = &entry - set.data(); way > 0; --way) {
-        std::swap(set[way], set[way - 1]);
-        std::swap(marks[way], marks[way - 1]);
-    }
+    ++unused_entries_;
 }
 
 }  // namespace pmusim

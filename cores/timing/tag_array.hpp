@@ -49,16 +49,18 @@ public:
 
     /// Only under LRU are there entries that are not: all but the most recently used of each set.
     bool is_settled(const Entry& entry) { return !is_ordered() || &entry == &set_of(entry.tag).front(); }
-    /// The entry, if any, that a use or an insertion of `tag` unsettles.
-    Entry unsettled_by(u64 tag) {
-        return is_ordered() && set_of(tag).front().tag != tag ? set_of(tag).front() : Entry{};
+    /// The tag, if any, that a use or an insertion of `tag` unsettles.
+    u64 unsettled_by(u64 tag) {
+        return is_ordered() && set_of(tag).front().tag != tag ? set_of(tag).front().tag : Entry::empty;
     }
-    /// Notes a hit, which may move the entry.
-    void use(Entry& entry) {
+    /// Notes a hit, which may move the entry, and returns it.
+    Entry& use(Entry& entry) {
         entry.was_hit = geometry_.replacement == Replacement::second_chance;
-        if (is_ordered()) {
-            move_to_front(entry);
+        if (!is_ordered()) {
+            return entry;
         }
+        const u64 set = set_index(entry.tag);
+        return put_in_front(set, &entry - &entries_[set * geometry_.ways], entry);
     }
 
     /// Returns what was there before.
@@ -95,7 +97,18 @@ private:
     u8* marks_of(u64 set) { return reinterpret_cast<u8*>(&marks_[set * words_per_set_]); }
 
     u32 choose_victim(u64 set);
-    void move_to_front(Entry& entry);
+    /// The entries before `way` move up by one, and so replace what is there.
+    Entry& put_in_front(u64 set, u64 way, Entry entry) {
+        Entry* const entries = &entries_[set * geometry_.ways];
+        u8* const marks = marks_of(set);
+        Entry carried = entry;
+        u8 mark = marks[way];
+        for (u64 place = 0; place <= way; ++place) {
+            std::swap(carried, entries[place]);
+            std::swap(mark, marks[place]);
+        }
+        return *entries;
+    }
 
     /// Whether each set is kept in order, the most recently used first.
     bool is_ordered() const { return geometry_.replacement == Replacement::least_recently_used; }
@@ -109,6 +122,7 @@ private:
     u64 set_mask_;
     u32 words_per_set_;
     std::vector<u64> marks_;
+    u64 unused_entries_;
 };
 
 }  // namespace pmusim

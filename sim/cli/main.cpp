@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/error.hpp"
+#include "base/heap.hpp"
 #include "base/systemc.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/terminal.hpp"
@@ -109,6 +110,10 @@ int sc_main(int argc, char* argv[]) {
     }
 }
 
+// This runs before the libraries' constructors, of which SystemC's clear 3 MB of the heap.
+[[gnu::used, gnu::section(".preinit_array")]] static void (*const before_libraries)() = pmusim::prepare_heap;
+
 int main(int argc, char* argv[]) {
+    pmusim::keep_stacks_off_heap();
     return pmusim::run_systemc_main(argc, argv);
 }
