@@ -16,11 +16,11 @@ std::vector<const Alarm*>& all_alarms() {
 /// Alarm::next(), if it is still to come.
 Picoseconds next_alarm = 0;
 
-/// The time up to which a thread has waited without telling SystemC.
+/// The time that has been reached without telling SystemC.
 Picoseconds passed_quietly = 0;
 
 Picoseconds time_stamp() {
-    return sc_core::sc_time_stamp().value();
+    return sc_core::sc_get_curr_simcontext()->time_stamp().value();
 }
 
 }  // namespace
@@ -29,15 +29,16 @@ Picoseconds systemc_now() {
     return std::max(time_stamp(), passed_quietly);
 }
 
-void wait_until(Picoseconds time) {
+bool wait_until(Picoseconds time) {
     // So that sc_start() returns when it should, more or less, even if no other process ever has work.
     constexpr Picoseconds longest_quiet = picoseconds_per_second / 100;
     const Picoseconds stretch = time - time_stamp();
     if (stretch < longest_quiet && stretch < sc_core::sc_time_to_pending_activity().value()) {
         passed_quietly = time;
-    } else {
-        sc_core::wait(to_sc_time(stretch));
+        return false;
     }
+    sc_core::wait(to_sc_time(stretch));
+    return true;
 }
 
 int run_systemc_main(int argc, char** argv) {

@@ -16,8 +16,9 @@ using Line = sc_core::sc_signal<bool>;
 /// this, by a stretch in which it had nothing to do.
 Picoseconds systemc_now();
 
-/// Lets time pass, for a thread. If nothing else is due by then, that takes no switch to SystemC's scheduler.
-void wait_until(Picoseconds time);
+/// For a thread, in place of SystemC's wait for a time. If nothing else is due by then, it makes no switch to
+/// SystemC's scheduler, and returns false.
+bool wait_until(Picoseconds time);
 
 inline sc_core::sc_time to_sc_time(Picoseconds time) {
     return sc_core::sc_time::from_value(time);

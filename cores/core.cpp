@@ -86,11 +86,9 @@ void Core::main() {
 
 void Core::synchronise() {
     const Picoseconds local = now();
-    if (local > systemc_now()) {
-        wait_until(local);
-    }
+    const bool may_be_busy = local <= systemc_now() || wait_until(local);
     // Waiting for the least step of time lets every delta cycle run, however many there are.
-    if (sc_core::sc_pending_activity_at_current_time()) {
+    if (may_be_busy && sc_core::sc_pending_activity_at_current_time()) {
         wait_until(systemc_now() + 1);
     }
     begin_turn();

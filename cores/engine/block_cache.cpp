@@ -48,7 +48,7 @@ bool BlockCache::is_mapped(const Block& block) const {
                                       leads_to(block.end.pc - 1, block.physical_pages[1]));
 }
 
-Block* BlockCache::find(Location location) {
+[[gnu::flatten]] Block* BlockCache::find(Location location) {
     Block*& shortcut = shortcuts_[shortcut_index(location)];
     const auto is_wanted = [&](const Block& block) { return block.start == location && is_mapped(block); };
     if (shortcut != &no_block_ && is_wanted(*shortcut)) {

@@ -29,13 +29,12 @@ std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const Room
     beyond_margin_ = room.cycles - nearer;
     turn_beyond_margin_ = room.turn - nearer;
     while_hitting_ = room.while_hitting;
-    memo_limit_ = memo_.bytes() + most_growth;
     ++epoch_;
     memory.set_stepping(false);
     try {
         chain_left_ = longest_chain;
         enter_slowly(first);
-        while (chain_left_ == 0 && memo_.bytes() < memo_limit_) {
+        while (chain_left_ == 0 && !memo_.is_full()) {
             chain_left_ = longest_chain;
             choose_next();
         }

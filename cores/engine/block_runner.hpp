@@ -44,9 +44,7 @@ public:
 
 private:
     /// The compiler need not turn a call into a jump, so the stack is unwound after this many blocks.
-    static constexpr unsigned longest_chain = 128;
-    /// The caller gets to look at the memo's size after it has grown by this many bytes.
-    static constexpr u64 most_growth = 1 << 20;
+    static constexpr unsigned longest_chain = TimingMemo::longest_unchecked;
 
     template <Branch::Kind Kind, bool Conditional, bool Immediate>
     static void finish(Cpu& cpu, const Op* op);
@@ -96,7 +94,6 @@ private:
     i64 beyond_margin_ = 0;
     i64 turn_beyond_margin_ = 0;
     i64 while_hitting_ = 0;
-    u64 memo_limit_ = 0;
     /// The cycles that misses may yet add to the block whose careful ops are running.
     i64 slack_ = 0;
     u64 outcomes_checked_ = 0;

@@ -6,8 +6,11 @@ namespace pmusim {
 namespace {
 
 /// Code that keeps missing the cache meets new pipeline states without end, and few of them again. So that
-/// memory grows with the code and not with the run, the memo may take only this much more than the blocks.
-constexpr u64 spare_memo_bytes = 3 << 20;
+/// memory grows with the code and not with the run, a memo has a fixed size, and is emptied when it is full.
+/// Only if the blocks take more than that does it become as large as they are.
+constexpr u64 usual_memo_bytes = 8 << 20;
+/// From this core on, memos are half as large.
+constexpr unsigned first_frugal_core = 2;
 
 }  // namespace
 
@@ -23,6 +26,7 @@ Engine::Engine(const EngineSettings& settings, SharedMemory& shared, SystemRegis
       trace_(shared.ram()),
       proof_(trace_) {
     host_memory_.add(*this);
+    memo_.clear(least_memo_bytes());
 }
 
 void Engine::set_instruction_set(const InstructionSet& instruction_set) {
@@ -37,8 +41,12 @@ void Engine::set_emulation(const Emulation& emulation) {
     forget();
 }
 
+u64 Engine::least_memo_bytes() const {
+    return settings_.core < first_frugal_core ? usual_memo_bytes : usual_memo_bytes / 2;
+}
+
 void Engine::forget() {
-    memo_.clear();
+    memo_.clear(least_memo_bytes());
     blocks_.drop_all();
     left_off_ = {};
     loop_.head = nullptr;
@@ -50,15 +58,6 @@ void Engine::drop_blocks_if_stale() {
         left_off_ = {};
         loop_.head = nullptr;
     }
-}
-
-void Engine::bound_memory() {
-    if (memo_.bytes() > blocks_.bytes() + spare_memo_bytes) {
-        memo_.clear();
-        loop_.head = nullptr;
-    }
-    bytes_last_seen_ = remembered_bytes();
-    host_memory_.enforce();
 }
 
 std::optional<Trap> Engine::run(u64 cycles, const Budget& budget, u64 turn, bool in_step) {
@@ -77,8 +76,12 @@ std::optional<Trap> Engine::run_slice() {
     }
     while (!slice_.is_over()) {
         drop_blocks_if_stale();
-        if (Engine::remembered_bytes() != bytes_last_seen_) {
-            bound_memory();
+        if (memo_.is_full()) {
+            memo_.clear(std::max(least_memo_bytes(), std::bit_ceil(blocks_.bytes())));
+            loop_.head = nullptr;
+        }
+        if (const u64 bytes = Engine::remembered_bytes(); bytes != std::exchange(bytes_last_seen_, bytes)) {
+            host_memory_.enforce();
         }
         if ((debugger_ != nullptr && step_for_debugger()) || resume_block()) {
             continue;

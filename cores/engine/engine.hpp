@@ -83,10 +83,10 @@ private:
         u64 failed_visits = 0;
     };
 
-    u64 remembered_bytes() const override { return blocks_.bytes() + memo_.bytes(); }
+    u64 remembered_bytes() const override { return blocks_.bytes() + memo_.bytes() - least_memo_bytes(); }
+    u64 least_memo_bytes() const;
     void forget() override;
     void drop_blocks_if_stale();
-    void bound_memory();
     std::optional<Trap> run_slice();
     /// Null, with the trap noted, if the fetch faults.
     Block* next_block();

@@ -42,13 +42,15 @@ public:
         return place({first, second, value}).value;
     }
 
-    void clear() {
-        resize(least_slots);
+    /// `bytes` is a power of two. No page of them is taken before it is used.
+    void clear(std::size_t bytes = least_slots * sizeof(Slot)) {
+        resize(bytes / sizeof(Slot));
         size_ = 0;
     }
 
     std::size_t size() const { return size_; }
-    std::size_t bytes() const { return slots_.size() * sizeof(Slot); }
+    /// How many more entries it takes without growing.
+    std::size_t room() const { return slots_.size() / slots_per_entry - size_; }
 
 private:
     static constexpr std::size_t least_slots = 256;

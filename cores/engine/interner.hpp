@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
-#include <string>
+#include <memory_resource>
+#include <string_view>
 #include <vector>
 
 #include "base/bits.hpp"
@@ -15,8 +15,14 @@ class Interner {
 public:
     using View = std::basic_string_view<Unit>;
 
+    /// It leaves the freeing of its strings to `memory`, from which it takes nothing before the first.
+    explicit Interner(std::pmr::memory_resource& memory) : slots_(&memory), texts_(&memory) {}
+
     /// A string that is new gets the number size().
     u32 number_of(View text) {
+        if (2 * texts_.size() >= slots_.size()) {
+            grow();
+        }
         const auto hash = static_cast<u32>(std::hash<View>{}(text));
         std::size_t index = hash & (slots_.size() - 1);
         for (; slots_[index].number != unused; index = after(index)) {
@@ -26,22 +32,14 @@ public:
         }
         slots_[index] = {hash, size()};
         texts_.push_back(keep(text));
-        if (2 * texts_.size() > slots_.size()) {
-            grow();
-        }
         return size() - 1;
     }
 
     /// It stays valid as long as the interner.
     View operator[](u32 number) const { return texts_[number]; }
     u32 size() const { return texts_.size(); }
-    u64 bytes() const {
-        return chunks_.size() * chunk_units * sizeof(Unit) + slots_.size() * sizeof(Slot) +
-               texts_.size() * sizeof(View);
-    }
 
 private:
-    static constexpr std::size_t chunk_units = 4096;
     static constexpr std::size_t least_slots = 256;
     static constexpr u32 unused = ~u32{0};
 
@@ -53,15 +51,13 @@ private:
     std::size_t after(std::size_t index) const { return (index + 1) & (slots_.size() - 1); }
 
     View keep(View text) {
-        if (chunks_.empty() || chunks_.back().size() + text.size() > chunks_.back().capacity()) {
-            chunks_.emplace_back().reserve(std::max(chunk_units, text.size()));
-        }
-        const View chunk = chunks_.back().append(text);
-        return chunk.substr(chunk.size() - text.size());
+        Unit* const copy = texts_.get_allocator().template allocate_object<Unit>(text.size());
+        std::ranges::copy(text, copy);
+        return {copy, text.size()};
     }
 
     void grow() {
-        std::vector<Slot> old(2 * slots_.size());
+        std::pmr::vector<Slot> old(std::max(2 * slots_.size(), least_slots), slots_.get_allocator());
         old.swap(slots_);
         for (const Slot& slot : old) {
             if (slot.number != unused) {
@@ -74,9 +70,8 @@ private:
         }
     }
 
-    std::vector<Slot> slots_ = std::vector<Slot>(least_slots);
-    std::vector<View> texts_;
-    std::deque<std::basic_string<Unit>> chunks_;
+    std::pmr::vector<Slot> slots_;
+    std::pmr::vector<View> texts_;
 };
 
 }  // namespace pmusim

@@ -36,7 +36,7 @@ void unpack(std::string_view packed, Pipeline::Snapshot& words) {
 
 void TimingMemo::load_pipeline() {
     if (!pipeline_is_current_) {
-        unpack(states_[*state_], words_);
+        unpack(strings_->states[*state_], words_);
         pipeline_.restore(words_);
         pipeline_is_current_ = true;
     }
@@ -76,16 +76,17 @@ unsigned TimingMemo::time_directly(const Block& block, unsigned first, unsigned 
 void TimingMemo::drain() {
     pipeline_.drain();
     pipeline_is_current_ = true;
-    state_.reset();
+    state_ = drained_state_;
+    drained_state_ = state();
 }
 
 PipelineState TimingMemo::state() {
     if (!state_) {
         pipeline_.save(words_);
-        state_ = states_.number_of(pack(words_, packed_));
+        state_ = strings_->states.number_of(pack(words_, packed_));
         if (*state_ == backlogs_.size()) {
             backlogs_.push_back(pipeline_.backlog());
-            measure();
+            check_room();
         }
     }
     return *state_;
@@ -124,35 +125,37 @@ u64 TimingMemo::path_with_outcomes(const Cpu& cpu) {
     const Transition& added = transitions_.insert(key_of(block, from), path,
                                                   {to, number_of_tally(block.function, emulations, events),
                                                    cycles + backlog_of(to) - backlog_of(from)});
-    measure();
+    check_room();
     return added;
 }
 
 u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const EventTally& events) {
     Tally::write(words_, function, emulations, events);
-    const u32 number = tallies_.number_of(words_);
+    const u32 number = strings_->tallies.number_of(words_);
     if (number == runs_.size()) {
         runs_.push_back(0);
         uncollected_.push_back(0);
-        measure();
+        check_room();
     }
     return number;
 }
 
-void TimingMemo::measure() {
-    bytes_ = transitions_.bytes() + outcome_lists_.bytes() + states_.bytes() + tallies_.bytes();
+void TimingMemo::check_room() {
+    is_full_ = strings_->arena.is_nearly_full() || transitions_.room() <= longest_unchecked ||
+               outcome_lists_.size() > transitions_.size() + transitions_.room();
 }
 
-void TimingMemo::clear() {
+void TimingMemo::clear(u64 bytes) {
     load_pipeline();
-    transitions_.clear();
+    drained_state_.reset();
+    transitions_.clear(bytes / 2);
     outcome_lists_.clear();
-    states_ = {};
+    strings_.emplace(bytes / 2);
     backlogs_.clear();
-    tallies_ = {};
     runs_.clear();
     uncollected_.clear();
-    measure();
+    bytes_ = bytes;
+    is_full_ = false;
 }
 
 }  // namespace pmusim

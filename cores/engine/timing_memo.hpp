@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cores/engine/arena.hpp"
 #include "cores/engine/block.hpp"
 #include "cores/engine/flat_map.hpp"
 #include "cores/engine/interner.hpp"
@@ -27,6 +28,9 @@ class TimingMemo {
 public:
     TimingMemo(Pipeline& pipeline, const CoreTiming& timing, bool has_l2, const Emulation& emulation)
         : pipeline_(pipeline), timing_(timing), has_l2_(has_l2), emulation_(emulation) {}
+
+    /// Its user looks at is_full() at least once in this many blocks.
+    static constexpr unsigned longest_unchecked = 128;
 
     /// Times instructions [first, end) of a block that have just run, without the memo. Returns how many
     /// traps to the emulator they cause.
@@ -58,28 +62,38 @@ public:
     template <typename Visit>
     void collect(Visit visit) {
         for (const u32 tally : std::span(uncollected_).first(std::exchange(uncollected_count_, 0))) {
-            visit(Tally(tallies_[tally]), std::exchange(runs_[tally], 0));
+            visit(Tally(strings_->tallies[tally]), std::exchange(runs_[tally], 0));
         }
     }
 
     /// It is valid until clear().
     Tally tally_of(FunctionId function, const EventTally& events) {
-        return Tally(tallies_[number_of_tally(function, 0, events)]);
+        return Tally(strings_->tallies[number_of_tally(function, 0, events)]);
     }
 
-    /// Roughly, of the host's memory.
+    /// Of the host's memory, all of which is taken at the first use.
     u64 bytes() const { return bytes_; }
-    /// All runs must have been collected.
-    void clear();
+    bool is_full() const { return is_full_; }
+    /// It comes before the first use. All runs must have been collected. `bytes` is a power of two.
+    void clear(u64 bytes);
 
 private:
+    struct Strings {
+        explicit Strings(u64 bytes) : arena(bytes) {}
+
+        Arena arena;
+        /// Snapshots, packed.
+        Interner<char> states{arena};
+        Interner<char32_t> tallies{arena};
+    };
+
     static u64 key_of(const Block& block, PipelineState from) { return u64{block.id} << 32 | from; }
 
     u64 path_with_outcomes(const Cpu& cpu);
     const Transition& work_out(const Block& block, PipelineState from, u64 path, const Cpu& cpu);
     u32 number_of_tally(FunctionId function, u32 emulations, const EventTally& events);
     void load_pipeline();
-    void measure();
+    void check_room();
 
     FlatMap<Transition> transitions_;
     /// By tally.
@@ -95,18 +109,18 @@ private:
     /// Empty while only the pipeline itself knows its state.
     std::optional<PipelineState> state_;
     bool pipeline_is_current_ = true;
+    std::optional<PipelineState> drained_state_;
 
     std::u32string words_;
     std::string packed_;
-    /// Snapshots, packed.
-    Interner<char> states_;
+    std::optional<Strings> strings_;
     /// By state.
     std::vector<u32> backlogs_;
-    Interner<char32_t> tallies_;
     /// Numbers each list of outcomes, by the number of the list before with the last one's place, and the
     /// last.
     FlatMap<u64> outcome_lists_;
     u64 bytes_ = 0;
+    bool is_full_ = false;
 };
 
 }  // namespace pmusim

@@ -35,8 +35,8 @@ public:
 
 private:
     std::vector<Forgetful*> members_;
-    /// A hash table that doubles adds up to 24 MB to this for a moment.
-    u64 limit_ = 48 << 20;
+    /// The least timing memos of eight cores take as much again.
+    u64 limit_ = 40 << 20;
 };
 
 }  // namespace pmusim

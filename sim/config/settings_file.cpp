@@ -31,8 +31,7 @@ std::string spelling_of(const toml::node& node) {
     if (const auto* number = node.as_floating_point()) {
         return fmt::format("{}", number->get());  // the shortest form, where toml++ would give 17 digits
     }
-    static std::ostringstream text;  // Making a stream costs more than most values do.
-    text.str({});
+    std::ostringstream text;
     text << toml::toml_formatter(
         node, toml::format_flags::allow_hexadecimal_integers | toml::format_flags::allow_unicode_strings);
     return text.str();
