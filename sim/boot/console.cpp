@@ -17,7 +17,7 @@ constexpr char quit_key = 'x';
 constexpr Picoseconds millisecond = picoseconds_per_second / 1000;
 /// A machine that has been idle for this long is taken to be at its prompt.
 constexpr Picoseconds quiet_time = 50 * millisecond;
-/// One that stays busy gets its next line all the same.
+/// One that stays busy gets its next line all the same: the sooner, the sooner it started up.
 constexpr Picoseconds longest_line_wait = 2000 * millisecond;
 
 }  // namespace
@@ -79,20 +79,22 @@ void Console::take_key(char key) {
 }
 
 void Console::note_activity(Picoseconds now, bool is_idle) {
-    has_been_idle_ = has_been_idle_ || is_idle;
-    if (!is_idle || !uart_.listens()) {
+    if (uart_.interrupts_on_input()) {
+        start_up_time_ = std::min(start_up_time_, now);
+    }
+    if (!is_idle || !uart_.interrupts_on_input()) {
         idle_since_ = now;
     }
-    if (!uart_.listens()) {
+    if (!uart_.interrupts_on_input()) {
         waiting_since_ = now;
     }
 }
 
 // Text that came sooner would be echoed in the middle of other output, or flushed by a program that starts.
 bool Console::is_ready_for_a_line(Picoseconds now, Picoseconds idle_until) const {
-    const bool needs_no_prompt = host_.is_live() || !uart_.interrupts_on_input() || !has_been_idle_;
+    const bool needs_no_prompt = host_.is_live() || !uart_.interrupts_on_input();
     return needs_no_prompt || idle_until == never || now - idle_since_ >= quiet_time ||
-           now - waiting_since_ >= longest_line_wait;
+           now - waiting_since_ >= std::min(start_up_time_, longest_line_wait);
 }
 
 void Console::type(Picoseconds now, Picoseconds idle_until) {

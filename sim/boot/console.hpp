@@ -40,10 +40,11 @@ private:
     bool after_escape_ = false;
     bool wants_to_quit_ = false;
 
-    bool has_been_idle_ = false;
     bool is_within_a_line_ = false;
     Picoseconds idle_since_ = 0;
     Picoseconds waiting_since_ = 0;
+    /// When the guest first had the receive interrupt on.
+    Picoseconds start_up_time_ = never;
 };
 
 }  // namespace pmusim

@@ -162,7 +162,7 @@ static void echo_by_polling(void) {
 }
 
 // As Linux does, it prints for a while, and then sets the UART up and throws away what it finds there.
-static void echo_by_interrupt(void) {
+static void set_up_for_interrupts(void) {
     for (int count = 0; count < 50000; ++count) {
         (void)CAN_SEND();
     }
@@ -172,6 +172,10 @@ static void echo_by_interrupt(void) {
     }
     enable_interrupt(UART_ID);
     ENABLE_RECEIVE_INTERRUPT();
+}
+
+static void echo_by_interrupt(void) {
+    set_up_for_interrupts();
     for (;;) {
         put('>');
         __asm__ volatile("wfi");
@@ -185,6 +189,18 @@ static void echo_by_interrupt(void) {
     }
 }
 
+// It has not slept yet, and is busy for a good part of the time that it took to start.
+static void work_before_first_prompt(void) {
+    set_up_for_interrupts();
+    for (int count = 0; count < 25000; ++count) {
+        if (HAS_BYTE()) {
+            print("too early\n");
+            return;
+        }
+    }
+    echo_by_polling();
+}
+
 void run(const uint32_t* tree) {
     const char* command = (const char*)property(tree, "bootargs");
     if (!command) {
@@ -196,6 +212,8 @@ void run(const uint32_t* tree) {
         echo_by_polling();
     } else if (same(command, "interrupt")) {
         echo_by_interrupt();
+    } else if (same(command, "busy")) {
+        work_before_first_prompt();
     } else if (same(command, "sleep")) {
         __asm__ volatile("wfi");
     } else if (same(command, "spin")) {
