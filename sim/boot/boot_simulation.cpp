@@ -149,6 +149,7 @@ private:
                 std::rethrow_exception(core->failure());
             }
         }
+        HostUse::of_this_process().check_all();
     }
 
     void serve_host() {
@@ -282,6 +283,7 @@ private:
 }  // namespace
 
 BootResult boot(const BootPlan& plan, const RunHooks& hooks) {
+    HostUse::of_this_process().set_limits(plan.machine.limits, plan.machine.board.ram_bytes);
     return std::make_unique<BootSimulation>("simulation", plan, hooks)->run();
 }
 

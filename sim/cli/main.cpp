@@ -5,6 +5,8 @@
 #include <cstring>
 #include <iostream>
 
+#include <sys/resource.h>
+
 #include "base/error.hpp"
 #include "base/heap.hpp"
 #include "base/systemc.hpp"
@@ -46,6 +48,14 @@ int run_subcommand(Subcommand command, const Arguments& arguments) {
                              command.summary, command.usage, describe_options(command.options),
                              command.examples);
     return 0;
+}
+
+/// Each file that a guest has open is one of pmusim's, and the usual soft limit is only 1024.
+void allow_all_open_files() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 Error unknown_command(const std::string& word, const Arguments& names) {
@@ -98,12 +108,16 @@ int sc_main(int argc, char* argv[]) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     pmusim::catch_stop_signals();
+    pmusim::allow_all_open_files();
     try {
         const int status = pmusim::dispatch({argv + 1, argv + argc});
         if (!std::cout.flush() && errno != EPIPE) {
             throw pmusim::Error("cannot write to standard output: {}", std::strerror(errno));
         }
         return status;
+    } catch (const std::bad_alloc&) {
+        pmusim::tell("pmusim: the host has no more memory for this run; see 'ulimit -v'\n");
+        return pmusim::failure_status;
     } catch (const std::exception& failure) {
         pmusim::tell(fmt::format("pmusim: {}\n", failure.what()));
         return pmusim::failure_status;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/host_use.hpp"
 #include "cores/timing/parameters.hpp"
 #include "kernel/settings.hpp"
 #include "sim/config/board_description.hpp"
@@ -28,14 +29,6 @@ struct CoreDescription {
 struct ToolDefaults {
     u64 frequency = 0;
     u64 pages = 0;
-};
-
-/// What a run may take of the host.
-struct HostLimits {
-    /// Besides the board's RAM.
-    u64 memory_bytes = 0;
-    /// By guests, to files.
-    u64 written_bytes = 0;
 };
 
 /// What the command line says about the machine.

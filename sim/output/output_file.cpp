@@ -8,10 +8,23 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/host_use.hpp"
 
 namespace pmusim {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// The target's name is cut, since it may already be as long as a name can be.
+fs::path draft_beside(const fs::path& target) {
+    static unsigned drafts = 0;
+    constexpr std::size_t longest_name = 200;
+    const std::string name = target.filename().string().substr(0, longest_name);
+    return target.parent_path() / fmt::format(".{}.{}.{}.part", name, getpid(), ++drafts);
+}
+
+}  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     std::error_code failure;
@@ -24,10 +37,13 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
         file_ = std::tmpfile();
     } else {
         target_ = fs::exists(status) ? fs::canonical(path_) : fs::absolute(path_);
-        draft_ = target_.parent_path() / fmt::format(".{}.{}.part", target_.filename().string(), getpid());
+        draft_ = draft_beside(target_);
         file_ = std::fopen(draft_.c_str(), "wbe");
     }
     require(file_ != nullptr);
+    if (fs::is_regular_file(status)) {
+        fs::permissions(draft_, status.permissions(), failure);
+    }
 }
 
 OutputFile::~OutputFile() {
@@ -43,6 +59,7 @@ void OutputFile::require(bool succeeded) const {
 }
 
 void OutputFile::append(std::string_view bytes) {
+    HostUse::of_this_process().count_written(bytes.size());
     require(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
     size_ += bytes.size();
 }

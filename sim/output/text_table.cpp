@@ -6,6 +6,14 @@
 #include <fmt/format.h>
 
 namespace pmusim {
+namespace {
+
+/// U+0080 to U+009F, which a terminal takes as it does an escape and a letter.
+bool starts_with_c1_control(std::string_view text) {
+    return text >= "\xc2\x80" && text < "\xc2\xa0";
+}
+
+}  // namespace
 
 std::string grouped(u64 number) {
     return fmt::format("{}", fmt::group_digits(number));
@@ -13,10 +21,12 @@ std::string grouped(u64 number) {
 
 std::string printable(std::string_view text) {
     std::string result;
-    for (const unsigned char letter : text) {
-        result += std::iscntrl(letter) != 0 && letter != '\n' && letter != '\t'
-                      ? fmt::format("\\x{:02x}", letter)
-                      : std::string(1, letter);
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        const unsigned char letter = text[index];
+        const bool is_control = (std::iscntrl(letter) != 0 && letter != '\n' && letter != '\t') ||
+                                starts_with_c1_control(text.substr(index)) ||
+                                (index > 0 && starts_with_c1_control(text.substr(index - 1)));
+        result += is_control ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
     }
     return result;
 }

@@ -121,7 +121,7 @@ Result copy_file_range(Call& call) {
     Position from(call, source, call[1], sizeof(i64));
     Position to(call, target, call[3], sizeof(i64));
     const std::vector<u8> bytes = read_part(call, source, from.offset(), call[4]);
-    const u64 length = host_result(::pwrite(target.descriptor(), bytes.data(), bytes.size(), to.offset()));
+    const u64 length = target.write_at(to.offset(), bytes);
     call.system.mapped_files.reload(target, to.offset(), to.offset() + length);
     from.advance(length);
     to.advance(length);
@@ -133,6 +133,10 @@ Result fallocate(Call& call) {
     const HostFile& file = file_to_change(call, 0, ESPIPE);
     const u64 offset = wide_argument(call, 2);
     const u64 length = wide_argument(call, call.word_size() == sizeof(u64) ? 3 : 4);
+    require(static_cast<i64>(length) > 0, EINVAL);
+    if ((call.integer(1) & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
+        file.prepare_write(length);
+    }
     call.system.mapped_files.write_back(file);
     host_result(::fallocate(file.descriptor(), call.integer(1), offset, length));
     call.system.mapped_files.reload(file, offset);
@@ -156,7 +160,7 @@ Result memfd_create(Call& call) {
     require((flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING)) == 0, EINVAL);
     HostDescriptor file(host_result(::memfd_create(name.c_str(), flags | MFD_CLOEXEC)));
     return call.process().files.add(
-        {std::make_shared<HostFile>(std::move(file), "/memfd:" + name + " (deleted)"),
+        {std::make_shared<MemoryFile>(std::move(file), "/memfd:" + name + " (deleted)"),
          (flags & MFD_CLOEXEC) != 0});
 }
 

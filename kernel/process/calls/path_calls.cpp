@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
+#include "base/host_use.hpp"
 #include "kernel/process/calls/calls.hpp"
 #include "kernel/process/calls/descriptors.hpp"
 #include "kernel/process/calls/paths.hpp"
@@ -68,11 +69,20 @@ struct stat status_at(Call& call, int flags) {
     return status_of(locate(call, name));
 }
 
+/// An empty file or folder takes room too.
+void count_new_name() {
+    HostUse::of_this_process().count_written(page_size);
+}
+
 /// `name` is what the guest is to know the file by.
 std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
                                        int flags) {
     struct stat status{};
-    require(::stat(path.c_str(), &status) != 0 || !is_memory_device(status, host_memory_devices), EACCES);
+    const bool exists = ::stat(path.c_str(), &status) == 0;
+    require(!exists || !is_memory_device(status, host_memory_devices), EACCES);
+    if (!exists && (flags & O_CREAT) != 0) {
+        count_new_name();
+    }
     const std::string place = HostChanges::of_this_process().place_to_open(path, flags);
     const GuestUmask mask(call.process());
     const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY;
@@ -204,6 +214,7 @@ Result mkdirat(Call& call) {
     require(::access(locate_on_host(call, name).path.c_str(), F_OK) != 0, EEXIST);
     const std::string path = path_to_change(call, name);
     const GuestUmask mask(call.process());
+    count_new_name();
     return host_result(::mkdir(path.c_str(), call[2]));
 }
 
@@ -225,11 +236,13 @@ Result linkat(Call& call) {
     const std::string from =
         path_to_change(call, begin_look_up(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
     const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
+    count_new_name();
     return host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
 }
 
 Result symlinkat(Call& call) {
     const std::string target = call.memory.read_string(call[0], PATH_MAX);
+    count_new_name();
     return host_result(::symlink(target.c_str(), entry_to_change(call, 1).c_str()));
 }
 

@@ -202,7 +202,7 @@ Result write_at(Call& call, Buffers buffers, u64 offset) {
     const HostFile& file = host_file_argument(call, 0, ESPIPE);
     return transfer(call, std::move(buffers), Access::read, nullptr, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
-        const u64 length = host_result(::pwrite(file.descriptor(), bytes.data(), bytes.size(), start));
+        const u64 length = file.write_at(start, bytes);
         call.system.mapped_files.reload(file, start, start + length);
         return length;
     });

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/host_use.hpp"
 #include "kernel/process/files/host_path.hpp"
 #include "kernel/process/system_call_error.hpp"
 
@@ -43,8 +44,11 @@ void HostChanges::rehearse(const fs::path& store) {
 
 void HostChanges::input_was_read(std::span<const u8> bytes) {
     const auto* letters = reinterpret_cast<const char*>(bytes.data());
-    if (mode_ == Mode::keeping &&
-        !input_.write(letters, static_cast<std::streamsize>(bytes.size())).flush()) {
+    if (mode_ != Mode::keeping) {
+        return;
+    }
+    HostUse::of_this_process().count_written(bytes.size());
+    if (!input_.write(letters, static_cast<std::streamsize>(bytes.size())).flush()) {
         obstacle_ = "there was no room to keep its input";
     }
 }

@@ -1,12 +1,14 @@
 #include "kernel/process/files/open_file.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "base/host_use.hpp"
 #include "kernel/process/system_call_error.hpp"
 
 namespace pmusim::process {
@@ -32,7 +34,25 @@ u64 HostFile::read_at(u64 offset, std::span<u8> bytes) {
 }
 
 u64 HostFile::write(std::span<const u8> bytes) {
+    prepare_write(bytes.size());
     return host_result(::write(descriptor(), bytes.data(), bytes.size()));
+}
+
+u64 HostFile::write_at(u64 offset, std::span<const u8> bytes) const {
+    prepare_write(bytes.size());
+    return host_result(pwrite(descriptor(), bytes.data(), bytes.size(), offset));
+}
+
+void HostFile::count_write(u64 length) const {
+    // What goes to a pipe or a device takes no room.
+    if (struct stat status{}; fstat(descriptor(), &status) == 0 && S_ISREG(status.st_mode)) {
+        HostUse::of_this_process().count_written(length);
+    }
+}
+
+void HostFile::prepare_write(u64 length) const {
+    count_write(length);
+    HostUse::of_this_process().check_files();
 }
 
 int HostFile::readiness() const {
@@ -76,6 +96,17 @@ std::span<const DirectoryEntry> HostFile::remaining_entries() {
         entries_ = list_entries();
     }
     return std::span(*entries_).subspan(std::min<u64>(entry_position_, entries_->size()));
+}
+
+MemoryFile::~MemoryFile() {
+    HostUse::of_this_process().count_memory_file(counted_bytes_, 0);
+}
+
+void MemoryFile::count_write(u64 length) const {
+    struct stat status{};
+    fstat(descriptor(), &status);
+    const u64 bytes = static_cast<u64>(status.st_blocks) * S_BLKSIZE + length;
+    HostUse::of_this_process().count_memory_file(std::exchange(counted_bytes_, bytes), bytes);
 }
 
 void fill_randomly(std::span<u8> bytes, Random& random) {

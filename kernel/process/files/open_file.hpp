@@ -95,6 +95,11 @@ public:
     int descriptor() const { return descriptor_.number(); }
     const std::string& path() const { return path_; }
     virtual u64 read_at(u64 offset, std::span<u8> bytes);
+    u64 write_at(u64 offset, std::span<const u8> bytes) const;
+    /// Counts towards the limits on the use of the host. It never throws.
+    virtual void count_write(u64 length) const;
+    /// Counts, and ends the run if that passes a limit.
+    void prepare_write(u64 length) const;
     u64 seek(i64 offset, int whence);
 
     /// The entries of a folder that are still to be read. They are in the order of their names, and
@@ -109,6 +114,18 @@ private:
     std::string path_;
     std::optional<std::vector<DirectoryEntry>> entries_;
     u64 entry_position_ = 0;
+};
+
+/// A file of memfd_create's. It takes the host's memory instead of its disk, until it is closed.
+class MemoryFile final : public HostFile {
+public:
+    using HostFile::HostFile;
+    ~MemoryFile() override;
+
+    void count_write(u64 length) const override;
+
+private:
+    mutable u64 counted_bytes_ = 0;
 };
 
 void fill_randomly(std::span<u8> bytes, Random& random);

@@ -33,6 +33,7 @@ public:
             const u64 length = read_file(offset, stored);
             const std::span<const u8> mapped = memory().read(frame, length);
             if (!std::ranges::equal(mapped, std::span(stored).first(length))) {
+                file_->count_write(length);
                 written &= pwrite(file_->descriptor(), mapped.data(), length, offset) >= 0;
             }
         }
