@@ -34,11 +34,15 @@ void KernelCpu::delegate_emulation() {
 
 void KernelCpu::run(Routine routine, u64 times) {
     const RoutineSettings& settings = commons_.settings.routines[static_cast<std::size_t>(routine)];
+    if (settings.cold_cost[Event::cycles] == 0) {
+        return;
+    }
     const bool open = settings.interruptible && !in_handler_;
     const u64 masked_percent = routine == Routine::irq_restore ? 0 : commons_.settings.irq.masked_percent;
-    const u64 cycles = settings.cost[Event::cycles];
     for (u64 round = 0; round < times; ++round) {
-        KernelWork work{settings.cost, static_cast<u32>(routine)};
+        const bool is_warm = std::exchange(has_run_[static_cast<std::size_t>(routine)], true);
+        KernelWork work{is_warm ? settings.cost : settings.cold_cost, static_cast<u32>(routine)};
+        const u64 cycles = work.cost[Event::cycles];
         if (open) {
             spend_open(routine, work, cycles - scale(cycles, masked_percent, whole_percent));
         }

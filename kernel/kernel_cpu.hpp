@@ -63,6 +63,7 @@ private:
     bool softirq_raised_ = false;
     bool in_softirq_ = false;
     bool has_delegated_emulation_ = false;
+    std::array<bool, routine_names.size()> has_run_{};
 };
 
 }  // namespace pmusim

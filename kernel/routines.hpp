@@ -12,6 +12,7 @@ namespace pmusim {
 #define PMUSIM_ROUTINES(ROUTINE)                                            \
     ROUTINE(idle)                                                           \
     ROUTINE(irq_entry)                                                      \
+    ROUTINE(irq_dispatch) /* for each interrupt, of several in one entry */ \
     ROUTINE(irq_exit)                                                       \
     ROUTINE(timer_interrupt) /* up to the first expired timer */            \
     ROUTINE(tick)            /* up to the point where perf sees the tick */ \
@@ -48,7 +49,7 @@ constexpr bool may_be_interrupted(Routine routine) {
 /// An exception masks everything on its way in and out, and perf does not break into its own work.
 constexpr bool admits_nmi(Routine routine) {
     const bool is_perfs = routine >= Routine::perf_adjust && routine <= Routine::perf_output;
-    return !is_perfs && routine != Routine::irq_entry && routine != Routine::irq_exit;
+    return !is_perfs && (routine < Routine::irq_entry || routine > Routine::irq_exit);
 }
 
 }  // namespace pmusim

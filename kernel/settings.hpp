@@ -14,6 +14,8 @@ namespace pmusim {
 struct RoutineSettings {
     std::string symbol;
     EventCounts cost;
+    /// Of a CPU's first run of it, with nothing of it in the caches.
+    EventCounts cold_cost;
     bool interruptible = false;
 };
 
@@ -107,6 +109,8 @@ struct KernelSettings {
     /// On a board with no scheduler clock of its own, perf's clock follows CP0 Count. If not, it moves in
     /// jiffies.
     bool cp0_sched_clock = false;
+    /// By how much a task's timeouts are late, unless it has chosen otherwise.
+    Nanoseconds timer_slack = 0;
 };
 
 }  // namespace pmusim

@@ -34,6 +34,7 @@ bool InterruptTable::handle_next(CpuServices& cpu) {
     if (!claim) {
         return false;
     }
+    cpu.run(Routine::irq_dispatch);
     Entry& entry = entries_.at(claim->line);
     const std::size_t action_count = entry.actions.size();
     bool handled = false;

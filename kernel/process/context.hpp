@@ -56,6 +56,8 @@ struct Context {
     const Abi& abi() const { return *system.abi; }
     Registers& registers() const { return cpu.processor().registers(); }
 
+    Nanoseconds timer_slack() const { return task.timer_slack.value_or(system.settings.timer_slack); }
+
     /// Its faults cost time, as the program's own do, but only on the way back to user mode. So no other task
     /// runs during an access.
     UserMemory user_memory() const;

@@ -37,6 +37,8 @@ struct ProcessSettings {
     CpuIdentity cpu;
     /// What uname reports.
     std::string release;
+    /// Of a task that has not chosen its own.
+    Nanoseconds timer_slack = 0;
     /// Where a dynamic program's libraries are. Empty means Debian's cross libc for the program.
     std::string sysroot;
     u64 seed = 1;

@@ -221,6 +221,8 @@ struct Task {
     Process* borrower = nullptr;
     /// What its process gets when its parent ends, or 0.
     int parent_death_signal = 0;
+    /// By how much its timeouts are late. Empty for the kernel's default.
+    std::optional<Nanoseconds> timer_slack;
 
     PendingSignals pending;
     SignalSet blocked_signals = 0;

@@ -39,6 +39,7 @@ LedgerKeeper::LedgerKeeper(const RunPlan& plan)
               .longest_masked = cpu.time_of(longest_masked_cycles(machine.kernel)),
               .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
     interrupt_overhead_ = cpu.time_of(cycles_of(machine.kernel, Routine::irq_entry) +
+                                      cycles_of(machine.kernel, Routine::irq_dispatch) +
                                       cycles_of(machine.kernel, Routine::irq_exit));
     health_.cpus.resize(machine.board.cpus);
     health_.perf_clock_step =

@@ -70,6 +70,7 @@ private:
                             .cpu_count = machine.board.cpus,
                             .cpu = identity_of(machine),
                             .release = machine.kernel.release,
+                            .timer_slack = machine.kernel.timer_slack,
                             .sysroot = plan_.sysroot,
                             .seed = plan_.seed,
                             .frame_gap_period = machine.board.frame_gap_period,
@@ -103,6 +104,7 @@ private:
                 std::rethrow_exception(core->failure());
             }
         }
+        HostUse::of_this_process().check_all();
         if (!ended_ && !sc_core::sc_pending_activity()) {
             throw Error("the machine hangs: every core waits for an interrupt that cannot come");
         }
@@ -158,6 +160,7 @@ private:
 }  // namespace
 
 RunResult simulate(const RunPlan& plan, Journal& journal, const RunHooks& hooks) {
+    HostUse::of_this_process().set_limits(plan.machine.limits, plan.machine.board.ram_bytes);
     RecordTally tally(plan.measurement.events.size());
     LedgerKeeper ledgers(plan);
     journal.subscribe(tally);

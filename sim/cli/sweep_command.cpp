@@ -13,6 +13,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/cli/workers.hpp"
+#include "sim/config/earlier_version.hpp"
 #include "sim/config/settings_file.hpp"
 #include "sim/config/sweep.hpp"
 #include "sim/output/json_report.hpp"
@@ -105,36 +106,50 @@ std::string content_of(const std::string& path) {
     return content.str();
 }
 
+/// Settings as text, by this version or an earlier one.
+using Spelling = std::function<std::string(const Settings&)>;
+
 /// What a value stands for, if it is a board's, a kernel's or a core's file.
-std::string settings_named_by(const std::string& key, const std::string& value) {
+std::string settings_named_by(const std::string& key, const std::string& value, const Spelling& spell) {
     const std::string kind = key == "board.core" ? "core" : key;
     if (kind != "board" && kind != "kernel" && kind != "core") {
         return "";
     }
     try {
         const Layers layers = load_layers(kind, value);
-        return layers.built_in.to_toml() + layers.user.to_toml();
+        return spell(layers.built_in) + spell(layers.user);
     } catch (const Error& failure) {
         return failure.what();
     }
 }
 
 /// Stands for all that decides the rows, and for nothing else: not the shard, the workers or the host.
-u64 fingerprint(const Sweep& sweep, const SweptCommand& command, const RunPlan& plan) {
+u64 fingerprint(const Sweep& sweep, const SweptCommand& command, const RunPlan& plan, const Spelling& spell) {
     u64 sum = 0;
     const auto add = [&](std::string_view text) { sum = Random(sum + text.size(), text).next(); };
     std::ranges::for_each(command.arguments(), add);
-    add(plan.machine.settings.to_toml());
+    add(spell(plan.machine.settings));
     add(content_of(plan.command.path));
     std::ranges::for_each(plan.command.environment, add);
     for (const Sweep::Axis& axis : sweep.axes()) {
         add(axis.key);
         for (const std::string& value : axis.values) {
             add(value);
-            add(settings_named_by(axis.key, value));
+            add(settings_named_by(axis.key, value, spell));
         }
     }
     return sum;
+}
+
+/// This version's, and then those that earlier ones gave the same sweep.
+std::vector<u64> fingerprints(const Sweep& sweep, const SweptCommand& command, const RunPlan& plan) {
+    std::vector<u64> all = {fingerprint(sweep, command, plan, &Settings::to_toml)};
+    for (const EarlierVersion& version : EarlierVersion::all()) {
+        all.push_back(fingerprint(sweep, command, plan, [&](const Settings& settings) {
+            return version.view_of(settings).to_toml();
+        }));
+    }
+    return all;
 }
 
 std::vector<std::string> event_names_of(const RunPlan& plan) {
@@ -229,7 +244,7 @@ int run_sweep(const CommandLine& line) {
     const SweptCommand command(line.operands(), sweep);
     const RunPlan example = some_plan(command, sweep.runs());
     const std::unique_ptr<SweepRows> rows =
-        sweep_rows_for(path, sweep, fingerprint(sweep, command, example), event_names_of(example));
+        sweep_rows_for(path, sweep, fingerprints(sweep, command, example), event_names_of(example));
     SweepFile file(path, *rows, sweep.runs());
 
     SweepProgress progress;
@@ -244,6 +259,11 @@ int run_sweep(const CommandLine& line) {
     }
     if (progress.resumed() > 0) {
         tell(fmt::format("pmusim: resuming {}: {}\n", path, progress.summary()));
+    }
+    if (file.has_earlier_rows()) {
+        tell(
+            "pmusim: some rows are from an earlier version, whose figures differ. They are kept, and their "
+            "'sweep' field tells them apart; delete a row to repeat its run\n");
     }
 
     const auto work = [&](std::size_t job) {

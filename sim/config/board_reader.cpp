@@ -44,9 +44,8 @@ SharedMemoryTiming read_memory_timing(Settings& settings, const Clock& clock) {
     const auto time = [&](const std::string& key) -> u32 {
         return clock.tick_from(read_nanoseconds(settings, key));
     };
-    const CacheGeometry l2 = read_cache(settings, "board.l2");
-    return {.l2 = l2,
-            .l2_latency = l2.lines.entries == 0 ? 0 : cycles("board.l2.latency_cycles"),
+    return {.l2 = read_cache(settings, "board.l2"),
+            .l2_latency = cycles("board.l2.latency_cycles"),
             .dram_latency = time("board.memory.latency_ns"),
             .snoop_latency = cycles("board.l2.snoop_cycles"),
             .l2_occupancy = cycles("board.l2.line_cycles"),

@@ -38,7 +38,13 @@ RoutineSettings read_routine(Settings& settings, Routine which, const EventCount
         routine.cost.counts[event] = instructions * mix.counts[event] / mix_instructions;
     }
     routine.cost[Event::instructions] = instructions;
-    routine.cost[Event::cycles] = settings.integer(table + "cycles", {1, most_cycles});
+    // A kernel's file may count the dispatch as a part of the entry.
+    const u64 least_cycles = which == Routine::irq_dispatch && instructions == 0 ? 0 : 1;
+    routine.cost[Event::cycles] = settings.integer(table + "cycles", {least_cycles, most_cycles});
+    routine.cold_cost = routine.cost;
+    if (const std::string key = table + "cold_cycles"; settings.has(key)) {
+        routine.cold_cost[Event::cycles] += settings.integer(key, {0, most_cycles});
+    }
     routine.interruptible = settings.choice<bool>(table + "interrupts", {"masked", "open"});
     if (routine.interruptible && !may_be_interrupted(which)) {
         settings.reject(table + "interrupts",
@@ -128,7 +134,8 @@ KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
         .idle_polls = settings.choice<bool>("kernel.idle", {"wfi", "poll"}),
         .perf = read_perf(settings),
         .driver = read_driver(settings, core.pmu),
-        .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock")};
+        .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock"),
+        .timer_slack = settings.integer("kernel.timer_slack_ns", {0, nanoseconds_per_second})};
     const EventCounts mix = read_instruction_mix(settings);
     for (std::size_t routine = 0; routine < kernel.routines.size(); ++routine) {
         kernel.routines[routine] = read_routine(settings, static_cast<Routine>(routine), mix);

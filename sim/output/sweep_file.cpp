@@ -84,6 +84,7 @@ bool SweepFile::note_row(std::string_view line) {
     const std::optional<SweepRows::Known> known = rows_.recognise(line);
     if (known) {
         places_[known->run] = {size_, static_cast<u32>(line.size()), known->failed};
+        has_earlier_rows_ |= known->is_earlier;
     }
     return known.has_value();
 }

@@ -19,6 +19,8 @@ public:
 
     bool has(u64 run) const { return places_[run].length != 0; }
     bool has_failed(u64 run) const { return places_[run].failed; }
+    /// Whether an earlier version of pmusim wrote any.
+    bool has_earlier_rows() const { return has_earlier_rows_; }
     void append(const std::string& row);
     /// Puts the rows in order, each once. Nothing may be appended after it.
     void sort();
@@ -47,6 +49,7 @@ private:
     std::vector<Place> places_;
     std::unique_ptr<std::FILE, Closer> file_;
     u64 size_ = 0;
+    bool has_earlier_rows_ = false;
 };
 
 }  // namespace pmusim

@@ -30,8 +30,8 @@ Json typed(const std::string& key, const std::string& value) {
 
 class JsonLines final : public SweepRows {
 public:
-    JsonLines(const Sweep& sweep, u64 fingerprint)
-        : SweepRows(sweep, fingerprint, {R"({"run":)", R"(,"status":")", "\"}\n"}) {}
+    JsonLines(const Sweep& sweep, const std::vector<u64>& fingerprints)
+        : SweepRows(sweep, fingerprints, {R"({"run":)", R"(,"status":")", "\"}\n"}) {}
 
     std::string header() const override { return ""; }
 
@@ -57,8 +57,8 @@ std::string csv_text(std::string_view text) {
 
 class Csv final : public SweepRows {
 public:
-    Csv(const Sweep& sweep, u64 fingerprint, const std::vector<std::string>& events)
-        : SweepRows(sweep, fingerprint, {"", ",", "\n"}) {
+    Csv(const Sweep& sweep, const std::vector<u64>& fingerprints, const std::vector<std::string>& events)
+        : SweepRows(sweep, fingerprints, {"", ",", "\n"}) {
         add_field("run");
         add_field("status");
         for (const Sweep::Axis& axis : sweep.axes()) {
@@ -142,8 +142,12 @@ private:
 
 }  // namespace
 
-SweepRows::SweepRows(const Sweep& sweep, u64 fingerprint, Frame frame)
-    : sweep_(sweep), mark_(fmt::format("{}{:016x}", mark_prefix, fingerprint)), frame_(frame) {}
+SweepRows::SweepRows(const Sweep& sweep, const std::vector<u64>& fingerprints, Frame frame)
+    : sweep_(sweep), frame_(frame) {
+    for (const u64 fingerprint : fingerprints) {
+        marks_.push_back(fmt::format("{}{:016x}", mark_prefix, fingerprint));
+    }
+}
 
 std::string SweepRows::row(u64 run, const Json& report) const {
     const int exit_status = report.at("exit_status");
@@ -169,19 +173,22 @@ std::string SweepRows::assemble(u64 run, std::string_view status, const std::str
         fields["error"] = error;
     }
     fields.update(report);
-    fields["sweep"] = mark_;
+    fields["sweep"] = marks_.front();
     return spell(fields);
 }
 
 std::optional<SweepRows::Known> SweepRows::recognise(std::string_view line) const {
-    if (!line.starts_with(frame_.opening) || !line.ends_with(mark_ + std::string(frame_.closing))) {
+    const auto mark = std::ranges::find_if(
+        marks_, [&](const std::string& each) { return line.ends_with(each + std::string(frame_.closing)); });
+    if (!line.starts_with(frame_.opening) || mark == marks_.end()) {
         return std::nullopt;
     }
-    Known known;
+    Known known{.is_earlier = mark != marks_.begin()};
     const char* end = line.data() + line.size();
     const std::string_view rest(std::from_chars(&line[frame_.opening.size()], end, known.run).ptr, end);
     // A mark in the middle means that two rows were joined.
-    const bool is_one_row = line.find(mark_) == line.rfind(mark_);
+    const bool is_one_row = std::ranges::all_of(
+        marks_, [&](const std::string& each) { return line.find(each) >= line.rfind(*mark); });
     if (known.run == 0 || known.run > sweep_.runs() || !rest.starts_with(frame_.before_status) ||
         !is_one_row) {
         return std::nullopt;
@@ -194,18 +201,21 @@ bool SweepRows::is_torn(std::string_view text) const {
     const bool begins_as_row = text.starts_with(frame_.opening) || frame_.opening.starts_with(text);
     const std::size_t mark = text.rfind(mark_prefix);
     const bool reaches_mark =
-        mark != std::string_view::npos && text.size() - mark < mark_.size() + frame_.closing.size();
-    const bool is_anothers = reaches_mark && !mark_.starts_with(text.substr(mark, mark_.size()));
+        mark != std::string_view::npos && text.size() - mark < marks_.front().size() + frame_.closing.size();
+    const bool is_anothers = reaches_mark && std::ranges::none_of(marks_, [&](const std::string& each) {
+                                 return each.starts_with(text.substr(mark, each.size()));
+                             });
     return begins_as_row && !text.ends_with('\n') && !is_anothers;
 }
 
-std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const Sweep& sweep, u64 fingerprint,
+std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const Sweep& sweep,
+                                          const std::vector<u64>& fingerprints,
                                           const std::vector<std::string>& events) {
     if (boost::iends_with(path, ".csv")) {
-        return std::make_unique<Csv>(sweep, fingerprint, events);
+        return std::make_unique<Csv>(sweep, fingerprints, events);
     }
     if (boost::iends_with(path, ".jsonl") || boost::iends_with(path, ".ndjson")) {
-        return std::make_unique<JsonLines>(sweep, fingerprint);
+        return std::make_unique<JsonLines>(sweep, fingerprints);
     }
     throw Error("cannot tell the format from the name '{}'; end it in .csv, or in .jsonl for JSON Lines",
                 path);

@@ -19,6 +19,8 @@ public:
     struct Known {
         u64 run = 0;
         bool failed = false;
+        /// An earlier version of pmusim wrote it.
+        bool is_earlier = false;
     };
 
     virtual ~SweepRows() = default;
@@ -42,7 +44,7 @@ protected:
         std::string_view closing;
     };
 
-    SweepRows(const Sweep& sweep, u64 fingerprint, Frame frame);
+    SweepRows(const Sweep& sweep, const std::vector<u64>& fingerprints, Frame frame);
 
 private:
     /// `fields` has the run, the status, the varied keys, the error, the report and the mark, in this order.
@@ -51,12 +53,15 @@ private:
                          const nlohmann::ordered_json& report) const;
 
     const Sweep& sweep_;
-    std::string mark_;
+    /// New rows get the first.
+    std::vector<std::string> marks_;
     Frame frame_;
 };
 
 /// CSV or JSON Lines, as the path's extension says. `events` are the names of those that each run opens.
-std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const Sweep& sweep, u64 fingerprint,
+/// `fingerprints` are this version's, and then those of earlier ones.
+std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const Sweep& sweep,
+                                          const std::vector<u64>& fingerprints,
                                           const std::vector<std::string>& events);
 
 }  // namespace pmusim

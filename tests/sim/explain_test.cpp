@@ -73,7 +73,7 @@ TEST_CASE("explain names each fault and nothing else") {
          "kernel.driver.period_cap=full-range noploop 12"},
         {"ring-overflow", "--board imx6q -F 2000 -m 1 --set kernel.tool.reader_delay_us=100000 noploop 1"},
         {"multiplexed", "--board octeon -e cycles,instructions,branches -c 1000000 noploop 1"},
-        {"throttled", "--board imx6q -c 10000 noploop 0.1"},
+        {"throttled", "--board imx6q --kernel 4.19 -c 10000 noploop 0.1"},
         {"no-interrupts",
          "--board imx6q --kernel 3.3-rc1 -F 100 --set board.pmu.declared_interrupts=[60] noploop 10"},
         {"multiplexed", "--board malta-34k -e cycles,instructions,cycles -F 300 noploop 5"},
@@ -151,7 +151,7 @@ TEST_CASE("a setting that did no harm is no finding") {
     const std::string options =
         GENERATE("--kernel 3.3-rc1 -c 2000000 noploop 2",
                  "--board imx6q -c 2000000 --set kernel.tick.drop_probability=0.5 noploop 1",
-                 "--board imx6q -F 500 --set board.pmu.rotate_affinity=false noploop 2",
+                 "--board imx6q -F 500 --set board.pmu.rotate_affinity=false noploop 5",
                  "--board octeon -F 500 --set kernel.irq.masked_percent=50 noploop 2",
                  "--stat -e cycles --set kernel.defects.cti_lost_in_idle=true noploop 1");
     check_findings(options, {}, false);

@@ -117,6 +117,18 @@ TEST_CASE("a sweep's rows have every column of format 1") {
     }
 }
 
+TEST_CASE("a sweep of format 1 is resumed and keeps its rows") {
+    const std::string name = GENERATE("sweep.csv", "sweep.jsonl");
+    const Scratch scratch;
+    const std::string whole = read_file(fixture(name));
+    const std::string begun = whole.substr(0, whole.rfind("\n", whole.size() - 2) + 1);
+    scratch.write(name, begun);
+    const std::string line = "sweep --vary kernel.hz=100,0 -o " + name + " -- record -F 100 noploop 0.05";
+    CHECK_THAT(run_pmusim(scratch, words(line)).err,
+               Contains("1 of 2 runs done") && Contains("earlier version") && Contains("2 of 2 runs done"));
+    CHECK_THAT(read_file(scratch.path(name)), Catch::StartsWith(begun));
+}
+
 TEST_CASE("a board file of format 1 gives its machine") {
     const Scratch scratch;
     scratch.write("board.toml", read_file(fixture("board.toml")));

@@ -122,10 +122,42 @@ TEST_CASE("slow interrupts lower the limit on ARM from 4.19") {
 
     // The handler takes 14,500 cycles at 400 MHz, and with a margin of up to a quarter may have a quarter of
     // the time.
-    const Json records = report_of("record --board vexpress-a9 -c 30000 noploop 2")["records"];
+    const Json records = report_of("record --board vexpress-a9 --kernel 4.19 -c 30000 noploop 2")["records"];
     CHECK(number(records["throttle"]) > 190);
     CHECK(number(records["sample"]) / 2 > 0.25 * 400e6 / 14500 / 1.3);
     CHECK(number(records["sample"]) / 2 < 0.25 * 400e6 / 14500);
+}
+
+// The figures are those of scripts/compare-linux, under Debian's 6.1.195.
+TEST_CASE("6.1 gives the samples that the real kernel gave where its costs decide") {
+    const auto [options, real] = GENERATE(table<std::string, double>({
+        {"--board vexpress-a9 -c 5000 noploop 1", 50960},
+        {"--board vexpress-a9 -c 50000 dummy-loop 200000000", 4304},
+        {"--board virt-a53 -c 50000 dummy-loop 200000000", 4110},
+        {"--board virt-a53 -c 1000000 noploop 2", 2396},
+        {"--board virt-a53 -F 1000 sleeper 2000", 1645},
+    }));
+    INFO(options);
+    const Json report = report_of("record -N --set board.cpus=2 --set kernel.hz=250 " + options);
+    CHECK(number(report["records"]["sample"]) == Approx(real).epsilon(0.02));
+}
+
+TEST_CASE("each nap is late by the timer slack") {
+    const auto seconds = [](const std::string& options) {
+        return number(report_of("run --board virt-a53 " + options + " sleeper 100")["simulated_seconds"]);
+    };
+    CHECK(seconds("") - seconds("--set kernel.timer_slack_ns=0") == Approx(100 * 50e-6).epsilon(0.05));
+}
+
+TEST_CASE("a routine is cold only on its first run") {
+    const auto cycles = [](const std::string& cold) {
+        const Json report = report_of(
+            "stat --board virt-a53 -e cycles --set kernel.hz=1 --set "
+            "kernel.routines.system_call.cold_cycles=" +
+            cold + " system-calls 100");
+        return number(report["events"][0]["count"]);
+    };
+    CHECK(cycles("5000") - cycles("0") == 5000);
 }
 
 TEST_CASE("the core's revision selects its errata") {

@@ -49,9 +49,9 @@ TEST_CASE("no-inherit leaves out the other threads") {
 TEST_CASE("each thread is sampled at the rate that was asked for") {
     const std::string event = GENERATE("cycles", "cpu-clock", "task-clock");
     const nlohmann::json report =
-        report_of("record -N --board vexpress-a9 -F 500 -e " + event + " spinners 2 4");
-    CHECK(count_in(report, 0, "expected_samples") == Approx(4000).epsilon(0.02));
-    CHECK(count_in(report, 0, "samples") == Approx(4000).epsilon(0.03));
+        report_of("record -N --board vexpress-a9 -F 500 -e " + event + " spinners 4 4");
+    CHECK(count_in(report, 0, "expected_samples") == Approx(8000).epsilon(0.02));
+    CHECK(count_in(report, 0, "samples") == Approx(8000).epsilon(0.03));
 }
 
 TEST_CASE("switches are sampled one by one") {

@@ -127,11 +127,12 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
         .request = request_, .deadline = deadline, .awaited = awaited, .waker = waker_, .progress = progress};
     if (deadline != never) {
         task.blocked_call->timeout =
-            cpu.start_timer(deadline, [&scheduler = system.scheduler, &sleeper = task](CpuServices&) {
-                sleeper.blocked_call->timeout.reset();
-                sleeper.blocked_call->timed_out = true;
-                scheduler.wake(sleeper);
-            });
+            cpu.start_timer(time_after(deadline, timer_slack()),
+                            [&scheduler = system.scheduler, &sleeper = task](CpuServices&) {
+                                sleeper.blocked_call->timeout.reset();
+                                sleeper.blocked_call->timed_out = true;
+                                scheduler.wake(sleeper);
+                            });
     }
     return std::nullopt;
 }

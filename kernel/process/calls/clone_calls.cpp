@@ -66,6 +66,7 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
     child.cpu = parent.cpu;
     child.allowed_cpus = parent.allowed_cpus;
     child.nice = parent.nice;
+    child.timer_slack = parent.timer_slack;
     child.blocked_signals = parent.blocked_signals;
     if (!request.has(CLONE_VM) || request.has(CLONE_VFORK)) {
         child.alternate_stack = parent.alternate_stack;

@@ -40,11 +40,13 @@ Result prctl(Call& call) {
     case PR_SET_PTRACER:
     // No program gains rights.
     case PR_SET_NO_NEW_PRIVS:
-    // Timers have no slack.
-    case PR_SET_TIMERSLACK:
-    case PR_GET_TIMERSLACK:
     case PR_GET_SECCOMP:
         return 0;
+    case PR_SET_TIMERSLACK:
+        call.task.timer_slack = call[1] == 0 ? std::nullopt : std::optional(call[1]);
+        return 0;
+    case PR_GET_TIMERSLACK:
+        return call.timer_slack();
     case PR_GET_DUMPABLE:
     case PR_GET_NO_NEW_PRIVS:
         return 1;
