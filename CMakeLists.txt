@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(pmusim VERSION 0.1.0 LANGUAGES CXX)
+project(pmusim VERSION 0.2.0 LANGUAGES CXX)
 
 option(PMUSIM_TESTS "Build the tests" OFF)
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
+option(PMUSIM_SANITIZE "Build with ASan and UBSan, and the fuzzers with the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -28,6 +29,9 @@ endif()
 if(PMUSIM_WERROR)
     add_compile_options(-Werror)
 endif()
+if(PMUSIM_SANITIZE)
+    include(cmake/sanitizers.cmake)
+endif()
 
 include(cmake/dependencies.cmake)
 
@@ -42,7 +46,8 @@ endfunction()
 
 pmusim_layer(base PkgConfig::SystemC fmt::fmt)
 # Debian builds SystemC as C++17, and the library refuses to link with code that claims another standard.
-target_compile_definitions(pmusim_base PUBLIC SC_CPLUSPLUS=201703L)
+set(systemc_standard 201703L)
+target_compile_definitions(pmusim_base PUBLIC SC_CPLUSPLUS=${systemc_standard})
 pmusim_layer(pmu pmusim_base)
 pmusim_layer(interrupts pmusim_base)
 pmusim_layer(cores pmusim_base Capstone)
@@ -65,4 +70,7 @@ include(packaging/debian.cmake)
 if(PMUSIM_TESTS)
     enable_testing()
     add_subdirectory(tests)
+endif()
+if(PMUSIM_SANITIZE)
+    include(cmake/precompiled_headers.cmake)
 endif()

@@ -18,23 +18,30 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 list(APPEND built_in_names sim/output/page/chart.min.js)
 list(APPEND built_in_paths ${CHART_JS})
 
-file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
 file(GLOB runtime CONFIGURE_DEPENDS workloads/runtime/*)
-foreach(kind IN LISTS guest_kinds)
+
+# Builds a program that has workloads/runtime in place of a C library.
+function(pmusim_guest program kind source)
     set(flags ${guest_${kind}})
     list(POP_FRONT flags header)
-    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/workloads/${kind})
+    cmake_path(GET program PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${folder})
+    add_custom_command(
+        OUTPUT ${program}
+        COMMAND ${GUEST_COMPILER} ${flags} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${PMUSIM_WERROR}>:-Werror>
+                -ffreestanding -fno-unroll-loops -fomit-frame-pointer -fno-pic -fno-stack-protector -nostdlib -static
+                --ld-path=${GUEST_LINKER} "-DPMUSIM_ARCHITECTURE_HEADER=\"${header}\"" -o ${program}
+                ${source} ${PROJECT_SOURCE_DIR}/workloads/runtime/runtime.c
+        DEPENDS ${source} ${runtime}
+        COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
+foreach(kind IN LISTS guest_kinds)
     foreach(source IN LISTS workloads)
         cmake_path(GET source STEM name)
         set(program ${PROJECT_BINARY_DIR}/workloads/${kind}/${name})
-        add_custom_command(
-            OUTPUT ${program}
-            COMMAND ${GUEST_COMPILER} ${flags} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${PMUSIM_WERROR}>:-Werror>
-                    -ffreestanding -fno-unroll-loops -fomit-frame-pointer -fno-pic -fno-stack-protector -nostdlib -static
-                    --ld-path=${GUEST_LINKER} "-DPMUSIM_ARCHITECTURE_HEADER=\"${header}\"" -o ${program}
-                    ${source} ${PROJECT_SOURCE_DIR}/workloads/runtime/runtime.c
-            DEPENDS ${source} ${runtime}
-            COMMAND_EXPAND_LISTS VERBATIM)
+        pmusim_guest(${program} ${kind} ${source})
         list(APPEND built_in_names workloads/${kind}/${name})
         list(APPEND built_in_paths ${program})
     endforeach()

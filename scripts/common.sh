@@ -33,3 +33,12 @@ build() {
     cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING ${CI:+-DPMUSIM_WERROR=ON} "$@" >&2
     cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$target" >&2
 }
+
+# Builds one target in build-sanitized/, with clang, ASan and UBSan.
+build_sanitized() {
+    install_packages build sanitize test
+    build_folder=build-sanitized build "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DPMUSIM_SANITIZE=ON -DPMUSIM_TESTS=ON \
+        -DPMUSIM_WERROR=ON
+    # A report must not pass for a guest's exit status.
+    export ASAN_OPTIONS=abort_on_error=1:allow_addr2line=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+}

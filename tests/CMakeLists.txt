@@ -35,6 +35,11 @@ add_dependencies(test_kernel pmusim)
 add_dependencies(test_packaging pmusim)
 add_dependencies(test_sim pmusim)
 
+# The suites that call the code under test. The others mostly run the program.
+add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_cores test_kernel)
+
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
 # The tests build this example against an installed pmusim. This gives lint its compiler flags.
 add_library(embed_example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/embed/platform.cpp)
 target_include_directories(embed_example SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
