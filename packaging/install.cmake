@@ -42,6 +42,6 @@ add_custom_target(pmusim_headers DEPENDS ${headers})
 add_dependencies(pmusim pmusim_headers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pmusim)
-write_basic_package_version_file(pmusim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(pmusim-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT pmusim NAMESPACE pmusim:: FILE pmusim-targets.cmake DESTINATION ${package_folder})
 install(FILES packaging/pmusim-config.cmake ${PROJECT_BINARY_DIR}/pmusim-config-version.cmake DESTINATION ${package_folder})
