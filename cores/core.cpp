@@ -9,7 +9,8 @@ namespace pmusim {
 namespace {
 
 /// SystemC's default is too small for a kernel model that calls the host's C library.
-constexpr std::size_t thread_stack_bytes = 1 << 20;
+/// Unoptimised, every op of a chain of blocks takes frames. Otherwise hardly any of this is touched.
+constexpr std::size_t thread_stack_bytes = 32 << 20;
 
 u64 events_within(const KernelWork& work, EventSet events, u64 cycles) {
     const u64 all_cycles = work.cost[Event::cycles];
@@ -240,8 +241,7 @@ void Core::sleep_until(const sc_core::sc_event_or_list& events) {
 void Core::halt() {
     synchronise();
     turns_.core_sleeps();
-    const sc_core::sc_event nothing;
-    wait(nothing);
+    wait();  // for ever, as the thread is sensitive to nothing
 }
 
 std::optional<Picoseconds> Core::transport(u64 address, std::span<std::byte> bytes, Access access) {

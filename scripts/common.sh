@@ -39,6 +39,8 @@ build_sanitized() {
     install_packages build sanitize test
     build_folder=build-sanitized build "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DPMUSIM_SANITIZE=ON -DPMUSIM_TESTS=ON \
         -DPMUSIM_WERROR=ON
-    # A report must not pass for a guest's exit status.
-    export ASAN_OPTIONS=abort_on_error=1:allow_addr2line=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+    # A report must not pass for a guest's exit status. SystemC 2.3.4 frees ASan's stand-in for a thread's stack at
+    # each switch, so returned frames cannot be watched.
+    local both=abort_on_error=1:external_symbolizer_path=/usr/bin/addr2line
+    export ASAN_OPTIONS=$both:detect_stack_use_after_return=0 UBSAN_OPTIONS=$both:print_stacktrace=1
 }

@@ -44,3 +44,7 @@ add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 add_library(embed_example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/embed/platform.cpp)
 target_include_directories(embed_example SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(embed_example PRIVATE pmusim_base)
+
+# Likewise, as only the sanitized build has this.
+add_library(main_stack OBJECT EXCLUDE_FROM_ALL sanitizers/main_stack.cpp)
+target_link_libraries(main_stack PRIVATE pmusim_base)

@@ -1,5 +1,6 @@
 #include "sim/board/board_probe.hpp"
 
+#include "base/host_use.hpp"
 #include "interrupts/mips_cp0.hpp"
 #include "sim/board/board.hpp"
 #include "sim/board/parts.hpp"
@@ -19,6 +20,7 @@ BoardProbe::BoardProbe(const sc_core::sc_module_name& name, Board& board,
       lines_(parts_of<Line>(board)),
       pmus_(parts_of<InspectablePmu>(board)),
       cp0s_(parts_of<MipsCp0>(board)),
+      board_(board),
       bus_(*parts_of<Bus>(board).at(0)),
       last_report_(pmus_.size()) {
     if (observers_.empty()) {
@@ -40,6 +42,18 @@ BoardProbe::BoardProbe(const sc_core::sc_module_name& name, Board& board,
     for (BoardObserver* observer : observers_) {
         observer->attach(*this);
     }
+}
+
+void BoardProbe::check_health() const {
+    if (failure_) {
+        std::rethrow_exception(failure_);
+    }
+    for (const Core* core : board_.cores()) {
+        if (core->failure()) {
+            std::rethrow_exception(core->failure());
+        }
+    }
+    HostUse::of_this_process().check_all();
 }
 
 void BoardProbe::detach() const {

@@ -17,8 +17,9 @@ class BoardProbe final : public sc_core::sc_module, private BoardView {
 public:
     BoardProbe(const sc_core::sc_module_name& name, Board& board, std::vector<BoardObserver*> observers);
 
-    /// What an observer threw. The simulation is paused then.
-    std::exception_ptr failure() const { return failure_; }
+    /// Throws what an observer or a core threw, which paused the simulation, or that the run has passed a
+    /// limit.
+    void check_health() const;
     /// The run is over.
     void detach() const;
 
@@ -37,6 +38,7 @@ private:
     std::vector<std::string> line_names_;
     std::vector<InspectablePmu*> pmus_;
     std::vector<MipsCp0*> cp0s_;
+    const Board& board_;
     Bus& bus_;
     std::exception_ptr failure_;
     /// By CPU and counter.

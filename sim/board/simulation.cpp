@@ -96,15 +96,7 @@ private:
     }
 
     void check_health() const {
-        if (probe_.failure()) {
-            std::rethrow_exception(probe_.failure());
-        }
-        for (const Core* core : board_.cores()) {
-            if (core->failure()) {
-                std::rethrow_exception(core->failure());
-            }
-        }
-        HostUse::of_this_process().check_all();
+        probe_.check_health();
         if (!ended_ && !sc_core::sc_pending_activity()) {
             throw Error("the machine hangs: every core waits for an interrupt that cannot come");
         }

@@ -84,7 +84,7 @@ private:
         while (!has_ended_) {
             advance();
             flush_console();
-            check_health();
+            probe_.check_health();
             if (!has_ended_) {
                 serve_host();
             }
@@ -138,18 +138,6 @@ private:
         end_of_stretch_.set(end);
         sc_core::sc_start(to_sc_time(end - now));
         end_of_stretch_.set(never);
-    }
-
-    void check_health() const {
-        if (probe_.failure()) {
-            std::rethrow_exception(probe_.failure());
-        }
-        for (const Core* core : board_.cores()) {
-            if (core->failure()) {
-                std::rethrow_exception(core->failure());
-            }
-        }
-        HostUse::of_this_process().check_all();
     }
 
     void serve_host() {

@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <csignal>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include <fcntl.h>
 #include <nlohmann/json.hpp>
@@ -11,10 +9,9 @@
 #include "base/error.hpp"
 #include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/sweep_fingerprints.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/cli/workers.hpp"
-#include "sim/config/earlier_version.hpp"
-#include "sim/config/settings_file.hpp"
 #include "sim/config/sweep.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/sweep_file.hpp"
@@ -98,58 +95,6 @@ RunPlan some_plan(const SweptCommand& command, u64 runs) {
     const auto commonest =
         std::ranges::max_element(complaints, {}, [](const auto& each) { return each.second; });
     throw Error("no run of the sweep can start: {}", commonest->first);
-}
-
-std::string content_of(const std::string& path) {
-    std::ostringstream content;
-    content << std::ifstream(path, std::ios::binary).rdbuf();
-    return content.str();
-}
-
-/// Settings as text, by this version or an earlier one.
-using Spelling = std::function<std::string(const Settings&)>;
-
-/// What a value stands for, if it is a board's, a kernel's or a core's file.
-std::string settings_named_by(const std::string& key, const std::string& value, const Spelling& spell) {
-    const std::string kind = key == "board.core" ? "core" : key;
-    if (kind != "board" && kind != "kernel" && kind != "core") {
-        return "";
-    }
-    try {
-        const Layers layers = load_layers(kind, value);
-        return spell(layers.built_in) + spell(layers.user);
-    } catch (const Error& failure) {
-        return failure.what();
-    }
-}
-
-/// Stands for all that decides the rows, and for nothing else: not the shard, the workers or the host.
-u64 fingerprint(const Sweep& sweep, const SweptCommand& command, const RunPlan& plan, const Spelling& spell) {
-    u64 sum = 0;
-    const auto add = [&](std::string_view text) { sum = Random(sum + text.size(), text).next(); };
-    std::ranges::for_each(command.arguments(), add);
-    add(spell(plan.machine.settings));
-    add(content_of(plan.command.path));
-    std::ranges::for_each(plan.command.environment, add);
-    for (const Sweep::Axis& axis : sweep.axes()) {
-        add(axis.key);
-        for (const std::string& value : axis.values) {
-            add(value);
-            add(settings_named_by(axis.key, value, spell));
-        }
-    }
-    return sum;
-}
-
-/// This version's, and then those that earlier ones gave the same sweep.
-std::vector<u64> fingerprints(const Sweep& sweep, const SweptCommand& command, const RunPlan& plan) {
-    std::vector<u64> all = {fingerprint(sweep, command, plan, &Settings::to_toml)};
-    for (const EarlierVersion& version : EarlierVersion::all()) {
-        all.push_back(fingerprint(sweep, command, plan, [&](const Settings& settings) {
-            return version.view_of(settings).to_toml();
-        }));
-    }
-    return all;
 }
 
 std::vector<std::string> event_names_of(const RunPlan& plan) {
@@ -243,8 +188,8 @@ int run_sweep(const CommandLine& line) {
     const std::string path = *line.text("output");
     const SweptCommand command(line.operands(), sweep);
     const RunPlan example = some_plan(command, sweep.runs());
-    const std::unique_ptr<SweepRows> rows =
-        sweep_rows_for(path, sweep, fingerprints(sweep, command, example), event_names_of(example));
+    const std::unique_ptr<SweepRows> rows = sweep_rows_for(
+        path, sweep, fingerprints(sweep, command.arguments(), example), event_names_of(example));
     SweepFile file(path, *rows, sweep.runs());
 
     SweepProgress progress;
