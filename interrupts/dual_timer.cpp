@@ -11,8 +11,8 @@ namespace {
 using namespace dual_timer;
 using Request = const RegisterAccess&;
 
-constexpr u32 control_bits = CONTROL_ONE_SHOT | CONTROL_32_BITS | CONTROL_PRESCALE.mask() | CONTROL_INT_ENABLE |
-                             CONTROL_PERIODIC | CONTROL_ENABLE;
+constexpr u32 control_bits = CONTROL_ONE_SHOT | CONTROL_32_BITS | CONTROL_PRESCALE.mask() |
+                             CONTROL_INT_ENABLE | CONTROL_PERIODIC | CONTROL_ENABLE;
 constexpr unsigned bits_per_prescale_stage = 4;
 
 }  // namespace

@@ -7,7 +7,10 @@ namespace pmusim {
 using namespace generic_timer;
 
 GenericTimer::GenericTimer(const sc_core::sc_module_name& name, Clock clock)
-    : sc_module(name), clock_(clock), declared_hz_(clock.hz()), table_(registers(), [this] { update_irqs(); }) {
+    : sc_module(name),
+      clock_(clock),
+      declared_hz_(clock.hz()),
+      table_(registers(), [this] { update_irqs(); }) {
     SC_HAS_PROCESS(GenericTimer);
     SC_METHOD(update_irqs);
     sensitive << alarm_.event();

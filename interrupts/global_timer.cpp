@@ -113,7 +113,8 @@ void GlobalTimer::update() {
     for (Bank& each : banks_) {
         const bool may_interrupt = each.has(CONTROL_IRQ_ENABLE);
         each.irq.drive(may_interrupt && each.event);
-        if (may_interrupt && !each.event && each.has(CONTROL_COMP_ENABLE) && (control_ & CONTROL_ENABLE) != 0) {
+        if (may_interrupt && !each.event && each.has(CONTROL_COMP_ENABLE) &&
+            (control_ & CONTROL_ENABLE) != 0) {
             next_rise = std::min(next_rise, time_of(each.comparator));
         }
     }

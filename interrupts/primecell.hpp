@@ -15,7 +15,9 @@ inline Register identification(u32 peripheral_id) {
     return {.name = "PeriphID",
             .offset = PeriphID,
             .count = sizeof bytes,
-            .read = [bytes](const RegisterAccess& access) { return static_cast<u8>(bytes >> (8 * access.index)); }};
+            .read = [bytes](const RegisterAccess& access) {
+                return static_cast<u8>(bytes >> (8 * access.index));
+            }};
 }
 
 }  // namespace pmusim::primecell

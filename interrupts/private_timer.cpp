@@ -18,7 +18,8 @@ PrivateTimer::PrivateTimer(const sc_core::sc_module_name& name, const PrivateTim
     : sc_module(name),
       counter_(Clock(settings.hz)),
       table_(window_size, registers(),
-             {.before_access = [this] { counter_.catch_up(systemc_now()); }, .after_write = [this] { update(); }}) {
+             {.before_access = [this] { counter_.catch_up(systemc_now()); },
+              .after_write = [this] { update(); }}) {
     if (settings.hz == 0) {
         throw Error("the clock of {} must be faster than 0 Hz", basename());
     }

@@ -39,7 +39,8 @@ public:
 
     bool write_register(SystemRegister id, u64 value, Level level) override {
         const auto row = std::ranges::find(rows_, id, &Row::id);
-        if (row == rows_.end() || !row->write || !row->admits(level) || (level == Level::user && !row->user_writes)) {
+        if (row == rows_.end() || !row->write || !row->admits(level) ||
+            (level == Level::user && !row->user_writes)) {
             return false;
         }
         update_();

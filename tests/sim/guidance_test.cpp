@@ -42,7 +42,7 @@ TEST_CASE("explain shows a count that has gone below zero as too low") {
 }
 
 TEST_CASE("a finding that cost part of a sample does not say that it cost none") {
-    CHECK_THAT(messages_of("record -N -c 100000 noploop 0.00001"),
+    CHECK_THAT(messages_of("record -N -c 200000 noploop 0.00001"),
                Contains("It cost 0.") && !Contains("cost 0.0"));
 }
 

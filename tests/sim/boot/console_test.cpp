@@ -106,7 +106,8 @@ TEST_CASE("Piped input comes a line at a time and gives the same run as a file")
 TEST_CASE("A line waits for a busy guest but not for ever") {
     const Scratch scratch;
     const std::string image = build_firmware(scratch, target_named("vexpress-a9"));
-    CHECK(run_pmusim(scratch, {"boot", "--image", image, "--append", "busy", "--max-time", "0.1"}, "a\nb.").out == "A\nB.");
+    CHECK(run_pmusim(scratch, {"boot", "--image", image, "--append", "busy", "--max-time", "0.1"}, "a\nb.")
+              .out == "A\nB.");
 }
 
 TEST_CASE("A writer may wait for the guest's prompt before it writes") {
