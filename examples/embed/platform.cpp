@@ -103,7 +103,7 @@ private:
     }
 
     void handle_interrupt() {
-        const sc_core::sc_time taken = sc_core::sc_time_stamp();
+        const std::string taken = sc_core::sc_time_stamp().to_string();
         const u32 id = read(cpu_socket, gic::GICC_IAR);
         const u32 overflows = read_pmu(armv7_pmu::PMOVSR);
         std::cout << "interrupt " << id << " at " << taken << ", overflow flags " << overflows << '\n';

@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include "base/error.hpp"
 #include "interrupts/gic_registers.hpp"
 #include "interrupts/snoop_control_unit.hpp"
@@ -48,10 +46,8 @@ void apply_revision(Machine& machine) {
     constexpr Field variant{23, 20};
     constexpr Field revision{3, 0};
     const std::string key = "board.core_revision";
-    unsigned major = 0;
-    unsigned minor = 0;
-    if (machine.settings.has(key) &&
-        std::sscanf(machine.settings.text(key).c_str(), "r%2up%2u", &major, &minor) == 2) {
+    if (machine.settings.has(key)) {
+        const auto [major, minor] = read_revision(machine.settings, key);
         u32& midr = machine.core.midr;
         midr = (midr & ~(variant.mask() | revision.mask())) | variant.with(major) | revision.with(minor);
     }

@@ -25,19 +25,6 @@ PmuEvent read_event(Settings& settings, const std::string& name) {
     return event;
 }
 
-/// The two numbers of "r2p10".
-std::pair<u64, u64> read_revision(Settings& settings, const std::string& key) {
-    const std::string text = settings.text(key);
-    if (const std::size_t patch = text.find('p'); text.starts_with('r') && patch != std::string::npos) {
-        const std::optional<u64> major = parse_digits(text.substr(1, patch - 1), 10);
-        const std::optional<u64> minor = parse_digits(text.substr(patch + 1), 10);
-        if (major && minor) {
-            return {*major, *minor};
-        }
-    }
-    settings.reject(key, "must be a revision as ARM writes it, such as \"r1p2\"");
-}
-
 /// An erratum that nothing sets is present if the board's core is old enough to have it.
 bool read_erratum(Settings& settings, const std::string& name) {
     const std::string key = "core.errata." + name;
@@ -74,6 +61,18 @@ void read_mips_parts(Settings& settings, PmuDescription& pmu) {
 }
 
 }  // namespace
+
+std::pair<u64, u64> read_revision(Settings& settings, const std::string& key) {
+    const std::string text = settings.text(key);
+    if (const std::size_t patch = text.find('p'); text.starts_with('r') && patch != std::string::npos) {
+        const std::optional<u64> major = parse_digits(text.substr(1, patch - 1), 10);
+        const std::optional<u64> minor = parse_digits(text.substr(patch + 1), 10);
+        if (major && minor) {
+            return {*major, *minor};
+        }
+    }
+    settings.reject(key, "must be a revision as ARM writes it, such as \"r1p2\"");
+}
 
 PmuDescription read_pmu(Settings& settings) {
     PmuDescription pmu{.name = settings.text("core.pmu.name"),

@@ -55,5 +55,7 @@ struct PmuDescription {
 };
 
 PmuDescription read_pmu(Settings& settings);
+/// The two numbers of "r2p10".
+std::pair<u64, u64> read_revision(Settings& settings, const std::string& key);
 
 }  // namespace pmusim

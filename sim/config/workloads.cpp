@@ -72,7 +72,7 @@ std::optional<std::string> unpack_workload(const std::string& name, const std::s
     const std::string version = fmt::format("{:016x}", Random(0, file->second).next());
     std::string last_failure = "there is no folder for it";
     for (const fs::path& cache : cache_folders()) {
-        const fs::path path = cache / version / name;
+        fs::path path = cache / version / name;
         try {
             if (!holds(path, file->second)) {
                 write_program(path, file->second);

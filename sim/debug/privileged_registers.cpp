@@ -40,8 +40,8 @@ DebugRegister system_register(SystemArchitecture& system, std::string_view name,
 
 /// `place` finds it among the registers, whose layout depends on the mode.
 template <typename Place>
-DebugRegister banked(std::string name, Place place) {
-    return {.name = std::move(name),
+DebugRegister banked(const std::string& name, Place place) {
+    return {.name = name,
             .bits = word,
             .type = "uint32",
             .read = [place](Registers copy) { return place(copy); },

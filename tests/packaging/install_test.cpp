@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include <catch2/catch.hpp>
+#include <fmt/format.h>
 
 #include "tests/packaging/help.hpp"
 #include "tests/support/pmusim.hpp"
@@ -39,7 +40,7 @@ TEST_CASE("the manual page has every command and option of the help") {
     const auto commands = commands_in_help(scratch);
     REQUIRE(commands.at("record").contains("--freq"));
     for (const auto& [command, options] : commands) {
-        CHECK_THAT(page.out, Contains("\n   " + command + "\n       pmusim " + command + " "));
+        CHECK_THAT(page.out, Contains(fmt::format("\n   {0}\n       pmusim {0} ", command)));
         for (const std::string& option : options) {
             const bool is_listed = page.out.find(" " + option + ", --") != std::string::npos ||
                                    page.out.find(" " + option + " ") != std::string::npos ||

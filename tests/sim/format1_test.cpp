@@ -47,7 +47,8 @@ void check_nothing_is_gone(const Names& then, const Names& now) {
             gone.push_back(name);
         }
     }
-    CHECK(gone == std::vector<std::string>());
+    CAPTURE(gone);
+    CHECK(gone.empty());
 }
 
 /// The kinds of record that perf finds.
@@ -121,7 +122,7 @@ TEST_CASE("a sweep of format 1 is resumed and keeps its rows") {
     const std::string name = GENERATE("sweep.csv", "sweep.jsonl");
     const Scratch scratch;
     const std::string whole = read_file(fixture(name));
-    const std::string begun = whole.substr(0, whole.rfind("\n", whole.size() - 2) + 1);
+    const std::string begun = whole.substr(0, whole.rfind('\n', whole.size() - 2) + 1);
     scratch.write(name, begun);
     const std::string line = "sweep --vary kernel.hz=100,0 -o " + name + " -- record -F 100 noploop 0.05";
     CHECK_THAT(run_pmusim(scratch, words(line)).err,

@@ -223,7 +223,8 @@ void select_stack(Decoder& decoder, const Fields& fields) {
 /// False if the access must synchronise.
 bool move_own_register(Decoder& decoder, const Fields& fields, Register name) {
     const bool reads = fields.flag('L');
-    refuse_if(!has(decoder, mode::el1) && !(reads && name == TPIDRRO_EL0));
+    const bool is_open_to_el0 = reads && name == TPIDRRO_EL0;
+    refuse_if(!has(decoder, mode::el1) && !is_open_to_el0);
     refuse_if(name == SP_EL0 && !has(decoder, mode::uses_sp_el1));
     if (!reads && register_rows[name].kind != RegisterKind::plain) {
         return false;
