@@ -35,6 +35,8 @@ TEST_CASE("a guest that takes without end is stopped and told why") {
         {"names", little_disk, 125, "limits.written_mib"},
         {"memory-file", little_memory, 125, "more than 64 MiB of the host's memory"},
         {"pipes", little_memory, 125, "limits.host_memory_mib"},
+        {"mappings", "", 0, "655 hundred: Cannot allocate memory"},
+        {"long-call", "", 0, "0x7ffff000\n"},
         {"little", little_disk + " " + little_memory, 0, ""},
     };
     for (const auto& [thing, options, status, cause] : cases) {

@@ -160,6 +160,13 @@ TEST_CASE("what a task leaves behind is dealt with") {
           "getppid() = 1 \n");
 }
 
+TEST_CASE("a task chooses its timer slack and its child inherits it") {
+    CHECK(Guest(arm64).output("timer_slack") ==
+          "prctl(PR_GET_TIMERSLACK) = 50000 \n"
+          "(nanoseconds(CLOCK_MONOTONIC) - before) / millisecond = 6 \n"
+          "prctl(PR_GET_TIMERSLACK) = 50000 \n");
+}
+
 TEST_CASE("fork fails at the limit on tasks") {
     CHECK(Guest(arm64).output("task_limit") == "2048 EAGAIN\n");
 }

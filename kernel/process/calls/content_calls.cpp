@@ -82,13 +82,14 @@ Result send_with(Call& call, unsigned offset_size) {
     OpenFile& target = file_argument(call, 0);
     HostFile& source = regular_file_argument(call, 1);
     const bool may_wait = dynamic_cast<HostFile*>(&target) == nullptr && (target.flags() & O_NONBLOCK) == 0;
+    const u64 wanted = std::min(call[3], longest_transfer);
     u64 done = 0;
     int error = 0;
     // To a file it goes on to the end, as callers such as libstdc++ expect.
-    for (u64 written = 1; error == 0 && written != 0 && done < call[3]; done += written) {
+    for (u64 written = 1; error == 0 && written != 0 && done < wanted; done += written) {
         Position from(call, source, call[2], offset_size);
         written = 0;
-        error = write_part(call, target, read_part(call, source, from.offset(), call[3] - done), written);
+        error = write_part(call, target, read_part(call, source, from.offset(), wanted - done), written);
         from.advance(written);
     }
     if (done == 0 && error == EAGAIN && may_wait) {

@@ -5,6 +5,9 @@
 // What the calls on descriptors and those on paths share.
 namespace pmusim::process {
 
+/// Linux moves no more in one call.
+inline constexpr u64 longest_transfer = bit(31) - page_size;
+
 /// That of the descriptor in an argument.
 OpenFile& file_argument(Call& call, unsigned index);
 /// Throws `error` if it is not one of the host's.

@@ -12,6 +12,8 @@ namespace pmusim::process::calls {
 namespace {
 
 constexpr int all_rights = PROT_READ | PROT_WRITE | PROT_EXEC;
+/// Linux's vm.max_map_count.
+constexpr u64 most_regions = 65530;
 
 struct Range {
     u64 start;
@@ -151,6 +153,7 @@ Result mmap(Call& call) {
     const u64 length = length_argument(call, 1);
     // No huge pages are reserved.
     require((flags & MAP_HUGETLB) == 0, ENOMEM);
+    require(call.process().space.region_count() < most_regions, ENOMEM);
     call.cpu.run(Routine::memory_map);
 
     Region region{.protection = call.integer(2) & all_rights, .grows_down = (flags & MAP_GROWSDOWN) != 0};

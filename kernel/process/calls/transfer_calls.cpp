@@ -86,9 +86,9 @@ private:
 
     void add(u64 address, i64 length) {
         require(length >= 0, EINVAL);
-        if (length > 0) {
-            pieces_.push_back({address, static_cast<u64>(length)});
-            remaining_ += length;
+        if (const u64 taken = std::min<u64>(length, longest_transfer - remaining_); taken > 0) {
+            pieces_.push_back({address, taken});
+            remaining_ += taken;
         }
     }
 

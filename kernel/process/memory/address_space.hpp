@@ -82,6 +82,7 @@ public:
     /// The highest free place within [floor, ceiling).
     std::optional<u64> find_free(u64 length, u64 floor, u64 ceiling) const;
 
+    u64 region_count() const { return state_->regions.size(); }
     u64 resident_pages() const { return state_->pages.page_count(); }
     u64 stack_limit() const { return state_->stack_limit; }
     void set_stack_limit(u64 bytes) { state_->stack_limit = bytes; }

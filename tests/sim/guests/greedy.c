@@ -98,6 +98,21 @@ static void take_descriptors(void) {
     printf("%d %m\n", last);
 }
 
+static void take_mappings(void) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    long count = 0;
+    while (mmap((char*)(1L << 32) + count * 2 * page, page, PROT_READ, flags, -1, 0) != MAP_FAILED) {
+        ++count;
+    }
+    fprintf(stderr, "%ld hundred: %m\n", count / 100);
+}
+
+static void take_one_long_call(void) {
+    const size_t size = 1UL << 38;
+    const void* bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    fprintf(stderr, "%#zx\n", write(open("/dev/null", O_WRONLY), bytes, size));
+}
+
 // Not greedy: what is closed or goes to a device takes no room.
 static void take_and_give_back(void) {
     const int null = open("/dev/null", O_WRONLY);
@@ -130,6 +145,8 @@ static const struct {
     {"memory-file", take_memory_file},
     {"pipes", take_pipes},
     {"descriptors", take_descriptors},
+    {"mappings", take_mappings},
+    {"long-call", take_one_long_call},
     {"little", take_and_give_back},
     {"terminal", take_the_terminal},
 };

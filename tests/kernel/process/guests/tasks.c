@@ -278,6 +278,20 @@ static void programs(void) {
     join(start(replace_program, 0));
 }
 
+static void timer_slack(void) {
+    SHOW(prctl(PR_GET_TIMERSLACK));
+    prctl(PR_SET_TIMERSLACK, 5 * millisecond);
+    if (fork() == 0) {
+        const long long before = nanoseconds(CLOCK_MONOTONIC);
+        usleep(1000);
+        SHOW((nanoseconds(CLOCK_MONOTONIC) - before) / millisecond);
+        prctl(PR_SET_TIMERSLACK, 0);
+        SHOW(prctl(PR_GET_TIMERSLACK));
+        _exit(0);
+    }
+    next_status();
+}
+
 #define CASE(function) {#function, function}
 
 static const struct {
@@ -293,6 +307,7 @@ static const struct {
     CASE(robust_lock),
     CASE(task_limit),
     CASE(orphans),
+    CASE(timer_slack),
     CASE(report),
     CASE(programs),
 };
