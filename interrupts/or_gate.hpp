@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "base/systemc.hpp"
 
 namespace pmusim {
@@ -13,8 +11,8 @@ public:
         : sc_module(name), inputs_("input", input_count) {
         SC_HAS_PROCESS(OrGate);
         SC_METHOD(update_output);
-        for (sc_core::sc_in<bool>& port : inputs_) {
-            sensitive << port;
+        for (unsigned index = 0; index < input_count; ++index) {
+            sensitive << inputs_[index];
         }
     }
 
@@ -23,8 +21,12 @@ public:
 
 private:
     void update_output() {
-        output_.write(std::any_of(inputs_.begin(), inputs_.end(),
-                                  [](const sc_core::sc_in<bool>& port) { return port.read(); }));
+        // By index, as clang 14 finds the comparison of sc_vector's iterators ambiguous.
+        bool any = false;
+        for (std::size_t index = inputs_.size(); index-- > 0;) {
+            any |= inputs_[index].read();
+        }
+        output_.write(any);
     }
 
     sc_core::sc_vector<sc_core::sc_in<bool>> inputs_;

@@ -1,7 +1,6 @@
 #include "kernel/process/deadlock.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "kernel/process/files/waitable_files.hpp"
@@ -41,9 +40,10 @@ void check_for_deadlock(System& system) {
     if (system.cpu_samplers != 0) {
         return;
     }
-    const auto processes = std::views::values(system.tasks.processes());
-    if (!system.scheduler.is_idle() || std::ranges::any_of(processes, has_running_timer) ||
-        std::ranges::any_of(processes, has_running_timer_file)) {
+    const auto can_be_woken = [](auto& entry) {
+        return has_running_timer(entry.second) || has_running_timer_file(entry.second);
+    };
+    if (!system.scheduler.is_idle() || std::ranges::any_of(system.tasks.processes(), can_be_woken)) {
         return;
     }
     const std::map<u32, Task>& tasks = system.tasks.all();

@@ -1,6 +1,7 @@
 #include "sim/config/causes.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/settings_file.hpp"
@@ -98,7 +99,7 @@ std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine) {
             causes.push_back(&cause);
         }
     }
-    std::ranges::stable_partition(causes, &Cause::is_fault);
+    std::stable_partition(causes.begin(), causes.end(), std::mem_fn(&Cause::is_fault));
     return causes;
 }
 

@@ -117,7 +117,8 @@ std::optional<ThreadId> Controller::any_thread() {
         }
     }
     std::ranges::copy(target_.threads(), std::back_inserter(threads));
-    std::ranges::stable_partition(threads, [&](ThreadId thread) { return orders_.resumes(thread); });
+    std::stable_partition(threads.begin(), threads.end(),
+                          [&](ThreadId thread) { return orders_.resumes(thread); });
     return threads.empty() ? std::nullopt : std::optional(threads.front());
 }
 
