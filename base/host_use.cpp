@@ -19,10 +19,6 @@ u64 peak_memory() {
     return static_cast<u64>(usage.ru_maxrss) * kibibyte;
 }
 
-u64 saturated_sum(u64 one, u64 other) {
-    return one + std::min(other, ~one);
-}
-
 }  // namespace
 
 HostUse& HostUse::of_this_process() {
@@ -37,11 +33,11 @@ void HostUse::set_limits(const HostLimits& limits, u64 ram_bytes) {
 }
 
 void HostUse::count_written(u64 bytes) {
-    written_bytes_ = saturated_sum(written_bytes_, bytes);
+    written_bytes_ += bytes;
 }
 
 void HostUse::count_memory_file(u64 old_bytes, u64 new_bytes) {
-    memory_file_bytes_ = saturated_sum(memory_file_bytes_ - old_bytes, new_bytes);
+    memory_file_bytes_ = memory_file_bytes_ - old_bytes + new_bytes;
 }
 
 void HostUse::check_files() const {
@@ -64,8 +60,7 @@ void HostUse::check_memory(u64 bytes) const {
     if (bytes > limits_.memory_bytes) {
         throw Error(
             "the run would take more than {} MiB of the host's memory besides the board's RAM; if the "
-            "program "
-            "is meant to, raise limits.host_memory_mib with --set",
+            "program is meant to, raise limits.host_memory_mib with --set",
             limits_.memory_bytes / mebibyte);
     }
 }

@@ -79,14 +79,14 @@ void Console::take_key(char key) {
 }
 
 void Console::note_activity(Picoseconds now, bool is_idle) {
-    if (uart_.interrupts_on_input()) {
+    const bool wants_input = uart_.interrupts_on_input();
+    if (wants_input) {
         start_up_time_ = std::min(start_up_time_, now);
-    }
-    if (!is_idle || !uart_.interrupts_on_input()) {
-        idle_since_ = now;
-    }
-    if (!uart_.interrupts_on_input()) {
+    } else {
         waiting_since_ = now;
+    }
+    if (!is_idle || !wants_input) {
+        idle_since_ = now;
     }
 }
 

@@ -34,12 +34,13 @@ std::string settings_named_by(const std::string& key, const std::string& value, 
     }
 }
 
-u64 fingerprint(const Sweep& sweep, const Arguments& command, const RunPlan& plan, const Spelling& spell) {
+u64 fingerprint(const Sweep& sweep, const Arguments& command, const RunPlan& plan, std::string_view program,
+                const Spelling& spell) {
     u64 sum = 0;
     const auto add = [&](std::string_view text) { sum = Random(sum + text.size(), text).next(); };
     std::ranges::for_each(command, add);
     add(spell(plan.machine.settings));
-    add(content_of(plan.command.path));
+    add(program);
     std::ranges::for_each(plan.command.environment, add);
     for (const Sweep::Axis& axis : sweep.axes()) {
         add(axis.key);
@@ -54,9 +55,10 @@ u64 fingerprint(const Sweep& sweep, const Arguments& command, const RunPlan& pla
 }  // namespace
 
 std::vector<u64> fingerprints(const Sweep& sweep, const Arguments& command, const RunPlan& plan) {
-    std::vector<u64> all = {fingerprint(sweep, command, plan, &Settings::to_toml)};
+    const std::string program = content_of(plan.command.path);
+    std::vector<u64> all = {fingerprint(sweep, command, plan, program, &Settings::to_toml)};
     for (const EarlierVersion& version : EarlierVersion::all()) {
-        all.push_back(fingerprint(sweep, command, plan, [&](const Settings& settings) {
+        all.push_back(fingerprint(sweep, command, plan, program, [&](const Settings& settings) {
             return version.view_of(settings).to_toml();
         }));
     }
