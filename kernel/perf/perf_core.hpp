@@ -68,7 +68,7 @@ public:
     void switched_in(CpuServices& cpu, TaskId task) override;
     void switched_out(CpuServices& cpu, TaskId task) override;
     void went_idle(CpuServices& cpu) override;
-    void page_faulted(CpuServices& cpu, TaskId task, u64 address) override;
+    void page_faulted(CpuServices& cpu, TaskId task, u64 address, Level level) override;
     void exited(CpuServices& cpu, TaskId task, TaskId parent) override;
 
 private:

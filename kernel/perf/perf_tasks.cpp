@@ -135,7 +135,7 @@ void PerfCore::went_idle(CpuServices& cpu) {
     }
 }
 
-void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address) {
+void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Level /*level*/) {
     software_.happened(cpu, SoftwareEvent::page_faults, address);
     software_.happened(cpu, SoftwareEvent::minor_faults, address);
 }

@@ -120,9 +120,9 @@ UserMemory Context::user_memory() const {
             [&faults = task.unpaid_faults](u64 address) { faults.push_back(address); }};
 }
 
-void Context::charge_page_fault(u64 address) const {
+void Context::charge_page_fault(u64 address, Level level) const {
     ++task.page_faults;
-    system.observer.page_faulted(cpu, task.id, address);
+    system.observer.page_faulted(cpu, task.id, address, level);
     cpu.run(Routine::page_fault);
 }
 

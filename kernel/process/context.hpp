@@ -61,7 +61,7 @@ struct Context {
     /// Its faults cost time, as the program's own do, but only on the way back to user mode. So no other task
     /// runs during an access.
     UserMemory user_memory() const;
-    void charge_page_fault(u64 address) const;
+    void charge_page_fault(u64 address, Level level) const;
     /// Tells the observer of the executable regions in a range.
     void announce_code(u64 start, u64 end) const;
 

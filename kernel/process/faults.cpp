@@ -36,7 +36,7 @@ bool overflows_stack(const Context& context, u64 address) {
 }
 
 void handle_page_fault(const Context& context, const Trap& trap) {
-    context.charge_page_fault(trap.detail);
+    context.charge_page_fault(trap.detail, Level::user);
     switch (context.process().space.handle_fault(trap.detail, trap.access)) {
     case FaultOutcome::resolved:
         break;

@@ -159,7 +159,7 @@ private:
         if (!task.unpaid_faults.empty()) {
             const u64 address = task.unpaid_faults.front();
             task.unpaid_faults.pop_front();
-            context.charge_page_fault(address);
+            context.charge_page_fault(address, Level::kernel);
         } else if (task.must_end) {
             end_task(context);
             if (system_.exit_status && !ending_cpu_) {

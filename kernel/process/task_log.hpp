@@ -49,8 +49,8 @@ public:
         next_.mapped_code(cpu, task, mapping);
     }
     void went_idle(CpuServices& cpu) override { next_.went_idle(cpu); }
-    void page_faulted(CpuServices& cpu, TaskId task, u64 address) override {
-        next_.page_faulted(cpu, task, address);
+    void page_faulted(CpuServices& cpu, TaskId task, u64 address, Level level) override {
+        next_.page_faulted(cpu, task, address, level);
     }
 
 private:

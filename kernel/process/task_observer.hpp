@@ -39,7 +39,8 @@ public:
     virtual void switched_out(CpuServices& cpu, TaskId task) = 0;
     /// The CPU has no task, and is about to sleep.
     virtual void went_idle(CpuServices& cpu) = 0;
-    virtual void page_faulted(CpuServices& cpu, TaskId task, u64 address) = 0;
+    /// `level` is Level::kernel if the kernel touched the page, in a system call or to deliver a signal.
+    virtual void page_faulted(CpuServices& cpu, TaskId task, u64 address, Level level) = 0;
     /// The running task ends, on its own CPU. No switched_out() follows.
     virtual void exited(CpuServices& cpu, TaskId task, TaskId parent) = 0;
 };

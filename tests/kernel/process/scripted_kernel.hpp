@@ -103,7 +103,7 @@ public:
     }
     void switched_in(CpuServices&, TaskId) override { log_.emplace_back("switched_in"); }
     void switched_out(CpuServices&, TaskId) override { log_.emplace_back("switched_out"); }
-    void page_faulted(CpuServices&, TaskId, u64) override { log_.emplace_back("page_faulted"); }
+    void page_faulted(CpuServices&, TaskId, u64, Level) override { log_.emplace_back("page_faulted"); }
     void exited(CpuServices&, TaskId, TaskId) override { log_.emplace_back("exited"); }
 
     std::string notice;
