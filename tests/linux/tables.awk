@@ -1,4 +1,4 @@
-# Reads the console of a boot that ran guest.sh, and then the model's log. Prints a table of checks on the first and one
+# Reads the console of a boot that ran fixed.sh, and then the model's log. Prints a table of checks on the first and one
 # that compares the two, and fails if a row does. A figure that is missing fails.
 
 BEGIN {

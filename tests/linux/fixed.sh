@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# Runs under Debian's kernel, for scripts/compare-linux. A line of "== NAME" opens each part of the output.
+# Runs the cases of cases.tsv under Debian's kernel, for scripts/compare-linux. A line of "== NAME" opens each part of the output.
 set -f
 tab=$(printf '\t')
 limit=/proc/sys/kernel/perf_event_max_sample_rate

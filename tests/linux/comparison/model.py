@@ -1,0 +1,84 @@
+"""Runs cases under the model of Linux."""
+
+import json
+import os
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .boards import CPUS, Board, build_record_counter, build_steps
+from .case import Case
+
+# In simulated seconds. It ends a run that hangs.
+LONGEST_RUN = 60
+
+
+def machine_options(board: Board, hz: int, rate_limit: int, seed: int) -> list[str]:
+    settings = [f"board.cpus={CPUS}", f"kernel.hz={hz}", f"kernel.max_sample_rate={rate_limit}"]
+    return [
+        "--board",
+        board.name,
+        "--kernel",
+        "6.1",
+        "--seed",
+        str(seed),
+        *(f"--set={each}" for each in settings),
+    ]
+
+
+def as_perf_stat(report: Path) -> str:
+    """Writes the events of a JSON report as `perf stat -v -x ';'` would."""
+    lines = []
+    for event in json.loads(report.read_text())["events"]:
+        count = event.get("count") if event["status"] == "counted" else f"<{event['status']}>"
+        times = " ".join(
+            str(event.get(key) or 0) for key in ("raw_count", "time_enabled_ns", "time_running_ns")
+        )
+        lines += [f"{event['name']}: {times}", f"{count};;{event['name']};"]
+    return "\n".join(lines) + "\n"
+
+
+class Model:
+    def __init__(self, pmusim: Path, board: Board, hz: int, folder: Path) -> None:
+        """Builds the programs that the cases need in `folder`."""
+        self.pmusim = pmusim
+        self.board = board
+        self.hz = hz
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        build_steps(board, folder)
+        build_record_counter("gcc", folder)
+
+    def command(self, case: Case, seed: int, *more: str) -> list[str]:
+        machine = machine_options(self.board, self.hz, case.rate_limit, seed)
+        fixed_limit = "--set=kernel.perf.cpu_time_max_percent=0"
+        return [str(self.pmusim), case.tool, *machine, fixed_limit, *more, *case.arguments()]
+
+    def run(self, case: Case, seed: int) -> str:
+        """Returns an output like that of the booted kernel's run."""
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            report = scratch / "report.json"
+            outputs: dict[str, list[str]] = {
+                "stat": ["--json", str(report)],
+                "record": ["-N", "-o", str(scratch / "perf.data")],
+                "run": [],
+            }
+            command = self.command(case, seed, f"--max-time={LONGEST_RUN}", *outputs[case.tool])
+            done = subprocess.run(
+                command, cwd=self.folder, input="", capture_output=True, text=True, check=False
+            )
+            output = done.stdout + "".join(f"# {line}\n" for line in done.stderr.splitlines() if line)
+            output += f"exit {done.returncode}\n"
+            if done.returncode == 0 and case.tool == "stat":
+                output += as_perf_stat(report)
+            if done.returncode == 0 and case.tool == "record":
+                counter = self.folder / "count-records"
+                output += subprocess.check_output([counter], cwd=scratch, input=done.stdout, text=True)
+            return output
+
+    def run_all(self, cases: list[tuple[Case, int]]) -> list[list[str]]:
+        """Runs each case so many times, with the seeds from 1 up."""
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return list(pool.map(lambda job: [self.run(job[0], seed + 1) for seed in range(job[1])], cases))

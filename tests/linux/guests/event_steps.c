@@ -1,0 +1,212 @@
+// The steps that use perf_event_open. Events are numbered from 0 in the order of the `open` steps, and the
+// option `event` names one. An event that was refused or closed has the descriptor -1.
+#define _GNU_SOURCE
+#include <err.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "steps.h"
+
+enum { most_events = 64 };
+
+static struct event {
+    int descriptor;
+    const struct perf_event_mmap_page* ring;
+    size_t mapped_bytes;
+} events[most_events];
+static int event_count;
+
+static struct event* named_event(const char* step, const char* name) {
+    const int64_t index = option_or(step, name, -1);
+    if (index < 0 || index >= event_count) {
+        errx(2, "'%s' has no valid %s", step, name);
+    }
+    return &events[index];
+}
+
+static int descriptor_of(const char* step) {
+    return named_event(step, "event")->descriptor;
+}
+
+/// Every event reads as at least three words, of which the second and third are its enabled and running
+/// times.
+static long open_step(const char* step, struct results*) {
+    if (event_count == most_events) {
+        errx(2, "there can be at most %d events", most_events);
+    }
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = option(step, "type"),
+        .config = option(step, "config"),
+        .config1 = option(step, "long"),
+        .sample_period = option_or(step, "freq", option(step, "period")),
+        .freq = option(step, "freq") != 0,
+        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP,
+        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+                       (option(step, "read_group") ? PERF_FORMAT_GROUP : 0) |
+                       (option(step, "read_id") ? PERF_FORMAT_ID : 0),
+        .disabled = option(step, "disabled"),
+        .inherit = option(step, "inherit"),
+        .pinned = option(step, "pinned"),
+        .exclusive = option(step, "exclusive"),
+        .exclude_user = option(step, "exclude_user"),
+        .exclude_kernel = option(step, "exclude_kernel"),
+        .exclude_hv = option(step, "exclude_hv"),
+        .exclude_idle = option(step, "exclude_idle"),
+    };
+    const int leader = option_or(step, "leader", -1) < 0 ? -1 : named_event(step, "leader")->descriptor;
+    const int pid = option(step, "pid");
+    const int cpu = option_or(step, "cpu", -1);
+    return events[event_count++].descriptor = syscall(SYS_perf_event_open, &attributes, pid, cpu, leader, 0);
+}
+
+static long close_step(const char* step, struct results*) {
+    struct event* event = named_event(step, "event");
+    if (event->ring != NULL) {
+        munmap((void*)event->ring, event->mapped_bytes);
+    }
+    const int descriptor = event->descriptor;
+    *event = (struct event){.descriptor = -1};
+    return close(descriptor);
+}
+
+static long read_step(const char* step, struct results* results) {
+    const long bytes =
+        read(descriptor_of(step), results->values, option_or(step, "bytes", sizeof results->values));
+    results->count = bytes < 0 ? 0 : bytes / sizeof(uint64_t);
+    return bytes;
+}
+
+static long control(const char* step, unsigned long request) {
+    return ioctl(descriptor_of(step), request, option(step, "group") ? PERF_IOC_FLAG_GROUP : 0);
+}
+
+static long enable_step(const char* step, struct results*) {
+    return control(step, PERF_EVENT_IOC_ENABLE);
+}
+
+static long disable_step(const char* step, struct results*) {
+    return control(step, PERF_EVENT_IOC_DISABLE);
+}
+
+static long reset_step(const char* step, struct results*) {
+    return control(step, PERF_EVENT_IOC_RESET);
+}
+
+static long refresh_step(const char* step, struct results*) {
+    return ioctl(descriptor_of(step), PERF_EVENT_IOC_REFRESH, (int)option(step, "overflows"));
+}
+
+static long period_step(const char* step, struct results*) {
+    const uint64_t value = option(step, "value");
+    return ioctl(descriptor_of(step), PERF_EVENT_IOC_PERIOD, &value);
+}
+
+static long output_step(const char* step, struct results*) {
+    return ioctl(descriptor_of(step), PERF_EVENT_IOC_SET_OUTPUT, named_event(step, "ring")->descriptor);
+}
+
+static long pause_step(const char* step, struct results*) {
+    return ioctl(descriptor_of(step), PERF_EVENT_IOC_PAUSE_OUTPUT, (int)option(step, "paused"));
+}
+
+static long prctl_step(const char* step, struct results*) {
+    return prctl(option(step, "enable") ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0,
+                 0);
+}
+
+static long map_step(const char* step, struct results*) {
+    struct event* event = named_event(step, "event");
+    const size_t bytes = (1 + option(step, "pages")) * page_bytes;
+    void* ring = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, event->descriptor, 0);
+    if (ring == MAP_FAILED) {
+        return -1;
+    }
+    event->ring = ring;
+    event->mapped_bytes = bytes;
+    return 0;
+}
+
+/// Gives the numbers of an event's samples and throttles in the ring buffer of the event `ring`. Nothing
+/// empties a ring, so it never wraps.
+static long count_step(const char* step, struct results* results) {
+    uint64_t id = 0;
+    if (ioctl(descriptor_of(step), PERF_EVENT_IOC_ID, &id) < 0) {
+        return -1;
+    }
+    const struct perf_event_mmap_page* ring = named_event(step, "ring")->ring;
+    if (ring == NULL) {
+        errno = ENODATA;
+        return -1;
+    }
+    uint64_t samples = 0;
+    uint64_t throttles = 0;
+    const uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t offset = 0; offset < head;) {
+        const struct perf_event_header* record = (const void*)((const char*)ring + page_bytes + offset);
+        const uint64_t* fields = (const void*)(record + 1);
+        samples += record->type == PERF_RECORD_SAMPLE && fields[0] == id;
+        throttles += record->type == PERF_RECORD_THROTTLE && fields[1] == id;
+        offset += record->size;
+    }
+    add_result(results, samples);
+    add_result(results, throttles);
+    return 0;
+}
+
+static uint64_t monotonic_time(void) {
+    struct timespec now;
+    require(clock_gettime(CLOCK_MONOTONIC, &now) == 0, "clock_gettime");
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/// How far the time stamps of samples are ahead of CLOCK_MONOTONIC, by the sample of a page fault.
+static uint64_t perf_clock_offset(void) {
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_PAGE_FAULTS,
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_TIME,
+    };
+    const int descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
+    char* ring = mmap(NULL, 2 * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    volatile char* fresh = mmap(NULL, page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(ring != MAP_FAILED && fresh != MAP_FAILED, "mmap");
+    monotonic_time();  // The first call may itself fault.
+    *fresh = 1;
+    const uint64_t now = monotonic_time();
+    require(ioctl(descriptor, PERF_EVENT_IOC_DISABLE, 0) == 0, "ioctl");
+    const uint64_t head = ((const struct perf_event_mmap_page*)ring)->data_head;
+    require(head > 0, "the sample of a page fault");
+    const uint64_t stamp = ((const uint64_t*)(ring + page_bytes + head))[-1];
+    munmap(ring, 2 * page_bytes);
+    close(descriptor);
+    return stamp - now;
+}
+
+/// Gives the time by the clock of samples. perf's --clockid cannot help, as the Cortex-A9's driver makes perf
+/// give it up.
+static long clock_step(const char*, struct results* results) {
+    static int has_offset;
+    static uint64_t offset;
+    if (!has_offset) {
+        offset = perf_clock_offset();
+        has_offset = 1;
+    }
+    add_result(results, monotonic_time() + offset);
+    return 0;
+}
+
+const struct step_kind event_steps[] = {
+    {"clock", clock_step},   {"open", open_step},       {"close", close_step}, {"read", read_step},
+    {"enable", enable_step}, {"disable", disable_step}, {"reset", reset_step}, {"refresh", refresh_step},
+    {"period", period_step}, {"output", output_step},   {"pause", pause_step}, {"prctl", prctl_step},
+    {"map", map_step},       {"count", count_step},     {NULL, NULL},
+};
