@@ -148,6 +148,8 @@ struct EventState {
         away,
         /// Other events have the counters that it could use.
         waiting,
+        /// The driver does not have this CPU's PMU, or never schedules such an event.
+        unsupported,
         counting,
         /// The kernel has stopped its counter, or the whole PMU, to work on it.
         paused,

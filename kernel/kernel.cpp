@@ -29,7 +29,7 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemo
       symbols_(lay_out_kernel(setup_.settings, setup_.platform.kernel_text)),
       controller_(make_controller_driver(setup_.platform.controller)),
       event_timer_(make_timer_driver(setup_.platform.timer)),
-      pmu_(make_pmu_driver(setup_.settings.driver, setup_.platform.pmu)),
+      pmu_(make_pmu_driver(setup_.settings.driver, setup_.platform)),
       clock_(setup_.platform.clock_source),
       sched_clock_(clock_, perf_clock_step(setup_)),
       timers_(clock_, *event_timer_, processors.size()),
@@ -127,9 +127,9 @@ void Kernel::halt(CpuServices& cpu, bool ends_run) {
 Kernel::Entry::Entry(Kernel& kernel, Processor& processor)
     : kernel_(kernel),
       cpu_(processor, kernel.commons_,
-           Tick(kernel.setup_.settings.tick,
-                Random(kernel.setup_.process.seed, fmt::format("cpu{}.tick", processor.index())),
-                kernel.journal_, [this](CpuServices&) { tick(); })) {}
+           Tick(
+               kernel.setup_.settings.tick, kernel.setup_.process.seed, processor.index(), kernel.journal_,
+               [this](CpuServices&) { tick(); }, [this] { return kernel_.perf_.watches_cpu(cpu_); })) {}
 
 void Kernel::Entry::reset() {
     kernel_.start_devices(cpu_);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -57,16 +58,31 @@ struct Platform {
         u32 trigger_out = 0;
     };
 
+    /// What becomes of a code that is not in the PMU's table.
+    enum class UnlistedEvents : u8 {
+        /// The chip lacks it, so it counts nothing.
+        absent,
+        /// Linux's driver refuses it.
+        refused,
+        /// The table is not complete, so the chip may have it.
+        not_modelled
+    };
+
     struct Pmu {
         std::string name;
         /// One for each CPU. With none, the PMU can count but not sample.
         std::vector<u32> interrupts;
         /// One for each CPU, or none.
         std::vector<CtiRoute> cti_routes;
-        /// What each code counts. An event outside it is refused rather than left at a silent zero.
+        /// What each code counts.
         std::map<u32, EventSet> modelled_events;
         /// Programs may use its registers themselves.
         bool user_access = false;
+        /// The chip counts these and the model does not, so they are refused rather than left at zero.
+        std::set<u32> unmodelled_events;
+        UnlistedEvents unlisted_events = UnlistedEvents::absent;
+        /// If this is set, the driver leaves the other CPUs' PMUs alone.
+        std::optional<unsigned> only_cpu;
     };
 
     /// One line that all PMUs raise, though each CPU can read only its own.

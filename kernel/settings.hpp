@@ -24,6 +24,8 @@ struct TickSettings {
     /// Each tick comes late by a random time of up to this.
     Nanoseconds jitter = 0;
     Probability drop_probability;
+    /// The kernel's own timers make an idle CPU tick after a random time with this mean. 0 is never.
+    Nanoseconds idle_interval = 0;
 
     Nanoseconds period() const { return (nanoseconds_per_second + hz / 2) / hz; }
 };
@@ -44,6 +46,8 @@ struct PerfSettings {
     /// Events bound to another CPU are inactive too, so the first reschedules every recording on every tick.
     enum class RotationTrigger : u8 { any_inactive, group_failed };
     enum class RotationClock : u8 { tick, timer };
+    /// Which period an overflow in frequency mode takes to have been counted since the overflow before.
+    enum class OverflowEstimate : u8 { loaded_period, elapsed_period };
 
     u64 max_sample_rate = 1;
     ThrottleRule throttle_rule = ThrottleRule::at_limit;
@@ -51,6 +55,11 @@ struct PerfSettings {
     Rounding period_rounding = Rounding::toward_zero;
     RotationTrigger rotation_trigger = RotationTrigger::group_failed;
     RotationClock rotation_clock = RotationClock::tick;
+    OverflowEstimate overflow_estimate = OverflowEstimate::loaded_period;
+    /// Groups of software events are kept apart from those that are rotated.
+    bool software_context = true;
+    /// After one pinned group has found no counter, the later ones are not tried.
+    bool pinned_failure_closes_pmu = false;
     /// The tick pauses the PMU even if it has nothing to adjust or rotate.
     bool tick_always_pauses = false;
     /// Scheduling an event in ends its throttling, as the tick does.
@@ -85,6 +94,8 @@ struct PmuDriverSettings {
     bool signed_difference = false;
     Chaining chaining = Chaining::merged;
     CtiSetup cti_setup = CtiSetup::at_boot;
+    /// The driver takes only the PMUs of those CPUs that have an interrupt for it.
+    bool needs_own_interrupt = false;
 
     // MIPS.
     MipsVersion mips_version = MipsVersion::merged;

@@ -32,6 +32,11 @@ public:
                        {PMCR_EL0, PMCNTENSET_EL0, PMCNTENCLR_EL0, PMINTENSET_EL1, PMINTENCLR_EL1,
                         PMOVSCLR_EL0, PMUSERENR_EL0}) {}
 
+    // CHAIN counts the overflows of another event's counter, so the driver never schedules it by itself.
+    bool can_count(const PerfEvent& event, unsigned cpu) const override {
+        return ArmPmuDriver::can_count(event, cpu) && event.code != chain_event;
+    }
+
 private:
     void reset(Processor& cpu) override {
         ArmPmuDriver::reset(cpu);
@@ -44,15 +49,22 @@ private:
     u32 code_of_raw(u64 config) const override { return PMEVTYPER_EVENT.of(config); }
 
     std::optional<Refusal> check(const PerfEvent& event) const override {
-        if (event.code < common_events && !test_bit(implemented_, event.code)) {
+        const EventAttributes& attributes = event.attributes;
+        if (attributes.asks_for_user_access() && !attributes.has_task) {
+            return Refusal{EINVAL, "only an event that follows a task can be read from user mode"};
+        }
+        if (attributes.asks_for_user_access() && attributes.asks_for_long() &&
+            event.code != cpu_cycles_event) {
+            return Refusal{EOPNOTSUPP, "a pair of counters cannot be read from user mode"};
+        }
+        // The driver takes a raw code on trust.
+        if (attributes.type != EventAttributes::Type::raw && event.code < common_events &&
+            !test_bit(implemented_, event.code)) {
             return Refusal{ENOENT,
                            "PMCEID says that this core does not have the event; see 'pmusim list events'"};
         }
-        if (event.attributes.exclude_idle) {
+        if (attributes.exclude_idle) {
             return Refusal{EOPNOTSUPP, "the PMU cannot tell the idle task from others"};
-        }
-        if (event.code == chain_event) {
-            return Refusal{EINVAL, "CHAIN counts nothing by itself; give another event the term 'long'"};
         }
         if (event.code == cpu_cycles_event && event.attributes.asks_for_long() &&
             settings().chaining == Chaining::first_patch) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernel/drivers/cti_driver.hpp"
+#include "kernel/perf/event_context.hpp"
 #include "pmu/armv7_pmu_registers.hpp"
 
 namespace pmusim {
@@ -23,6 +24,17 @@ void ArmPmuDriver::reset(Processor& cpu) {
     if (settings().cti_setup == PmuDriverSettings::CtiSetup::at_boot) {
         set_up_cti_once(cpu);
     }
+}
+
+// The driver leaves out disabled events, so a group with a disabled leader can be too large ever to count.
+bool ArmPmuDriver::accepts_group(std::span<PerfEvent* const> members) const {
+    std::vector<PerfEvent*> counted;
+    std::ranges::copy_if(members, std::back_inserter(counted), [&](const PerfEvent* event) {
+        const bool is_on =
+            event == members.back() ? !event->attributes.disabled : event->enabled && !has_failed(*event);
+        return is_on || event->attributes.enable_on_exec;
+    });
+    return has_room(counted, std::nullopt);
 }
 
 void ArmPmuDriver::open_to_user_mode(Processor& cpu) const {

@@ -21,6 +21,7 @@ public:
     ArmPmuDriver(PmuDriverSettings settings, Platform::Pmu pmu, const ControlRegisters& registers);
 
     bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) final;
+    bool accepts_group(std::span<PerfEvent* const> members) const final;
     bool times_its_handler() const final { return true; }
     void pause(CpuServices& cpu) final;
     void resume(CpuServices& cpu) final;

@@ -36,8 +36,9 @@ private:
 
     std::optional<Refusal> check(const PerfEvent& event) const override {
         const EventAttributes& attributes = event.attributes;
-        if (attributes.levels != Levels{} || attributes.exclude_hypervisor || attributes.exclude_idle) {
-            return Refusal{EOPNOTSUPP, pmu().name + " cannot count by privilege level; leave out :u and :k"};
+        if (attributes.levels != Levels{} || attributes.exclude_hypervisor || attributes.exclude_idle ||
+            attributes.exclude_guest) {
+            return Refusal{EINVAL, pmu().name + " cannot count by privilege level; leave out :u and :k"};
         }
         return std::nullopt;
     }

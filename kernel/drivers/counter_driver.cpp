@@ -26,9 +26,8 @@ std::optional<Refusal> CounterDriver::open(PerfEvent& event) {
     if (std::optional<Refusal> refusal = check(event)) {
         return refusal;
     }
-    if (!meaning_of_code(event.code)) {
-        return Refusal{ENOENT, fmt::format("pmusim models no event {:#04x} of {}; see 'pmusim list events'",
-                                           event.code, pmu_.name)};
+    if (std::optional<Refusal> refusal = check_that_it_is_modelled(event.code)) {
+        return refusal;
     }
     if (attributes.samples() && pmu_.interrupts.empty()) {
         return Refusal{EOPNOTSUPP,
@@ -38,6 +37,22 @@ std::optional<Refusal> CounterDriver::open(PerfEvent& event) {
     if (!attributes.samples()) {
         event.period = event.last_period = counting_period(event);
         event.period_left = static_cast<i64>(event.period);
+    }
+    return std::nullopt;
+}
+
+std::optional<Refusal> CounterDriver::check_that_it_is_modelled(u32 code) const {
+    using Unlisted = Platform::UnlistedEvents;
+    if (meaning_of_code(code)) {
+        return std::nullopt;
+    }
+    if (pmu_.unmodelled_events.contains(code) || pmu_.unlisted_events == Unlisted::not_modelled) {
+        return Refusal{ENOENT, fmt::format("pmusim models no event {:#04x} of {}; see 'pmusim list events'",
+                                           code, pmu_.name)};
+    }
+    if (pmu_.unlisted_events == Unlisted::refused) {
+        return Refusal{EOPNOTSUPP,
+                       fmt::format("{} has no event {:#04x}; see 'pmusim list events'", pmu_.name, code)};
     }
     return std::nullopt;
 }

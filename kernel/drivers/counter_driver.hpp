@@ -16,6 +16,8 @@ public:
     CounterDriver(PmuDriverSettings settings, Platform::Pmu pmu);
 
     void start_cpu(CpuServices& cpu) final;
+    bool supports(unsigned cpu) const final { return pmu_.only_cpu.value_or(cpu) == cpu; }
+    bool can_count(const PerfEvent& /*event*/, unsigned cpu) const override { return supports(cpu); }
     bool has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const final;
     EventSet meaning_of(const PerfEvent& event) const final;
 
@@ -61,6 +63,7 @@ protected:
     virtual u64 read_growth(Processor& cpu, PerfEvent& event, bool flagged_overflow) = 0;
 
 private:
+    std::optional<Refusal> check_that_it_is_modelled(u32 code) const;
     void update(CpuServices& cpu, PerfEvent& event, bool flagged_overflow);
 
     PmuDriverSettings settings_;

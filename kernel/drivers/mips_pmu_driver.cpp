@@ -35,6 +35,12 @@ public:
         return true;
     }
 
+    // The driver looks for a counter for each member, and finds none that suits a software event.
+    bool accepts_group(std::span<PerfEvent* const> members) const override {
+        return std::ranges::all_of(members, [&](const PerfEvent* event) { return event->driver == this; }) &&
+               has_room(members, std::nullopt);
+    }
+
     bool times_its_handler() const override { return false; }
     void pause(CpuServices& cpu) override {
         write_controls(cpu.processor(), ~PerfCtl_enables);

@@ -13,7 +13,13 @@ std::unique_ptr<PmuDriver> make_arm64_pmu_driver(const PmuDriverSettings& settin
 std::unique_ptr<PmuDriver> make_mips_pmu_driver(const PmuDriverSettings& settings, const Platform::Pmu& pmu);
 
 inline std::unique_ptr<PmuDriver> make_pmu_driver(const PmuDriverSettings& settings,
-                                                  const Platform::Pmu& pmu) {
+                                                  const Platform& platform) {
+    Platform::Pmu pmu = platform.pmu;
+    // One line that is not per-CPU is one CPU's. Models Linux's `pmu_parse_irqs`.
+    const std::optional<Platform::SharedLine>& shared = platform.shared_pmu_line;
+    if (settings.needs_own_interrupt && shared && !shared->rotate_affinity && !pmu.interrupts.empty()) {
+        pmu.only_cpu = shared->first_cpu;
+    }
     switch (settings.architecture) {
     case PmuArchitecture::armv7:
         return make_armv7_pmu_driver(settings, pmu);

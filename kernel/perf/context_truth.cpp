@@ -46,8 +46,8 @@ void ContextTruth::tell_presence(Basis basis, bool present) const {
     context_.for_each_event([&](PerfEvent& event) {
         const Basis own = event.attributes.frequency != 0 ? Basis::time : Basis::count;
         const bool stands_still = own == Basis::time && event.group->failed;
-        if (own == basis && is_owed_truth(event)) {
-            EventProbe(cpu_, event).set_present(present && !stands_still);
+        if (own == basis) {
+            EventProbe(cpu_, event).set_present(present && is_owed_truth(event) && !stands_still);
         }
     });
 }

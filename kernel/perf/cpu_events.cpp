@@ -8,22 +8,26 @@
 namespace pmusim {
 namespace {
 
+using GroupPointer = std::shared_ptr<EventGroup>;
+
 /// The tick's period in whole milliseconds.
 Nanoseconds rotation_interval(const TickSettings& tick) {
     constexpr Nanoseconds millisecond = 1'000'000;
     return std::max(millisecond, tick.period() / millisecond * millisecond);
 }
 
-/// Its interrupts have come before, and its period can have ended only just now.
-bool interrupt_may_be_under_way(const PerfEvent* event) {
-    constexpr u64 small_part = 64;
-    return event->interrupts != 0 && event->period_left >= -static_cast<i64>(event->last_period / small_part);
-}
-
 std::vector<PerfEvent*> enabled_members(const EventGroup& group) {
     std::vector<PerfEvent*> enabled;
     std::ranges::copy_if(group.members, std::back_inserter(enabled), &PerfEvent::enabled);
     return enabled;
+}
+
+bool has_inactive_group(const EventContext& context, GroupList list) {
+    return !std::ranges::all_of(context[list].groups, &EventGroup::is_active);
+}
+
+bool is_in_hardware_context(const PerfEvent* event) {
+    return event->group->list != GroupList::software;
 }
 
 }  // namespace
@@ -48,10 +52,14 @@ void CpuEvents::for_each_counting_context(Visit visit) {
 }
 
 template <typename Work>
-void CpuEvents::paused(CpuServices& cpu, Work work) {
-    pmu_.pause(cpu);
+void CpuEvents::paused_if(bool pauses, CpuServices& cpu, Work work) {
+    if (pauses) {
+        pmu_.pause(cpu);
+    }
     work();
-    pmu_.resume(cpu);
+    if (pauses) {
+        pmu_.resume(cpu);
+    }
 }
 
 void CpuEvents::hold(std::shared_ptr<EventContext> task_context) {
@@ -68,25 +76,15 @@ void CpuEvents::start(CpuServices& cpu, EventContext& context) {
         return;
     }
     const ContextTruth truth(cpu, context);
-    paused(cpu, [&] {
+    paused_if(context.uses_pmu(), cpu, [&] {
         cpu.run(Routine::perf_schedule);
         context.updated_at = cpu.perf_clock();
         truth.start_time();
-        // Pinned groups come before the flexible ones of either context.
-        if (!context.pinned.empty()) {
-            for_each_counting_context([&](EventContext& other) {
-                update_times(cpu, other);
-                schedule_out(cpu, other.flexible);
-            });
+        if (context.uses_pmu()) {
+            make_way(cpu, context, context.has(GroupList::pinned) ? GroupList::pinned : GroupList::flexible);
         }
         context.counting = true;
-        schedule_in(cpu, context, context.pinned);
-        for_each_counting_context([&](EventContext& each) {
-            if (&each == &context || !context.pinned.empty()) {
-                schedule_in(cpu, each, each.flexible);
-            }
-        });
-        arm_rotation_timer(cpu);
+        fill_pmu(cpu);
     });
     truth.start_counts(sampler_.profiler());
 }
@@ -97,41 +95,15 @@ void CpuEvents::stop(CpuServices& cpu, EventContext& context) {
     }
     const ContextTruth truth(cpu, context);
     truth.stop_counts(sampler_.profiler());
-    // The pause takes the PMU's line down.
-    const bool was_interrupting = cpu.processor().interrupt_pending();
-    paused(cpu, [&] {
+    paused_if(context.uses_pmu(), cpu, [&] {
         update_times(cpu, context);
         truth.stop_time();
-        std::vector<PerfEvent*> may_have_overflowed = active_;
-        schedule_out(cpu, context.pinned);
-        schedule_out(cpu, context.flexible);
-        if (!was_interrupting) {
-            std::erase_if(may_have_overflowed, std::not_fn(interrupt_may_be_under_way));
+        for (const GroupList list : group_lists) {
+            schedule_out(cpu, context, list);
         }
-        sample_ended_periods(cpu, may_have_overflowed);
         cpu.run(Routine::perf_schedule);
     });
     context.counting = false;
-    context.flexible_group_failed = false;
-    if (rotation_timer_ && !own_context()->flexible_group_failed) {
-        cpu.cancel_timer(*std::exchange(rotation_timer_, std::nullopt));
-    }
-}
-
-// The interrupt of a counter that overflows on the way to a switch would find its event gone.
-void CpuEvents::sample_ended_periods(CpuServices& cpu, const std::vector<PerfEvent*>& were_active) {
-    for (PerfEvent* event : were_active) {
-        const bool is_recent = event->period_left > -static_cast<i64>(event->last_period);
-        if (!event->active && event->driver == &pmu_ && event->attributes.samples() && is_recent) {
-            const u64 finished_period = event->last_period;
-            const i64 left = event->period_left;
-            if (renew_period(*event)) {
-                EventProbe(cpu, *event).loaded(left, EventProbe::Outcome::sample);
-                event->note_overflow(cpu.processor());
-                sampler_.overflowed(cpu, *event, finished_period);
-            }
-        }
-    }
 }
 
 void CpuEvents::refresh(CpuServices& cpu, EventContext& context) {
@@ -139,28 +111,71 @@ void CpuEvents::refresh(CpuServices& cpu, EventContext& context) {
         return;
     }
     ContextTruth(cpu, context).update_counts();
-    paused(cpu, [&] {
+    paused_if(context.uses_pmu(), cpu, [&] {
         update_times(cpu, context);
         context.for_each_event([&](PerfEvent& event) {
-            if (event.active && !event.stopped) {
+            if (event.active) {
                 event.driver->read(cpu, event);
             }
         });
     });
 }
 
-void CpuEvents::tick(CpuServices& cpu) {
-    bool counts = false;
-    bool rotates = false;
-    for_each_counting_context([&](const EventContext& context) {
-        counts = true;
-        rotates |= settings_.rotation_clock == PerfSettings::RotationClock::tick && needs_rotation(context);
-    });
-    const bool adjusts = sampler_.begin_tick(cpu, active_);
-    if (!counts || (!adjusts && !rotates && !settings_.tick_always_pauses)) {
+void CpuEvents::change(CpuServices& cpu, EventContext& context, const std::function<void()>& edit) {
+    if (!context.counting) {
+        edit();
         return;
     }
-    paused(cpu, [&] {
+    update_times(cpu, context);
+    const ContextTruth truth(cpu, context);
+    truth.update_counts();
+    edit();
+    truth.start_time();
+    truth.start_counts(sampler_.profiler());
+
+    std::vector<PerfEvent*> leaving;
+    std::ranges::copy_if(active_, std::back_inserter(leaving), [](const PerfEvent* event) {
+        return !event->enabled || !event->group->is_enabled();
+    });
+    const auto is_on_pmu = [&](const PerfEvent* event) { return event->driver == &pmu_; };
+    paused_if(std::ranges::any_of(leaving, is_on_pmu), cpu, [&] {
+        for (PerfEvent* event : leaving) {
+            schedule_out(cpu, *event);
+        }
+    });
+}
+
+void CpuEvents::reschedule(CpuServices& cpu, EventContext& context, GroupList list) {
+    if (!context.counting) {
+        start(cpu, context);
+        return;
+    }
+    paused_if(list != GroupList::software, cpu, [&] {
+        cpu.run(Routine::perf_schedule);
+        if (list != GroupList::software) {
+            make_way(cpu, context, list);
+        }
+        context[GroupList::software].scheduled_in = false;
+        fill_pmu(cpu);
+    });
+}
+
+void CpuEvents::restart(CpuServices& cpu, PerfEvent& event) {
+    paused_if(is_in_hardware_context(&event), cpu, [&] {
+        sampler_.unthrottle(cpu, event);
+        event.driver->stop(cpu, event);
+        event.period_left = 0;
+        event.driver->start(cpu, event);
+    });
+}
+
+void CpuEvents::tick(CpuServices& cpu) {
+    const bool rotates_on_tick = settings_.rotation_clock == PerfSettings::RotationClock::tick;
+    const bool rotates = rotates_on_tick && needs_rotation();
+    const bool adjusts = sampler_.begin_tick(cpu, active_);
+    const bool pauses = rotates || ((adjusts || settings_.tick_always_pauses) &&
+                                    std::ranges::any_of(active_, is_in_hardware_context));
+    paused_if(pauses, cpu, [&] {
         if (adjusts) {
             cpu.run(Routine::perf_adjust);
             for (PerfEvent* event : active_) {
@@ -171,6 +186,17 @@ void CpuEvents::tick(CpuServices& cpu) {
             rotate(cpu);
         }
     });
+
+    // The old kernels reschedule the software context for the same bad reason as the other, and that is what
+    // ends the throttling of a clock where the tick does not.
+    if (rotates_on_tick && settings_.rotation_trigger == PerfSettings::RotationTrigger::any_inactive) {
+        for_each_counting_context([&](EventContext& context) {
+            if (has_inactive_group(context, GroupList::software)) {
+                schedule_out(cpu, context, GroupList::software);
+                schedule_in(cpu, context, GroupList::software);
+            }
+        });
+    }
 }
 
 void CpuEvents::update_times(CpuServices& cpu, EventContext& context) const {
@@ -182,30 +208,71 @@ void CpuEvents::update_times(CpuServices& cpu, EventContext& context) const {
     });
 }
 
-void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, const Groups& groups) {
-    context.flexible_group_failed = false;
-    for (const std::shared_ptr<EventGroup>& group : groups) {
+// The order of priority is: the CPU's pinned groups, the task's pinned ones, the CPU's flexible ones, and the
+// task's flexible ones.
+void CpuEvents::make_way(CpuServices& cpu, EventContext& context, GroupList list) {
+    for_each_counting_context([&](EventContext& other) {
+        const bool comes_later = &other == &context || &context == own_context().get();
+        if (!comes_later && list != GroupList::pinned) {
+            return;
+        }
+        // The caller has just updated its own context, and a second update would leave a gap between the
+        // enabled and the running time of the event that it enabled.
+        if (&other != &context) {
+            update_times(cpu, other);
+        }
+        schedule_out(cpu, other, GroupList::flexible);
+        if (comes_later && list == GroupList::pinned) {
+            schedule_out(cpu, other, GroupList::pinned);
+        }
+    });
+}
+
+void CpuEvents::fill_pmu(CpuServices& cpu) {
+    for (const GroupList list : group_lists) {
+        for_each_counting_context([&](EventContext& context) {
+            if (!context[list].scheduled_in) {
+                schedule_in(cpu, context, list);
+            }
+        });
+    }
+}
+
+bool CpuEvents::fits(const EventContext& context, const EventGroup& group,
+                     std::span<PerfEvent* const> members) const {
+    const bool pmu_is_reserved = std::ranges::any_of(active_, [](const PerfEvent* other) {
+        return other->attributes.exclusive && is_in_hardware_context(other);
+    });
+    const bool cannot_be_alone = group.leader().attributes.exclusive &&
+                                 std::ranges::any_of(context[group.list].groups, &EventGroup::is_active);
+    return !pmu_is_reserved && !cannot_be_alone && pmu_.has_room(members, index_);
+}
+
+void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList list) {
+    context[list].scheduled_in = true;
+    const bool is_pinned = list == GroupList::pinned;
+    // Once a group has failed, later ones that need the PMU are not tried, even if they would fit.
+    bool pmu_is_closed = false;
+    for (const GroupPointer& group : context[list].groups) {
         if (!group->is_enabled() || group->is_active() || !group->may_run_on(index_)) {
             continue;
         }
-        // Once a flexible group has failed, later ones that need the PMU wait their turn even if they would
-        // fit.
         const std::vector<PerfEvent*> members = enabled_members(*group);
-        const auto is_on_pmu = [&](const PerfEvent* event) { return event->driver == &pmu_; };
-        const bool is_shut_out = std::ranges::any_of(active_, [&](const PerfEvent* other) {
-            return is_on_pmu(other) && (other->attributes.exclusive || group->leader().attributes.exclusive);
-        });
-        const bool waits =
-            std::ranges::any_of(members, is_on_pmu) && (context.flexible_group_failed || is_shut_out);
-        if (waits || !pmu_.has_room(members, index_)) {
-            group->failed = group->pinned;
-            context.flexible_group_failed = !group->pinned;
-            for (PerfEvent* event : members) {
-                EventProbe(cpu, *event).set_crowded_out(true);
-            }
-            continue;
+        const bool is_supported = std::ranges::all_of(
+            members, [&](const PerfEvent* event) { return event->driver->can_count(*event, index_); });
+        const bool is_crowded_out =
+            is_supported && group->needs_pmu && (pmu_is_closed || !fits(context, *group, members));
+        if (is_crowded_out) {
+            group->failed = is_pinned;
+            context.flexible_group_failed |= !is_pinned;
+            pmu_is_closed = !is_pinned || settings_.pinned_failure_closes_pmu;
         }
         for (PerfEvent* event : members) {
+            EventProbe(cpu, *event).set_unsupported(!is_supported);
+            if (!is_supported || is_crowded_out) {
+                EventProbe(cpu, *event).set_crowded_out(is_crowded_out);
+                continue;
+            }
             if (settings_.schedule_unthrottles) {
                 sampler_.unthrottle(cpu, *event);
             }
@@ -215,62 +282,86 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, const Group
             active_.push_back(event);
         }
     }
+    if (list == GroupList::flexible && context.flexible_group_failed) {
+        arm_rotation_timer(cpu, context.updated_at);
+    }
 }
 
-void CpuEvents::schedule_out(CpuServices& cpu, const Groups& groups) {
-    for (const std::shared_ptr<EventGroup>& group : groups) {
+void CpuEvents::schedule_out(CpuServices& cpu, EventContext& context, GroupList list) {
+    context[list].scheduled_in = false;
+    context.flexible_group_failed &= list != GroupList::flexible;
+    for (const GroupPointer& group : context[list].groups) {
         for (PerfEvent* event : group->members) {
             if (event->active) {
-                event->active = false;
-                event->driver->remove(cpu, *event);
-                std::erase(active_, event);
+                schedule_out(cpu, *event);
             }
         }
     }
+}
+
+void CpuEvents::schedule_out(CpuServices& cpu, PerfEvent& event) {
+    event.active = false;
+    event.driver->remove(cpu, event);
+    std::erase(active_, &event);
 }
 
 bool CpuEvents::needs_rotation(const EventContext& context) const {
     if (settings_.rotation_trigger == PerfSettings::RotationTrigger::group_failed) {
         return context.flexible_group_failed;
     }
-    bool any_inactive = false;
-    context.for_each_group([&](const EventGroup& group) { any_inactive |= !group.is_active(); });
-    return any_inactive;
+    return has_inactive_group(context, GroupList::pinned) || has_inactive_group(context, GroupList::flexible);
+}
+
+bool CpuEvents::needs_rotation() const {
+    return std::ranges::any_of(contexts_, [&](const std::shared_ptr<EventContext>& context) {
+        return context && context->counting && needs_rotation(*context);
+    });
+}
+
+EventContext::Groups::iterator CpuEvents::group_to_rotate(EventContext::Groups& groups) const {
+    // A kernel that cannot tell why a group is inactive also rotates those that cannot run here.
+    if (settings_.rotation_trigger == PerfSettings::RotationTrigger::any_inactive) {
+        return groups.begin();
+    }
+    // Linux sorts the groups by CPU. So if none is active it moves one of the lowest CPU's, which may not be
+    // the one that is in the way here.
+    const auto active = std::ranges::find_if(groups, &EventGroup::is_active);
+    return active != groups.end() ? active : std::ranges::min_element(groups, {}, &EventGroup::cpu);
 }
 
 void CpuEvents::rotate(CpuServices& cpu) {
+    // The CPU's context is visited first, and the task's groups make way for its groups.
+    bool makes_way = false;
     for_each_counting_context([&](EventContext& context) {
         const bool moves = needs_rotation(context);
+        makes_way |= moves;
+        if (!makes_way) {
+            return;
+        }
+        EventContext::Groups& groups = context[GroupList::flexible].groups;
+        const auto chosen = group_to_rotate(groups);
         update_times(cpu, context);
-        schedule_out(cpu, context.flexible);
-        // A kernel that cannot tell why a group is inactive also rotates those that cannot run here.
-        Groups& groups = context.flexible;
-        const auto first = std::ranges::find_if(groups, [&](const auto& group) {
-            return settings_.rotation_trigger == PerfSettings::RotationTrigger::any_inactive ||
-                   (group->is_enabled() && group->may_run_on(index_));
-        });
-        if (moves && first != groups.end()) {
-            groups.splice(groups.end(), groups, first);
+        schedule_out(cpu, context, GroupList::flexible);
+        if (moves && chosen != groups.end()) {
+            groups.splice(groups.end(), groups, chosen);
         }
     });
     cpu.run(Routine::perf_schedule, 2);  // out, and in again
-    for_each_counting_context([&](EventContext& context) { schedule_in(cpu, context, context.flexible); });
+    fill_pmu(cpu);
 }
 
-void CpuEvents::arm_rotation_timer(CpuServices& cpu) {
-    if (settings_.rotation_clock != PerfSettings::RotationClock::timer) {
+void CpuEvents::arm_rotation_timer(CpuServices& cpu, Nanoseconds now) {
+    if (settings_.rotation_clock != PerfSettings::RotationClock::timer ||
+        std::exchange(rotation_timer_runs_, true)) {
         return;
     }
-    for_each_counting_context([&](const EventContext& context) {
-        if (rotation_timer_ || !context.flexible_group_failed) {
-            return;
+    // perf's clock may lag behind the timers', and must not make one deadline come twice.
+    last_rotation_due_ = (std::max(now, last_rotation_due_) / rotation_interval_ + 1) * rotation_interval_;
+    cpu.start_timer(last_rotation_due_, [this](CpuServices& expiring) {
+        rotation_timer_runs_ = false;
+        if (needs_rotation()) {
+            paused_if(true, expiring, [&] { rotate(expiring); });
         }
-        const Nanoseconds deadline = (context.updated_at / rotation_interval_ + 1) * rotation_interval_;
-        rotation_timer_ = cpu.start_timer(deadline, [this](CpuServices& expiring) {
-            rotation_timer_.reset();
-            paused(expiring, [&] { rotate(expiring); });
-            arm_rotation_timer(expiring);
-        });
     });
 }
 

@@ -9,6 +9,7 @@
 namespace pmusim {
 
 /// Puts the groups of one CPU and of its task on that CPU's PMU, and rotates those that do not fit at once.
+/// Models Linux's `perf_cpu_context`.
 class CpuEvents {
 public:
     CpuEvents(const KernelSettings& settings, unsigned index, PmuDriver& pmu, Sampler& sampler);
@@ -21,31 +22,53 @@ public:
     void hold(std::shared_ptr<EventContext> task_context);
     /// The task's context must have been stopped.
     void release();
+    /// Models `perf_event_task_tick`.
     void tick(CpuServices& cpu);
 
-    // For a context that this CPU holds. Between stop() and start() it may be changed at will.
+    // The rest are for a context that this CPU holds.
+
+    /// Models `perf_event_context_sched_in`.
     void start(CpuServices& cpu, EventContext& context);
+    /// Models `task_ctx_sched_out`. A counter that has overflowed and not yet interrupted loses its sample.
     void stop(CpuServices& cpu, EventContext& context);
-    /// Brings its counts and times up to date.
+    /// Brings its counts and times up to date. Models `__perf_event_read`.
     void refresh(CpuServices& cpu, EventContext& context);
+    /// Applies an edit that takes no time, and takes the events that it disabled off the PMU. No other event
+    /// gets their counters before the next rotation or switch. Models `__perf_event_disable`.
+    void change(CpuServices& cpu, EventContext& context, const std::function<void()>& edit);
+    /// Follows a change() that enabled a group of this list. Models `ctx_resched`.
+    void reschedule(CpuServices& cpu, EventContext& context, GroupList list);
+    /// Gives up the period that an active event has under way. Models `__perf_event_period`.
+    void restart(CpuServices& cpu, PerfEvent& event);
 
 private:
-    using Groups = EventContext::Groups;
-
     template <typename Visit>
     void for_each_counting_context(Visit visit);
-    /// Runs `work` with the PMU paused.
+    /// Runs `work`, with the PMU paused if `pauses`.
     template <typename Work>
-    void paused(CpuServices& cpu, Work work);
+    void paused_if(bool pauses, CpuServices& cpu, Work work);
 
     void update_times(CpuServices& cpu, EventContext& context) const;
-    void schedule_in(CpuServices& cpu, EventContext& context, const Groups& groups);
-    void schedule_out(CpuServices& cpu, const Groups& groups);
-    void sample_ended_periods(CpuServices& cpu, const std::vector<PerfEvent*>& were_active);
+    /// Schedules out the lists that do not come before `list` of `context`.
+    void make_way(CpuServices& cpu, EventContext& context, GroupList list);
+    /// Schedules in every list that is out, in the order of priority. Models `perf_event_sched_in`.
+    void fill_pmu(CpuServices& cpu);
+    /// Models `merge_sched_in`, for each group of the list.
+    void schedule_in(CpuServices& cpu, EventContext& context, GroupList list);
+    /// Models `group_can_go_on`, and the driver's answer.
+    bool fits(const EventContext& context, const EventGroup& group,
+              std::span<PerfEvent* const> members) const;
+    void schedule_out(CpuServices& cpu, EventContext& context, GroupList list);
+    void schedule_out(CpuServices& cpu, PerfEvent& event);
+
     bool needs_rotation(const EventContext& context) const;
-    /// The PMU must be paused.
+    bool needs_rotation() const;
+    /// Models `ctx_event_to_rotate`.
+    EventContext::Groups::iterator group_to_rotate(EventContext::Groups& groups) const;
+    /// The PMU must be paused. Models `perf_rotate_context`.
     void rotate(CpuServices& cpu);
-    void arm_rotation_timer(CpuServices& cpu);
+    /// Models `perf_mux_hrtimer_restart`.
+    void arm_rotation_timer(CpuServices& cpu, Nanoseconds now);
 
     PerfSettings settings_;
     Nanoseconds rotation_interval_;
@@ -54,7 +77,8 @@ private:
     Sampler& sampler_;
     std::array<std::shared_ptr<EventContext>, 2> contexts_;
     std::vector<PerfEvent*> active_;
-    std::optional<TimerId> rotation_timer_;
+    bool rotation_timer_runs_ = false;
+    Nanoseconds last_rotation_due_ = 0;
 };
 
 }  // namespace pmusim

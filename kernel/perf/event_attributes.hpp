@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// With Linux's numbers. No fault is major, as the model has no disk.
+/// The numbers are Linux's. No fault is major, as the model has no disk, and it has no BPF or cgroups either.
 enum class SoftwareEvent : u8 {
     cpu_clock,
     task_clock,
@@ -15,14 +15,14 @@ enum class SoftwareEvent : u8 {
     cpu_migrations,
     minor_faults,
     major_faults,
-    dummy = 9,
+    alignment_faults,
+    emulation_faults,
+    dummy,
+    bpf_output,
+    cgroup_switches,
 };
-
-/// The level to which an occurrence belongs.
-constexpr Level level_of(SoftwareEvent event) {
-    const bool is_fault = event == SoftwareEvent::page_faults || event == SoftwareEvent::minor_faults;
-    return is_fault ? Level::user : Level::kernel;
-}
+inline constexpr std::size_t software_event_count =
+    static_cast<std::size_t>(SoftwareEvent::cgroup_switches) + 1;
 
 /// What is asked of perf_event_open. The numbers are those of Linux's interface.
 struct EventAttributes {
@@ -43,6 +43,13 @@ struct EventAttributes {
     bool call_chain = false;
     bool exclude_hypervisor = false;
     bool exclude_idle = false;
+    bool exclude_guest = false;
+    /// The event follows a task, and not a whole CPU. The perf core fills this in.
+    bool has_task = false;
+    /// The event waits to be enabled.
+    bool disabled = false;
+    /// Its samples have the field PERF_SAMPLE_PERIOD.
+    bool samples_have_period = false;
     /// The threads and processes that its task makes get copies of it. The second leaves processes out.
     bool inherit = false;
     bool inherit_thread = false;
@@ -53,6 +60,9 @@ struct EventAttributes {
     /// The arm64 driver's term `long`: a counter of 64 bits.
     static constexpr u64 config1_long = bit(0);
     bool asks_for_long() const { return (config1 & config1_long) != 0; }
+    /// The term `rdpmc`: the task is to read the counter itself.
+    bool asks_for_user_access() const { return test_bit(config1, 1); }
+    bool is(SoftwareEvent event) const { return type == Type::software && config == static_cast<u64>(event); }
     bool samples() const { return period != 0 || frequency != 0; }
     /// It counts nanoseconds.
     bool is_clock() const {

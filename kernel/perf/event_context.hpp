@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <memory>
 #include <vector>
@@ -10,16 +11,23 @@ namespace pmusim {
 
 struct EventContext;
 
+/// The lists of a context. Linux keeps the third in a context of its own, so that its groups take no turn in
+/// the rotation.
+enum class GroupList : u8 { pinned, flexible, software };
+inline constexpr std::array group_lists = {GroupList::pinned, GroupList::flexible, GroupList::software};
+
 /// Events that go on the PMU together or not at all.
 struct EventGroup {
     /// The leader is first.
     std::list<PerfEvent*> members;
-    /// Expires with its task.
+    /// The context expires with its task.
     std::weak_ptr<EventContext> context;
-    /// The only CPU on which it counts, if it has one.
+    /// The group counts only on this CPU, if it has one.
     std::optional<unsigned> cpu;
-    bool pinned = false;
-    /// It is pinned and did not fit. It stays off until it is enabled again.
+    GroupList list = GroupList::flexible;
+    /// A hardware event has joined the group at some time, so it has to compete for the PMU.
+    bool needs_pmu = false;
+    /// The group is pinned and did not fit. It stays off until its leader is enabled again.
     bool failed = false;
 
     PerfEvent& leader() const { return *members.front(); }
@@ -28,28 +36,44 @@ struct EventGroup {
     bool may_run_on(unsigned index) const { return !cpu || *cpu == index; }
 };
 
-/// The groups of one task, or those that count whatever one CPU runs.
+/// Whether the event leads a pinned group that did not fit. Linux calls this the error state.
+inline bool has_failed(const PerfEvent& event) {
+    return event.group->failed && &event.group->leader() == &event;
+}
+
+/// The groups of one task, or those that count whatever one CPU runs. Models Linux's `perf_event_context`.
 ///
-/// Only the CPU that holds a context changes it, with one exception: any CPU may append a disabled event,
-/// which is why these are lists.
+/// Only the CPU that holds a context changes it, with one exception: any CPU may append an event that cannot
+/// count yet, which is why the groups are in lists.
 struct EventContext {
     using Groups = std::list<std::shared_ptr<EventGroup>>;
 
-    Groups pinned;
-    Groups flexible;
+    struct List {
+        Groups groups;
+        /// Its groups have been offered the PMU, so those that did not fit wait until it is scheduled out.
+        bool scheduled_in = false;
+    };
+
+    std::array<List, group_lists.size()> lists;
 
     std::optional<unsigned> held_by;
-    /// Its groups have been offered the PMU of that CPU, and their times run.
+    /// The context is scheduled in on that CPU, and the times of its events run.
     bool counting = false;
     Nanoseconds updated_at = 0;
     bool flexible_group_failed = false;
+    /// Contexts with the same number, other than 0, have copies of the same events and nothing else.
+    u64 clone_number = 0;
 
-    Groups& list_for(const EventGroup& group) { return group.pinned ? pinned : flexible; }
+    List& operator[](GroupList list) { return lists[static_cast<std::size_t>(list)]; }
+    const List& operator[](GroupList list) const { return lists[static_cast<std::size_t>(list)]; }
+    Groups& list_for(const EventGroup& group) { return (*this)[group.list].groups; }
+    bool has(GroupList list) const { return !(*this)[list].groups.empty(); }
+    bool uses_pmu() const { return has(GroupList::pinned) || has(GroupList::flexible); }
 
     template <typename Visit>
     void for_each_group(Visit visit) const {
-        for (const Groups* groups : {&pinned, &flexible}) {
-            for (const std::shared_ptr<EventGroup>& group : *groups) {
+        for (const List& list : lists) {
+            for (const std::shared_ptr<EventGroup>& group : list.groups) {
                 visit(*group);
             }
         }
@@ -64,7 +88,7 @@ struct EventContext {
         });
     }
 
-    /// Those that count whenever they get a counter.
+    /// Visits the events that count whenever they get a counter.
     template <typename Visit>
     void for_each_enabled_event(Visit visit) const {
         for_each_event([&](PerfEvent& event) {

@@ -32,6 +32,8 @@ public:
     virtual ~EventDriver() = default;
 
     virtual std::optional<Refusal> open(PerfEvent& event) = 0;
+    /// An event is passed over on a CPU where this is false. Models Linux's `filter_match`.
+    virtual bool can_count(const PerfEvent& /*event*/, unsigned /*cpu*/) const { return true; }
     /// Gives the event its counter on this CPU, for which there is room, and starts it.
     virtual void add(CpuServices& cpu, PerfEvent& event) = 0;
     /// Stops it and takes its counter back.
@@ -54,6 +56,10 @@ public:
     /// Whether the core is told how long each interrupt took.
     virtual bool times_its_handler() const = 0;
 
+    /// Whether the kernel has given the driver this CPU's PMU.
+    virtual bool supports(unsigned cpu) const = 0;
+    /// Whether the driver lets the last of `members` join the others. Models Linux's `validate_group`.
+    virtual bool accepts_group(std::span<PerfEvent* const> members) const = 0;
     /// Whether those of `events` that are this driver's fit on an empty PMU, or beside what `cpu` is
     /// counting.
     virtual bool has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const = 0;

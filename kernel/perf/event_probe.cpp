@@ -14,6 +14,11 @@ void EventProbe::set_present(bool present) {
     tell_state(state());
 }
 
+void EventProbe::set_unsupported(bool unsupported) {
+    event_.probed.unsupported = unsupported;
+    tell_state(state());
+}
+
 void EventProbe::set_crowded_out(bool crowded_out) {
     event_.probed.crowded_out = crowded_out;
     tell_state(crowded_out ? State::waiting : state());
@@ -79,6 +84,9 @@ State EventProbe::state() const {
     const Memory& memory = event_.probed;
     if (!memory.present) {
         return State::away;
+    }
+    if (memory.unsupported) {
+        return State::unsupported;
     }
     if (memory.crowded_out) {
         return State::waiting;

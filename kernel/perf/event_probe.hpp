@@ -18,6 +18,7 @@ public:
     /// What an event keeps for its probes.
     struct Memory {
         bool present = false;
+        bool unsupported = false;
         bool crowded_out = false;
         bool running = false;
         bool pmu_paused = false;
@@ -26,6 +27,8 @@ public:
 
     /// Whether samples are expected of it on this CPU.
     void set_present(bool present);
+    /// Whether the driver passes it over on this CPU.
+    void set_unsupported(bool unsupported);
     void set_crowded_out(bool crowded_out);
     void set_running(bool running);
     void set_pmu_paused(bool paused);

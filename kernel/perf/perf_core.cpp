@@ -27,29 +27,36 @@ std::vector<std::shared_ptr<EventContext>> contexts_of(PerfCore::Events events) 
     return contexts;
 }
 
-void lead_new_group(PerfEvent& event, const std::shared_ptr<EventContext>& context,
-                    std::optional<unsigned> cpu) {
-    event.group = std::make_shared<EventGroup>(
-        EventGroup{.members = {&event}, .context = context, .cpu = cpu, .pinned = event.attributes.pinned});
-    if (context) {
+/// `group` has all but its members.
+void lead_new_group(PerfEvent& event, EventGroup group) {
+    group.members = {&event};
+    event.group = std::make_shared<EventGroup>(std::move(group));
+    if (const std::shared_ptr<EventContext> context = event.group->context.lock()) {
         context->list_for(*event.group).push_back(event.group);
     }
 }
 
+/// Models Linux's `perf_group_detach`.
 void leave_group(PerfEvent& event) {
     const std::shared_ptr<EventGroup> group = event.group;
     const std::shared_ptr<EventContext> context = group->context.lock();
     const bool led = &group->leader() == &event;
     group->members.remove(&event);
     if (led) {
+        const GroupList list = group->list == GroupList::pinned ? GroupList::flexible : group->list;
         for (PerfEvent* member : group->members) {
-            lead_new_group(*member, context, group->cpu);
+            lead_new_group(
+                *member,
+                {.context = context, .cpu = group->cpu, .list = list, .needs_pmu = group->needs_pmu});
         }
-        if (context) {
+    }
+    if (context) {
+        context->clone_number = 0;
+        if (led) {
             context->list_for(*group).remove(group);
         }
     }
-    lead_new_group(event, nullptr, std::nullopt);
+    lead_new_group(event, {});
 }
 
 }  // namespace
@@ -66,8 +73,9 @@ PerfTally tally_of(const PerfEvent& event) {
 PerfCore::PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& profiler, unsigned cpu_count,
                    const Journal& journal)
     : pmu_(pmu),
+      has_software_context_(settings.perf.software_context),
       sampler_(settings, profiler, cpu_count, journal),
-      software_(sampler_, cpu_count),
+      software_(settings, sampler_, cpu_count),
       cross_calls_(cpu_count),
       idle_(cpu_count) {
     for (unsigned index = 0; index < cpu_count; ++index) {
@@ -75,7 +83,9 @@ PerfCore::PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& pro
     }
 }
 
-std::optional<Refusal> PerfCore::open(PerfEvent& event, const EventTarget& target, PerfEvent* leader) {
+std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const EventTarget& target,
+                                      PerfEvent* leader) {
+    event.attributes.has_task = target.tid.has_value();
     const EventAttributes& attributes = event.attributes;
     if (attributes.frequency > max_sample_rate()) {
         return Refusal{EINVAL, fmt::format("{} Hz is above the kernel's limit of {} Hz; lower -F, or raise "
@@ -91,7 +101,8 @@ std::optional<Refusal> PerfCore::open(PerfEvent& event, const EventTarget& targe
         return refusal;
     }
 
-    const std::shared_ptr<EventContext>& context =
+    const bool needs_pmu = event.driver == &pmu_;
+    const std::shared_ptr<EventContext> context =
         target.tid ? tasks_[*target.tid].context : cpus_[*target.cpu].own_context();
     if (leader != nullptr && attributes.pinned) {
         return Refusal{EINVAL, "only the leader of a group can be pinned; put :D after the braces"};
@@ -105,20 +116,49 @@ std::optional<Refusal> PerfCore::open(PerfEvent& event, const EventTarget& targe
         members.assign(group.members.begin(), group.members.end());
     }
     members.push_back(&event);
-    if (!pmu_.has_room(members, std::nullopt)) {
+    if (needs_pmu && !pmu_.accepts_group(members)) {
         return Refusal{EINVAL, "its group needs more counters than the PMU has; split the group"};
     }
 
     if (attributes.call_chain) {
         profiler().code().follow_calls();
     }
+    context->clone_number = 0;
     if (leader == nullptr) {
-        lead_new_group(event, context, target.cpu);
-    } else {
-        event.group = leader->group;
-        event.group->members.push_back(&event);
+        lead_new_group(event, {.context = context,
+                               .cpu = target.cpu,
+                               .list = list_for(event, needs_pmu),
+                               .needs_pmu = needs_pmu});
+        return std::nullopt;
     }
+    if (needs_pmu && !leader->group->needs_pmu) {
+        move_to_pmu(cpu, leader->group);
+    }
+    event.group = leader->group;
+    event.group->members.push_back(&event);
     return std::nullopt;
+}
+
+GroupList PerfCore::list_for(const PerfEvent& leader, bool needs_pmu) const {
+    if (has_software_context_ && !needs_pmu) {
+        return GroupList::software;
+    }
+    return leader.attributes.pinned ? GroupList::pinned : GroupList::flexible;
+}
+
+// Linux installs the members again, which puts each back in the state in which it was opened.
+void PerfCore::move_to_pmu(CpuServices& cpu, const std::shared_ptr<EventGroup>& group) {
+    const std::shared_ptr<EventContext> context = group->context.lock();
+    const std::vector<PerfEvent*> members(group->members.begin(), group->members.end());
+    visit(cpu, *context, [&](CpuServices* holder, EventContext& held) {
+        change_in(holder, held, members, [](PerfEvent& event) { return event.enabled = false; });
+        held.list_for(*group).remove(group);
+        group->list = list_for(group->leader(), true);
+        group->needs_pmu = true;
+        held.list_for(*group).push_back(group);
+        change_in(holder, held, members,
+                  [](PerfEvent& event) { return event.enabled = !event.attributes.disabled; });
+    });
 }
 
 void PerfCore::visit(CpuServices& cpu, EventContext& context, const ContextWork& work) {
@@ -137,33 +177,41 @@ void PerfCore::visit(CpuServices& cpu, EventContext& context, const ContextWork&
     }
 }
 
-void PerfCore::start(CpuServices& cpu, EventContext& context) {
-    if (!stopped_) {
-        events_on(cpu).start(cpu, context);
+void PerfCore::change_in(CpuServices* holder, EventContext& context, Events events,
+                         const std::function<bool(PerfEvent&)>& edit) {
+    // This becomes the most urgent list in which something wants a counter now.
+    std::optional<GroupList> wanting;
+    const auto edit_all = [&] {
+        for (PerfEvent* event : events) {
+            if (!edit(*event) || holder == nullptr) {
+                continue;
+            }
+            const EventGroup& group = *event->group;
+            if ((&group.leader() == event || group.is_active()) && group.may_run_on(*context.held_by)) {
+                wanting = std::min(wanting.value_or(group.list), group.list);
+            }
+        }
+    };
+    if (holder == nullptr) {
+        edit_all();
+        return;
+    }
+    events_on(*holder).change(*holder, context, edit_all);
+    if (!stopped_ && (wanting || !context.counting)) {
+        events_on(*holder).reschedule(*holder, context, wanting.value_or(GroupList::software));
     }
 }
 
-void PerfCore::change(CpuServices& cpu, Events events, const std::function<void(PerfEvent&)>& edit) {
-    const auto edit_those_in = [&](const EventContext& context) {
-        std::vector<PerfEvent*> chosen;
-        context.for_each_event([&](PerfEvent& event) {
-            if (std::ranges::count(events, event.original != nullptr ? event.original : &event) != 0) {
-                chosen.push_back(&event);
-            }
-        });
-        for (PerfEvent* event : chosen) {
-            edit(*event);
-        }
-    };
+void PerfCore::change(CpuServices& cpu, Events events, const std::function<bool(PerfEvent&)>& edit) {
     for (const std::shared_ptr<EventContext>& context : contexts_of(events)) {
         visit(cpu, *context, [&](CpuServices* holder, EventContext& held) {
-            if (holder != nullptr) {
-                events_on(*holder).stop(*holder, held);
-            }
-            edit_those_in(held);
-            if (holder != nullptr) {
-                start(*holder, held);
-            }
+            std::vector<PerfEvent*> chosen;
+            held.for_each_event([&](PerfEvent& event) {
+                if (std::ranges::count(events, event.original != nullptr ? event.original : &event) != 0) {
+                    chosen.push_back(&event);
+                }
+            });
+            change_in(holder, held, chosen, edit);
         });
     }
     for (PerfEvent* event : events) {
@@ -175,31 +223,42 @@ void PerfCore::change(CpuServices& cpu, Events events, const std::function<void(
 
 void PerfCore::enable(CpuServices& cpu, Events events) {
     change(cpu, events, [](PerfEvent& event) {
-        event.enabled = true;
-        event.group->failed = false;
+        const bool had_failed = has_failed(event);
+        event.group->failed &= !had_failed;
+        return !std::exchange(event.enabled, true) || had_failed;
     });
 }
 
 void PerfCore::disable(CpuServices& cpu, Events events) {
-    change(cpu, events, [](PerfEvent& event) { event.enabled = false; });
+    change(cpu, events, [](PerfEvent& event) { return event.enabled = false; });
 }
 
 void PerfCore::reset(CpuServices& cpu, Events events) {
-    change(cpu, events, [](PerfEvent& event) {
-        event.count_at_tick -= event.count;
-        event.count = 0;
-    });
+    refresh(cpu, events);
+    for (PerfEvent* event : events) {
+        event->count = 0;
+        for (const std::shared_ptr<PerfEvent>& copy : event->copies) {
+            copy->count = 0;
+        }
+    }
 }
 
 void PerfCore::set_period(CpuServices& cpu, PerfEvent& event, u64 value) {
-    change(cpu, std::array{&event}, [&](PerfEvent& each) {
-        if (each.attributes.frequency != 0) {
-            each.attributes.frequency = value;
-            return;
+    const auto set = [&](CpuServices* holder) {
+        if (event.attributes.frequency != 0) {
+            event.attributes.frequency = value;
+        } else {
+            event.attributes.period = event.period = value;
         }
-        each.attributes.period = each.period = each.last_period = value;
-        each.period_left = static_cast<i64>(value);
-    });
+        if (event.active) {
+            events_on(*holder).restart(*holder, event);
+        } else {
+            event.period_left = 0;
+        }
+    };
+    if (const std::shared_ptr<EventContext> context = event.group->context.lock()) {
+        visit(cpu, *context, [&](CpuServices* holder, EventContext& /*held*/) { set(holder); });
+    }
 }
 
 void PerfCore::refresh(CpuServices& cpu, Events events) {
@@ -214,7 +273,10 @@ void PerfCore::refresh(CpuServices& cpu, Events events) {
 
 void PerfCore::close(CpuServices& cpu, PerfEvent& event) {
     event.closing = true;
-    change(cpu, std::array{&event}, leave_group);
+    change(cpu, std::array{&event}, [](PerfEvent& each) {
+        leave_group(each);
+        return each.enabled = false;
+    });
     event.copies.clear();
 }
 
@@ -239,7 +301,9 @@ void PerfCore::stop_counting(CpuServices& cpu) {
     stop_here(cpu);
     cross_calls_.halt(cpu);
     for (unsigned index = 0; index < cpus_.size(); ++index) {
-        const auto counts = [](const auto& context) { return context && context->has_enabled_events(); };
+        const auto counts = [](const auto& context) {
+            return context && (context->counting || context->has_enabled_events());
+        };
         if (std::ranges::any_of(cpus_[index].contexts(), counts)) {
             cross_calls_.call(cpu, index, stop_here);
         }

@@ -40,12 +40,20 @@ public:
     /// It hears of every task, whether or not an event follows it.
     void listen_to_tasks(Listener listener) { listener_ = std::move(listener); }
 
-    /// The event comes with its id, attributes and output, and starts disabled. It takes no time.
-    std::optional<Refusal> open(PerfEvent& event, const EventTarget& target, PerfEvent* leader);
+    /// Whether the kernel has a PMU for this CPU.
+    bool has_pmu(unsigned cpu) const { return pmu_.supports(cpu); }
+    /// Whether an event is counting all that this CPU does.
+    bool watches_cpu(CpuServices& cpu) { return events_on(cpu).own_context()->counting; }
+
+    /// The event comes with its id, attributes and output. It may be enabled already only if its leader is
+    /// not. Models the part of `perf_event_open` that does not depend on the caller.
+    std::optional<Refusal> open(CpuServices& cpu, PerfEvent& event, const EventTarget& target,
+                                PerfEvent* leader);
     void enable(CpuServices& cpu, Events events);
     void disable(CpuServices& cpu, Events events);
     void reset(CpuServices& cpu, Events events);
-    /// The period, or the frequency of an event that has one. A new period begins at once.
+    /// Sets the period, or the frequency of an event that has one, and begins a new period at once. The
+    /// event's copies keep theirs.
     void set_period(CpuServices& cpu, PerfEvent& event, u64 value);
     /// Makes tally_of() exact.
     void refresh(CpuServices& cpu, Events events);
@@ -66,7 +74,7 @@ public:
     void executed(CpuServices& cpu, TaskId task, const std::string& command) override;
     void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) override;
     void switched_in(CpuServices& cpu, TaskId task) override;
-    void switched_out(CpuServices& cpu, TaskId task) override;
+    void switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) override;
     void went_idle(CpuServices& cpu) override;
     void page_faulted(CpuServices& cpu, TaskId task, u64 address, Level level) override;
     void exited(CpuServices& cpu, TaskId task, TaskId parent) override;
@@ -82,14 +90,22 @@ private:
     CpuEvents& events_on(CpuServices& cpu) { return cpus_[cpu.processor().index()]; }
     /// Runs `work` on the CPU that holds the context, or with null if none does.
     void visit(CpuServices& cpu, EventContext& context, const ContextWork& work);
-    /// Applies `edit` to the events and their copies, each while it is off the PMU.
-    void change(CpuServices& cpu, Events events, const std::function<void(PerfEvent&)>& edit);
-    void start(CpuServices& cpu, EventContext& context);
+    /// Applies `edit` to the events and their copies. It returns whether it has enabled the event.
+    void change(CpuServices& cpu, Events events, const std::function<bool(PerfEvent&)>& edit);
+    /// The same for `events` of one context, on the CPU that holds it, or with null if none does.
+    void change_in(CpuServices* holder, EventContext& context, Events events,
+                   const std::function<bool(PerfEvent&)>& edit);
+    GroupList list_for(const PerfEvent& leader, bool needs_pmu) const;
+    /// Moves a group of software events to where a hardware event can join it.
+    void move_to_pmu(CpuServices& cpu, const std::shared_ptr<EventGroup>& group);
+    /// The place of something that happens in this routine.
+    Interrupted in_kernel(Routine routine);
     void inherit(const EventGroup& group, const std::shared_ptr<EventContext>& context);
     template <typename Kind>
     void announce(CpuServices& cpu, Kind announcement);
 
     PmuDriver& pmu_;
+    bool has_software_context_;
     Sampler sampler_;
     SoftwareEvents software_;
     CrossCalls cross_calls_;
@@ -100,6 +116,7 @@ private:
     Listener listener_;
     std::deque<CrossCalls::Work> deferred_;
     u64 last_id_ = 0;
+    u64 last_clone_number_ = 0;
     bool stopped_ = false;
 };
 

@@ -67,6 +67,8 @@ struct PerfEvent {
     i64 period_left = 0;
     /// The period that was last loaded.
     u64 last_period = 0;
+    /// A software event loads this period next.
+    u64 queued_period = 0;
 
     // Frequency mode's latest observations.
     u64 count_at_tick = 0;

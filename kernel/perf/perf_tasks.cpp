@@ -29,25 +29,25 @@ void PerfCore::announce(CpuServices& cpu, Kind announcement) {
 
 void PerfCore::inherit(const EventGroup& group, const std::shared_ptr<EventContext>& context) {
     const auto copied = std::make_shared<EventGroup>(
-        EventGroup{.context = context, .cpu = group.cpu, .pinned = group.pinned});
+        EventGroup{.context = context, .cpu = group.cpu, .list = group.list, .needs_pmu = group.needs_pmu});
     for (PerfEvent* member : group.members) {
         PerfEvent& original = member->original != nullptr ? *member->original : *member;
         if (original.closing) {
             continue;
         }
-        // In frequency mode the copy starts from the period that its parent has found.
+        // In frequency mode the copy starts from the period that the original has found.
         const auto copy =
             std::make_shared<PerfEvent>(PerfEvent{.id = {member->id.index, member->id.id, new_id()},
-                                                  .attributes = member->attributes,
+                                                  .attributes = original.attributes,
                                                   .driver = member->driver,
                                                   .output = member->output,
                                                   .journal = member->journal,
                                                   .group = copied,
                                                   .original = &original,
-                                                  .enabled = member->enabled,
-                                                  .period = member->period,
-                                                  .period_left = static_cast<i64>(member->period),
-                                                  .last_period = member->period,
+                                                  .enabled = member->enabled && !has_failed(*member),
+                                                  .period = original.period,
+                                                  .period_left = static_cast<i64>(original.period),
+                                                  .last_period = original.period,
                                                   .code = member->code});
         copied->members.push_back(copy.get());
         original.copies.push_back(copy);
@@ -60,12 +60,22 @@ void PerfCore::inherit(const EventGroup& group, const std::shared_ptr<EventConte
 void PerfCore::forked(CpuServices& cpu, TaskId parent, TaskId child) {
     profiler().code().forked(cpu.processor().index(), parent, child);
     const std::shared_ptr<EventContext>& context = tasks_[child.tid].context;
-    events_on(cpu).task_context()->for_each_group([&](const EventGroup& group) {
+    EventContext& parents = *events_on(cpu).task_context();
+    bool inherits_all = true;
+    parents.for_each_group([&](const EventGroup& group) {
         const EventAttributes& attributes = group.leader().attributes;
         if (attributes.inherit && (child.pid == parent.pid || !attributes.inherit_thread)) {
             inherit(group, context);
+        } else {
+            inherits_all = false;
         }
     });
+    if (inherits_all) {
+        if (parents.clone_number == 0) {
+            parents.clone_number = ++last_clone_number_;
+        }
+        context->clone_number = parents.clone_number;
+    }
     announce(cpu, record::Fork{.child_pid = child.pid, .child_tid = child.tid});
 }
 
@@ -81,17 +91,17 @@ void PerfCore::executed(CpuServices& cpu, TaskId task, const std::string& comman
         sampler_.set_task(cpu, task);
     }
     EventContext& context = *events_on(cpu).task_context();
-    bool enables = false;
-    context.for_each_event([&](const PerfEvent& event) { enables |= event.attributes.enable_on_exec; });
-    if (enables) {
-        events_on(cpu).stop(cpu, context);
-        context.for_each_event(
-            [](PerfEvent& event) { event.enabled |= std::exchange(event.attributes.enable_on_exec, false); });
+    std::vector<PerfEvent*> waiting;
+    context.for_each_event([&](PerfEvent& event) {
+        if (std::exchange(event.attributes.enable_on_exec, false) && !event.enabled) {
+            waiting.push_back(&event);
+        }
+    });
+    if (!waiting.empty()) {
+        context.clone_number = 0;
+        change_in(&cpu, context, waiting, [](PerfEvent& event) { return event.enabled = true; });
     }
     announce(cpu, record::Comm{.name = command, .exec = true});
-    if (enables) {
-        start(cpu, context);
-    }
 }
 
 void PerfCore::mapped_code(CpuServices& cpu, TaskId /*task*/, const CodeMapping& mapping) {
@@ -102,42 +112,54 @@ void PerfCore::mapped_code(CpuServices& cpu, TaskId /*task*/, const CodeMapping&
                                .path = mapping.path});
 }
 
+Interrupted PerfCore::in_kernel(Routine routine) {
+    return {profiler().code().table().routine(static_cast<FunctionId>(routine)).start, Level::kernel};
+}
+
 void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
     const unsigned index = cpu.processor().index();
     if (idle_[index]) {
         idle_[index] = false;
-        software_.happened(cpu, SoftwareEvent::context_switches);
+        software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     }
     sampler_.set_task(cpu, task);
     profiler().code().switched_in(index, task);
     FollowedTask& followed = tasks_[task.tid];
-    events_on(cpu).hold(followed.context);
-    start(cpu, *followed.context);
+    if (events_on(cpu).task_context() != followed.context) {
+        events_on(cpu).hold(followed.context);
+        if (!stopped_) {
+            events_on(cpu).start(cpu, *followed.context);
+        }
+    }
     if (std::exchange(followed.last_cpu, index).value_or(index) != index) {
-        software_.happened(cpu, SoftwareEvent::cpu_migrations);
+        software_.happened(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
     }
 }
 
-void PerfCore::switched_out(CpuServices& cpu, TaskId /*task*/) {
-    software_.happened(cpu, SoftwareEvent::context_switches);
-    events_on(cpu).stop(cpu, *events_on(cpu).task_context());
-    events_on(cpu).release();
+// Models Linux's `perf_event_context_sched_out`.
+void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) {
+    software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
+    EventContext& context = *events_on(cpu).task_context();
+    // Two tasks with copies of the same events swap them, so that they can stay on the PMU.
+    if (next && context.clone_number != 0 &&
+        tasks_[next->tid].context->clone_number == context.clone_number) {
+        std::swap(tasks_[task.tid].context, tasks_[next->tid].context);
+    } else {
+        events_on(cpu).stop(cpu, context);
+        events_on(cpu).release();
+    }
     sampler_.set_task(cpu, {});
     profiler().code().switched_out(cpu.processor().index());
 }
 
 void PerfCore::went_idle(CpuServices& cpu) {
     idle_[cpu.processor().index()] = true;
-    // Housekeeping, which is not modelled, makes a real CPU tick now and then. Without that, an event that
-    // samples an idle CPU would be throttled however slowly it did so.
-    if (events_on(cpu).own_context()->counting) {
-        sampler_.begin_tick(cpu, {});
-    }
 }
 
-void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Level /*level*/) {
-    software_.happened(cpu, SoftwareEvent::page_faults, address);
-    software_.happened(cpu, SoftwareEvent::minor_faults, address);
+void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Level level) {
+    const Interrupted where = level == Level::user ? cpu.interrupted() : in_kernel(Routine::copy_kilobyte);
+    software_.happened(cpu, SoftwareEvent::page_faults, where, address);
+    software_.happened(cpu, SoftwareEvent::minor_faults, where, address);
 }
 
 void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
@@ -152,8 +174,7 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
 
     std::vector<PerfEvent*> events;
     context->for_each_event([&](PerfEvent& event) { events.push_back(&event); });
-    context->pinned.clear();
-    context->flexible.clear();
+    context->lists = {};
     for (PerfEvent* event : events) {
         EventProbe(cpu, *event).close();
         event->group->context.reset();
@@ -164,7 +185,7 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
         }
         output->task_ended();
     }
-    software_.happened(cpu, SoftwareEvent::context_switches);
+    software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     sampler_.set_task(cpu, {});
     profiler().code().exited(cpu.processor().index());
 }

@@ -62,24 +62,24 @@ std::vector<EventTarget> PerfTool::targets(TaskId command) const {
     return targets;
 }
 
-std::optional<Refusal> PerfTool::open(u32 index, const std::vector<EventTarget>& targets) {
+std::optional<Refusal> PerfTool::open(CpuServices& cpu, u32 index, const std::vector<EventTarget>& targets) {
     const EventRequest& request = measurement_.events[index];
-    Request& leader = requests_[request.leader];
-    if (leader.refusal) {
-        return Refusal{EINVAL, "the leader of its group was refused"};
-    }
+    const bool leads = request.leader == index;
     std::deque<PerfEvent>& events = requests_[index].events;
     for (const EventTarget& target : targets) {
+        // A group waits for its leader.
         PerfEvent& event = events.emplace_back(
             PerfEvent{.id = {index, event_id(index, target.cpu.value_or(0), core_.cpu_count())},
                       .attributes = request.attributes,
                       .output = this,
-                      .journal = &journal_});
-        event.attributes.enable_on_exec = target.tid.has_value();
+                      .journal = &journal_,
+                      .enabled = !leads});
+        event.attributes.disabled = leads;
+        event.attributes.enable_on_exec = leads && target.tid;
         event.attributes.inherit = target.tid && measurement_.inherit;
-        PerfEvent* group_leader = request.leader == index ? nullptr : &leader.events[events.size() - 1];
+        PerfEvent* leader = leads ? nullptr : &requests_[request.leader].events[events.size() - 1];
         // All CPUs are alike, so only the first target can be refused.
-        if (std::optional<Refusal> refusal = core_.open(event, target, group_leader)) {
+        if (std::optional<Refusal> refusal = core_.open(cpu, event, target, leader)) {
             events.pop_back();
             return refusal;
         }
@@ -91,10 +91,21 @@ std::optional<Refusal> PerfTool::open(u32 index, const std::vector<EventTarget>&
 void PerfTool::start(CpuServices& cpu, TaskId command) {
     started_at_ = cpu.processor().now();
     for (u32 index = 0; index < requests_.size(); ++index) {
+        const EventRequest& request = measurement_.events[index];
         std::optional<Refusal>& refusal = requests_[index].refusal;
-        refusal = open(index, targets(command));
-        if (refusal && measurement_.ring_bytes) {
-            throw Error("cannot record '{}': {}", measurement_.events[index].name, refusal->reason);
+        refusal = open(cpu, index, targets(command));
+        if (!refusal) {
+            continue;
+        }
+        if (measurement_.ring_bytes) {
+            throw Error("cannot record '{}': {}", request.name, refusal->reason);
+        }
+        if (index + 1 < requests_.size() && measurement_.events[index + 1].leader == index) {
+            throw Error("cannot count '{}', which leads a group: {}", request.name, refusal->reason);
+        }
+        if (request.leader != index) {
+            requests_[request.leader].lacks_member = true;
+            refusal->reason += ". Without it, perf reads none of its group";
         }
     }
     if (measurement_.ring_bytes) {
@@ -127,8 +138,9 @@ void PerfTool::end_interval(Picoseconds now) {
         return;
     }
     record::Interval interval{elapsed, elapsed - std::exchange(last_interval_, elapsed)};
-    for (Request& request : requests_) {
-        const PerfTally tally = read(request);
+    for (u32 index = 0; index < requests_.size(); ++index) {
+        Request& request = requests_[index];
+        const PerfTally tally = read(index);
         const PerfTally growth = tally.since(std::exchange(request.at_last_interval, tally));
         interval.growth.push_back(request.refusal ? std::nullopt : std::optional(growth));
     }
@@ -184,10 +196,25 @@ u64 PerfTool::dropped_records() const {
     return dropped;
 }
 
-PerfTally PerfTool::read(const Request& request) const {
+// perf reads a group in one call, and gives up unless the answer has a count for each member.
+bool PerfTool::is_readable(u32 index) const {
+    return !requests_[measurement_.events[index].leader].lacks_member;
+}
+
+PerfTally PerfTool::read(u32 index) const {
+    const Request& request = requests_[index];
     PerfTally sum;
     for (const PerfEvent& event : request.events) {
-        sum.add(tally_of(event));
+        PerfTally tally = tally_of(event);
+        // Linux does not open a hardware event on a CPU that has no PMU, so only the truth is kept there.
+        const std::optional<unsigned> cpu = event.group->cpu;
+        if (!measurement_.cpus.empty() && event.group->needs_pmu && cpu && !core_.has_pmu(*cpu)) {
+            tally.time_enabled = 0;
+        }
+        sum.add(tally);
+    }
+    if (!is_readable(index)) {
+        return {.true_count = sum.true_count};
     }
     // On a task, the event for each CPU is enabled for as long as the task runs anywhere.
     if (measurement_.cpus.empty() && !request.events.empty()) {
@@ -202,9 +229,9 @@ PerfTally PerfTool::read(const Request& request) const {
 std::vector<EventReading> PerfTool::readings() const {
     std::vector<EventReading> readings;
     readings.reserve(requests_.size());
-    for (const Request& request : requests_) {
-        readings.push_back(
-            {read(request), request.refusal ? std::optional(request.refusal->reason) : std::nullopt});
+    for (u32 index = 0; index < requests_.size(); ++index) {
+        const std::optional<Refusal>& refusal = requests_[index].refusal;
+        readings.push_back({read(index), refusal ? std::optional(refusal->reason) : std::nullopt});
     }
     return readings;
 }

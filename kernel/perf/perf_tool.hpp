@@ -29,6 +29,8 @@ private:
         /// One for each target, unless it was refused.
         std::deque<PerfEvent> events;
         std::optional<Refusal> refusal;
+        /// The event leads a group of which a member was refused.
+        bool lacks_member = false;
         PerfTally at_last_interval;
     };
 
@@ -37,8 +39,9 @@ private:
     void write_announcement(CpuServices& cpu, const Announcement& announcement);
 
     std::vector<EventTarget> targets(TaskId command) const;
-    std::optional<Refusal> open(u32 index, const std::vector<EventTarget>& targets);
-    PerfTally read(const Request& request) const;
+    std::optional<Refusal> open(CpuServices& cpu, u32 index, const std::vector<EventTarget>& targets);
+    bool is_readable(u32 index) const;
+    PerfTally read(u32 index) const;
     void await_interval(CpuServices& cpu, Nanoseconds deadline);
     void end_interval(Picoseconds now);
 

@@ -47,20 +47,29 @@ bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
         event.throttled = true;
         log_throttle(cpu, event);
     }
+    return take_sample(cpu, event, period, cpu.interrupted());
+}
+
+bool Sampler::occurred(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where) {
+    cpu.run(Routine::perf_overflow);
+    return take_sample(cpu, event, period, where);
+}
+
+bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where) {
     if (in_frequency_mode(&event)) {
         const Nanoseconds now = cpu.perf_clock();
         const Nanoseconds interval = now - event.time_of_overflow;
         event.time_of_overflow = now;
         EventProbe(cpu, event).observed_rate(false);
-        // The driver has reloaded already, so this sets the new period against the time that the old one
-        // took.
+        // The driver has reloaded already, so the older kernels set the new period against the time that the
+        // old one took.
+        const bool uses_loaded = settings_.overflow_estimate == PerfSettings::OverflowEstimate::loaded_period;
         if (interval > 0 && interval < 2 * tick_period_) {
-            adjust_period(cpu, event, event.last_period, interval, false);
+            adjust_period(cpu, event, uses_loaded ? event.last_period : period, interval, false);
         }
     }
 
     cpu.run(Routine::perf_output);
-    const Interrupted where = cpu.interrupted();
     record::Sample sample{stamp(cpu), event.id, where.pc, where.level, period};
     if (event.attributes.call_chain) {
         sample.call_chain = profiler_.code().call_chain(cpu.processor().index(), where);
@@ -102,9 +111,11 @@ void Sampler::adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanos
     event.period =
         next_period(event.period, count, interval, event.attributes.frequency, settings_.period_rounding);
 
-    // A new period waits for the next reload, unless the one under way is far too long.
+    // A new period waits for the next reload, unless the one under way is far too long. Linux keeps what is
+    // left of a software event's period as a negative number, and so never finds it too long.
     constexpr i64 too_long = 8;
-    const bool abandons = i128{event.period_left} > i128{event.period} * too_long;
+    const bool abandons = event.attributes.type != EventAttributes::Type::software &&
+                          i128{event.period_left} > i128{event.period} * too_long;
     event.tell(cpu, record::PeriodChange{event.id, from_tick, count, interval, event.period, abandons});
     if (abandons) {
         const bool was_running = !event.stopped;

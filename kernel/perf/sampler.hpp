@@ -25,6 +25,8 @@ public:
     /// Returns whether the interrupt was the PMU's.
     bool handle_interrupt(CpuServices& cpu, PmuDriver& pmu);
     bool overflowed(CpuServices& cpu, PerfEvent& event, u64 period) override;
+    /// The same for a software event that is no clock, which is never throttled.
+    bool occurred(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
 
     u64 max_sample_rate() const { return limit_.rate(); }
 
@@ -41,6 +43,8 @@ private:
         u64 tick = 0;
     };
 
+    /// Adjusts the period and writes the sample. Models the rest of `__perf_event_overflow`.
+    bool take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
     bool exceeds_limit(CpuServices& cpu, PerfEvent& event) const;
     void log_throttle(CpuServices& cpu, const PerfEvent& event) const;
     void adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,

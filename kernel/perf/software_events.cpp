@@ -9,11 +9,19 @@ constexpr Nanoseconds shortest_clock_period = 10'000;
 
 }  // namespace
 
+SoftwareEvents::SoftwareEvents(const KernelSettings& settings, Sampler& sampler, unsigned cpu_count)
+    : sampler_(sampler),
+      emulates_instructions_(settings.driver.architecture == PmuArchitecture::mips),
+      cpus_(cpu_count) {}
+
 std::optional<Refusal> SoftwareEvents::open(PerfEvent& event) {
     EventAttributes& attributes = event.attributes;
-    if (attributes.config > static_cast<u64>(SoftwareEvent::major_faults) &&
-        attributes.config != static_cast<u64>(SoftwareEvent::dummy)) {
-        return Refusal{ENOENT, "pmusim models no such software event"};
+    if (attributes.config >= software_event_count) {
+        return Refusal{ENOENT, "Linux has no such software event"};
+    }
+    if (emulates_instructions_ &&
+        (attributes.is(SoftwareEvent::alignment_faults) || attributes.is(SoftwareEvent::emulation_faults))) {
+        return Refusal{ENOENT, "pmusim does not count the instructions that the kernel emulates"};
     }
     if (attributes.is_clock() && attributes.samples()) {
         // A clock's rate is known, so a frequency is simply a period.
@@ -28,6 +36,10 @@ std::optional<Refusal> SoftwareEvents::open(PerfEvent& event) {
 
 void SoftwareEvents::add(CpuServices& cpu, PerfEvent& event) {
     cpus_[cpu.processor().index()].active.push_back(&event);
+    if (!event.attributes.is_clock() && event.attributes.samples()) {
+        event.queued_period = event.period;
+        renew_period(event);
+    }
     start(cpu, event);
 }
 
@@ -38,18 +50,19 @@ void SoftwareEvents::remove(CpuServices& cpu, PerfEvent& event) {
 
 void SoftwareEvents::start(CpuServices& cpu, PerfEvent& event) {
     event.stopped = false;
-    const i64 left = event.attributes.is_clock() ? static_cast<i64>(event.period) : event.period_left;
     if (event.attributes.is_clock()) {
         event.previous_reading = cpu.clock();
         if (event.attributes.samples()) {
+            event.period = std::max(event.period, shortest_clock_period);
+            if (event.period_left == 0) {
+                renew_period(event);
+            }
             arm(cpu, event);
         }
-    } else if (event.attributes.samples()) {
-        renew_period(event);
     }
     EventProbe probe(cpu, event);
     if (event.attributes.samples()) {
-        probe.loaded(left, EventProbe::Outcome::restart);
+        probe.loaded(static_cast<i64>(event.period), EventProbe::Outcome::restart);
     }
     probe.set_running(true);
 }
@@ -59,69 +72,88 @@ void SoftwareEvents::stop(CpuServices& cpu, PerfEvent& event) {
     event.stopped = true;
     EventProbe(cpu, event).set_running(false);
     if (event.timer) {
-        cpu.cancel_timer(*event.timer);
+        cpu.cancel_timer(*std::exchange(event.timer, std::nullopt));
     }
 }
 
 void SoftwareEvents::read(CpuServices& cpu, PerfEvent& event) {
-    if (event.attributes.is_clock() && !event.stopped) {
-        const Nanoseconds now = cpu.clock();
-        event.count += now - event.previous_reading;
-        event.period_left -= static_cast<i64>(now - event.previous_reading);
-        EventProbe(cpu, event).read(static_cast<i64>(now - event.previous_reading), false);
-        event.previous_reading = now;
+    // A throttled clock has lost only its timer. It goes on counting, but its restart forgets what has not
+    // been read by then.
+    if (!event.attributes.is_clock() || (event.stopped && !event.throttled)) {
+        return;
+    }
+    const Nanoseconds now = cpu.clock();
+    const Nanoseconds elapsed = now - std::exchange(event.previous_reading, now);
+    event.count += elapsed;
+    if (!event.stopped) {
+        event.period_left -= static_cast<i64>(elapsed);
+        EventProbe(cpu, event).read(static_cast<i64>(elapsed), false);
     }
 }
 
 void SoftwareEvents::arm(CpuServices& cpu, PerfEvent& event) {
-    const Nanoseconds deadline = event.previous_reading + std::max<i64>(event.period_left, 0);
-    event.timer = cpu.start_timer(deadline, [this, &event](CpuServices& expiring) {
-        read(expiring, event);
-        const i64 left = event.period_left;
-        renew_period(event);
-        const bool is_idle = sampler_.task(expiring) == TaskId{};
-        const bool wanted = event.attributes.levels.has(expiring.interrupted().level) &&
-                            !(is_idle && event.attributes.exclude_idle);
-        EventProbe(expiring, event)
-            .loaded(left, wanted ? EventProbe::Outcome::sample : EventProbe::Outcome::excluded);
-        if (wanted && !sampler_.overflowed(expiring, event, event.period)) {
-            stop(expiring, event);
-        } else {
-            arm(expiring, event);
-        }
-    });
+    // A period that ran out while its task was being switched away ends soon after the task is back.
+    const Nanoseconds delay = event.period_left < 0 ? shortest_clock_period : event.period_left;
+    event.timer = cpu.start_timer(event.previous_reading + delay,
+                                  [this, &event](CpuServices& expiring) { expire(expiring, event); });
+}
+
+void SoftwareEvents::expire(CpuServices& cpu, PerfEvent& event) {
+    read(cpu, event);
+    const i64 left = event.period_left;
+    renew_period(event);
+    const bool is_idle = sampler_.task(cpu) == TaskId{};
+    const bool wanted =
+        event.attributes.levels.has(cpu.interrupted().level) && !(is_idle && event.attributes.exclude_idle);
+    EventProbe(cpu, event).loaded(left, wanted ? EventProbe::Outcome::sample : EventProbe::Outcome::excluded);
+    if (wanted && !sampler_.overflowed(cpu, event, event.period)) {
+        stop(cpu, event);
+    } else {
+        arm(cpu, event);
+    }
 }
 
 u64 SoftwareEvents::true_total(const Processor& cpu, const PerfEvent& event) const {
     if (event.attributes.is_clock()) {
         return cpu.now() / picoseconds_per_nanosecond;
     }
-    const u64 kind = event.attributes.config;
-    const bool is_wanted = event.attributes.levels.has(level_of(static_cast<SoftwareEvent>(kind)));
-    return is_wanted ? cpus_[cpu.index()].occurrences[kind] : 0;
+    const Occurrences& occurrences = cpus_[cpu.index()].occurrences[event.attributes.config];
+    const Levels levels = event.attributes.levels;
+    return (levels.user ? occurrences.in_user : 0) + (levels.kernel ? occurrences.in_kernel : 0);
 }
 
-void SoftwareEvents::happened(CpuServices& cpu, SoftwareEvent what, u64 fault_address) {
-    ++cpus_[cpu.processor().index()].occurrences[static_cast<std::size_t>(what)];
-    sampler_.profiler().occurred(cpu, what);
-    for (PerfEvent* event : cpus_[cpu.processor().index()].active) {
-        if (event->attributes.config != static_cast<u64>(what) || event->stopped ||
-            !event->attributes.levels.has(level_of(what))) {
+void SoftwareEvents::happened(CpuServices& cpu, SoftwareEvent what, const Interrupted& where,
+                              u64 fault_address) {
+    CpuState& state = cpus_[cpu.processor().index()];
+    Occurrences& occurrences = state.occurrences[static_cast<std::size_t>(what)];
+    ++(where.level == Level::user ? occurrences.in_user : occurrences.in_kernel);
+    sampler_.profiler().occurred(cpu.processor(), what, where);
+    for (PerfEvent* event : state.active) {
+        if (!event->attributes.is(what) || event->stopped || !event->attributes.levels.has(where.level)) {
             continue;
         }
         ++event->count;
-        const EventProbe probe(cpu, *event);
-        probe.read(1, true);
+        EventProbe(cpu, *event).read(1, true);
         event->fault_address = fault_address;
         if (event->attributes.samples()) {
-            const i64 left = --event->period_left;
-            const u64 finished_period = event->last_period;
-            const bool period_ended = renew_period(*event);
-            probe.loaded(left, EventProbe::Outcome::sample);
-            if (period_ended && !sampler_.overflowed(cpu, *event, finished_period)) {
-                stop(cpu, *event);
-            }
+            count_down(cpu, *event, where);
         }
+    }
+}
+
+void SoftwareEvents::count_down(CpuServices& cpu, PerfEvent& event, const Interrupted& where) {
+    const EventAttributes& attributes = event.attributes;
+    // Linux ignores a fixed period if the samples have a field for it.
+    const bool samples_each = attributes.samples_have_period && attributes.frequency == 0;
+    const i64 left = samples_each ? 0 : --event.period_left;
+    if (!samples_each && left <= 0) {
+        // A new period is loaded one overflow later than a counter's would be.
+        event.last_period = std::exchange(event.queued_period, event.period);
+        event.period_left = static_cast<i64>(event.last_period);
+    }
+    EventProbe(cpu, event).loaded(left, EventProbe::Outcome::sample);
+    if (left <= 0 && !sampler_.occurred(cpu, event, samples_each ? 1 : event.last_period, where)) {
+        stop(cpu, event);
     }
 }
 

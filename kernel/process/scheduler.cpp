@@ -43,6 +43,15 @@ std::deque<Task*>::iterator Scheduler::RunQueue::neediest() {
     return std::ranges::min_element(waiting, {}, &Task::virtual_time);
 }
 
+void Scheduler::RunQueue::choose_next() {
+    admit_arrivals();
+    if (next == nullptr && !waiting.empty()) {
+        const auto chosen = neediest();
+        next = *chosen;
+        waiting.erase(chosen);
+    }
+}
+
 bool Scheduler::is_idle() const {
     return std::ranges::all_of(queues_, [](const RunQueue& queue) { return queue.load() == 0; });
 }
@@ -186,18 +195,13 @@ bool Scheduler::switch_to_next(CpuServices& cpu) {
     }
     // This CPU is looking at its queue now.
     unsent_kicks_ &= ~bit(cpu.processor().index());
-    queue.admit_arrivals();
+    queue.choose_next();
     queue.needs_review = queue.yielding = false;
-    if (queue.waiting.empty()) {
+    if (queue.next == nullptr) {
         return false;
     }
-    const auto chosen = queue.neediest();
-    Task& task = **chosen;
-    queue.waiting.erase(chosen);
-    queue.switching = true;
     cpu.run(Routine::context_switch);
-    queue.switching = false;
-    switch_in(cpu, task);
+    switch_in(cpu, *std::exchange(queue.next, nullptr));
     return true;
 }
 
@@ -206,7 +210,9 @@ void Scheduler::switch_out(CpuServices& cpu) {
     Task& task = *queue.current;
     ++(task.state == TaskState::sleeping ? task.sleeps : task.preemptions);
     cpu.run(Routine::context_switch);
-    observer_.switched_out(cpu, task.id);
+    queue.choose_next();
+    observer_.switched_out(cpu, task.id,
+                           queue.next != nullptr ? std::optional(queue.next->id) : std::nullopt);
     queue.charge(cpu.clock());
     task.time.before_last_switch = task.time.total();
     task.time.switched_in_at.reset();

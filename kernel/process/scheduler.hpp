@@ -54,8 +54,8 @@ private:
         /// Null until the CPU has run a task.
         Processor* processor = nullptr;
         Task* current = nullptr;
-        /// A task has been chosen, and is not yet current.
-        bool switching = false;
+        /// This task has been chosen, and is not yet current.
+        Task* next = nullptr;
         std::deque<Task*> waiting;
         /// Waiting too, but not yet measured against the others.
         std::deque<Task*> arrivals;
@@ -66,10 +66,14 @@ private:
         /// How much of the current task's CPU time its virtual time includes.
         Nanoseconds charged = 0;
 
-        bool is_busy() const { return current != nullptr || switching; }
-        u64 load() const { return (is_busy() ? 1 : 0) + waiting.size() + arrivals.size(); }
+        u64 load() const {
+            return (current != nullptr ? 1 : 0) + (next != nullptr ? 1 : 0) + waiting.size() +
+                   arrivals.size();
+        }
         void charge(Nanoseconds now);
         void admit_arrivals();
+        /// Makes the neediest task the next one, unless none waits or one has been chosen.
+        void choose_next();
         /// There must be one.
         std::deque<Task*>::iterator neediest();
     };

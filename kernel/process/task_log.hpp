@@ -34,8 +34,8 @@ public:
         next_.switched_in(cpu, task);
     }
 
-    void switched_out(CpuServices& cpu, TaskId task) override {
-        next_.switched_out(cpu, task);
+    void switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next_task) override {
+        next_.switched_out(cpu, task, next_task);
         tell(cpu, {});
     }
 

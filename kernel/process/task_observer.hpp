@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,7 +37,8 @@ public:
     virtual void executed(CpuServices& cpu, TaskId task, const std::string& command) = 0;
     virtual void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) = 0;
     virtual void switched_in(CpuServices& cpu, TaskId task) = 0;
-    virtual void switched_out(CpuServices& cpu, TaskId task) = 0;
+    /// If there is a `next`, the following switched_in() on this CPU is for that task.
+    virtual void switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) = 0;
     /// The CPU has no task, and is about to sleep.
     virtual void went_idle(CpuServices& cpu) = 0;
     /// `level` is Level::kernel if the kernel touched the page, in a system call or to deliver a signal.

@@ -40,13 +40,11 @@ void Profiler::set_enabled(Processor& cpu, bool enabled) {
     probe.counts.set_counting(enabled && !tallies_.empty());
 }
 
-void Profiler::occurred(CpuServices& cpu, SoftwareEvent what) {
-    const unsigned index = cpu.processor().index();
+void Profiler::occurred(Processor& cpu, SoftwareEvent what, const Interrupted& where) {
+    const unsigned index = cpu.index();
     for (Tally& tally : tallies_) {
-        const EventAttributes& attributes = tally.attributes;
-        if (cpus_[index].idle_before && attributes.type == EventAttributes::Type::software &&
-            attributes.config == static_cast<u64>(what) && attributes.levels.has(level_of(what))) {
-            const Interrupted where = cpu.interrupted();
+        if (cpus_[index].idle_before && tally.attributes.is(what) &&
+            tally.attributes.levels.has(where.level)) {
             ++tally.shares[code_.function_at(index, where.pc, where.level).id].true_count;
         }
     }

@@ -26,7 +26,7 @@ public:
     void begin(const std::vector<Subject>& subjects);
     /// Whether the tool's events are enabled on this CPU, on a counter or not.
     void set_enabled(Processor& cpu, bool enabled);
-    void occurred(CpuServices& cpu, SoftwareEvent what);
+    void occurred(Processor& cpu, SoftwareEvent what, const Interrupted& where);
     /// The sample has found room in its ring buffer.
     void sampled(Processor& cpu, const record::Sample& sample, const std::optional<Overflow>& overflow);
 

@@ -75,7 +75,8 @@ void Timeline::advance(Stream& stream, Picoseconds time, u64 true_total) {
     static const std::map<State, Series> series_of_state = {{State::counting, counting},
                                                             {State::paused, paused},
                                                             {State::throttled, throttled},
-                                                            {State::waiting, waiting}};
+                                                            {State::waiting, waiting},
+                                                            {State::unsupported, waiting}};
     time = std::max(time, stream.time);
     if (const auto lane = series_of_state.find(stream.state); lane != series_of_state.end()) {
         std::vector<TimeBins>& series = events_[stream.event];

@@ -58,6 +58,9 @@ TickSettings read_tick(Settings& settings) {
     tick.hz = settings.integer("kernel.hz", {1, 10'000});
     tick.jitter = settings.scaled("kernel.tick.jitter_us", nanoseconds_per_microsecond, {0, 1'000'000});
     tick.drop_probability = settings.probability("kernel.tick.drop_probability");
+    constexpr u64 nanoseconds_per_millisecond = 1'000'000;
+    tick.idle_interval =
+        settings.scaled("kernel.tick.idle_interval_ms", nanoseconds_per_millisecond, {0, 1'000'000});
     return tick;
 }
 
@@ -76,6 +79,10 @@ PerfSettings read_perf(Settings& settings) {
         .rotation_trigger = settings.choice<Perf::RotationTrigger>(table + "rotation_trigger",
                                                                    {"any-inactive", "group-failed"}),
         .rotation_clock = settings.choice<Perf::RotationClock>(table + "rotation_clock", {"tick", "timer"}),
+        .overflow_estimate = settings.choice<Perf::OverflowEstimate>(table + "overflow_estimate",
+                                                                     {"loaded-period", "elapsed-period"}),
+        .software_context = settings.flag(table + "software_context"),
+        .pinned_failure_closes_pmu = settings.flag(table + "pinned_failure_closes_pmu"),
         .tick_always_pauses = settings.flag(table + "tick_always_pauses"),
         .schedule_unthrottles = settings.flag(table + "schedule_unthrottles"),
         .cpu_time_max_percent = settings.integer(table + "cpu_time_max_percent", {0, 99}),
@@ -101,6 +108,7 @@ PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
         .chaining =
             settings.choice<Driver::Chaining>("kernel.driver.chaining", {"first-patch", "promote", "merged"}),
         .cti_setup = settings.choice<Driver::CtiSetup>("kernel.driver.cti_setup", {"at-boot", "first-use"}),
+        .needs_own_interrupt = settings.flag("kernel.driver.needs_own_interrupt"),
         .mips_version =
             settings.choice<Driver::MipsVersion>("kernel.driver.mips", {"old", "sign-extending", "merged"}),
         .even_odd = pmu.even_odd,

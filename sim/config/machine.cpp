@@ -94,7 +94,8 @@ Platform Machine::platform() const {
             .clock_source = board.clock_source,
             .pmu = {core.pmu.name, board.pmu.declared_lines,
                     board.pmu.declares_cti ? board.pmu.cti_routes : std::vector<Platform::CtiRoute>{},
-                    core.pmu.modelled_events(), board.pmu.user_access},
+                    core.pmu.modelled_events(), board.pmu.user_access, core.pmu.unmodelled_events(),
+                    core.pmu.unlisted_events},
             .shared_pmu_line = board.pmu.shared_line,
             .periodic_device =
                 board.periodic_device ? std::optional(board.periodic_device->place) : std::nullopt};

@@ -83,6 +83,8 @@ PmuDescription read_pmu(Settings& settings) {
     } else {
         read_arm_parts(settings, pmu);
     }
+    pmu.unlisted_events = settings.choice<Platform::UnlistedEvents>("core.pmu.unlisted_events",
+                                                                    {"absent", "refused", "not-modelled"});
     settings.has("board.core_revision");  // any board may give one, even if no erratum depends on it
     for (const std::string& name : settings.children("core.events")) {
         pmu.events.push_back(read_event(settings, name));
@@ -102,6 +104,16 @@ std::map<u32, EventSet> PmuDescription::modelled_events() const {
         }
     }
     return modelled;
+}
+
+std::set<u32> PmuDescription::unmodelled_events() const {
+    std::set<u32> codes;
+    for (const PmuEvent& event : events) {
+        if (event.fidelity == PmuEvent::Fidelity::not_modelled) {
+            codes.insert(event.code);
+        }
+    }
+    return codes;
 }
 
 }  // namespace pmusim

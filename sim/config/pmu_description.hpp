@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/events.hpp"
+#include "kernel/platform.hpp"
 #include "kernel/settings.hpp"
 #include "sim/config/settings.hpp"
 
@@ -50,8 +51,10 @@ struct PmuDescription {
 
     /// In order of code.
     std::vector<PmuEvent> events;
+    Platform::UnlistedEvents unlisted_events = Platform::UnlistedEvents::absent;
 
     std::map<u32, EventSet> modelled_events() const;
+    std::set<u32> unmodelled_events() const;
 };
 
 PmuDescription read_pmu(Settings& settings);

@@ -35,6 +35,8 @@ std::string_view state_name(record::EventState::State state) {
         return R"("on a counter")";
     case State::waiting:
         return R"("multiplexed out")";
+    case State::unsupported:
+        return R"("no PMU")";
     case State::throttled:
         return R"("throttled")";
     default:

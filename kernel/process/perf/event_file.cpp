@@ -39,7 +39,7 @@ void EventFile::prepare_read(CpuServices& cpu) {
 
 u64 EventFile::read(std::span<u8> bytes) {
     // A pinned event that found no counter reads as an empty file.
-    if (event_->event().group->failed) {
+    if (has_failed(event_->event())) {
         return 0;
     }
     const Bytes counts = event_->format().counts(event_->values());
@@ -79,6 +79,11 @@ std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int
         std::make_shared<MappedRing>(system_.frames, system_.abi->data_model(), shape, shared_from_this());
     own_ring_ = ring;
     event_->set_ring(ring);
+    // The control page starts with the event's count and times as they are now.
+    system_.perf->defer([perf = system_.perf, event = event_](CpuServices& cpu) {
+        perf->refresh(cpu, event->members(false));
+        event->publish();
+    });
     return ring;
 }
 
@@ -91,7 +96,7 @@ void EventFile::send_records_to(const EventFile* other) {
     const EventTarget& mine = event_->target();
     const EventTarget& theirs = other->event_->target();
     require(other != this && mine.cpu == theirs.cpu && (mine.cpu || mine.tid == theirs.tid), EINVAL);
-    require(other->event_->ring() != nullptr, EINVAL);
+    require(other->event_->clock() == event_->clock() && other->event_->ring() != nullptr, EINVAL);
     event_->set_ring(other->event_->ring());
 }
 
@@ -138,8 +143,11 @@ Result EventFile::control(Call& call) {
     case request_of(PERF_EVENT_IOC_SET_FILTER):
     case request_of(PERF_EVENT_IOC_SET_BPF):
     case request_of(PERF_EVENT_IOC_QUERY_BPF):
-    case request_of(PERF_EVENT_IOC_MODIFY_ATTRIBUTES):
         throw SystemCallError(EINVAL);
+    case request_of(PERF_EVENT_IOC_MODIFY_ATTRIBUTES): {
+        const auto type = static_cast<EventAttributes::Type>(call.reader(2).integer(sizeof(u32)));
+        throw SystemCallError(type == event_->event().attributes.type ? EOPNOTSUPP : EINVAL);
+    }
     default:
         throw SystemCallError(ENOTTY);
     }

@@ -46,9 +46,12 @@ u64 in_host_order(u64 flags, std::endian byte_order) {
 }
 
 void check_validity(const perf_event_attr& attr) {
-    require(
-        attr.__reserved_1 == 0 && attr.sample_type < PERF_SAMPLE_MAX && attr.read_format < PERF_FORMAT_MAX,
-        EINVAL);
+    require(attr.__reserved_1 == 0 && attr.__reserved_2 == 0 && attr.__reserved_3 == 0, EINVAL);
+    require(attr.sample_type < PERF_SAMPLE_MAX && attr.read_format < PERF_FORMAT_MAX, EINVAL);
+    require((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) == 0 ||
+                (attr.branch_sample_type < PERF_SAMPLE_BRANCH_MAX &&
+                 (attr.branch_sample_type & ~u64{PERF_SAMPLE_BRANCH_PLM_ALL}) != 0),
+            EINVAL);
     require(attr.freq != 0 || static_cast<i64>(attr.sample_period) >= 0, EINVAL);
     require(attr.inherit != 0 || attr.inherit_thread == 0, EINVAL);
     require(attr.inherit == 0 || (attr.sample_type & PERF_SAMPLE_READ) == 0, EINVAL);
@@ -68,20 +71,34 @@ void check_validity(const perf_event_attr& attr) {
     constexpr std::array<u32, 4> types = {PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE, PERF_TYPE_HW_CACHE,
                                           PERF_TYPE_RAW};
     require(std::ranges::count(types, attr.type) != 0, ENOENT);
+    require((attr.sample_type & PERF_SAMPLE_CALLCHAIN) == 0 || attr.sample_max_stack <= PERF_MAX_STACK_DEPTH,
+            EOVERFLOW);
+
+    // The other clocks cannot be read in an NMI, which the interrupt of a PMU may be.
+    const bool is_safe_in_nmi = attr.clockid == CLOCK_MONOTONIC || attr.clockid == CLOCK_MONOTONIC_RAW;
+    const bool is_known = is_safe_in_nmi || attr.clockid == CLOCK_BOOTTIME || is_wall_clock(attr.clockid);
+    require(attr.use_clockid == 0 || (attr.type == PERF_TYPE_SOFTWARE ? is_known : is_safe_in_nmi), EINVAL);
+}
+
+/// The top half of a generic event's number may name a PMU by its type. Linux ignores a type that no PMU has.
+void drop_pmu_type(perf_event_attr& attr) {
+    if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE) {
+        const u64 type = attr.config >> PERF_PMU_TYPE_SHIFT;
+        require(type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT,
+                ENOENT);
+        attr.config &= PERF_HW_EVENT_MASK;
+    }
 }
 
 void check_that_it_is_modelled(Call& call, const perf_event_attr& attr) {
-    const bool has_other_clock = attr.use_clockid != 0 && attr.clockid != CLOCK_MONOTONIC &&
-                                 attr.clockid != CLOCK_MONOTONIC_RAW && attr.clockid != CLOCK_BOOTTIME;
-    const std::array<std::pair<bool, std::string_view>, 8> features = {
+    const std::array<std::pair<bool, std::string_view>, 7> features = {
         {{(attr.sample_type & missing_samples) != 0, "registers, stacks, pages or cgroups in samples"},
          {attr.inherit_stat != 0, "inherit_stat"},
          {attr.exclude_host != 0, "exclude_host"},
          {attr.context_switch != 0, "context_switch"},
          {attr.write_backward != 0, "write_backward"},
          {attr.remove_on_exec != 0 || attr.sigtrap != 0, "remove_on_exec or sigtrap"},
-         {attr.mmap_data != 0, "mmap_data"},
-         {has_other_clock, "a clock that is not monotonic"}}};
+         {attr.mmap_data != 0, "mmap_data"}}};
     for (const auto& [is_asked_for, name] : features) {
         if (is_asked_for) {
             refuse_event(call, {EINVAL, fmt::format("pmusim does not model {}", name)});
@@ -102,11 +119,13 @@ perf_event_attr read_perf_attributes(Call& call, u64 address) {
     };
     std::apply([&](auto&... members) { (take(members), ...); },
                std::tie(attr.type, attr.config, attr.sample_period, attr.sample_type, attr.read_format,
-                        attr.wakeup_events, attr.config1, attr.clockid, attr.sample_max_stack));
+                        attr.wakeup_events, attr.config1, attr.branch_sample_type, attr.clockid,
+                        attr.sample_max_stack, attr.__reserved_2, attr.__reserved_3));
     const u64 flags = in_host_order(StructReader(call.memory, address + flags_offset).integer(sizeof(u64)),
                                     call.memory.model().byte_order);
     std::memcpy(reinterpret_cast<u8*>(&attr) + flags_offset, &flags, sizeof(flags));
 
+    drop_pmu_type(attr);
     check_validity(attr);
     check_that_it_is_modelled(call, attr);
     return attr;
@@ -124,6 +143,9 @@ EventAttributes core_attributes(const perf_event_attr& attr) {
             .call_chain = (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0,
             .exclude_hypervisor = attr.exclude_hv != 0,
             .exclude_idle = attr.exclude_idle != 0,
+            .exclude_guest = attr.exclude_guest != 0,
+            .disabled = attr.disabled != 0,
+            .samples_have_period = (attr.sample_type & PERF_SAMPLE_PERIOD) != 0,
             .inherit = attr.inherit != 0,
             .inherit_thread = attr.inherit_thread != 0,
             .enable_on_exec = attr.enable_on_exec != 0,

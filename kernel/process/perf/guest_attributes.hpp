@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ctime>
+
 #include <linux/perf_event.h>
 
 #include "kernel/perf/event_attributes.hpp"
@@ -13,5 +15,10 @@ perf_event_attr read_perf_attributes(Call& call, u64 address);
 
 /// The part that the perf core acts on.
 EventAttributes core_attributes(const perf_event_attr& attr);
+
+/// The model's TAI has no leap seconds, so it is the same as the real time.
+constexpr bool is_wall_clock(int clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_TAI;
+}
 
 }  // namespace pmusim::process

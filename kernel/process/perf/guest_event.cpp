@@ -4,6 +4,7 @@
 
 #include "kernel/process/perf/guest_attributes.hpp"
 #include "kernel/process/signals/io_signals.hpp"
+#include "kernel/process/timers.hpp"
 
 namespace pmusim::process {
 
@@ -64,6 +65,12 @@ void GuestEvent::allow_overflows(u64 count) {
 }
 
 template <typename Kind>
+Kind GuestEvent::on_own_clock(Kind record) const {
+    record.stamp.time += is_wall_clock(clock().value_or(CLOCK_MONOTONIC)) ? realtime_at_boot : 0;
+    return record;
+}
+
+template <typename Kind>
 bool GuestEvent::append(const Bytes& bytes, const Kind& record) {
     const std::shared_ptr<MappedRing> target = ring();
     if (!target || bytes.empty()) {
@@ -80,6 +87,7 @@ bool GuestEvent::write_sample(CpuServices& cpu, const PerfEvent& event, record::
     }
     const std::vector<CountValue> counts =
         format_.samples_counts() ? values_at_overflow(cpu, sample.stamp.time) : std::vector<CountValue>();
+    sample = on_own_clock(std::move(sample));
     const bool written = append(format_.sample(sample, event.fault_address, counts), sample);
     if (written && attr_.watermark == 0 && attr_.wakeup_events != 0) {
         ring()->count_sample(attr_.wakeup_events);
@@ -109,11 +117,17 @@ void GuestEvent::disable_soon(CpuServices& cpu) {
 
 void GuestEvent::write_throttle(CpuServices& /*cpu*/, const PerfEvent& /*event*/,
                                 const record::Throttle& throttle) {
-    append(format_.throttle(throttle), throttle);
+    const record::Throttle stamped = on_own_clock(throttle);
+    append(format_.throttle(stamped), stamped);
 }
 
 void GuestEvent::announce(CpuServices& /*cpu*/, const Announcement& announcement) {
-    std::visit([this](const auto& record) { append(format_.announcement(record), record); }, announcement);
+    std::visit(
+        [this](const auto& record) {
+            const auto stamped = on_own_clock(record);
+            append(format_.announcement(stamped), stamped);
+        },
+        announcement);
 }
 
 void GuestEvent::task_ended() {

@@ -15,6 +15,10 @@ public:
     PerfEvent& event() { return event_; }
     const EventTarget& target() const { return target_; }
     const RecordFormat& format() const { return format_; }
+    /// The clock of its time stamps, if it has chosen one.
+    std::optional<int> clock() const {
+        return attr_.use_clockid != 0 ? std::optional(attr_.clockid) : std::nullopt;
+    }
     void set_file(const std::weak_ptr<OpenFile>& file) { file_ = file; }
 
     /// Null unless it, or the event to which it sends its records, is mapped.
@@ -39,6 +43,9 @@ public:
 
 private:
     std::vector<CountValue> values_at_overflow(CpuServices& cpu, Nanoseconds now);
+    /// Returns the record with its time stamp on the event's own clock.
+    template <typename Kind>
+    Kind on_own_clock(Kind record) const;
     template <typename Kind>
     bool append(const Bytes& bytes, const Kind& record);
     void disable_soon(CpuServices& cpu);

@@ -70,7 +70,17 @@ Result calls::perf_event_open(Call& call) {
 
     PerfCore& perf = *call.system.perf;
     const auto event = std::make_shared<GuestEvent>(call.system, attr, read_target(call));
-    if (const std::optional<Refusal> refusal = perf.open(event->event(), event->target(), leader)) {
+    const EventTarget& target = event->target();
+    if (leader != nullptr) {
+        require(!target.tid || leader->attributes.inherit == event->event().attributes.inherit, EINVAL);
+        require(other->event().clock() == event->clock(), EINVAL);
+    }
+    if (attr.type != PERF_TYPE_SOFTWARE && target.cpu && !perf.has_pmu(*target.cpu)) {
+        refuse_event(call, {ENOENT,
+                            "the kernel has no PMU for a CPU without an interrupt of its own; see "
+                            "board.pmu.rotate_affinity"});
+    }
+    if (const std::optional<Refusal> refusal = perf.open(call.cpu, event->event(), target, leader)) {
         refuse_event(call, *refusal);
     }
     const auto file = std::make_shared<EventFile>(call.system, event, call.task.id.tid);

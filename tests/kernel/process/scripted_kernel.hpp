@@ -102,7 +102,9 @@ public:
         log_.push_back(fmt::format("mapped_code {:#x} {}", mapping.start, mapping.path));
     }
     void switched_in(CpuServices&, TaskId) override { log_.emplace_back("switched_in"); }
-    void switched_out(CpuServices&, TaskId) override { log_.emplace_back("switched_out"); }
+    void switched_out(CpuServices&, TaskId, std::optional<TaskId>) override {
+        log_.emplace_back("switched_out");
+    }
     void page_faulted(CpuServices&, TaskId, u64, Level) override { log_.emplace_back("page_faulted"); }
     void exited(CpuServices&, TaskId, TaskId) override { log_.emplace_back("exited"); }
 
