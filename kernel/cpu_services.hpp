@@ -43,8 +43,10 @@ public:
 
     /// Interrupts another CPU, so that it passes through its way back to user mode.
     virtual void kick(unsigned cpu) = 0;
-    /// Sleeps, with the tick stopped, until one interrupt has been handled.
+    /// Sleeps until one interrupt has been handled. The tick may be stopped from then on.
     virtual void idle() = 0;
+    /// The CPU is to run a task, so it needs its tick.
+    virtual void leave_idle() {}
 };
 
 }  // namespace pmusim

@@ -111,6 +111,7 @@ void Kernel::start_command(CpuServices& cpu) {
     while (!due) {
         cpu.idle();
     }
+    cpu.leave_idle();
     setup_.on_start(cpu.processor().now());
     perf_tool_.start(cpu, first_task);
 }

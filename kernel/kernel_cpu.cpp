@@ -118,7 +118,9 @@ void KernelCpu::poll_for_interrupt() {
 }
 
 void KernelCpu::idle() {
-    if (tick_.stop(*this)) {
+    if (commons_.settings.idle_polls) {
+        tick_.start(*this);
+    } else if (tick_.enter_idle(*this)) {
         commons_.timers.reprogram(*this);
     }
     run(Routine::idle);
@@ -129,7 +131,6 @@ void KernelCpu::idle() {
     }
     commons_.sched_clock.update_jiffies(processor_);
     interrupt_kernel_code(commons_.symbols[static_cast<std::size_t>(Routine::idle)].address);
-    tick_.start(*this);
 }
 
 }  // namespace pmusim

@@ -44,6 +44,7 @@ public:
     void cancel_timer(TimerId timer) override { commons_.timers.cancel(timer); }
     void kick(unsigned cpu) override { commons_.interrupts.kick(*this, cpu); }
     void idle() override;
+    void leave_idle() override { tick_.start(*this); }
 
 private:
     /// Takes the interrupts that come in the work's first `open_cycles`, and stops at one that comes later.

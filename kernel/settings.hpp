@@ -24,8 +24,11 @@ struct TickSettings {
     /// Each tick comes late by a random time of up to this.
     Nanoseconds jitter = 0;
     Probability drop_probability;
+    /// The tick stops only once it has found its CPU idle, and not as soon as the CPU goes idle.
+    bool runs_into_idle = false;
     /// The kernel's own timers make an idle CPU tick after a random time with this mean. 0 is never.
-    Nanoseconds idle_interval = 0;
+    Nanoseconds first_cpu_housekeeping = 0;
+    Nanoseconds other_cpu_housekeeping = 0;
 
     Nanoseconds period() const { return (nanoseconds_per_second + hz / 2) / hz; }
 };

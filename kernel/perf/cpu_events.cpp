@@ -146,16 +146,13 @@ void CpuEvents::change(CpuServices& cpu, EventContext& context, const std::funct
 }
 
 void CpuEvents::reschedule(CpuServices& cpu, EventContext& context, GroupList list) {
-    if (!context.counting) {
-        start(cpu, context);
-        return;
-    }
     paused_if(list != GroupList::software, cpu, [&] {
         cpu.run(Routine::perf_schedule);
-        if (list != GroupList::software) {
+        if (list == GroupList::software) {
+            schedule_out(cpu, context, list);
+        } else {
             make_way(cpu, context, list);
         }
-        context[GroupList::software].scheduled_in = false;
         fill_pmu(cpu);
     });
 }

@@ -36,7 +36,8 @@ public:
     /// Applies an edit that takes no time, and takes the events that it disabled off the PMU. No other event
     /// gets their counters before the next rotation or switch. Models `__perf_event_disable`.
     void change(CpuServices& cpu, EventContext& context, const std::function<void()>& edit);
-    /// Follows a change() that enabled a group of this list. Models `ctx_resched`.
+    /// Follows a change() that enabled a group of this list, in a context that is counting. Models
+    /// `ctx_resched`.
     void reschedule(CpuServices& cpu, EventContext& context, GroupList list);
     /// Gives up the period that an active event has under way. Models `__perf_event_period`.
     void restart(CpuServices& cpu, PerfEvent& event);

@@ -3,6 +3,7 @@
 #include "kernel/perf/perf_core.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -179,8 +180,7 @@ void PerfCore::visit(CpuServices& cpu, EventContext& context, const ContextWork&
 
 void PerfCore::change_in(CpuServices* holder, EventContext& context, Events events,
                          const std::function<bool(PerfEvent&)>& edit) {
-    // This becomes the most urgent list in which something wants a counter now.
-    std::optional<GroupList> wanting;
+    std::set<GroupList> wanting;
     const auto edit_all = [&] {
         for (PerfEvent* event : events) {
             if (!edit(*event) || holder == nullptr) {
@@ -188,7 +188,7 @@ void PerfCore::change_in(CpuServices* holder, EventContext& context, Events even
             }
             const EventGroup& group = *event->group;
             if ((&group.leader() == event || group.is_active()) && group.may_run_on(*context.held_by)) {
-                wanting = std::min(wanting.value_or(group.list), group.list);
+                wanting.insert(group.list);
             }
         }
     };
@@ -197,8 +197,15 @@ void PerfCore::change_in(CpuServices* holder, EventContext& context, Events even
         return;
     }
     events_on(*holder).change(*holder, context, edit_all);
-    if (!stopped_ && (wanting || !context.counting)) {
-        events_on(*holder).reschedule(*holder, context, wanting.value_or(GroupList::software));
+    if (stopped_) {
+        return;
+    }
+    if (!context.counting) {
+        events_on(*holder).start(*holder, context);
+        return;
+    }
+    for (const GroupList list : wanting) {
+        events_on(*holder).reschedule(*holder, context, list);
     }
 }
 

@@ -200,6 +200,7 @@ bool Scheduler::switch_to_next(CpuServices& cpu) {
     if (queue.next == nullptr) {
         return false;
     }
+    cpu.leave_idle();
     cpu.run(Routine::context_switch);
     switch_in(cpu, *std::exchange(queue.next, nullptr));
     return true;

@@ -7,24 +7,27 @@ namespace pmusim {
 Tick::Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
            std::function<bool()> is_watched)
     : settings_(settings),
+      housekeeping_interval_(cpu == 0 ? settings.first_cpu_housekeeping : settings.other_cpu_housekeeping),
       random_(seed, fmt::format("cpu{}.tick", cpu)),
-      idle_random_(seed, fmt::format("cpu{}.idle tick", cpu)),
+      housekeeping_random_(seed, fmt::format("cpu{}.housekeeping", cpu)),
       journal_(journal),
       work_(std::move(work)),
       is_watched_(std::move(is_watched)) {}
 
 void Tick::start(CpuServices& cpu) {
+    is_idle_ = ticked_in_idle_ = false;
     if (!timer_) {
         arm(cpu, cpu.clock());
     }
 }
 
-bool Tick::stop(CpuServices& cpu) {
+bool Tick::enter_idle(CpuServices& cpu) {
+    is_idle_ = true;
     // Ticks that nothing can notice are left out, so that a long sleep costs the host nothing.
-    if (!idle_tick_is_armed_ && settings_.idle_interval != 0 && is_watched_()) {
-        arm_idle_tick(cpu, idle_random_.below(draw_idle_interval()));
+    if (!housekeeping_is_armed_ && housekeeping_interval_ != 0 && is_watched_()) {
+        arm_housekeeping(cpu, housekeeping_random_.below(draw_housekeeping_interval()));
     }
-    if (!timer_) {
+    if (!timer_ || (settings_.runs_into_idle && !ticked_in_idle_)) {
         return false;
     }
     cpu.cancel_timer(*timer_);
@@ -42,26 +45,29 @@ Nanoseconds Tick::expire(CpuServices& cpu) {
     const Nanoseconds now = cpu.clock();
     const bool dropped = random_.happens(settings_.drop_probability);
     journal_.write(cpu.processor().now(), record::Tick{cpu.processor().index(), now, dropped});
+    ticked_in_idle_ = is_idle_;
     if (!dropped) {
         work_(cpu);
     }
     return now;
 }
 
-Nanoseconds Tick::draw_idle_interval() {
-    return 1 + idle_random_.below(2 * settings_.idle_interval);
+Nanoseconds Tick::draw_housekeeping_interval() {
+    return 1 + housekeeping_random_.below(2 * housekeeping_interval_);
 }
 
-void Tick::arm_idle_tick(CpuServices& cpu, Nanoseconds delay) {
-    idle_tick_is_armed_ = true;
+void Tick::arm_housekeeping(CpuServices& cpu, Nanoseconds delay) {
+    housekeeping_is_armed_ = true;
     const Nanoseconds period = settings_.period();
     cpu.start_timer(((cpu.clock() + delay) / period + 1) * period, [this](CpuServices& expiring) {
         if (!timer_) {
             expire(expiring);
+            // The thread that the timer wakes takes the CPU out of idle for a moment.
+            start(expiring);
         }
-        idle_tick_is_armed_ = false;
+        housekeeping_is_armed_ = false;
         if (is_watched_()) {
-            arm_idle_tick(expiring, draw_idle_interval());
+            arm_housekeeping(expiring, draw_housekeeping_interval());
         }
     });
 }

@@ -8,34 +8,39 @@
 
 namespace pmusim {
 
-/// One CPU's periodic tick: a timer that sets itself again, for the next multiple of the period.
+/// One CPU's periodic tick: a timer that sets itself again, for the next multiple of the period. Models
+/// Linux's `tick_sched`.
 class Tick {
 public:
     /// `is_watched` says whether any event would notice what the CPU does while it is idle.
     Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
          std::function<bool()> is_watched);
 
-    /// Does nothing if it is running.
+    /// Models `tick_nohz_idle_exit`. It does nothing to a tick that is running.
     void start(CpuServices& cpu);
-    /// Returns whether it was running.
-    bool stop(CpuServices& cpu);
+    /// The CPU is about to sleep. Returns whether the tick has been stopped just now. Models
+    /// `tick_nohz_idle_stop_tick`.
+    bool enter_idle(CpuServices& cpu);
 
 private:
     void arm(CpuServices& cpu, Nanoseconds now);
     /// Does the tick's work, and returns the time.
     Nanoseconds expire(CpuServices& cpu);
-    /// Stands for the timers of the kernel's own housekeeping, which make an idle CPU tick now and then.
-    void arm_idle_tick(CpuServices& cpu, Nanoseconds delay);
-    Nanoseconds draw_idle_interval();
+    /// This timer stands for those of the kernel's own threads, which make an idle CPU tick now and then.
+    void arm_housekeeping(CpuServices& cpu, Nanoseconds delay);
+    Nanoseconds draw_housekeeping_interval();
 
     TickSettings settings_;
+    Nanoseconds housekeeping_interval_;
     Random random_;
-    Random idle_random_;
+    Random housekeeping_random_;
     const Journal& journal_;
     TimerCallback work_;
     std::function<bool()> is_watched_;
     std::optional<TimerId> timer_;
-    bool idle_tick_is_armed_ = false;
+    bool is_idle_ = false;
+    bool ticked_in_idle_ = false;
+    bool housekeeping_is_armed_ = false;
 };
 
 }  // namespace pmusim

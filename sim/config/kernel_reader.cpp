@@ -58,9 +58,13 @@ TickSettings read_tick(Settings& settings) {
     tick.hz = settings.integer("kernel.hz", {1, 10'000});
     tick.jitter = settings.scaled("kernel.tick.jitter_us", nanoseconds_per_microsecond, {0, 1'000'000});
     tick.drop_probability = settings.probability("kernel.tick.drop_probability");
-    constexpr u64 nanoseconds_per_millisecond = 1'000'000;
-    tick.idle_interval =
-        settings.scaled("kernel.tick.idle_interval_ms", nanoseconds_per_millisecond, {0, 1'000'000});
+    tick.runs_into_idle = settings.flag("kernel.tick.runs_into_idle");
+    const auto read_milliseconds = [&](const std::string& key) {
+        constexpr u64 nanoseconds_per_millisecond = 1'000'000;
+        return settings.scaled(key, nanoseconds_per_millisecond, {0, 1'000'000});
+    };
+    tick.first_cpu_housekeeping = read_milliseconds("kernel.tick.first_cpu_housekeeping_ms");
+    tick.other_cpu_housekeeping = read_milliseconds("kernel.tick.other_cpu_housekeeping_ms");
     return tick;
 }
 
