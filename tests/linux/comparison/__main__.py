@@ -45,7 +45,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="R",
         help="more real runs of a case that disagrees (default 6)",
     )
-    add("--resume", action="store_true", help="keep the logs of earlier boots, and boot only for the repeats")
+    add(
+        "--resume",
+        action="store_true",
+        help="keep the logs of earlier boots, and boot only for what they lack",
+    )
     add(
         "--case",
         type=int,
@@ -76,9 +80,9 @@ def compare_generated(arguments: argparse.Namespace, pmusim: Path, board: Board)
         return comparison.show(arguments.case)
     if not arguments.no_boot and not arguments.resume:
         comparison.start_afresh()
-    result = comparison.compare(0 if arguments.no_boot else arguments.repeats)
+    result = comparison.compare(not arguments.no_boot, arguments.repeats)
     if arguments.write_fixture:
-        console = comparison.console()
+        console = comparison.consoles()[0]
         origin: dict[str, str | int] = {
             "kernel": real.kernel_version(console),
             "hz": real.kernel_hz(console),

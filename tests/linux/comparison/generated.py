@@ -33,53 +33,61 @@ class Comparison:
         self.folder.mkdir(parents=True)
         cases = generate(self.board, self.seed, self.count)
         self.case_file.write_text(json.dumps([asdict(case) for case in cases]))
-        self.boot(cases, 1)
-
-    def logs(self) -> list[Path]:
-        return sorted(self.folder.glob("real-*.log"))
-
-    def boot(self, cases: list[Case], runs: int) -> None:
-        number = len(self.logs()) + 1
-        # Only the console of a boot that finished gets a name under which it is read again.
-        draft = self.folder / "booting.log"
-        real.run_cases(self.pmusim, self.board, cases, runs, number, draft)
-        draft.rename(self.folder / f"real-{number}.log")
-
-    def console(self) -> str:
-        return "".join(log.read_text() for log in self.logs())
 
     def cases(self) -> list[Case]:
-        cases = json.loads(self.case_file.read_text()) if self.logs() else []
+        cases = json.loads(self.case_file.read_text()) if self.case_file.exists() else []
         if len(cases) < self.count:
             raise real.ComparisonError(
-                f"{self.folder} has no boot of {self.count} cases; run them without --no-boot first"
+                f"{self.folder} has {len(cases)} cases; leave out --no-boot and --resume"
             )
         return [Case.from_json(fields) for fields in cases[: self.count]]
 
+    def consoles(self) -> list[str]:
+        return [log.read_text() for log in sorted(self.folder.glob("real-*.log"))]
+
     def answers(self) -> list[Answer]:
-        parts = real.parts(self.console())
+        parts = real.parts(self.consoles())
         return [
             Answer(case, [read_figures(case, run) for run in parts[str(case.number)]])
             for case in self.cases()
         ]
 
+    def complete_answers(self) -> list[Answer]:
+        answers = self.answers()
+        if missing := [answer.case.number for answer in answers if not answer.runs]:
+            raise real.ComparisonError(
+                f"no boot of {self.board.name} has run case {missing[0]}; use --resume"
+            )
+        return answers
+
+    def boot_until(self, answers: list[Answer], runs: int) -> None:
+        """Boots once, if any of these cases has had fewer than `runs` runs. The cases take turns."""
+        cases = [answer.case for run in range(runs) for answer in answers if len(answer.runs) <= run]
+        if cases:
+            number = len(self.consoles()) + 1
+            real.run_cases(self.pmusim, self.board, cases, number, self.folder / f"real-{number}.log")
+
     def model(self) -> Model:
         programs = ROOT / "build/compare-linux/programs" / self.board.name
-        return Model(self.pmusim, self.board, real.kernel_hz(self.console()), programs)
+        return Model(self.pmusim, self.board, real.kernel_hz(self.consoles()[0]), programs)
 
-    def compare(self, repeats: int) -> tuple[str, bool]:
+    def compare(self, may_boot: bool, repeats: int) -> tuple[str, bool]:
         """Returns the report, and whether enough cases agree.
 
-        A case that disagrees after one real run gets `repeats` more, which measure the real kernel's spread.
+        A case that disagrees gets `repeats` more real runs, which measure the real kernel's spread.
         """
-        answers = self.answers()
+        if may_boot:
+            self.boot_until(self.answers(), 1)
+        answers = self.complete_answers()
         model = self.model()
         verdicts = check(model, answers)
-        doubtful = [
-            index for index, each in enumerate(verdicts) if each.differences and len(answers[index].runs) == 1
-        ]
-        if repeats and doubtful:
-            self.boot([answers[index].case for index in doubtful], repeats)
+        if may_boot:
+            doubtful = [
+                index
+                for index, verdict in enumerate(verdicts)
+                if verdict.differences and len(answers[index].runs) <= repeats
+            ]
+            self.boot_until([answers[index] for index in doubtful], 1 + repeats)
             answers = self.answers()
             for index, verdict in zip(doubtful, check(model, [answers[index] for index in doubtful])):
                 verdicts[index] = verdict
@@ -97,11 +105,11 @@ class Comparison:
 
     def show(self, number: int) -> tuple[str, bool]:
         """Returns all that is known of one case, and whether it agrees."""
-        answer = self.answers()[number - 1]
+        answer = self.complete_answers()[number - 1]
         model = self.model()
         lines = [
             f"== real, run {run}\n{text}"
-            for run, text in enumerate(real.parts(self.console())[str(number)], 1)
+            for run, text in enumerate(real.parts(self.consoles())[str(number)], 1)
         ]
         lines += [
             f"== model, seed 1\ncd {shlex.quote(str(model.folder))}",

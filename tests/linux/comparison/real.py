@@ -20,7 +20,7 @@ class ComparisonError(Exception):
 
 
 def boot(pmusim: Path, board: Board, files: Path, script: Path, seconds: int, seed: int, log: Path) -> None:
-    """Runs `script` among the contents of `files`. `log` gets a line with the kernel's HZ, and the console."""
+    """Runs `script` among the contents of `files`. `log` gets the kernel's HZ, and then the console."""
     with tempfile.TemporaryDirectory() as scratch:
         initramfs = Path(scratch) / "initramfs"
         fetch: list[str | Path] = [
@@ -56,20 +56,24 @@ def kernel_hz(console: str) -> int:
 
 
 def kernel_version(console: str) -> str:
-    return str(re.findall(r"Debian \S+", parts(console)["kernel"][0])[0])
+    return str(re.findall(r"Debian \S+", parts([console])["kernel"][0])[0])
 
 
-def parts(console: str) -> dict[str, list[str]]:
-    """Splits a console at its lines of `== NAME`. A name has one part for each time that it occurs."""
-    pieces = re.split(r"^== (.*)\n", console, flags=re.MULTILINE)
+def parts(consoles: list[str]) -> dict[str, list[str]]:
+    """Splits consoles at their lines of `== NAME`. A name has one part for each time that it occurs.
+
+    The last part of a console is left out, as its boot may have been cut short there.
+    """
     found = defaultdict(list)
-    for name, text in zip(pieces[1::2], pieces[2::2]):
-        found[name].append(text)
+    for console in consoles:
+        pieces = re.split(r"^== (.*)\n", console, flags=re.MULTILINE)
+        for name, text in zip(pieces[1:-2:2], pieces[2::2]):
+            found[name].append(text)
     return found
 
 
-def run_cases(pmusim: Path, board: Board, cases: list[Case], runs: int, seed: int, log: Path) -> None:
-    """Boots once, and goes through the cases `runs` times. Each run is a part that has the case's number."""
+def run_cases(pmusim: Path, board: Board, cases: list[Case], seed: int, log: Path) -> None:
+    """Boots once, and runs the cases in order. Each run is a part that has the case's number."""
     with tempfile.TemporaryDirectory() as scratch:
         files = Path(scratch)
         build_steps(board, files)
@@ -79,6 +83,6 @@ def run_cases(pmusim: Path, board: Board, cases: list[Case], runs: int, seed: in
             shlex.join(["run_case", str(case.number), str(case.rate_limit), case.tool, *case.arguments()])
             for case in cases
         ]
-        (files / "cases.sh").write_text("\n".join(lines * runs) + "\n")
-        seconds = LONGEST_START + LONGEST_RUN * runs * len(cases)
+        (files / "cases.sh").write_text("\n".join(lines) + "\n")
+        seconds = LONGEST_START + LONGEST_RUN * len(cases)
         boot(pmusim, board, files, ROOT / "tests/linux/generated.sh", seconds, seed, log)
