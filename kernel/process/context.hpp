@@ -44,6 +44,7 @@ struct System {
     u16 last_address_space_id = 0;
     /// The command's, as a shell gives it.
     std::optional<int> exit_status;
+    std::optional<std::string> killed_by;
 };
 
 /// A task in the kernel, on its CPU.

@@ -93,6 +93,7 @@ void end_process(System& system, Process& process) {
     if (process.pid == first_task.pid) {
         const auto [code, status] = *process.ending;
         system.exit_status = code == CLD_EXITED ? status : killed_status_base + status;
+        system.killed_by = code == CLD_EXITED ? std::nullopt : std::optional(signal_name(status));
     }
     process.image() = Image(system.make_address_space());
     process.files.close_all();

@@ -125,6 +125,7 @@ public:
     }
 
     std::optional<int> exit_status() const override { return system_.exit_status; }
+    std::optional<std::string> killed_by() const override { return system_.killed_by; }
 
     System& set_debugger(ProcessDebugger& debugger) override {
         system_.debugger = &debugger;

@@ -72,6 +72,8 @@ public:
 
     /// As a shell gives it: 128 + N if signal N killed the command. Empty while it runs.
     virtual std::optional<int> exit_status() const = 0;
+    /// The name of the signal that killed the command, if one did.
+    virtual std::optional<std::string> killed_by() const = 0;
 
     /// Returns what the debugger gets to look at.
     virtual process::System& set_debugger(process::ProcessDebugger& debugger) = 0;

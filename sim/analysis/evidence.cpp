@@ -17,9 +17,9 @@ std::string place_text(Picoseconds when, u32 cpu) {
 }
 
 /// Writes one sign's evidence.
-class Witness {
+class EvidenceWriter {
 public:
-    Witness(Sign& sign, const RunPlan& plan, const RunResult& result)
+    EvidenceWriter(Sign& sign, const RunPlan& plan, const RunResult& result)
         : sign_(sign),
           plan_(plan),
           result_(result),
@@ -27,7 +27,7 @@ public:
           reading_(result.events[sign.event]),
           ledger_(result.ledgers[sign.event]) {}
 
-    void testify();
+    void write();
 
 private:
     template <typename... Arguments>
@@ -49,7 +49,9 @@ private:
     void tell_clock_error();
     void tell_misreading();
     void tell_throttling();
+    void tell_stopped_tick();
     void tell_multiplexing();
+    void tell_cpus_without_pmu();
     void tell_interrupts_taken();
     void tell_interrupt_cost();
     void tell_short_run();
@@ -64,7 +66,7 @@ private:
     const Ledger& ledger_;
 };
 
-void Witness::tell_estimate(Bias bias) {
+void EvidenceWriter::tell_estimate(Bias bias) {
     const Cases<Estimate>& estimates = ledger_[bias].estimates;
     if (estimates.count == 0) {
         return;
@@ -83,7 +85,7 @@ void Witness::tell_estimate(Bias bias) {
         counted(estimates.count, "estimate"));
 }
 
-void Witness::tell_period(Loss loss, std::string_view fate) {
+void EvidenceWriter::tell_period(Loss loss, std::string_view fate) {
     const Cases<Incident>& incidents = ledger_[loss].incidents;
     if (incidents.count > 0) {
         const Incident& worst = incidents.worst;
@@ -93,7 +95,7 @@ void Witness::tell_period(Loss loss, std::string_view fate) {
     }
 }
 
-void Witness::tell_stretch(Loss loss, std::string_view what) {
+void EvidenceWriter::tell_stretch(Loss loss, std::string_view what) {
     const Cases<Incident>& incidents = ledger_[loss].incidents;
     if (incidents.count > 0) {
         const Incident& worst = incidents.worst;
@@ -102,7 +104,7 @@ void Witness::tell_stretch(Loss loss, std::string_view what) {
     }
 }
 
-void Witness::tell_stale_ticks() {
+void EvidenceWriter::tell_stale_ticks() {
     const Cases<Incident>& ticks = result_.health.stale_ticks;
     if (ticks.count > 0) {
         say("{}, the tick read a time that was {} old. Of {}, {} read an old time.", at(ticks.worst),
@@ -110,13 +112,13 @@ void Witness::tell_stale_ticks() {
     }
 }
 
-void Witness::tell_clock_error() {
+void EvidenceWriter::tell_clock_error() {
     say("The clock that perf reads moves in steps of {}. By it, the event was enabled for {}.",
         duration_text(result_.health.perf_clock_step),
         duration_text(reading_.time_enabled * picoseconds_per_nanosecond));
 }
 
-void Witness::tell_misreading() {
+void EvidenceWriter::tell_misreading() {
     if (ledger_.misreadings.count > 0) {
         const Misreading& worst = ledger_.misreadings.worst;
         say("{}, the driver read the counter {} its interrupt, and booked {} events where {} had happened. "
@@ -126,7 +128,7 @@ void Witness::tell_misreading() {
     }
 }
 
-void Witness::tell_throttling() {
+void EvidenceWriter::tell_throttling() {
     const KernelSettings& kernel = plan_.machine.kernel;
     const auto& lowered = result_.health.rate_lowered;
     const u64 limit = lowered ? lowered->rate : kernel.perf.max_sample_rate;
@@ -141,7 +143,21 @@ void Witness::tell_throttling() {
     }
 }
 
-void Witness::tell_multiplexing() {
+void EvidenceWriter::tell_stopped_tick() {
+    const Cases<Incident>& throttles = ledger_.throttled_without_tick.incidents;
+    say("{}, the event was throttled when that CPU had had no tick for {}. In all, {} came while the tick "
+        "was "
+        "stopped.",
+        at(throttles.worst), duration_text(throttles.worst.lasted), counted(throttles.count, "throttle"));
+}
+
+void EvidenceWriter::tell_cpus_without_pmu() {
+    tell_stretch(Loss::no_pmu, "the event had been without a PMU");
+    say("{} of the {} events happened on CPUs whose PMU the kernel does not use.",
+        grouped(ledger_.events_without_pmu), grouped(reading_.true_count));
+}
+
+void EvidenceWriter::tell_multiplexing() {
     tell_stretch(Loss::multiplexed, "the event had been without a counter");
     for (std::size_t index = 0; index < result_.events.size(); ++index) {
         const EventReading& reading = result_.events[index];
@@ -156,7 +172,7 @@ void Witness::tell_multiplexing() {
     }
 }
 
-void Witness::tell_interrupts_taken() {
+void EvidenceWriter::tell_interrupts_taken() {
     u64 taken = 0;
     for (std::size_t index = 0; index < result_.health.cpus.size(); ++index) {
         const KernelHealth::PmuInterrupts& cpu = result_.health.cpus[index];
@@ -181,7 +197,7 @@ void Witness::tell_interrupts_taken() {
     }
 }
 
-void Witness::tell_interrupt_cost() {
+void EvidenceWriter::tell_interrupt_cost() {
     const KernelHealth::PmuInterrupts& worst = result_.health.busiest_cpu();
     if (const u64 taken = worst.claimed + worst.unclaimed; taken > 0) {
         say("One CPU took {} of {} each, which is {} of the run.", counted(taken, "PMU interrupt"),
@@ -194,7 +210,7 @@ void Witness::tell_interrupt_cost() {
     }
 }
 
-void Witness::tell_short_run() {
+void EvidenceWriter::tell_short_run() {
     const Ledger::Entry& start_up = ledger_[Loss::start_up];
     const Ledger::Entry& unfinished = ledger_[Loss::unfinished_period];
     if (start_up.incidents.count > 0) {
@@ -212,7 +228,7 @@ void Witness::tell_short_run() {
     }
 }
 
-void Witness::tell_ring() {
+void EvidenceWriter::tell_ring() {
     constexpr u64 kibibyte = 1024;
     say("{}, the first sample found no room. The recording has {}.",
         at(ledger_[Loss::ring_full].incidents.worst), counted(result_.records.lost, "LOST record"));
@@ -221,12 +237,12 @@ void Witness::tell_ring() {
         duration_text(plan_.machine.kernel.perf.reader_delay));
 }
 
-void Witness::tell_event_rate() {
+void EvidenceWriter::tell_event_rate() {
     say("{} happened in {}, and {} samples a second were asked for.", counted(reading_.true_count, "event"),
         duration_text(reading_.time_enabled * picoseconds_per_nanosecond), grouped(attributes_.frequency));
 }
 
-void Witness::testify() {
+void EvidenceWriter::write() {
     switch (sign_.symptom) {
     case Symptom::stale_clock:
         tell_estimate(Bias::stale_clock);
@@ -252,6 +268,11 @@ void Witness::testify() {
         return attributes_.samples() ? tell_period(Loss::miscounted, "was still open") : void();
     case Symptom::throttled:
         return tell_throttling();
+    case Symptom::throttled_in_idle:
+        tell_stopped_tick();
+        return tell_throttling();
+    case Symptom::no_pmu:
+        return tell_cpus_without_pmu();
     case Symptom::multiplexed:
         return tell_multiplexing();
     case Symptom::lost_interrupts:
@@ -260,6 +281,8 @@ void Witness::testify() {
         return tell_interrupts_taken();
     case Symptom::lost_overflows:
         return tell_period(Loss::overflow_lost, "was restarted with no sample");
+    case Symptom::lost_at_switch:
+        return tell_period(Loss::lost_at_switch, "had left the PMU with its overflow unserved");
     case Symptom::late_interrupts:
     case Symptom::interrupt_storm:
         tell_period(Loss::interrupt_late, "was served only");
@@ -273,6 +296,7 @@ void Witness::testify() {
     case Symptom::ring_full:
         return tell_ring();
     case Symptom::idle:
+    case Symptom::no_user_code:
         tell_stretch(Loss::cpu_idle, "the clock had been stopped");
         return tell_estimate(Bias::idling);
     case Symptom::sleeping:
@@ -285,6 +309,10 @@ void Witness::testify() {
         return tell_period(Loss::period_too_long, "ended");
     case Symptom::excluded_level:
         return tell_period(Loss::excluded_level, "ended at the other level");
+    case Symptom::unexplained:
+        say("The other entries of the ledger leave {} samples over.",
+            amount_text(ledger_[Loss::unexplained].samples));
+        return tell_period(Loss::period_too_long, "ended");
     case Symptom::aliasing:
     case Symptom::skid:
         // The profile gave these their evidence.
@@ -295,7 +323,7 @@ void Witness::testify() {
 }  // namespace
 
 void add_evidence(Sign& sign, const RunPlan& plan, const RunResult& result) {
-    Witness(sign, plan, result).testify();
+    EvidenceWriter(sign, plan, result).write();
 }
 
 }  // namespace pmusim

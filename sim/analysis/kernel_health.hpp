@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct KernelHealth {
     };
 
     std::vector<PmuInterrupts> cpus;
+    /// For each CPU, how long it ran the program's tasks.
+    std::vector<Picoseconds> task_times;
     u64 ticks = 0;
     u64 dropped_ticks = 0;
     /// Each lasted for as long as the clock was behind.
@@ -31,6 +34,7 @@ struct KernelHealth {
     /// The last time.
     std::optional<record::SampleRateLowered> rate_lowered;
 
+    Picoseconds task_time() const { return std::reduce(task_times.begin(), task_times.end()); }
     const PmuInterrupts& busiest_cpu() const {
         return *std::ranges::max_element(cpus, {}, &PmuInterrupts::time);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -13,8 +14,10 @@ enum class Loss : u8 {
     period_too_long,
     throttled,
     multiplexed,
+    no_pmu,
     pmu_paused,
     overflow_lost,
+    lost_at_switch,
     interrupt_lost,
     interrupt_late,
     miscounted,
@@ -37,6 +40,8 @@ enum class Bias : u8 {
     multiplexing,
     idling,
     sleeping,
+    late_overflows,
+    rounding,
     changing_rate
 };
 
@@ -51,8 +56,10 @@ inline constexpr std::array loss_labels = {
     LedgerLabel{"period-too-long", "periods were longer (+) or shorter (-) than asked for"},
     LedgerLabel{"throttled", "the kernel had throttled the event"},
     LedgerLabel{"multiplexed", "other events had the counters"},
+    LedgerLabel{"no-pmu", "the kernel does not use the PMU of that CPU"},
     LedgerLabel{"pmu-paused", "the kernel had stopped the counter to work on it"},
     LedgerLabel{"overflow-lost", "the counter was reloaded before its interrupt was served"},
+    LedgerLabel{"lost-at-switch", "the event left the PMU before its interrupt was served"},
     LedgerLabel{"interrupt-lost", "the counter overflowed and no interrupt came"},
     LedgerLabel{"interrupt-late", "more periods ended before the interrupt was served"},
     LedgerLabel{"miscounted", "the driver misread the counter by a whole wrap"},
@@ -73,6 +80,8 @@ inline constexpr std::array bias_labels = {
     LedgerLabel{"multiplexing", "time without a counter made the rate look low"},
     LedgerLabel{"idling", "idle time made the rate look low"},
     LedgerLabel{"sleeping", "time off the CPU was taken for running time"},
+    LedgerLabel{"late-overflows", "overflows were served late, or not at all"},
+    LedgerLabel{"rounding", "a period of a few events moves in whole events"},
     LedgerLabel{"changing-rate", "the event's rate changed faster than the period followed"}};
 
 static_assert(loss_labels.size() == static_cast<std::size_t>(Loss::unexplained) + 1);
@@ -148,15 +157,35 @@ struct Ledger {
     std::array<Entry, loss_labels.size()> entries;
     /// In frequency mode, they add up to the entry for periods that were too long.
     std::array<BiasEntry, bias_labels.size()> biases;
+    /// The part of the entry for throttling that began after the CPU had stopped its tick. Each incident
+    /// lasted from the CPU's last tick to the throttle.
+    Entry throttled_without_tick;
 
     // What is missing from the count, in events.
     i64 miscounted_events = 0;
     /// In wraps that no interrupt told of.
     i64 unseen_events = 0;
     u64 paused_events = 0;
+    /// On CPUs whose PMU the kernel does not use.
+    u64 events_without_pmu = 0;
     Cases<Misreading> misreadings;
     /// The times that it found no counter.
     u64 waits = 0;
+
+    /// The samples too many, over the entries and, in frequency mode, the parts of the one for periods. The
+    /// samples lost are the missing ones plus these.
+    double gained() const {
+        double sum = 0;
+        double of_no_bias = (*this)[Loss::period_too_long].samples;
+        for (const BiasEntry& bias : biases) {
+            sum -= std::min(0.0, bias.samples);
+            of_no_bias -= bias.samples;
+        }
+        for (const Entry& entry : entries) {
+            sum -= std::min(0.0, &entry == &(*this)[Loss::period_too_long] ? of_no_bias : entry.samples);
+        }
+        return sum;
+    }
 
     Entry& operator[](Loss loss) { return entries[static_cast<std::size_t>(loss)]; }
     const Entry& operator[](Loss loss) const { return entries[static_cast<std::size_t>(loss)]; }

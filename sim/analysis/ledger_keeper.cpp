@@ -25,23 +25,40 @@ u64 longest_masked_cycles(const KernelSettings& kernel) {
     return 2 * masked + longest_open * kernel.irq.masked_percent / percent;
 }
 
+/// An event that is too rare while the CPUs are awake would be no less rare if they never slept.
+void book_idle_time_of_rare_event(Ledger& ledger, double expected) {
+    const double on_counter = expected - ledger[Loss::cpu_idle].samples - ledger[Loss::multiplexed].samples -
+                              ledger[Loss::throttled].samples - ledger[Loss::no_pmu].samples;
+    if (on_counter > 0) {
+        const double moved =
+            ledger[Loss::cpu_idle].samples * std::min(1.0, ledger[Loss::too_few_events].samples / on_counter);
+        ledger[Loss::cpu_idle].samples -= moved;
+        ledger[Loss::too_few_events].samples += moved;
+    }
+}
+
 }  // namespace
 
 LedgerKeeper::LedgerKeeper(const RunPlan& plan)
     : plan_(plan),
       clock_step_(Clock(plan.machine.board.clock_source.hz).time_of(1)),
       ledgers_(plan.measurement.events.size()),
-      times_present_(ledgers_.size()) {
+      times_present_(ledgers_.size()),
+      running_since_(plan.machine.board.cpus) {
     const Machine& machine = plan.machine;
     const Clock cpu(machine.board.cpu_hz);
     const bool in_jiffies = !machine.board.clock_source.has_sched_clock && !machine.kernel.cp0_sched_clock;
     terms_ = {.picoseconds_per_cycle = picoseconds_per_second / static_cast<double>(cpu.hz()),
               .longest_masked = cpu.time_of(longest_masked_cycles(machine.kernel)),
+              .longest_tick = (machine.kernel.tick.period() * 3 / 2 + machine.kernel.tick.jitter) *
+                              picoseconds_per_nanosecond,
+              .last_ticks = std::vector<Picoseconds>(machine.board.cpus),
               .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
     interrupt_overhead_ = cpu.time_of(cycles_of(machine.kernel, Routine::irq_entry) +
                                       cycles_of(machine.kernel, Routine::irq_dispatch) +
                                       cycles_of(machine.kernel, Routine::irq_exit));
     health_.cpus.resize(machine.board.cpus);
+    health_.task_times.resize(machine.board.cpus);
     health_.perf_clock_step =
         in_jiffies ? machine.kernel.tick.period() * picoseconds_per_nanosecond : clock_step_;
 }
@@ -61,7 +78,15 @@ void LedgerKeeper::note(Picoseconds when, const record::CommandStarted& /*start*
     terms_.started_at = when;
 }
 
+void LedgerKeeper::note(Picoseconds when, const record::TaskRunning& running) {
+    std::optional<Picoseconds>& since = running_since_[running.cpu];
+    const Picoseconds now = since_start(when);
+    health_.task_times[running.cpu] += now - std::min(now, since.value_or(now));
+    since = running.tid == 0 ? std::nullopt : std::optional(now);
+}
+
 void LedgerKeeper::note(Picoseconds when, const record::Tick& tick) {
+    terms_.last_ticks[tick.cpu] = since_start(when);
     ++health_.ticks;
     health_.dropped_ticks = terms_.clock.dropped_ticks += tick.dropped ? 1 : 0;
     const Picoseconds lag = when - std::min(when, tick.clock * picoseconds_per_nanosecond);
@@ -124,6 +149,9 @@ void LedgerKeeper::finish(RunResult& result) {
         close(stream);
     }
     streams_.clear();
+    for (u32 cpu = 0; cpu < running_since_.size(); ++cpu) {
+        note(terms_.started_at + result.duration, record::TaskRunning{cpu});
+    }
     for (std::size_t index = 0; index < ledgers_.size(); ++index) {
         const EventAttributes& attributes = plan_.measurement.events[index].attributes;
         const EventReading& reading = result.events[index];
@@ -132,6 +160,7 @@ void LedgerKeeper::finish(RunResult& result) {
         const double clock_gain = static_cast<double>(reading.time_enabled) / nanoseconds_per_second -
                                   in_seconds(times_present_[index]);
         ledger[Loss::clock_error].samples += static_cast<double>(attributes.frequency) * clock_gain;
+        book_idle_time_of_rare_event(ledger, expected_samples(attributes, reading));
 
         double left_over = expected_samples(attributes, reading) -
                            static_cast<double>(result.records.samples_by_event[index]);

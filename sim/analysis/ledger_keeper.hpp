@@ -26,6 +26,7 @@ private:
     };
 
     void note(Picoseconds when, const record::CommandStarted& start);
+    void note(Picoseconds when, const record::TaskRunning& running);
     void note(Picoseconds when, const record::Tick& tick);
     void note(Picoseconds when, const record::InterruptHandled& handled);
     void note(Picoseconds when, const record::SampleDropped& dropped);
@@ -47,6 +48,8 @@ private:
     std::vector<Ledger> ledgers_;
     std::vector<Picoseconds> times_present_;
     std::map<u64, Stream> streams_;
+    /// For each CPU that is running a task, since when.
+    std::vector<std::optional<Picoseconds>> running_since_;
     KernelHealth health_;
 };
 

@@ -1,7 +1,9 @@
 #include "sim/analysis/period_blame.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace pmusim {
 namespace {
@@ -16,6 +18,8 @@ constexpr unsigned most_starting_estimates = 128;
 constexpr double least_miscount = bit(30);
 /// An estimate is evidence if it is off by this part of the right period.
 constexpr double notable_error = 0.1;
+/// The kernel's integer arithmetic leaves each new period within so many events of the exact one.
+constexpr double most_rounding = 2;
 
 constexpr std::size_t place(Bias bias) {
     return static_cast<std::size_t>(bias);
@@ -27,6 +31,17 @@ double seconds_of(const record::PeriodChange& change) {
 
 }  // namespace
 
+double PeriodBlame::Composition::length() const {
+    return std::reduce(parts.begin(), parts.end(), from_true_rates);
+}
+
+PeriodBlame::Parts PeriodBlame::Composition::errors_against(double right_period) const {
+    Parts errors = parts;
+    errors[place(Bias::changing_rate)] += from_true_rates - true_weight * right_period;
+    errors[start_up] -= (1 - true_weight) * right_period;
+    return errors;
+}
+
 void PeriodBlame::observed(bool from_tick, const StreamTimes& now) {
     std::optional<Observation>& last = from_tick ? last_tick_ : last_overflow_;
     gap_.reset();
@@ -37,36 +52,76 @@ void PeriodBlame::observed(bool from_tick, const StreamTimes& now) {
 }
 
 void PeriodBlame::changed(Picoseconds when, u32 cpu, const record::PeriodChange& change) {
+    const double believed = period_for(static_cast<double>(change.count), seconds_of(change));
     Parts errors{};
+    double right_period = 0;
     if (gap_) {
-        errors = change.from_tick ? errors_of_tick(change) : errors_of_overflow(change);
         const StreamTimes& gap = gap_->times;
-        const Estimate estimate{.when = when,
-                                .cpu = cpu,
-                                .from_tick = change.from_tick,
-                                .count = change.count,
-                                .interval = change.interval,
-                                .true_count = gap.events,
-                                .true_interval = gap.all(),
-                                .live_time = gap.live,
-                                .period_before = period_,
-                                .period_after = change.period,
-                                .right_period = period_for(gap.events, in_seconds(gap.live))};
-        for (std::size_t bias = 0; bias < errors.size(); ++bias) {
-            if (std::abs(errors[bias]) > notable_error * estimate.right_period) {
-                ledger_.biases[bias].estimates.add(estimate, std::abs(errors[bias]));
-            }
+        right_period = period_for(static_cast<double>(gap.events), in_seconds(gap.live));
+        errors = change.from_tick ? errors_of_tick(change) : errors_of_overflow(change);
+        keep_as_evidence({.when = when,
+                          .cpu = cpu,
+                          .from_tick = change.from_tick,
+                          .count = change.count,
+                          .interval = change.interval,
+                          .true_count = gap.events,
+                          .true_interval = gap.all(),
+                          .live_time = gap.live,
+                          .period_before = period_,
+                          .period_after = change.period,
+                          .right_period = right_period},
+                         errors);
+        if (!change.from_tick) {
+            add_magnified_errors(right_period, errors);
         }
+        errors[unexplained] += believed - std::reduce(errors.begin(), errors.end(), right_period);
+    } else {
+        // The first estimate of each kind has no earlier observation to measure from.
+        errors[start_up] = believed;
     }
-    // An overflow's estimate divides the period just loaded by the time of the one before, and so magnifies
-    // whatever made the two differ.
-    const double gain = gap_ && !change.from_tick ? period_for(1, in_seconds(gap_->times.live)) : 0;
-    for (std::size_t bias = 0; bias < parts_.size(); ++bias) {
-        const double magnified = gain * (loaded_parts_[bias] - finished_parts_[bias]);
-        parts_[bias] += (errors[bias] + magnified - parts_[bias]) / smoothing;
+
+    for (double& part : latest_.parts) {
+        part -= part / smoothing;
     }
+    for (std::size_t part = 0; part < errors.size(); ++part) {
+        latest_.parts[home_of(part)] += errors[part] / smoothing;
+    }
+    latest_.from_true_rates += (right_period - latest_.from_true_rates) / smoothing;
+    latest_.true_weight += ((gap_ ? 1 : 0) - latest_.true_weight) / smoothing;
+
+    const double unforeseen = static_cast<double>(change.period) - latest_.length();
+    latest_.parts[std::abs(unforeseen) <= most_rounding ? home_of(place(Bias::rounding)) : unexplained] +=
+        unforeseen;
     period_ = change.period;
     estimates_ += starting_ ? 1 : 0;
+}
+
+// The first periods are far shorter than their interrupts, and the rate then is that of perf's own work.
+std::size_t PeriodBlame::home_of(std::size_t part) const {
+    const bool comes_with_start = part == place(Bias::late_overflows) || part == place(Bias::rounding) ||
+                                  part == place(Bias::changing_rate);
+    return starting_ && comes_with_start ? start_up : part;
+}
+
+void PeriodBlame::keep_as_evidence(const Estimate& estimate, const Parts& errors) {
+    for (std::size_t bias = 0; bias < ledger_.biases.size(); ++bias) {
+        if (std::abs(errors[bias]) > notable_error * estimate.right_period) {
+            ledger_.biases[bias].estimates.add(estimate, std::abs(errors[bias]));
+        }
+    }
+}
+
+// An overflow's estimate divides the period just loaded by the time since the last overflow. It so magnifies
+// whatever made that period differ from the events that really happened in that time.
+void PeriodBlame::add_magnified_errors(double right_period, Parts& errors) const {
+    const double gain = period_for(1, in_seconds(gap_->times.live));
+    const Parts of_loaded = loaded_.errors_against(right_period);
+    const Parts of_finished = finished_.errors_against(right_period);
+    for (std::size_t part = 0; part < errors.size(); ++part) {
+        errors[part] += gain * (of_loaded[part] - of_finished[part]);
+    }
+    errors[place(Bias::late_overflows)] +=
+        gain * (finished_.length() - static_cast<double>(gap_->times.events));
 }
 
 PeriodBlame::Parts PeriodBlame::errors_of_tick(const record::PeriodChange& change) const {
@@ -113,48 +168,54 @@ void PeriodBlame::share_among_dead_times(double error, Parts& errors) const {
 }
 
 void PeriodBlame::loaded(u64 period) {
-    finished_parts_ = loaded_parts_;
-    loaded_parts_ = parts_;
-    period_ = loaded_period_ = period;
+    latest_.parts[period_ == 0 ? start_up : unexplained] +=
+        static_cast<double>(period) - static_cast<double>(period_);
+    period_ = period;
+    finished_ = std::exchange(loaded_, latest_);
 }
 
-void PeriodBlame::charge(double surplus, double event_worth, const Incident& incident) {
-    const double sound_period =
-        static_cast<double>(loaded_period_) - std::reduce(loaded_parts_.begin(), loaded_parts_.end());
-    const double sound_worth = sound_period * event_worth;
+void PeriodBlame::charge(const Charge& charge) {
+    // Several events of one instant make a period that took no time at all.
+    constexpr double least_worth = 1e-15;
+    const double right_period = 1 / std::max(charge.event_worth, least_worth);
+    const Parts errors = loaded_.errors_against(right_period);
+    Parts pushes = errors;
+    if (charge.completed == 0) {
+        // The kernel gives a period up because the latest one is far shorter, and either may be the wrong
+        // one.
+        std::ranges::transform(errors, latest_.errors_against(right_period), pushes.begin(), std::minus{});
+    } else {
+        const double overrun =
+            static_cast<double>(charge.incident.events) / charge.completed - loaded_.length();
+        pushes[place(Bias::late_overflows)] += overrun;
+    }
 
     // Only what pushed the way that the period went has a share, so no share exceeds the whole.
-    const double direction = surplus < 0 ? -1 : 1;
-    Parts pushes{};
-    for (std::size_t bias = 0; bias < pushes.size(); ++bias) {
-        pushes[bias] = std::max(0.0, direction * loaded_parts_[bias] * event_worth);
+    for (double& push : pushes) {
+        push = std::max(0.0, charge.surplus < 0 ? -push : push);
     }
-    pushes[place(Bias::changing_rate)] = std::max(0.0, direction * (sound_worth - 1));
-    // Pushes too small for the surplus leave the rest to the rate.
-    double all = std::reduce(pushes.begin(), pushes.end());
-    if (all < std::abs(surplus)) {
-        pushes[place(Bias::changing_rate)] += std::abs(surplus) - all;
-        all = std::abs(surplus);
-    }
-
-    for (std::size_t bias = 0; all > 0 && bias < pushes.size(); ++bias) {
-        const double share = surplus * pushes[bias] / all;
-        if (starting_ && bias == place(Bias::changing_rate)) {
-            ledger_[Loss::start_up].samples += share;
-            ledger_[Loss::start_up].incidents.add(incident, share);
+    const double all = std::reduce(pushes.begin(), pushes.end());
+    double from_start = 0;
+    for (std::size_t part = 0; all > 0 && part < unexplained; ++part) {
+        const double share = charge.surplus * pushes[part] / all;
+        if (home_of(part) == start_up) {
+            from_start += share;
         } else {
             ledger_[Loss::period_too_long].samples += share;
-            ledger_.biases[bias].samples += share;
+            ledger_.biases[part].samples += share;
         }
     }
-    if (!starting_) {
-        ledger_[Loss::period_too_long].incidents.add(incident, surplus);
+    ledger_[Loss::start_up].samples += from_start;
+    if (starting_) {
+        ledger_[Loss::start_up].incidents.add(charge.incident, from_start);
+    } else {
+        ledger_[Loss::period_too_long].incidents.add(charge.incident, charge.surplus);
     }
-    note_progress(sound_worth);
+    note_progress((errors[start_up] + errors[place(Bias::changing_rate)]) / right_period);
 }
 
-void PeriodBlame::note_progress(double sound_worth) {
-    sound_periods_ = std::abs(sound_worth - 1) < settled_error ? sound_periods_ + 1 : 0;
+void PeriodBlame::note_progress(double error) {
+    sound_periods_ = std::abs(error) < settled_error ? sound_periods_ + 1 : 0;
     starting_ = starting_ && sound_periods_ < settling_periods && estimates_ < most_starting_estimates;
 }
 

@@ -8,12 +8,25 @@
 
 namespace pmusim {
 
-/// Follows one event's frequency mode, and knows how many events of its period are due to each wrong input.
+/// Follows one event's frequency mode, and knows how many events of its period are due to each input.
 ///
 /// The kernel moves the period an eighth of the way to each estimate. That is linear, so an estimate's error
-/// enters the period as an eighth of itself, and then fades by an eighth with each later estimate.
+/// enters the period as an eighth of itself, and then fades by an eighth with each later estimate. The true
+/// rates pass through the same filter, which shows how far a period lags behind a rate that has changed. An
+/// error that none of these accounts for is booked nowhere, and so ends up in the ledger's `unexplained`.
 class PeriodBlame {
 public:
+    /// A period that has ended, in samples.
+    struct Charge {
+        /// What it was too long by.
+        double surplus = 0;
+        /// The part of the period that ran. It is 0 for one that the kernel gave up.
+        double completed = 1;
+        /// The part of a sample that each of its events took.
+        double event_worth = 0;
+        Incident incident;
+    };
+
     PeriodBlame(u64 frequency, const ClockHealth& clock, Ledger& ledger)
         : frequency_(static_cast<double>(frequency)), clock_(clock), ledger_(ledger) {}
 
@@ -22,13 +35,27 @@ public:
     /// The latest period is now on the counter.
     void loaded(u64 period);
 
-    /// Books `surplus` samples, which a period on the counter was too long by, to what made it so.
-    /// `event_worth` is the part of a sample that each of its events took.
-    void charge(double surplus, double event_worth, const Incident& incident);
+    /// Books the surplus of the period on the counter to what made it so.
+    void charge(const Charge& charge);
 
 private:
-    /// In events. What is right in a period, or wrong only by a change of rate, has no part here.
-    using Parts = std::array<double, bias_labels.size()>;
+    /// Parts has one place for each Bias, and then these two.
+    static constexpr std::size_t start_up = bias_labels.size();
+    static constexpr std::size_t unexplained = start_up + 1;
+    /// In events.
+    using Parts = std::array<double, unexplained + 1>;
+
+    /// A period, as the sum of `parts` and `from_true_rates`.
+    struct Composition {
+        Parts parts{};
+        double from_true_rates = 0;
+        /// How much of the filter the true rates have filled. The first period has the rest.
+        double true_weight = 0;
+
+        double length() const;
+        /// They add up to the length less `right_period`.
+        Parts errors_against(double right_period) const;
+    };
 
     struct Observation {
         StreamTimes times;
@@ -39,18 +66,21 @@ private:
     Parts errors_of_tick(const record::PeriodChange& change) const;
     Parts errors_of_overflow(const record::PeriodChange& change) const;
     void share_among_dead_times(double error, Parts& errors) const;
-    void note_progress(double sound_worth);
+    void keep_as_evidence(const Estimate& estimate, const Parts& errors);
+    void add_magnified_errors(double right_period, Parts& errors) const;
+    /// The place that a part is kept and booked in.
+    std::size_t home_of(std::size_t part) const;
+    void note_progress(double error);
 
     double frequency_;
     const ClockHealth& clock_;
     Ledger& ledger_;
 
-    u64 period_ = 1;
-    Parts parts_{};
-    u64 loaded_period_ = 1;
-    Parts loaded_parts_{};
-    /// Those of the period that ended last.
-    Parts finished_parts_{};
+    u64 period_ = 0;
+    Composition latest_;
+    Composition loaded_;
+    /// The period that ended last.
+    Composition finished_;
 
     std::optional<Observation> last_tick_;
     std::optional<Observation> last_overflow_;

@@ -30,6 +30,8 @@ struct RunResult {
 
     Ending ending = Ending::exited;
     int exit_status = 0;
+    /// The name of the signal that ended the command, if one did.
+    std::optional<std::string> killed_by;
     /// From the start of the command.
     Picoseconds duration = 0;
     /// Over all cores, since reset.

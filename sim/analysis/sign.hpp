@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,20 @@ namespace pmusim {
 struct Sign {
     Symptom symptom = Symptom::short_run;
     std::size_t event = 0;
-    /// The part of the samples, the count or the profile that it moved.
+    Measure measure = Measure::samples;
+    /// What it cost, in samples or events. It is negative if it added some.
+    double amount = 0;
+    /// The part of the expected samples, the count or the profile that this is.
     double share = 0;
+    /// The share again or, for a malfunction, its part of the samples that would have come without it. A dead
+    /// interrupt costs every sample, even where idle CPUs leave few to be had.
+    double severity = 0;
     /// Enough for a finding.
     bool harmful = false;
     std::string text;
     std::vector<std::string> evidence;
+    /// With Measure::profile, the function whose share is off.
+    std::string function;
     /// Of the worst case, or `never` if there is no such thing.
     Picoseconds moment = never;
     /// It comes by chance, and came too often for that to be this run's bad luck.
@@ -27,11 +36,22 @@ struct Sign {
 /// A cause that moved more than this is a finding.
 inline constexpr double harmful_share = 0.05;
 
+/// Whether two runs that get about `samples` samples seldom differ by as much as `difference`.
+bool exceeds_noise(double difference, double samples);
+
+EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_t event);
+
+/// What a sign did to the samples or the count of the event `name`, in a sentence.
+std::string harm_text(const Sign& sign, const std::string& name, const EventFigures& figures);
+
 /// One for each symptom of which the run has any trace, the worst first.
 std::vector<Sign> signs_of(const RunPlan& plan, const RunResult& result);
 
 /// What an event's profile shows: aliasing, and samples that land away from their overflow.
-std::vector<Sign> signs_in_profile(const EventProfile& profile, std::size_t event, double expected_samples);
+std::vector<Sign> signs_in_profile(const RunPlan& plan, const RunResult& result, std::size_t event);
+
+/// By name, how far each function's sampled share is from its true one. Those that are near it are left out.
+std::map<std::string, double> profile_errors(const EventProfile& profile);
 
 /// Fills in a sign's evidence and moment.
 void add_evidence(Sign& sign, const RunPlan& plan, const RunResult& result);

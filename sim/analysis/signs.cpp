@@ -34,27 +34,47 @@ Symptom miscount_symptom(const Ledger& ledger) {
     return worst.true_growth >= wrap && worst.growth >= 0 ? Symptom::lost_wrap : Symptom::miscount;
 }
 
-Harms harms_to_samples(const RunResult& result, const Ledger& ledger, bool is_clock) {
+/// Something failed, where the other symptoms come from what was asked of perf.
+bool is_malfunction(Symptom symptom) {
+    constexpr std::array malfunctions = {
+        Symptom::stale_clock, Symptom::irregular_ticks, Symptom::miscount,
+        Symptom::lost_wrap,   Symptom::throttled,       Symptom::throttled_in_idle,
+        Symptom::no_pmu,      Symptom::lost_interrupts, Symptom::ring_full};
+    return std::ranges::count(malfunctions, symptom) > 0;
+}
+
+Symptom throttle_symptom(const RunResult& result, const Ledger& ledger) {
+    if (result.health.was_misled_into_throttling()) {
+        return Symptom::stale_clock;
+    }
+    const bool in_idle = ledger.throttled_without_tick.samples > ledger[Loss::throttled].samples / 2;
+    return in_idle ? Symptom::throttled_in_idle : Symptom::throttled;
+}
+
+Harms harms_to_samples(const RunResult& result, const Ledger& ledger, const EventAttributes& attributes) {
     const bool storm = in_storm(result);
-    const bool timer_is_late = is_clock && clock_symptom(result) == Symptom::stale_clock;
+    const bool timer_is_late = attributes.is_clock() && clock_symptom(result) == Symptom::stale_clock;
     const Symptom late = timer_is_late ? Symptom::stale_clock : Symptom::late_interrupts;
-    const Symptom throttled =
-        result.health.was_misled_into_throttling() ? Symptom::stale_clock : Symptom::throttled;
+    const Symptom throttled = throttle_symptom(result, ledger);
+    const Symptom idle = attributes.levels.kernel ? Symptom::idle : Symptom::no_user_code;
     const std::initializer_list<std::pair<Loss, Symptom>> losses = {
         {Loss::start_up, Symptom::short_run},
         {Loss::unfinished_period, Symptom::short_run},
         {Loss::throttled, throttled},
         {Loss::multiplexed, Symptom::multiplexed},
+        {Loss::no_pmu, Symptom::no_pmu},
         {Loss::pmu_paused, storm ? Symptom::interrupt_storm : Symptom::pmu_paused},
         {Loss::overflow_lost, storm ? Symptom::interrupt_storm : Symptom::lost_overflows},
+        {Loss::lost_at_switch, Symptom::lost_at_switch},
         {Loss::interrupt_late, storm ? Symptom::interrupt_storm : late},
         {Loss::interrupt_lost, Symptom::lost_interrupts},
         {Loss::miscounted, miscount_symptom(ledger)},
         {Loss::ring_full, Symptom::ring_full},
-        {Loss::cpu_idle, Symptom::idle},
+        {Loss::cpu_idle, idle},
         {Loss::too_few_events, Symptom::rare_event},
         {Loss::excluded_level, Symptom::excluded_level},
-        {Loss::clock_error, clock_symptom(result)}};
+        {Loss::clock_error, clock_symptom(result)},
+        {Loss::unexplained, Symptom::unexplained}};
     const std::initializer_list<std::pair<Bias, Symptom>> biases = {
         {Bias::stale_clock, Symptom::stale_clock},
         {Bias::coarse_clock, Symptom::coarse_clock},
@@ -62,8 +82,10 @@ Harms harms_to_samples(const RunResult& result, const Ledger& ledger, bool is_cl
         {Bias::miscount, Symptom::miscount},
         {Bias::throttling, throttled},
         {Bias::multiplexing, Symptom::multiplexed},
-        {Bias::idling, Symptom::idle},
+        {Bias::idling, idle},
         {Bias::sleeping, Symptom::sleeping},
+        {Bias::late_overflows, storm ? Symptom::interrupt_storm : Symptom::late_interrupts},
+        {Bias::rounding, Symptom::rare_event},
         {Bias::changing_rate, storm ? Symptom::interrupt_storm : Symptom::changing_rate}};
 
     Harms harms;
@@ -83,6 +105,7 @@ Harms harms_to_samples(const RunResult& result, const Ledger& ledger, bool is_cl
     harms[Symptom::period_limit] = clamped;
     if (ledger[Loss::throttled].samples != 0) {
         harms.try_emplace(Symptom::throttled, 0);
+        harms.try_emplace(Symptom::throttled_in_idle, 0);
     }
     // A period that is short enough to be throttled is short beside the handler too, and has the one cure.
     for (const Symptom lesser : {Symptom::late_interrupts, Symptom::pmu_paused}) {
@@ -96,8 +119,7 @@ Harms harms_to_samples(const RunResult& result, const Ledger& ledger, bool is_cl
 Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttributes& attributes) {
     const Ledger& ledger = result.ledgers[index];
     const EventReading& reading = result.events[index];
-    const double shortfall =
-        static_cast<double>(reading.true_count) - static_cast<double>(reading.scaled_count());
+    const double shortfall = -excess_count(reading);
     Harms harms;
     if (ledger.misreadings.count > 0) {
         harms[miscount_symptom(ledger)] = static_cast<double>(ledger.miscounted_events);
@@ -109,7 +131,9 @@ Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttr
     if (attributes.samples()) {
         return harms;
     }
-    if (ledger.waits > 0) {
+    if (ledger.events_without_pmu > 0) {
+        harms[Symptom::no_pmu] = shortfall;
+    } else if (ledger.waits > 0) {
         // Scaling up a handful of events is bound to be off by a few, and says little of the others.
         const double noise = std::sqrt(static_cast<double>(reading.true_count) + 1) * noise_deviations;
         if (std::abs(shortfall) > noise) {
@@ -126,7 +150,8 @@ Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttr
 /// Where no interrupt came at all, that is why the kernel met wraps outside the handler.
 Harms with_interrupts_blamed(Harms harms, const RunResult& result) {
     if (result.health.served_no_interrupt() && harms.contains(Symptom::lost_interrupts)) {
-        for (const Symptom sequel : {Symptom::miscount, Symptom::lost_wrap, Symptom::lost_overflows}) {
+        for (const Symptom sequel :
+             {Symptom::miscount, Symptom::lost_wrap, Symptom::lost_overflows, Symptom::lost_at_switch}) {
             harms[Symptom::lost_interrupts] += harms[sequel];
             harms.erase(sequel);
         }
@@ -139,11 +164,12 @@ class WorstSigns {
 public:
     void offer(const Sign& sign) {
         const auto [place, is_new] = signs_.emplace(sign.symptom, sign);
-        if (!is_new &&
-            std::tie(sign.harmful, sign.share) > std::tie(place->second.harmful, place->second.share)) {
+        if (!is_new && rank(sign) > rank(place->second)) {
             place->second = sign;
         }
     }
+
+    Sign of(Symptom symptom) const { return signs_.contains(symptom) ? signs_.at(symptom) : Sign{symptom}; }
 
     std::vector<Sign> in_order() const {
         std::vector<Sign> signs;
@@ -151,31 +177,18 @@ public:
         for (const auto& [symptom, sign] : signs_) {
             signs.push_back(sign);
         }
-        std::ranges::stable_sort(signs, std::greater{}, &Sign::share);
+        std::ranges::stable_sort(signs, std::greater{},
+                                 [](const Sign& sign) { return std::pair(sign.severity, sign.share); });
         return signs;
     }
 
 private:
+    static std::tuple<bool, double, double> rank(const Sign& sign) {
+        return {sign.harmful, sign.severity, std::abs(sign.amount)};
+    }
+
     std::map<Symptom, Sign> signs_;
 };
-
-std::string count_harm_text(const std::string& name, double events, double share, u64 true_count) {
-    return fmt::format("It made the count of {} too {} by {}, where {} happened ({}).", name,
-                       events < 0 ? "high" : "low", amount_text(std::abs(events)),
-                       amount_text(static_cast<double>(true_count)), percent_text(share));
-}
-
-std::string sample_harm_text(const std::string& name, double samples, double share, double expected) {
-    if (expected < 1) {
-        return fmt::format("The run ended before one whole sample of {} was due.", name);
-    }
-    const double size = std::abs(samples);
-    const std::string amount = std::round(size) == 0 ? fmt::format("{:.1f}", size) : amount_text(size);
-    const std::string effect =
-        samples < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
-    return fmt::format("It {} the {} samples expected of {} ({}).", effect, amount_text(expected), name,
-                       percent_text(share));
-}
 
 double most_expected_samples(const RunPlan& plan, const RunResult& result) {
     double most = 0;
@@ -186,52 +199,121 @@ double most_expected_samples(const RunPlan& plan, const RunResult& result) {
     return most;
 }
 
-void offer_signs_of_event(WorstSigns& signs, const RunPlan& plan, const RunResult& result,
-                          std::size_t index) {
-    const EventRequest& request = plan.measurement.events[index];
-    const EventReading& reading = result.events[index];
-    const Ledger& ledger = result.ledgers[index];
-    std::set<Symptom> harmful;
-    const auto offer = [&](Symptom symptom, double share, std::string text) {
-        const bool always_harms =
-            (symptom == Symptom::multiplexed && ledger.waits > 0) || symptom == Symptom::interrupt_storm;
-        // What it did to the samples is told first, as the count of a sampling event matters less.
-        if (!harmful.contains(symptom)) {
-            signs.offer({symptom, index, share, always_harms || share > harmful_share, std::move(text)});
-        }
-        if (share > harmful_share) {
-            harmful.insert(symptom);
-        }
-    };
-
-    const double expected = expected_samples(request.attributes, reading);
+std::vector<Sign> signs_in_samples(const RunPlan& plan, const RunResult& result, std::size_t index) {
+    const EventFigures figures = figures_of(plan, result, index);
+    const double expected = figures.expected_samples;
+    if (expected <= 0) {
+        return {};
+    }
     // Part of one sample is no loss to an event that only keeps a busier one company.
     const double least_harm = expected < most_expected_samples(plan, result) ? 1 : 0;
-    if (expected > 0) {
-        const Harms harms = harms_to_samples(result, ledger, request.attributes.is_clock());
-        for (const auto& [symptom, samples] : with_interrupts_blamed(harms, result)) {
-            const double share = std::abs(samples) < least_harm ? 0 : std::abs(samples) / expected;
-            offer(symptom, share, sample_harm_text(request.name, samples, share, expected));
+    const Harms harms =
+        harms_to_samples(result, result.ledgers[index], plan.measurement.events[index].attributes);
+    std::vector<Sign> signs;
+    for (const auto& [symptom, samples] : with_interrupts_blamed(harms, result)) {
+        const double size = std::abs(samples);
+        const double share = size < least_harm ? 0 : size / expected;
+        const double otherwise = static_cast<double>(figures.samples) + std::max(samples, 0.0);
+        const bool stands_out = figures.samples == 0 ? samples >= 1 && symptom == Symptom::lost_interrupts
+                                                     : exceeds_noise(size, otherwise);
+        const double severity =
+            is_malfunction(symptom) && stands_out ? std::max(share, size / otherwise) : share;
+        signs.push_back({symptom, index, Measure::samples, samples, share, severity});
+    }
+    return signs;
+}
+
+std::vector<Sign> signs_in_count(const RunPlan& plan, const RunResult& result, std::size_t index) {
+    const Harms harms = harms_to_count(result, index, plan.measurement.events[index].attributes);
+    const auto true_count = static_cast<double>(std::max<u64>(result.events[index].true_count, 1));
+    std::vector<Sign> signs;
+    for (const auto& [symptom, events] : with_interrupts_blamed(harms, result)) {
+        const double share = std::abs(events) / true_count;
+        signs.push_back({symptom, index, Measure::count, events, share, share});
+    }
+    return signs;
+}
+
+void offer_signs_of_event(WorstSigns& worst, const RunPlan& plan, const RunResult& result,
+                          std::size_t index) {
+    const std::string& name = plan.measurement.events[index].name;
+    const EventFigures figures = figures_of(plan, result, index);
+    const bool has_waited = result.ledgers[index].waits > 0;
+    std::set<Symptom> harmful;
+    const auto offer = [&](Sign sign) {
+        // What it did to the samples is told first, as the count of a sampling event matters less.
+        if (harmful.contains(sign.symptom)) {
+            return;
         }
+        if (sign.severity > harmful_share) {
+            harmful.insert(sign.symptom);
+        } else if (sign.symptom == Symptom::multiplexed) {
+            // Scaling may hide the harm, but the events that went by without a counter are still lost.
+            sign.measure = Measure::raw_count;
+            sign.amount = static_cast<double>(figures.true_count) - static_cast<double>(figures.raw_count);
+        }
+        sign.harmful = harmful.contains(sign.symptom) || sign.symptom == Symptom::interrupt_storm ||
+                       (sign.symptom == Symptom::multiplexed && has_waited);
+        sign.text = harm_text(sign, name, figures);
+        worst.offer(sign);
+    };
+
+    std::ranges::for_each(signs_in_samples(plan, result, index), offer);
+    const bool samples_are_sound = harmful.size() == harmful.count(Symptom::pmu_paused);
+    std::ranges::for_each(signs_in_count(plan, result, index), offer);
+    if (has_waited) {
+        offer({Symptom::multiplexed, index});
     }
-    const bool samples_are_sound = expected > 0 && harmful.size() == harmful.count(Symptom::pmu_paused);
-    for (const auto& [symptom, events] :
-         with_interrupts_blamed(harms_to_count(result, index, request.attributes), result)) {
-        const double share = std::abs(events) / static_cast<double>(std::max<u64>(reading.true_count, 1));
-        offer(symptom, share, count_harm_text(request.name, events, share, reading.true_count));
+    if (figures.expected_samples <= 0 || in_storm(result) || index >= result.profiles.size()) {
+        return;
     }
-    if (ledger.waits > 0) {
-        offer(Symptom::multiplexed, 0, fmt::format("{} found no counter.", request.name));
-    }
-    // A profile with holes in it is skewed by the holes.
-    if (samples_are_sound && !in_storm(result) && index < result.profiles.size()) {
-        for (const Sign& sign : signs_in_profile(result.profiles[index], index, expected)) {
-            signs.offer(sign);
+    // A profile with holes in it is skewed by the holes, but they do not pile samples up behind a lock.
+    for (const Sign& sign : signs_in_profile(plan, result, index)) {
+        if (samples_are_sound || causes_of(sign.symptom, plan.machine).front()->is_fault()) {
+            worst.offer(sign);
         }
     }
 }
 
 }  // namespace
+
+bool exceeds_noise(double difference, double samples) {
+    return std::abs(difference) > 2 * std::sqrt(samples);
+}
+
+EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_t event) {
+    const EventReading& reading = result.events[event];
+    return {result.records.samples_by_event[event],
+            expected_samples(plan.measurement.events[event].attributes, reading),
+            static_cast<i64>(reading.scaled_count()), static_cast<i64>(reading.raw_count),
+            reading.true_count};
+}
+
+std::string harm_text(const Sign& sign, const std::string& name, const EventFigures& figures) {
+    const double size = std::abs(sign.amount);
+    const std::string true_count = amount_text(static_cast<double>(figures.true_count));
+    if (sign.measure == Measure::raw_count) {
+        return fmt::format("{} found no counter while {} of its {} events happened.", name,
+                           amount_text(sign.amount), true_count);
+    }
+    if (sign.measure == Measure::count) {
+        return fmt::format("It made the count of {} too {} by {}, where {} happened ({}).", name,
+                           sign.amount < 0 ? "high" : "low", amount_text(size), true_count,
+                           percent_text(sign.share));
+    }
+    if (figures.expected_samples < 1) {
+        return fmt::format("The run ended before one whole sample of {} was due.", name);
+    }
+    const std::string amount = std::round(size) == 0 ? fmt::format("{:.1f}", size) : amount_text(size);
+    const std::string effect =
+        sign.amount < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
+    const std::string of_the_rest =
+        sign.severity > 2 * sign.share
+            ? fmt::format(", which is {} of those that the other causes left", percent_text(sign.severity))
+            : "";
+    return fmt::format("It {} the {} samples expected of {} ({}){}.", effect,
+                       amount_text(figures.expected_samples), name, percent_text(sign.share), of_the_rest);
+}
 
 double interrupt_load(const RunResult& result) {
     return result.duration == 0 ? 0 : in_seconds(result.health.busiest_cpu().time) / result.seconds();
@@ -248,7 +330,14 @@ std::vector<Sign> signs_of(const RunPlan& plan, const RunResult& result) {
     if (in_storm(result) && !result.events.empty()) {
         const std::string text =
             fmt::format("The PMU's interrupt took {} of a CPU's time.", percent_text(interrupt_load(result)));
-        worst.offer({Symptom::interrupt_storm, 0, interrupt_load(result), true, text});
+        // The storm's size is its load, but it keeps the samples that the ledger booked to it.
+        Sign storm = worst.of(Symptom::interrupt_storm);
+        if (storm.share < interrupt_load(result)) {
+            storm.share = storm.severity = interrupt_load(result);
+            storm.harmful = true;
+            storm.text = text;
+            worst.offer(storm);
+        }
     }
     std::vector<Sign> signs = worst.in_order();
     for (Sign& sign : signs) {
@@ -270,6 +359,7 @@ Finding finding_for(const Cause& cause, const Sign& sign) {
             .advice = cause.advice,
             .event = sign.event,
             .share = sign.share,
+            .severity = sign.severity,
             .moment = sign.moment == never ? std::nullopt : std::optional(sign.moment)};
 }
 

@@ -14,11 +14,11 @@ i64 whole_wraps_in(i64 events) {
     return (events + (events < 0 ? -wrap : wrap) / 2) / wrap * wrap;
 }
 
-std::optional<Loss> loss_of(record::CounterLoaded::Outcome outcome) {
+std::optional<Loss> loss_of(record::CounterLoaded::Outcome outcome, Loss if_restarted) {
     using Outcome = record::CounterLoaded::Outcome;
     switch (outcome) {
     case Outcome::restart:
-        return Loss::overflow_lost;
+        return if_restarted;
     case Outcome::throttled:
         return Loss::throttled;
     case Outcome::excluded:
@@ -31,7 +31,10 @@ std::optional<Loss> loss_of(record::CounterLoaded::Outcome outcome) {
 }  // namespace
 
 StreamAccount::StreamAccount(const EventAttributes& attributes, const AccountingTerms& terms, Ledger& ledger)
-    : terms_(terms), ledger_(ledger), is_clock_(attributes.is_clock()) {
+    : terms_(terms),
+      ledger_(ledger),
+      is_clock_(attributes.is_clock()),
+      is_software_(attributes.type == EventAttributes::Type::software) {
     if (attributes.period != 0) {
         samples_per_event_ = 1 / static_cast<double>(attributes.period);
     } else if (is_clock_) {
@@ -50,10 +53,11 @@ void StreamAccount::advance(Picoseconds when, const record::Odometer& truth) {
         return;
     }
     const u64 events = truth.events - before.events;
-    // Time in which the core's clock stood still. A cycle's worth is only rounding.
+    // Time in which the core's clock stood still. A cycle's worth is only rounding. The kernel counts
+    // software events, and would have no more of them to count if the clock ran on.
     const double clocked = static_cast<double>(truth.cycles - before.cycles) * terms_.picoseconds_per_cycle;
     const double stopped = static_cast<double>(elapsed) - clocked;
-    const bool slept = !is_clock_ && stopped > terms_.picoseconds_per_cycle;
+    const bool slept = !is_software_ && stopped > terms_.picoseconds_per_cycle;
     const Picoseconds idle = slept ? static_cast<Picoseconds>(stopped) : 0;
     if (slept) {
         times_.idle += idle;
@@ -85,7 +89,9 @@ void StreamAccount::advance(Picoseconds when, const record::Odometer& truth) {
 
 void StreamAccount::book_time_off_counter(Loss loss, Picoseconds time, u64 events) {
     const Incident incident{now_, time, cpu_, period_.length, events};
-    ledger_[loss].samples += worth_of_time(time) + worth_of_events(events);
+    const double worth = worth_of_time(time) + worth_of_events(events);
+    ledger_[loss].samples += worth;
+    ledger_.throttled_without_tick.samples += loss == Loss::throttled && throttled_without_tick_ ? worth : 0;
     ledger_[loss].incidents.add(incident, in_seconds(time));
 }
 
@@ -95,6 +101,14 @@ void StreamAccount::receive(Picoseconds when, const record::EventState& change) 
     cpu_ = change.cpu;
     ledger_.waits += state_ == State::waiting ? 1 : 0;
     throttled_since_load_ = throttled_since_load_ || state_ == State::throttled;
+    left_pmu_ = state_ == State::away || state_ == State::waiting || (left_pmu_ && state_ != State::counting);
+    if (state_ == State::throttled) {
+        const Picoseconds since_tick = when - std::min(when, terms_.last_ticks[cpu_]);
+        throttled_without_tick_ = since_tick > terms_.longest_tick;
+        if (throttled_without_tick_) {
+            ledger_.throttled_without_tick.incidents.add({when, since_tick, cpu_}, in_seconds(since_tick));
+        }
+    }
 }
 
 void StreamAccount::receive(Picoseconds when, const record::CounterRead& read) {
@@ -147,7 +161,7 @@ void StreamAccount::receive(Picoseconds when, const record::CounterLoaded& load)
 
     if (load.overshoot) {
         const u64 carried = *load.overshoot < load.period ? *load.overshoot : 0;
-        end_period({loss_of(load.outcome), carried, *load.overshoot - carried});
+        end_period({loss_of(load.outcome, unserved_overflow()), carried, *load.overshoot - carried});
     }
     if (period_.length == 0) {
         period_.length = load.period;
@@ -170,7 +184,7 @@ void StreamAccount::receive(Picoseconds when, const record::PeriodChange& change
 void StreamAccount::close() {
     judge_interrupt(std::nullopt);
     if (period_.length != 0 && period_.overshoot() >= 0) {
-        end_period({.no_sample = Loss::overflow_lost, .dropped = static_cast<u64>(period_.overshoot())});
+        end_period({.no_sample = unserved_overflow(), .dropped = static_cast<u64>(period_.overshoot())});
     } else {
         end_period({.no_sample = Loss::unfinished_period});
     }
@@ -229,20 +243,22 @@ void StreamAccount::book_by_time(const Ending& ending) {
         worth -= forced - 1;
     }
     // Nor can there be more samples than events.
-    if (worth > events) {
-        book(Loss::too_few_events, worth - events, incident);
-        worth = events;
+    if (const double most = period_.events <= 0 && ending.no_sample ? 0 : events; worth > most) {
+        book(Loss::too_few_events, worth - most, incident);
+        worth = most;
     }
 
+    double completed = 1;
     double due = period_.abandoned ? 0 : 1;
     if (ending.no_sample == Loss::unfinished_period) {
         const auto length = static_cast<double>(std::max<u64>(period_.length, 1));
-        due = std::min(worth, static_cast<double>(period_.progress()) / length);
+        completed = static_cast<double>(period_.progress()) / length;
+        due = std::min(worth, completed);
     }
     if (ending.no_sample) {
         book(*ending.no_sample, due, incident);
     }
-    blame_->charge(worth - due, event_worth, incident);
+    blame_->charge({worth - due, period_.abandoned ? 0 : completed, event_worth, incident});
 }
 
 void StreamAccount::book(Loss loss, double samples, const Incident& incident) {

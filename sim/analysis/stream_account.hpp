@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "kernel/perf/event_attributes.hpp"
 #include "sim/analysis/period_blame.hpp"
@@ -13,6 +14,10 @@ struct AccountingTerms {
     double picoseconds_per_cycle = 0;
     /// An overflow that has waited for longer than the kernel ever masks interrupts has raised none.
     Picoseconds longest_masked = 0;
+    /// A CPU that has had no tick for longer than this has stopped its tick.
+    Picoseconds longest_tick = 0;
+    /// For each CPU, since the command started.
+    std::vector<Picoseconds> last_ticks;
     ClockHealth clock;
 };
 
@@ -74,6 +79,7 @@ private:
     void judge_interrupt(std::optional<u64> overflow_cycle);
     double wait_since_overflow(std::optional<u64> overflow_cycle) const;
     std::optional<Loss> fault() const;
+    Loss unserved_overflow() const { return left_pmu_ ? Loss::lost_at_switch : Loss::overflow_lost; }
     void end_period(const Ending& ending);
     void book_by_events(const Ending& ending);
     void book_by_time(const Ending& ending);
@@ -85,6 +91,7 @@ private:
     const AccountingTerms& terms_;
     Ledger& ledger_;
     bool is_clock_;
+    bool is_software_;
     /// At most one of these two is not 0.
     double frequency_ = 0;
     double samples_per_event_ = 0;
@@ -100,6 +107,10 @@ private:
     /// Counted since the driver last read or wrote the counter.
     u64 unread_ = 0;
     bool throttled_since_load_ = false;
+    /// The latest throttle came after the CPU had stopped its tick.
+    bool throttled_without_tick_ = false;
+    /// It has not counted since its task left the CPU or another event took its counter.
+    bool left_pmu_ = false;
 };
 
 }  // namespace pmusim

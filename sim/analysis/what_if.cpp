@@ -8,38 +8,67 @@
 #include <fmt/format.h>
 
 #include "sim/analysis/wording.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
 
 /// In the order of their file.
 using Causes = std::set<const Cause*>;
+using Outcome = WhatIf::Outcome;
 
-const Sign* sign_of(const RunDigest& run, Symptom symptom) {
-    const auto found = std::ranges::find(run.signs, symptom, &Sign::symptom);
-    return found == run.signs.end() ? nullptr : &*found;
-}
-
-/// The first of those that the cause can give, if any does harm.
+/// The worst of those that the cause can give, if any does harm.
 const Sign* harm_by(const Cause& cause, const RunDigest& run) {
-    for (const Symptom symptom : cause.symptoms) {
-        if (const Sign* sign = sign_of(run, symptom); sign != nullptr && sign->harmful) {
-            return sign;
-        }
-    }
-    return nullptr;
-}
-
-/// Whether most of the harm is gone.
-bool is_cured(const Sign& before, const RunDigest& after) {
-    const Sign* left = sign_of(after, before.symptom);
-    return left == nullptr || left->share < before.share / 2 || (left->share == 0 && !left->harmful);
+    const auto found = std::ranges::find_if(run.signs, [&](const Sign& sign) {
+        return sign.harmful && std::ranges::count(cause.symptoms, sign.symptom) > 0;
+    });
+    return found == run.signs.end() ? nullptr : &*found;
 }
 
 Causes without(Causes causes, const Cause* cause) {
     causes.erase(cause);
     return causes;
+}
+
+Variation reseeded(Variation variation, u64 seed_offset) {
+    variation.seed_offset = seed_offset;
+    return variation;
+}
+
+/// How much nearer to what was due the event came in `after`, as a sign of the run `before`.
+Sign improvement(std::size_t event, const RunDigest& before, const RunDigest& after) {
+    const EventFigures& was = before.events[event].figures;
+    const EventFigures& is = after.events[event].figures;
+    const bool samples = was.expected_samples > 0;
+    const double due = samples ? was.expected_samples : static_cast<double>(was.true_count);
+    const double got = samples ? static_cast<double>(was.samples) : static_cast<double>(was.count);
+    Sign sign{.event = event, .measure = samples ? Measure::samples : Measure::count};
+    // A rerun that overshoots what was due has its own error, which counts against it.
+    const double back = recovered(sign.measure, was, is);
+    const double nearer = std::max(0.0, std::abs(due - got) - std::abs(due - got - back));
+    sign.amount = std::copysign(nearer, due - got);
+    sign.share = nearer / std::max(due, 1.0);
+    const double otherwise = std::max(std::abs(got + sign.amount), 1.0);
+    sign.severity = samples ? nearer / otherwise : sign.share;
+    sign.harmful = sign.severity > harmful_share && exceeds_noise(nearer, otherwise);
+    return sign;
+}
+
+/// Names the entry of the ledger that holds most of what a fault cost.
+std::string moved_entry_text(const Sign& sign, const RunDigest& before, const RunDigest& after) {
+    const RunDigest::Event& was = before.events[sign.event];
+    const RunDigest::Event& is = after.events[sign.event];
+    if (sign.measure == Measure::count) {
+        return fmt::format("perf counted {} with it, and {} without.",
+                           amount_text(static_cast<double>(was.figures.count)),
+                           amount_text(static_cast<double>(is.figures.count)));
+    }
+    const auto fall = [&](std::size_t loss) { return (was.ledger[loss] - is.ledger[loss]) * sign.amount; };
+    std::size_t most = 0;
+    for (std::size_t loss = 0; loss < was.ledger.size(); ++loss) {
+        most = fall(loss) > fall(most) ? loss : most;
+    }
+    return fmt::format("The ledger's entry {} is {} with it, and {} without.", loss_labels[most].id,
+                       amount_text(was.ledger[most]), amount_text(is.ledger[most]));
 }
 
 class Inquiry {
@@ -50,12 +79,22 @@ public:
     std::vector<Finding> findings() {
         gather_faults();
         test_faults();
+        test_faults_without_signs();
         test_the_rest();
-        std::ranges::stable_sort(findings_, std::greater{}, &Finding::share);
+        std::ranges::stable_sort(findings_, std::greater{}, [](const Finding& finding) {
+            return std::pair(finding.severity, finding.share);
+        });
         return findings_;
     }
 
 private:
+    /// A run that shows a sign, and a rerun that differs from it in one cause.
+    struct Test {
+        const Sign* sign = nullptr;
+        Variation baseline;
+        Variation rerun;
+    };
+
     const RunDigest& original() const { return runs_.at({}); }
 
     Variation mending(const Causes& causes) const {
@@ -83,19 +122,27 @@ private:
         return runs_.at(variation);
     }
 
+    bool does_same_work(const Variation& variation) {
+        return is_same_work(original().work, run(variation).work);
+    }
+
     /// A symptom of which the original run has no trace is the rerun's own affair, unless it would be
     /// any rerun's.
     bool matters(const Sign& sign) const {
-        return sign.harmful && (sign.recurs || sign_of(original(), sign.symptom) != nullptr);
+        return sign.harmful && (sign.recurs || original().sign_of(sign.symptom) != nullptr);
     }
 
     void gather_faults();
     void test_faults();
+    std::optional<Test> test_of(const Cause& suspect);
+    void test_faults_without_signs();
+    bool holds_with_other_seeds(const Cause& fault, const Sign& sign);
     void test_the_rest();
-    void report(const Cause& cause, const Sign& sign, const std::optional<Variation>& test);
-    Variation retry(const Cause& cause, const Sign& sign) const;
-    std::string change_text(const Variation& variation) const;
-    WhatIf what_if(const Sign& sign, const Variation& variation);
+    WhatIf what_if(const Test& test);
+    void report(const Cause& cause, const Test& test);
+    bool is_reported(const Cause& cause) const {
+        return std::ranges::count(findings_, cause.id, &Finding::id) > 0;
+    }
 
     const RunPlan& plan_;
     const RunResult& result_;
@@ -107,7 +154,7 @@ private:
 };
 
 void Inquiry::gather_faults() {
-    for (std::size_t known = never; known != suspects_.size();) {
+    for (std::size_t known = never; known != suspects_.size() && does_same_work(mending(suspects_));) {
         known = suspects_.size();
         for (const Sign& sign : run(mending(suspects_)).signs) {
             if (matters(sign)) {
@@ -124,172 +171,155 @@ void Inquiry::test_faults() {
         wanted.insert({mending({suspect}), mending(without(suspects_, suspect))});
     }
     prepare(wanted);
-
-    const Variation all = mending(suspects_);
     for (const Cause* suspect : suspects_) {
-        const Sign* as_it_was = harm_by(*suspect, original());
-        const Sign* by_itself = harm_by(*suspect, run(mending(without(suspects_, suspect))));
-        if (as_it_was != nullptr && is_cured(*as_it_was, run(mending({suspect})))) {
-            report(*suspect, *as_it_was, mending({suspect}));
-        } else if (by_itself != nullptr && is_cured(*by_itself, run(all))) {
-            report(*suspect, *by_itself, all);
-        } else {
+        if (const std::optional<Test> test = test_of(*suspect)) {
+            report(*suspect, *test);
+            guilty_.insert(suspect);
+        }
+    }
+}
+
+/// The test that shows a suspect's guilt best. There is none for one that is innocent.
+std::optional<Inquiry::Test> Inquiry::test_of(const Cause& suspect) {
+    const Variation others = mending(without(suspects_, &suspect));
+    const Test alone{harm_by(suspect, original()), {}, mending({&suspect})};
+    const Test last{harm_by(suspect, run(others)), others, mending(suspects_)};
+    std::optional<Test> unconfirmed;
+    for (const Test& test : {alone, last}) {
+        if (test.sign == nullptr || !does_same_work(test.baseline)) {
             continue;
         }
-        guilty_.insert(suspect);
+        const Outcome outcome = what_if(test).outcome;
+        if (outcome == Outcome::confirmed) {
+            return test;
+        }
+        // A rerun that did other work clears nobody, so the likeliest cause stands.
+        const bool stands = outcome == Outcome::other_work
+                                ? causes_of(test.sign->symptom, plan_.machine).front() == &suspect
+                                : is_cured(*test.sign, run(test.rerun));
+        if (stands && !unconfirmed) {
+            unconfirmed = test;
+        }
     }
+    return unconfirmed;
+}
+
+/// A fault can do harm that the ledger books elsewhere: a missing tick prolongs a throttle, for one. So each
+/// of the machine's other faults is switched off, to see whether samples come back.
+void Inquiry::test_faults_without_signs() {
+    // A difference of this size is worth telling of even if other seeds do not show it.
+    constexpr double glaring_share = 0.25;
+    if (std::ranges::none_of(original().signs, &Sign::harmful)) {
+        return;
+    }
+    std::vector<const Cause*> faults = faults_of(plan_.machine);
+    std::erase_if(faults, [&](const Cause* fault) { return is_reported(*fault); });
+    std::set<Variation> wanted;
+    for (const Cause* fault : faults) {
+        wanted.insert(mending({fault}));
+    }
+    prepare(wanted);
+
+    for (const Cause* fault : faults) {
+        const Variation mended = mending({fault});
+        Sign worst;
+        for (std::size_t event = 0; event < original().events.size(); ++event) {
+            const Sign sign = improvement(event, original(), run(mended));
+            worst = sign.harmful && sign.severity > worst.severity ? sign : worst;
+        }
+        if (!worst.harmful || !does_same_work(mended) || is_reported(*fault)) {
+            continue;
+        }
+        const bool holds = holds_with_other_seeds(*fault, worst);
+        if (!holds && worst.severity < glaring_share) {
+            continue;
+        }
+        worst.text =
+            harm_text(worst, plan_.measurement.events[worst.event].name,
+                      original().events[worst.event].figures) +
+            " The ledger books that to other entries, so the figure is from a run without this fault.";
+        worst.evidence = {moved_entry_text(worst, original(), run(mended))};
+        WhatIf judged = judge(worst, original(), run(mended));
+        judged.rerun.change = change_text(plan_, mended);
+        judged.outcome = holds ? Outcome::confirmed : Outcome::chance;
+        judged.text = what_if_text(judged, worst, *fault);
+        findings_.emplace_back(finding_for(*fault, worst)).what_if = judged;
+        if (holds) {
+            guilty_.insert(fault);
+        }
+    }
+}
+
+/// Any change to a run sends its random draws another way, and that alone can bring samples back.
+bool Inquiry::holds_with_other_seeds(const Cause& fault, const Sign& sign) {
+    constexpr std::array<u64, 3> seed_offsets = {1, 2, 3};
+    return std::ranges::all_of(seed_offsets, [&](u64 offset) {
+        const Variation with = reseeded({}, offset);
+        const Variation mended = reseeded(mending({&fault}), offset);
+        prepare({with, mended});
+        return improvement(sign.event, run(with), run(mended)).amount / sign.amount > 0.5;
+    });
 }
 
 void Inquiry::test_the_rest() {
-    std::vector<std::tuple<const Cause*, const Sign*, Variation>> tests;
+    const Variation baseline = does_same_work(mending(guilty_)) ? mending(guilty_) : Variation{};
+    std::vector<std::pair<const Cause*, Test>> tests;
     std::set<Variation> wanted;
-    for (const Sign& sign : run(mending(guilty_)).signs) {
-        if (matters(sign)) {
-            const Cause* cause = causes_of(sign.symptom, plan_.machine).back();
-            // What the original run shows is told as it showed it.
-            const Sign* as_it_was = sign_of(original(), sign.symptom);
-            tests.emplace_back(cause, as_it_was != nullptr && as_it_was->harmful ? as_it_was : &sign,
-                               retry(*cause, sign));
-            wanted.insert(retry(*cause, sign));
+    for (const Sign& sign : run(baseline).signs) {
+        const std::vector<const Cause*> causes = causes_of(sign.symptom, plan_.machine);
+        const bool is_told = baseline == Variation{} && guilty_.contains(causes.front());
+        if (matters(sign) && !is_told) {
+            Variation rerun = baseline;
+            std::ranges::copy(mending({causes.back()}).settings, std::back_inserter(rerun.settings));
+            rerun = with_retry(rerun, *causes.back(), sign, plan_, result_);
+            tests.emplace_back(causes.back(), Test{&sign, baseline, rerun});
+            wanted.insert(rerun);
         }
     }
     prepare(wanted);
-    for (const auto& [cause, sign, variation] : tests) {
-        report(*cause, *sign, variation == mending(guilty_) ? std::nullopt : std::optional(variation));
+    for (const auto& [cause, test] : tests) {
+        report(*cause, test);
     }
 }
 
-void Inquiry::report(const Cause& cause, const Sign& sign, const std::optional<Variation>& test) {
-    if (std::ranges::count(findings_, cause.id, &Finding::id) > 0) {
-        return;
-    }
-    Finding& finding = findings_.emplace_back(finding_for(cause, sign));
-    if (sign_of(original(), sign.symptom) != &sign) {
-        finding.text +=
-            " Another fault hides it, so this figure and the evidence are from a run without that one.";
-        finding.moment.reset();
-        const Sign* as_it_was = sign_of(original(), sign.symptom);
-        finding.share = as_it_was != nullptr ? as_it_was->share : 0;
-    }
-    if (test) {
-        finding.what_if = what_if(sign, *test);
-    }
-}
-
-Variation Inquiry::retry(const Cause& cause, const Sign& sign) const {
-    constexpr u64 slowdown = 10;
-    constexpr u64 gentle_frequency = 500;
-    // No simple fraction is near this.
-    constexpr double detuning = 0.9382;
-
-    Causes mended = guilty_;
-    mended.insert(&cause);
-    Variation variation = mending(mended);
-    const EventAttributes& attributes = plan_.measurement.events[sign.event].attributes;
-    if (cause.retry == Cause::Retry::alone) {
-        variation.alone = true;
-    } else if (cause.retry == Cause::Retry::other_rate) {
-        variation.period = std::llround(static_cast<double>(attributes.period) * detuning);
-        variation.frequency = std::llround(static_cast<double>(attributes.frequency) / detuning);
-        variation.frequency = std::min(variation.frequency, plan_.machine.kernel.perf.max_sample_rate);
-    } else if (cause.retry == Cause::Retry::lower_rate && attributes.period != 0) {
-        const double per_second =
-            static_cast<double>(result_.events[sign.event].true_count) / result_.seconds();
-        variation.period = std::max(attributes.period * slowdown,
-                                    std::bit_ceil(static_cast<u64>(per_second) / gentle_frequency) - 1);
-    } else if (cause.retry == Cause::Retry::lower_rate && attributes.frequency != 0) {
-        variation.frequency = std::clamp<u64>(attributes.frequency / slowdown, 1, gentle_frequency);
-    }
-    if (variation.alone || variation.period != 0 || variation.frequency != 0) {
-        variation.event = sign.event;
-    }
-    return variation;
-}
-
-std::string Inquiry::change_text(const Variation& variation) const {
-    std::vector<std::string> parts;
-    parts.reserve(variation.settings.size() + 1);
-    for (const std::string& setting : variation.settings) {
-        const bool needs_quotes = setting.find_first_of(" [") != std::string::npos;
-        parts.push_back(needs_quotes ? fmt::format("--set '{}'", setting) : "--set " + setting);
-    }
-    if (variation.alone) {
-        const std::vector<EventRequest>& events = plan_.measurement.events;
-        std::vector<std::string> names;
-        for (const EventRequest& event : events) {
-            if (event.leader == events[variation.event].leader) {
-                names.push_back(event.name);
-            }
-        }
-        parts.push_back(names.size() == 1 ? "-e " + names.front()
-                                          : fmt::format("-e '{{{}}}'", fmt::join(names, ",")));
-    } else if (variation.period != 0) {
-        parts.push_back(fmt::format("-c {}", variation.period));
-    } else if (variation.frequency != 0) {
-        parts.push_back(fmt::format("-F {}", variation.frequency));
-    }
-    return fmt::format("{}", fmt::join(parts, " "));
-}
-
-WhatIf Inquiry::what_if(const Sign& sign, const Variation& variation) {
-    const RunDigest& again = run(variation);
-    const RunDigest::Event& event = again.events[sign.event];
-    WhatIf result{change_text(variation), is_cured(sign, again), event.samples, event.expected_samples};
-
-    std::string outcome =
-        fmt::format("{} of {} samples came", grouped(event.samples), amount_text(event.expected_samples));
-    if (sign.symptom == Symptom::aliasing || sign.symptom == Symptom::skid) {
-        outcome = result.confirmed ? "the profile is near the true one" : "the profile is still off";
-    } else if (!plan_.measurement.events[sign.event].attributes.samples()) {
-        outcome =
-            fmt::format("perf counted {}, and {} happened", grouped(event.count), grouped(event.true_count));
-    }
-    result.text = fmt::format("With {}, {}.", result.change, outcome);
-    if (again.timed_out && !original().timed_out) {
-        result.text += " That run took so much longer that it was cut short.";
-    } else if (!original().timed_out && again.exit_status != result_.exit_status) {
-        result.text += fmt::format(" That run ended with status {}, not {}, so it may have gone another way.",
-                                   again.exit_status, result_.exit_status);
+WhatIf Inquiry::what_if(const Test& test) {
+    WhatIf result = judge(*test.sign, run(test.baseline), run(test.rerun));
+    result.baseline.change = change_text(plan_, test.baseline);
+    result.rerun.change = change_text(plan_, test.rerun);
+    // The finding is about the first run, so what that run booked must have come back too.
+    const Sign* as_it_was = original().sign_of(test.sign->symptom);
+    if (!does_same_work(test.rerun)) {
+        result.outcome = Outcome::other_work;
+    } else if (result.confirmed() && as_it_was != nullptr && as_it_was->harmful &&
+               !judge(*as_it_was, original(), run(test.rerun)).confirmed()) {
+        result.outcome = Outcome::not_recovered;
     }
     return result;
 }
 
+void Inquiry::report(const Cause& cause, const Test& test) {
+    if (is_reported(cause)) {
+        return;
+    }
+    // What the original run shows is told as it showed it.
+    const Sign* as_it_was = original().sign_of(test.sign->symptom);
+    const bool is_hidden = as_it_was == nullptr || !as_it_was->harmful ||
+                           as_it_was->event != test.sign->event || as_it_was->measure != test.sign->measure;
+    Finding& finding = findings_.emplace_back(finding_for(cause, is_hidden ? *test.sign : *as_it_was));
+    if (is_hidden) {
+        finding.text +=
+            " Another fault hides it, so this figure and the evidence are from a run without that one.";
+        finding.moment.reset();
+        finding.share = as_it_was != nullptr && as_it_was->event == test.sign->event ? as_it_was->share : 0;
+        finding.severity = finding.share;
+    }
+    if (test.rerun != test.baseline) {
+        finding.what_if = what_if(test);
+        finding.what_if->text = what_if_text(*finding.what_if, *test.sign, cause);
+    }
+}
+
 }  // namespace
-
-RunPlan varied(RunPlan plan, const Variation& variation) {
-    MachineChoice choice = plan.machine.choice;
-    std::ranges::copy(variation.settings, std::back_inserter(choice.overrides));
-    plan.machine = load_machine(choice);
-
-    std::vector<EventRequest>& events = plan.measurement.events;
-    for (EventRequest& event : events) {
-        if (variation.alone && event.leader != events[variation.event].leader) {
-            // It keeps its place, so that events have the same numbers in every run.
-            event.attributes.type = EventAttributes::Type::software;
-            event.attributes.config = static_cast<u64>(SoftwareEvent::dummy);
-            event.attributes.period = event.attributes.samples() ? 1 : 0;
-            event.attributes.frequency = 0;
-        } else if (variation.period != 0 || variation.frequency != 0) {
-            // As with -c and -F, the rate is that of all events.
-            event.attributes.period = variation.period;
-            event.attributes.frequency = variation.frequency;
-        }
-    }
-    return plan;
-}
-
-RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
-    RunDigest digest{.signs = signs_of(plan, result),
-                     .exit_status = result.exit_status,
-                     .timed_out = result.ending == RunResult::Ending::time_limit};
-    for (std::size_t index = 0; index < result.events.size(); ++index) {
-        const EventReading& reading = result.events[index];
-        digest.events.push_back({result.records.samples_by_event[index],
-                                 expected_samples(plan.measurement.events[index].attributes, reading),
-                                 reading.scaled_count(), reading.true_count});
-    }
-    return digest;
-}
 
 std::vector<Finding> tested_findings(const RunPlan& plan, const RunResult& result, const Rerun& rerun) {
     return Inquiry(plan, result, rerun).findings();

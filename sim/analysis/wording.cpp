@@ -1,13 +1,46 @@
 #include "sim/analysis/wording.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "sim/analysis/event_notes.hpp"
 #include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
+
+/// Gains hide losses of the same size, so where there are any to speak of, both are told.
+std::string balance_text(const Ledger& ledger, double expected, u64 samples) {
+    constexpr double least_share = 0.01;
+    const double gained = std::round(ledger.gained());
+    const double lost = std::round(expected) - static_cast<double>(samples) + gained;
+    if (std::min(gained, lost) < std::max(1.0, least_share * expected)) {
+        return "";
+    }
+    return fmt::format(" That is {} lost and {} gained.", amount_text(lost), amount_text(gained));
+}
+
+/// It is empty for a program that exited with status 0.
+std::string ending_text(const RunResult& result) {
+    switch (result.ending) {
+    case RunResult::Ending::time_limit:
+        return fmt::format("The run reached its time limit after {}, before the program had ended. ",
+                           duration_text(result.duration));
+    case RunResult::Ending::interrupted:
+        return fmt::format("The run was interrupted after {}, before the program had ended. ",
+                           duration_text(result.duration));
+    case RunResult::Ending::exited:
+        break;
+    }
+    if (result.killed_by) {
+        return fmt::format("The program was killed by {} after {}. ", *result.killed_by,
+                           duration_text(result.duration));
+    }
+    return result.exit_status == 0 ? ""
+                                   : fmt::format("The program exited with status {}. ", result.exit_status);
+}
 
 std::string outcome_text(const RunPlan& plan, const RunResult& result, std::size_t index) {
     const EventRequest& request = plan.measurement.events[index];
@@ -24,9 +57,9 @@ std::string outcome_text(const RunPlan& plan, const RunResult& result, std::size
     const u64 samples = result.records.samples_by_event[index];
     const std::string part =
         expected >= 1 ? fmt::format(" ({})", percent_text(static_cast<double>(samples) / expected)) : "";
-    return fmt::format("perf got {} of {}, where {} should have come{}.", counted(samples, "sample"),
+    return fmt::format("perf got {} of {}, where {} should have come{}.{}", counted(samples, "sample"),
                        request.name, expected < few ? fmt::format("{:.1f}", expected) : amount_text(expected),
-                       part);
+                       part, balance_text(result.ledgers[index], expected, samples));
 }
 
 }  // namespace
@@ -57,23 +90,35 @@ std::string counted(u64 number, std::string_view noun) {
     return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
 
+std::string ending_id(const RunResult& result) {
+    constexpr std::array ids = {"exited", "time-limit", "interrupted"};
+    const bool was_killed = result.ending == RunResult::Ending::exited && result.killed_by;
+    return was_killed ? "killed" : ids.at(static_cast<std::size_t>(result.ending));
+}
+
 std::string verdict(const RunPlan& plan, const RunResult& result) {
+    const std::string ending = ending_text(result);
     if (result.events.empty()) {
-        return "No event was open.";
+        return ending + "No event was open.";
     }
-    if (result.findings.empty()) {
-        for (std::size_t index = 0; index < result.events.size(); ++index) {
-            if (result.events[index].refusal) {
-                return outcome_text(plan, result, index) + " Nothing else is wrong.";
-            }
-        }
-        return outcome_text(plan, result, 0) + " Nothing is wrong.";
-    }
-    std::string text = outcome_text(plan, result, result.findings.front().event);
+    const auto refused = std::ranges::find_if(
+        result.events, [](const EventReading& event) { return event.refusal.has_value(); });
+    const bool any_refused = refused != result.events.end();
+    std::size_t event = any_refused ? refused - result.events.begin() : 0;
+    event = result.findings.empty() ? event : result.findings.front().event;
+
+    std::string problems;
     for (const Finding& finding : result.findings) {
-        text += fmt::format(" {}.", finding.title);
+        problems += fmt::format(" {}.", finding.title);
     }
-    return text;
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        const std::optional<EventNote> note = note_on_event(plan, result, index);
+        problems += note && note->matters ? " " + note->summary : "";
+    }
+    if (problems.empty() && ending.empty()) {
+        problems = any_refused ? " Nothing else is wrong." : " Nothing is wrong.";
+    }
+    return ending + outcome_text(plan, result, event) + problems;
 }
 
 }  // namespace pmusim

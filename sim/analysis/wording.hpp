@@ -15,7 +15,11 @@ std::string percent_text(double share);
 /// "1 tick", "2,000 ticks".
 std::string counted(u64 number, std::string_view noun);
 
-/// The result in a sentence or two: what came of the event that fared worst, and why.
+/// How the run ended, as the JSON has it.
+std::string ending_id(const RunResult& result);
+
+/// The result in a few sentences: how the run ended if not well, what came of the event that fared
+/// worst, and why.
 std::string verdict(const RunPlan& plan, const RunResult& result);
 
 }  // namespace pmusim

@@ -130,6 +130,7 @@ private:
         std::tie(result.ending, result.exit_status) =
             kernel_.exit_status() ? std::pair(RunResult::Ending::exited, *kernel_.exit_status())
                                   : stopped_.value();
+        result.killed_by = kernel_.processes().killed_by();
         for (const Core* core : board_.cores()) {
             result.totals.user.add(core->totals().user);
             result.totals.kernel.add(core->totals().kernel);

@@ -308,7 +308,7 @@ void read_pmu_wiring(Settings& settings, Inputs& inputs, BoardDescription& board
     } else if (!settings.integers(declared).empty()) {
         pmu.declared_lines = read_pmu_lines(settings, declared, inputs, board);
     }
-    pmu.declares_cti = route == Route::cti || pmu.declared_lines == pmu.cti_lines;
+    pmu.declares_cti = route == Route::cti || std::ranges::is_permutation(pmu.declared_lines, pmu.cti_lines);
     if (pmu.is_shared) {
         pmu.shared_line = {static_cast<unsigned>(settings.integer("board.pmu.affinity", {0, board.cpus - 1})),
                            settings.flag("board.pmu.rotate_affinity")};

@@ -1,7 +1,6 @@
 #include "sim/config/causes.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/settings_file.hpp"
@@ -22,6 +21,7 @@ Cause read_cause(Settings& settings, const std::string& row) {
     };
     Cause cause{.id = settings.text(row + "id"),
                 .conditions = list("when"),
+                .misordered = list("misordered"),
                 .switch_off = list("switch_off"),
                 .title = settings.text(row + "title"),
                 .mechanism = paragraph(settings, row + "mechanism"),
@@ -31,8 +31,11 @@ Cause read_cause(Settings& settings, const std::string& row) {
             static_cast<Symptom>(settings.index_among(row + "symptoms", name, symptom_names)));
     }
     if (settings.has(row + "retry")) {
-        cause.retry =
-            settings.choice<Cause::Retry>(row + "retry", {"none", "alone", "lower-rate", "other-rate"});
+        cause.retry = settings.choice<Cause::Retry>(
+            row + "retry", {"none", "alone", "lower-rate", "other-rate", "whole-cpus"});
+    }
+    if (settings.has(row + "rerun_note")) {
+        cause.rerun_note = settings.text(row + "rerun_note");
     }
     return cause;
 }
@@ -83,6 +86,30 @@ bool holds(std::string condition, const Settings& settings) {
            std::ranges::equal(found->second.values, entry.values, is_same) == (negation == std::string::npos);
 }
 
+/// The first key has a value that one of the others has at another place in its list.
+bool is_misordered(const std::vector<std::string>& keys, const Settings& settings) {
+    const auto values_of = [&](const std::string& key) {
+        const auto found = settings.entries().find(key);
+        return found == settings.entries().end() ? std::vector<Settings::Scalar>{} : found->second.values;
+    };
+    const std::vector<Settings::Scalar> values = values_of(keys.front());
+    return std::any_of(keys.begin() + 1, keys.end(), [&](const std::string& other) {
+        const std::vector<Settings::Scalar> right = values_of(other);
+        for (std::size_t place = 0; place < std::min(values.size(), right.size()); ++place) {
+            if (values[place] != right[place] && std::ranges::count(right, values[place]) > 0) {
+                return true;
+            }
+        }
+        return false;
+    });
+}
+
+bool is_on(const Cause& fault, const Settings& settings) {
+    return std::ranges::all_of(fault.conditions,
+                               [&](const std::string& condition) { return holds(condition, settings); }) &&
+           (fault.misordered.empty() || is_misordered(fault.misordered, settings));
+}
+
 }  // namespace
 
 const std::vector<Cause>& known_causes() {
@@ -90,16 +117,26 @@ const std::vector<Cause>& known_causes() {
     return causes;
 }
 
-std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine) {
-    const auto is_met = [&](const std::string& condition) { return holds(condition, machine.settings); };
-    std::vector<const Cause*> causes;
+std::vector<const Cause*> faults_of(const Machine& machine) {
+    std::vector<const Cause*> faults;
     for (const Cause& cause : known_causes()) {
-        if (std::ranges::count(cause.symptoms, symptom) > 0 &&
-            std::ranges::all_of(cause.conditions, is_met)) {
+        if (cause.is_fault() && is_on(cause, machine.settings) &&
+            std::ranges::count(faults, cause.switch_off, &Cause::switch_off) == 0) {
+            faults.push_back(&cause);
+        }
+    }
+    return faults;
+}
+
+std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine) {
+    std::vector<const Cause*> causes = faults_of(machine);
+    for (const Cause& cause : known_causes()) {
+        if (!cause.is_fault()) {
             causes.push_back(&cause);
         }
     }
-    std::stable_partition(causes.begin(), causes.end(), std::mem_fn(&Cause::is_fault));
+    std::erase_if(causes,
+                  [&](const Cause* cause) { return std::ranges::count(cause->symptoms, symptom) == 0; });
     return causes;
 }
 

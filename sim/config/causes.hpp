@@ -16,44 +16,54 @@ namespace pmusim {
     SYMPTOM(miscount)            \
     SYMPTOM(lost_wrap)           \
     SYMPTOM(throttled)           \
+    SYMPTOM(throttled_in_idle)   \
     SYMPTOM(multiplexed)         \
+    SYMPTOM(no_pmu)              \
     SYMPTOM(lost_interrupts)     \
     SYMPTOM(lost_overflows)      \
+    SYMPTOM(lost_at_switch)      \
     SYMPTOM(late_interrupts)     \
     SYMPTOM(interrupt_storm)     \
     SYMPTOM(pmu_paused)          \
     SYMPTOM(short_run)           \
     SYMPTOM(ring_full)           \
     SYMPTOM(idle)                \
+    SYMPTOM(no_user_code)        \
     SYMPTOM(sleeping)            \
     SYMPTOM(rare_event)          \
     SYMPTOM(changing_rate)       \
     SYMPTOM(period_limit)        \
     SYMPTOM(excluded_level)      \
     SYMPTOM(aliasing)            \
-    SYMPTOM(skid)
+    SYMPTOM(skid)                \
+    SYMPTOM(unexplained)
 
 enum class Symptom : u8 { PMUSIM_SYMPTOMS(PMUSIM_ENUMERATOR) };
 inline constexpr std::array symptom_names = {PMUSIM_SYMPTOMS(PMUSIM_NAME)};
 
 /// A row of configs/causes.toml, which explains the fields.
 struct Cause {
-    enum class Retry : u8 { none, alone, lower_rate, other_rate };
+    enum class Retry : u8 { none, alone, lower_rate, other_rate, whole_cpus };
 
     std::string id;
     std::vector<Symptom> symptoms;
     std::vector<std::string> conditions;
+    std::vector<std::string> misordered;
     std::vector<std::string> switch_off;
     Retry retry = Retry::none;
     std::string title;
     std::string mechanism;
     std::string advice;
+    std::string rerun_note;
 
     /// Only some machines have it. The other causes are how perf works.
     bool is_fault() const { return !conditions.empty(); }
 };
 
 const std::vector<Cause>& known_causes();
+
+/// Those that this machine has. Of rows with one cure, only the first is among them.
+std::vector<const Cause*> faults_of(const Machine& machine);
 
 /// Those that this machine could have, the likeliest first. The last is never a fault.
 std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine);

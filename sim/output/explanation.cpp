@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "sim/analysis/confirmation.hpp"
+#include "sim/analysis/event_notes.hpp"
 #include "sim/analysis/wording.hpp"
 #include "sim/output/text_table.hpp"
 
@@ -110,9 +112,38 @@ std::string finding_text(std::size_t number, const Finding& finding) {
         text += labelled(&evidence == &finding.evidence.front() ? "Evidence" : "", evidence);
     }
     if (finding.what_if) {
-        text += labelled(finding.what_if->confirmed ? "Confirmed" : "Not confirmed", finding.what_if->text);
+        text += labelled(finding.what_if->confirmed() ? "Confirmed" : "Not confirmed", finding.what_if->text);
     }
     return text + labelled("On a board", finding.advice) + "\n";
+}
+
+Json run_json(const WhatIf::Run& run) {
+    return {{"change", run.change},
+            {"ending", run.work.ending},
+            {"exit_status", run.work.exit_status},
+            {"user_instructions", run.work.user_instructions},
+            {"simulated_seconds", run.work.seconds},
+            {"cpu_seconds", run.work.cpu_seconds},
+            {"samples", run.event.samples},
+            {"expected_samples", run.event.expected_samples},
+            {"count", run.event.count},
+            {"raw_count", run.event.raw_count},
+            {"true_count", run.event.true_count}};
+}
+
+Json what_if_json(const WhatIf& what_if) {
+    constexpr std::array outcomes = {"confirmed", "avoided", "not-recovered", "other-work", "chance"};
+    constexpr std::array measures = {"samples", "count", "raw_count", "profile"};
+    Json json = run_json(what_if.rerun);
+    json.update({{"confirmed", what_if.confirmed()},
+                 {"outcome", outcomes.at(static_cast<std::size_t>(what_if.outcome))},
+                 {"same_work", what_if.outcome != WhatIf::Outcome::other_work},
+                 {"measure", measures.at(static_cast<std::size_t>(what_if.measure))},
+                 {"booked", what_if.booked},
+                 {"recovered", what_if.recovered},
+                 {"baseline", run_json(what_if.baseline)},
+                 {"text", what_if.text}});
+    return json;
 }
 
 Json finding_json(const RunPlan& plan, const Finding& finding) {
@@ -120,6 +151,7 @@ Json finding_json(const RunPlan& plan, const Finding& finding) {
                  {"title", finding.title},
                  {"text", finding.text},
                  {"event", plan.measurement.events[finding.event].name},
+                 {"event_index", finding.event},
                  {"share", finding.share},
                  {"mechanism", finding.mechanism},
                  {"evidence", finding.evidence},
@@ -127,12 +159,8 @@ Json finding_json(const RunPlan& plan, const Finding& finding) {
     if (finding.moment) {
         json["moment_seconds"] = in_seconds(*finding.moment);
     }
-    if (const std::optional<WhatIf>& what_if = finding.what_if) {
-        json["what_if"] = {{"change", what_if->change},
-                           {"confirmed", what_if->confirmed},
-                           {"samples", what_if->samples},
-                           {"expected_samples", what_if->expected_samples},
-                           {"text", what_if->text}};
+    if (finding.what_if) {
+        json["what_if"] = what_if_json(*finding.what_if);
     }
     return json;
 }
@@ -162,6 +190,11 @@ std::string explanation(const RunPlan& plan, const RunResult& result) {
                             expected_samples(request.attributes, result.events[index]),
                             result.records.samples_by_event[index]);
     }
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        if (const std::optional<EventNote> note = note_on_event(plan, result, index)) {
+            text += wrapped(" ", note->text) + "\n";
+        }
+    }
     for (std::size_t index = 0; index < result.findings.size(); ++index) {
         text += finding_text(index + 1, result.findings[index]);
     }
@@ -188,7 +221,22 @@ void add_explanation(Json& report, const RunPlan& plan, const RunResult& result)
         if (attributes.frequency != 0 && !attributes.is_clock()) {
             event["period_errors"] = samples_by_id(ledger.biases, bias_labels);
         }
+        if (attributes.samples()) {
+            const EventFigures figures = figures_of(plan, result, index);
+            event["lost_samples"] =
+                figures.expected_samples - static_cast<double>(figures.samples) + ledger.gained();
+            event["gained_samples"] = ledger.gained();
+        }
+        if (const std::optional<EventNote> note = note_on_event(plan, result, index)) {
+            event["note"] = note->text;
+        }
     }
+    const Work work = work_of(result);
+    report["ending"] = work.ending;
+    if (result.killed_by) {
+        report["signal"] = *result.killed_by;
+    }
+    report["cpu_seconds"] = work.cpu_seconds;
     report["verdict"] = verdict(plan, result);
     report["findings"] = Json::array();
     for (const Finding& finding : result.findings) {

@@ -1,0 +1,182 @@
+#include "sim/analysis/confirmation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "sim/analysis/wording.hpp"
+#include "sim/output/text_table.hpp"
+
+namespace pmusim {
+namespace {
+
+using Outcome = WhatIf::Outcome;
+
+/// Threads that wait for each other, and signals that come earlier, move a program's work by less than this.
+constexpr double work_tolerance = 0.02;
+
+bool is_near(double one, double other) {
+    return std::abs(one - other) <= work_tolerance * std::max(one, other);
+}
+
+double got(Measure measure, const EventFigures& event) {
+    if (measure == Measure::count || measure == Measure::raw_count) {
+        return static_cast<double>(measure == Measure::count ? event.count : event.raw_count);
+    }
+    return static_cast<double>(event.samples);
+}
+
+double due(Measure measure, const EventFigures& event) {
+    const bool is_count = measure == Measure::count || measure == Measure::raw_count;
+    return is_count ? static_cast<double>(event.true_count) : event.expected_samples;
+}
+
+double part_got(Measure measure, const EventFigures& event) {
+    return due(measure, event) > 0 ? got(measure, event) / due(measure, event) : 0;
+}
+
+/// A function's samples are back in their place only as far as the rerun has samples to show it.
+double recovered_in_profile(const Sign& sign, const RunDigest::Event& before, const RunDigest::Event& after) {
+    const auto left = after.profile_errors.find(sign.function);
+    const double error = left == after.profile_errors.end() ? 0 : left->second;
+    const double shown =
+        std::min(1.0, got(Measure::samples, after.figures) / got(Measure::samples, before.figures));
+    return sign.amount * (1 - error / sign.share) * shown;
+}
+
+std::string ending_clause(const Work& work) {
+    if (work.ending == "time-limit") {
+        return "was cut short";
+    }
+    return fmt::format("ended with status {}", work.exit_status);
+}
+
+std::string other_work_text(const Work& before, const Work& after) {
+    if (before.ending != after.ending || before.exit_status != after.exit_status) {
+        return fmt::format("it {}, where the first run {}", ending_clause(after), ending_clause(before));
+    }
+    return fmt::format("it ran {} in {:.6f} s, where the first run had {} in {:.6f} s",
+                       counted(after.user_instructions, "instruction"), after.seconds,
+                       grouped(before.user_instructions), before.seconds);
+}
+
+std::string result_clause(const WhatIf& what_if, const Sign& sign) {
+    const EventFigures& event = what_if.rerun.event;
+    if (what_if.measure == Measure::samples) {
+        return fmt::format("{} of {} samples came", grouped(event.samples),
+                           amount_text(event.expected_samples));
+    }
+    if (what_if.measure == Measure::profile) {
+        return fmt::format("the share of {} is {}", sign.function,
+                           what_if.recovered > what_if.booked / 2 ? "near its true one" : "still off");
+    }
+    return fmt::format("perf counted {}, and {} happened", amount_text(got(what_if.measure, event)),
+                       grouped(event.true_count));
+}
+
+std::string shortfall_text(const WhatIf& what_if) {
+    const double back = std::max(0.0, what_if.booked < 0 ? -what_if.recovered : what_if.recovered);
+    if (back > std::abs(what_if.booked) / 2) {
+        return "That does not make up for what this cause did to the first run.";
+    }
+    if (std::round(what_if.booked) == 0) {
+        return "Too little was lost for a rerun to show the cause.";
+    }
+    return fmt::format(fmt::runtime(what_if.booked < 0 ? "Of the {} that this cause added, {} went away."
+                                                       : "Of the {} that this cause cost, {} came back."),
+                       amount_text(std::abs(what_if.booked)),
+                       std::round(back) == 0 ? "none" : "only " + amount_text(back));
+}
+
+}  // namespace
+
+const Sign* RunDigest::sign_of(Symptom symptom) const {
+    const auto found = std::ranges::find(signs, symptom, &Sign::symptom);
+    return found == signs.end() ? nullptr : &*found;
+}
+
+Work work_of(const RunResult& result) {
+    return {ending_id(result), result.exit_status, result.totals.user[Event::instructions], result.seconds(),
+            in_seconds(result.health.task_time())};
+}
+
+RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
+    RunDigest digest{.work = work_of(result), .signs = signs_of(plan, result)};
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        RunDigest::Event& event = digest.events.emplace_back();
+        event.figures = figures_of(plan, result, index);
+        std::ranges::transform(result.ledgers[index].entries, std::back_inserter(event.ledger),
+                               &Ledger::Entry::samples);
+        if (index < result.profiles.size()) {
+            event.profile_errors = profile_errors(result.profiles[index]);
+        }
+    }
+    return digest;
+}
+
+bool is_same_work(const Work& one, const Work& other) {
+    const bool same_instructions =
+        is_near(static_cast<double>(one.user_instructions), static_cast<double>(other.user_instructions));
+    const bool same_time = is_near(one.seconds, other.seconds) && is_near(one.cpu_seconds, other.cpu_seconds);
+    return one.ending == other.ending && one.exit_status == other.exit_status &&
+           (same_instructions || same_time);
+}
+
+bool is_cured(const Sign& before, const RunDigest& after) {
+    const Sign* left = after.sign_of(before.symptom);
+    return left == nullptr || left->share < before.share / 2 || (left->share == 0 && !left->harmful);
+}
+
+double recovered(Measure measure, const EventFigures& before, const EventFigures& after) {
+    const double in_amount = got(measure, after) - got(measure, before);
+    const double in_part = (part_got(measure, after) - part_got(measure, before)) * due(measure, before);
+    return std::clamp(in_amount, std::min(0.0, in_part), std::max(0.0, in_part));
+}
+
+WhatIf judge(const Sign& sign, const RunDigest& before, const RunDigest& after) {
+    const RunDigest::Event& was = before.events[sign.event];
+    const RunDigest::Event& is = after.events[sign.event];
+    WhatIf what_if{.rerun = {.work = after.work, .event = is.figures},
+                   .baseline = {.work = before.work, .event = was.figures},
+                   .measure = sign.measure,
+                   .booked = sign.amount,
+                   .recovered = sign.measure == Measure::profile
+                                    ? recovered_in_profile(sign, was, is)
+                                    : recovered(sign.measure, was.figures, is.figures)};
+    const bool most_came_back = sign.amount != 0 && what_if.recovered / sign.amount > 0.5;
+    const bool asked_for_fewer = is.figures.expected_samples < was.figures.expected_samples / 2;
+    if (!is_same_work(before.work, after.work)) {
+        what_if.outcome = Outcome::other_work;
+    } else if (most_came_back && is_cured(sign, after)) {
+        what_if.outcome = Outcome::confirmed;
+    } else if (asked_for_fewer && is_cured(sign, after) && part_got(Measure::samples, is.figures) > 0.5) {
+        what_if.outcome = Outcome::avoided;
+    }
+    return what_if;
+}
+
+std::string what_if_text(const WhatIf& what_if, const Sign& sign, const Cause& cause) {
+    if (what_if.outcome == Outcome::other_work) {
+        return fmt::format("With {}, the program did other work, so that run shows nothing: {}.",
+                           what_if.rerun.change, other_work_text(what_if.baseline.work, what_if.rerun.work));
+    }
+    std::string text = fmt::format("With {}, {}.", what_if.rerun.change, result_clause(what_if, sign));
+    if (!what_if.baseline.change.empty() && what_if.measure != Measure::profile) {
+        text += fmt::format(" With only the other faults mended, it was {}.",
+                            amount_text(got(what_if.measure, what_if.baseline.event)));
+    }
+    switch (what_if.outcome) {
+    case Outcome::avoided:
+        return text +
+               " That avoids the loss by asking for fewer samples, but brings none of the lost ones back.";
+    case Outcome::not_recovered:
+        return text + " " + shortfall_text(what_if);
+    case Outcome::chance:
+        return text + " With other seeds the change made much less difference, so this may be chance.";
+    default:
+        return cause.rerun_note.empty() ? text : text + " " + cause.rerun_note;
+    }
+}
+
+}  // namespace pmusim

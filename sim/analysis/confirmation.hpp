@@ -1,0 +1,44 @@
+#pragma once
+
+#include "sim/analysis/sign.hpp"
+
+namespace pmusim {
+
+/// What is kept of a run, to compare it with another.
+struct RunDigest {
+    struct Event {
+        EventFigures figures;
+        /// The samples of each Loss.
+        std::vector<double> ledger;
+        std::map<std::string, double> profile_errors;
+    };
+
+    Work work;
+    std::vector<Event> events;
+    std::vector<Sign> signs;
+
+    /// Null if the run has no trace of it.
+    const Sign* sign_of(Symptom symptom) const;
+};
+
+Work work_of(const RunResult& result);
+RunDigest digest_of(const RunPlan& plan, const RunResult& result);
+
+/// Both runs ended in the same way, and the program either ran the same instructions or, as one that works
+/// until a deadline does, had the CPUs for the same time.
+bool is_same_work(const Work& one, const Work& other);
+
+/// Whether most of the harm is gone from the ledger. The samples may still have been lost in another way.
+bool is_cured(const Sign& before, const RunDigest& after);
+
+/// How much more `after` got than `before`, or less if that is negative. Only a change that shows both in the
+/// amount and in its part of what was due counts, so a rerun gains nothing by expecting more or less.
+double recovered(Measure measure, const EventFigures& before, const EventFigures& after);
+
+/// Judges a rerun against the run that showed `sign`. It leaves the two changes and the text empty.
+WhatIf judge(const Sign& sign, const RunDigest& before, const RunDigest& after);
+
+/// What the rerun showed, in a sentence or two.
+std::string what_if_text(const WhatIf& what_if, const Sign& sign, const Cause& cause);
+
+}  // namespace pmusim

@@ -1,0 +1,97 @@
+#include "sim/analysis/variation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace pmusim {
+
+RunPlan varied(RunPlan plan, const Variation& variation) {
+    MachineChoice choice = plan.machine.choice;
+    std::ranges::copy(variation.settings, std::back_inserter(choice.overrides));
+    plan.machine = load_machine(choice);
+    plan.seed += variation.seed_offset;
+    if (!variation.cpus.empty()) {
+        plan.measurement.cpus = variation.cpus;
+    }
+
+    std::vector<EventRequest>& events = plan.measurement.events;
+    for (EventRequest& event : events) {
+        if (variation.alone && event.leader != events[variation.event].leader) {
+            // It keeps its place, so that events have the same numbers in every run.
+            event.attributes.type = EventAttributes::Type::software;
+            event.attributes.config = static_cast<u64>(SoftwareEvent::dummy);
+            event.attributes.period = event.attributes.samples() ? 1 : 0;
+            event.attributes.frequency = 0;
+        } else if (variation.period != 0 || variation.frequency != 0) {
+            // As with -c and -F, the rate is that of all events.
+            event.attributes.period = variation.period;
+            event.attributes.frequency = variation.frequency;
+        }
+    }
+    return plan;
+}
+
+Variation with_retry(Variation variation, const Cause& cause, const Sign& sign, const RunPlan& plan,
+                     const RunResult& result) {
+    constexpr u64 slowdown = 10;
+    constexpr u64 gentle_frequency = 500;
+    // No simple fraction is near this.
+    constexpr double detuning = 0.9382;
+
+    const EventAttributes& attributes = plan.measurement.events[sign.event].attributes;
+    if (cause.retry == Cause::Retry::alone) {
+        variation.alone = true;
+    } else if (cause.retry == Cause::Retry::other_rate) {
+        variation.period = std::llround(static_cast<double>(attributes.period) * detuning);
+        variation.frequency = std::llround(static_cast<double>(attributes.frequency) / detuning);
+        variation.frequency = std::min(variation.frequency, plan.machine.kernel.perf.max_sample_rate);
+    } else if (cause.retry == Cause::Retry::lower_rate && attributes.period != 0) {
+        const double per_second =
+            static_cast<double>(result.events[sign.event].true_count) / result.seconds();
+        variation.period = std::max(attributes.period * slowdown,
+                                    std::bit_ceil(static_cast<u64>(per_second) / gentle_frequency) - 1);
+    } else if (cause.retry == Cause::Retry::lower_rate && attributes.frequency != 0) {
+        variation.frequency = std::clamp<u64>(attributes.frequency / slowdown, 1, gentle_frequency);
+    } else if (cause.retry == Cause::Retry::whole_cpus && plan.measurement.cpus.empty()) {
+        for (unsigned cpu = 0; cpu < result.health.task_times.size(); ++cpu) {
+            if (result.health.task_times[cpu] > 0) {
+                variation.cpus.push_back(cpu);
+            }
+        }
+    }
+    if (variation.alone || variation.period != 0 || variation.frequency != 0) {
+        variation.event = sign.event;
+    }
+    return variation;
+}
+
+std::string change_text(const RunPlan& plan, const Variation& variation) {
+    std::vector<std::string> parts;
+    parts.reserve(variation.settings.size() + 1);
+    for (const std::string& setting : variation.settings) {
+        const bool needs_quotes = setting.find_first_of(" [") != std::string::npos;
+        parts.push_back(needs_quotes ? fmt::format("--set '{}'", setting) : "--set " + setting);
+    }
+    if (variation.alone) {
+        const std::vector<EventRequest>& events = plan.measurement.events;
+        std::vector<std::string> names;
+        for (const EventRequest& event : events) {
+            if (event.leader == events[variation.event].leader) {
+                names.push_back(event.name);
+            }
+        }
+        parts.push_back(names.size() == 1 ? "-e " + names.front()
+                                          : fmt::format("-e '{{{}}}'", fmt::join(names, ",")));
+    } else if (variation.period != 0) {
+        parts.push_back(fmt::format("-c {}", variation.period));
+    } else if (variation.frequency != 0) {
+        parts.push_back(fmt::format("-F {}", variation.frequency));
+    } else if (!variation.cpus.empty()) {
+        parts.push_back(fmt::format("-C {}", fmt::join(variation.cpus, ",")));
+    }
+    return fmt::format("{}", fmt::join(parts, " "));
+}
+
+}  // namespace pmusim
