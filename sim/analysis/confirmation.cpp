@@ -45,14 +45,14 @@ double recovered_in_profile(const Sign& sign, const RunDigest::Event& before, co
     return sign.amount * (1 - error / sign.share) * shown;
 }
 
-std::string ending_clause(const Work& work) {
+std::string ending_clause(const RunWork& work) {
     if (work.ending == "time-limit") {
         return "was cut short";
     }
     return fmt::format("ended with status {}", work.exit_status);
 }
 
-std::string other_work_text(const Work& before, const Work& after) {
+std::string other_work_text(const RunWork& before, const RunWork& after) {
     if (before.ending != after.ending || before.exit_status != after.exit_status) {
         return fmt::format("it {}, where the first run {}", ending_clause(after), ending_clause(before));
     }
@@ -96,7 +96,7 @@ const Sign* RunDigest::sign_of(Symptom symptom) const {
     return found == signs.end() ? nullptr : &*found;
 }
 
-Work work_of(const RunResult& result) {
+RunWork work_of(const RunResult& result) {
     return {ending_id(result), result.exit_status, result.totals.user[Event::instructions], result.seconds(),
             in_seconds(result.health.task_time())};
 }
@@ -115,7 +115,7 @@ RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
     return digest;
 }
 
-bool is_same_work(const Work& one, const Work& other) {
+bool is_same_work(const RunWork& one, const RunWork& other) {
     const bool same_instructions =
         is_near(static_cast<double>(one.user_instructions), static_cast<double>(other.user_instructions));
     const bool same_time = is_near(one.seconds, other.seconds) && is_near(one.cpu_seconds, other.cpu_seconds);

@@ -13,7 +13,7 @@ struct RunDigest {
         std::map<std::string, double> profile_errors;
     };
 
-    Work work;
+    RunWork work;
     std::vector<Event> events;
     std::vector<Sign> signs;
 
@@ -21,12 +21,12 @@ struct RunDigest {
     const Sign* sign_of(Symptom symptom) const;
 };
 
-Work work_of(const RunResult& result);
+RunWork work_of(const RunResult& result);
 RunDigest digest_of(const RunPlan& plan, const RunResult& result);
 
 /// Both runs ended in the same way, and the program either ran the same instructions or, as one that works
 /// until a deadline does, had the CPUs for the same time.
-bool is_same_work(const Work& one, const Work& other);
+bool is_same_work(const RunWork& one, const RunWork& other);
 
 /// Whether most of the harm is gone from the ledger. The samples may still have been lost in another way.
 bool is_cured(const Sign& before, const RunDigest& after);

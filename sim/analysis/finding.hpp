@@ -19,7 +19,7 @@ enum class Measure : u8 {
 };
 
 /// The figures that tell whether two runs of a program did the same work.
-struct Work {
+struct RunWork {
     /// As in the JSON.
     std::string ending;
     int exit_status = 0;
@@ -55,7 +55,7 @@ struct WhatIf {
     struct Run {
         /// As options for the command line. It is empty for the run that is being explained.
         std::string change;
-        Work work;
+        RunWork work;
         EventFigures event;
     };
 

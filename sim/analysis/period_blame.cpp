@@ -72,7 +72,7 @@ void PeriodBlame::changed(Picoseconds when, u32 cpu, const record::PeriodChange&
                           .right_period = right_period},
                          errors);
         if (!change.from_tick) {
-            add_magnified_errors(right_period, errors);
+            add_magnified_errors(change.count, right_period, errors);
         }
         errors[unexplained] += believed - std::reduce(errors.begin(), errors.end(), right_period);
     } else {
@@ -111,14 +111,16 @@ void PeriodBlame::keep_as_evidence(const Estimate& estimate, const Parts& errors
     }
 }
 
-// An overflow's estimate divides the period just loaded by the time since the last overflow. It so magnifies
-// whatever made that period differ from the events that really happened in that time.
-void PeriodBlame::add_magnified_errors(double right_period, Parts& errors) const {
+// An overflow's estimate divides a period by the time since the last overflow, and so magnifies whatever made
+// that period differ from the events that really happened in that time. Some kernels take the period that has
+// just ended, and others the one just loaded.
+void PeriodBlame::add_magnified_errors(u64 count, double right_period, Parts& errors) const {
     const double gain = period_for(1, in_seconds(gap_->times.live));
-    const Parts of_loaded = loaded_.errors_against(right_period);
     const Parts of_finished = finished_.errors_against(right_period);
+    const bool takes_finished = std::abs(static_cast<double>(count) - finished_.length()) < 0.5;
+    const Parts of_count = takes_finished ? of_finished : loaded_.errors_against(right_period);
     for (std::size_t part = 0; part < errors.size(); ++part) {
-        errors[part] += gain * (of_loaded[part] - of_finished[part]);
+        errors[part] += gain * (of_count[part] - of_finished[part]);
     }
     errors[place(Bias::late_overflows)] +=
         gain * (finished_.length() - static_cast<double>(gap_->times.events));

@@ -67,7 +67,7 @@ private:
     Parts errors_of_overflow(const record::PeriodChange& change) const;
     void share_among_dead_times(double error, Parts& errors) const;
     void keep_as_evidence(const Estimate& estimate, const Parts& errors);
-    void add_magnified_errors(double right_period, Parts& errors) const;
+    void add_magnified_errors(u64 count, double right_period, Parts& errors) const;
     /// The place that a part is kept and booked in.
     std::size_t home_of(std::size_t part) const;
     void note_progress(double error);

@@ -25,7 +25,7 @@ namespace pmusim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, settings, seed_offset, cpus, event, alone, period, frequency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sign, symptom, event, measure, amount, share, severity, harmful, text,
                                    evidence, function, moment, recurs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Work, ending, exit_status, user_instructions, seconds, cpu_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWork, ending, exit_status, user_instructions, seconds, cpu_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventFigures, samples, expected_samples, count, raw_count, true_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest::Event, figures, ledger, profile_errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest, work, events, signs)

@@ -231,7 +231,7 @@ void add_explanation(Json& report, const RunPlan& plan, const RunResult& result)
             event["note"] = note->text;
         }
     }
-    const Work work = work_of(result);
+    const RunWork work = work_of(result);
     report["ending"] = work.ending;
     if (result.killed_by) {
         report["signal"] = *result.killed_by;
