@@ -152,7 +152,6 @@ void EvidenceWriter::tell_stopped_tick() {
 }
 
 void EvidenceWriter::tell_cpus_without_pmu() {
-    tell_stretch(Loss::no_pmu, "the event had been without a PMU");
     say("{} of the {} events happened on CPUs whose PMU the kernel does not use.",
         grouped(ledger_.events_without_pmu), grouped(reading_.true_count));
 }

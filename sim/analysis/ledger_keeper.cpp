@@ -53,6 +53,7 @@ LedgerKeeper::LedgerKeeper(const RunPlan& plan)
               .longest_tick = (machine.kernel.tick.period() * 3 / 2 + machine.kernel.tick.jitter) *
                               picoseconds_per_nanosecond,
               .last_ticks = std::vector<Picoseconds>(machine.board.cpus),
+              .unsupported_is_unopened = machine.board.pmu.is_shared && !plan.measurement.cpus.empty(),
               .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
     interrupt_overhead_ = cpu.time_of(cycles_of(machine.kernel, Routine::irq_entry) +
                                       cycles_of(machine.kernel, Routine::irq_dispatch) +

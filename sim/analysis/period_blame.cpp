@@ -170,10 +170,13 @@ void PeriodBlame::share_among_dead_times(double error, Parts& errors) const {
 }
 
 void PeriodBlame::loaded(u64 period) {
-    latest_.parts[period_ == 0 ? start_up : unexplained] +=
-        static_cast<double>(period) - static_cast<double>(period_);
-    period_ = period;
-    finished_ = std::exchange(loaded_, latest_);
+    if (period_ == 0) {
+        period_ = period;
+        latest_.parts[start_up] = static_cast<double>(period);
+    }
+    finished_ = std::exchange(loaded_, period == period_ ? latest_ : queued_);
+    loaded_.parts[unexplained] += static_cast<double>(period) - loaded_.length();
+    queued();
 }
 
 void PeriodBlame::charge(const Charge& charge) {

@@ -32,7 +32,9 @@ public:
 
     void observed(bool from_tick, const StreamTimes& now);
     void changed(Picoseconds when, u32 cpu, const record::PeriodChange& change);
-    /// The latest period is now on the counter.
+    /// A software event sets the latest period aside, and loads it only when the one under way has ended.
+    void queued() { queued_ = latest_; }
+    /// The latest period, or the one set aside, is now on the counter.
     void loaded(u64 period);
 
     /// Books the surplus of the period on the counter to what made it so.
@@ -78,6 +80,7 @@ private:
 
     u64 period_ = 0;
     Composition latest_;
+    Composition queued_;
     Composition loaded_;
     /// The period that ended last.
     Composition finished_;

@@ -127,13 +127,14 @@ Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttr
     if (ledger.unseen_events != 0) {
         harms[Symptom::lost_interrupts] = static_cast<double>(ledger.unseen_events);
     }
+    if (ledger.events_without_pmu > 0) {
+        harms[Symptom::no_pmu] = static_cast<double>(ledger.events_without_pmu);
+    }
     // The other losses are in a sampling event's ledger.
     if (attributes.samples()) {
         return harms;
     }
-    if (ledger.events_without_pmu > 0) {
-        harms[Symptom::no_pmu] = shortfall;
-    } else if (ledger.waits > 0) {
+    if (ledger.waits > 0) {
         // Scaling up a handful of events is bound to be off by a few, and says little of the others.
         const double noise = std::sqrt(static_cast<double>(reading.true_count) + 1) * noise_deviations;
         if (std::abs(shortfall) > noise) {
@@ -229,7 +230,8 @@ std::vector<Sign> signs_in_count(const RunPlan& plan, const RunResult& result, s
     std::vector<Sign> signs;
     for (const auto& [symptom, events] : with_interrupts_blamed(harms, result)) {
         const double share = std::abs(events) / true_count;
-        signs.push_back({symptom, index, Measure::count, events, share, share});
+        const Measure measure = symptom == Symptom::no_pmu ? Measure::raw_count : Measure::count;
+        signs.push_back({symptom, index, measure, events, share, share});
     }
     return signs;
 }

@@ -53,6 +53,12 @@ void StreamAccount::advance(Picoseconds when, const record::Odometer& truth) {
         return;
     }
     const u64 events = truth.events - before.events;
+    if (state_ == State::unsupported) {
+        (terms_.unsupported_is_unopened ? times_.away : times_.waiting) += elapsed;
+        ledger_.events_without_pmu += events;
+        book_time_off_counter(Loss::no_pmu, terms_.unsupported_is_unopened ? 0 : elapsed, events);
+        return;
+    }
     // Time in which the core's clock stood still. A cycle's worth is only rounding. The kernel counts
     // software events, and would have no more of them to count if the clock ran on.
     const double clocked = static_cast<double>(truth.cycles - before.cycles) * terms_.picoseconds_per_cycle;
@@ -168,6 +174,8 @@ void StreamAccount::receive(Picoseconds when, const record::CounterLoaded& load)
         if (blame_) {
             blame_->loaded(load.period);
         }
+    } else if (blame_ && load.outcome == record::CounterLoaded::Outcome::restart) {
+        blame_->queued();
     }
 }
 

@@ -18,6 +18,8 @@ struct AccountingTerms {
     Picoseconds longest_tick = 0;
     /// For each CPU, since the command started.
     std::vector<Picoseconds> last_ticks;
+    /// The events belong to CPUs that share one interrupt, so Linux does not even open those that get no PMU.
+    bool unsupported_is_unopened = false;
     ClockHealth clock;
 };
 

@@ -53,7 +53,9 @@ std::string lines_of_wrong_interrupts(const std::string& board) {
 
 /// Those that a board can have. Whether one does harm is left to the rest of the command.
 std::vector<Fault> faults_for(Random& random, const std::string& board, bool samples, u64 limit) {
-    const auto set = [](const std::string& key, const std::string& value) { return "--set " + key + "=" + value; };
+    const auto set = [](const std::string& key, const std::string& value) {
+        return "--set " + key + "=" + value;
+    };
     std::vector<Fault> faults = {
         {"no-interrupts", set("board.pmu.declared_interrupts", lines_of_wrong_interrupts(board))},
         {"dropped-ticks", set("kernel.tick.drop_probability", pick(random, {"0.1", "0.3", "0.6"}))},
@@ -61,7 +63,8 @@ std::vector<Fault> faults_for(Random& random, const std::string& board, bool sam
         {"masked-interrupts", set("kernel.irq.masked_percent", pick(random, {"30", "50", "90"}))},
         {"throttled", set("kernel.max_sample_rate", std::to_string(limit))}};
     if (samples) {
-        faults.push_back({"ring-overflow", "-m 1 " + set("kernel.tool.reader_delay_us", pick(random, {"50000", "400000"}))});
+        faults.push_back({"ring-overflow",
+                          "-m 1 " + set("kernel.tool.reader_delay_us", pick(random, {"50000", "400000"}))});
         faults.push_back({"throttled", set("kernel.defects.throttle_never_reset", "true")});
     }
     if (board == "octeon" || board == "malta-34k") {
@@ -87,22 +90,23 @@ std::vector<Fault> faults_for(Random& random, const std::string& board, bool sam
 
 std::string random_events(Random& random, const std::string& board) {
     const bool filters_levels = board == "virt-a53" || board == "octeon" || board == "malta-34k";
-    return pick(random, {"cycles", "cycles", "cycles", "instructions", "branch-misses", "cpu-clock", "cpu-clock",
-                         "task-clock", "page-faults", "context-switches", "cycles,cpu-clock",
-                         "{cycles,instructions}", "cycles,instructions,branches,cycles",
-                         filters_levels ? "cycles:u" : "cpu-clock:u"});
+    return pick(random,
+                {"cycles", "cycles", "cycles", "instructions", "branch-misses", "cpu-clock", "cpu-clock",
+                 "task-clock", "page-faults", "context-switches", "cycles,cpu-clock", "{cycles,instructions}",
+                 "cycles,instructions,branches,cycles", filters_levels ? "cycles:u" : "cpu-clock:u"});
 }
 
 Trial random_trial(Random& random) {
     const std::string board = pick(random, {"pandaboard", "pandaboard-es", "vexpress-a9", "imx6q",
                                             "beagleboard", "virt-a53", "octeon", "malta-34k"});
-    const std::string kernel = pick(random, {"2.6.34", "2.6.37", "3.3-rc1", "3.4", "4.19", "6.1", "6.1", "6.1"});
+    const std::string kernel =
+        pick(random, {"2.6.34", "2.6.37", "3.3-rc1", "3.4", "4.19", "6.1", "6.1", "6.1"});
     Trial trial{.machine = fmt::format("--board {} --kernel {}", board, kernel),
                 .seed = random.below(1000),
                 .events = random_events(random, board),
                 .target = one_in(random, 3) ? "-a" : "",
-                .program = pick(random, {"noploop 0.3", "noploop 1", "spinners 0.2 3", "sleeper 30", "sleeper 80",
-                                         "split 2", "system-calls 30000", "short-job"})};
+                .program = pick(random, {"noploop 0.3", "noploop 1", "spinners 0.2 3", "sleeper 30",
+                                         "sleeper 80", "split 2", "system-calls 30000", "short-job"})};
     const bool counts = one_in(random, 6);
     const bool is_rare = trial.events == "page-faults" || trial.events == "context-switches";
     // perf refuses a frequency above the limit, so a limit that is injected is the frequency itself.
@@ -210,7 +214,8 @@ void check_confirmation(const Trial& trial, const Json& first, const Json& findi
     const std::string measure = what_if["measure"];
     if (measure == "profile") {
         const std::string text = finding["text"];
-        const std::string function = words(text.substr(finding["title"].get<std::string>().size() + 1)).front();
+        const std::string function =
+            words(text.substr(finding["title"].get<std::string>().size() + 1)).front();
         CHECK(std::abs(excess_share(after, function)) < std::abs(excess_share(before, function)) / 2);
         CHECK(number(after["samples"]) > number(before["samples"]) / 2);
         return;
@@ -218,10 +223,12 @@ void check_confirmation(const Trial& trial, const Json& first, const Json& findi
     const double booked = what_if["booked"];
     CHECK((got(after, measure) - got(before, measure)) / booked > 0.5);
     CHECK(std::abs(got(after, measure) / due(after, measure) - 1) <
-          std::abs(got(before, measure) / due(before, measure) - 1) + std::abs(booked) / due(before, measure));
+          std::abs(got(before, measure) / due(before, measure) - 1) +
+              std::abs(booked) / due(before, measure));
     // The figure in the finding must be the one that came back.
     if (other_cures.empty() && measure != "raw_count") {
-        CHECK(std::abs(booked) == Approx(number(finding["share"]) * due(before, measure)).epsilon(0.01).margin(1));
+        CHECK(std::abs(booked) ==
+              Approx(number(finding["share"]) * due(before, measure)).epsilon(0.01).margin(1));
     }
 }
 
@@ -234,11 +241,15 @@ bool did_harm(const Json& with, const Json& without, const std::string& measure)
         if (due(bad, measure) == 0 || due(good, measure) == 0) {
             continue;
         }
-        const auto error = [&](const Json& event) { return std::abs(got(event, measure) / due(event, measure) - 1); };
+        const auto error = [&](const Json& event) {
+            return std::abs(got(event, measure) / due(event, measure) - 1);
+        };
         const double harm = std::min((error(bad) - error(good)) * due(good, measure),
                                      std::abs(got(bad, measure) - got(good, measure)));
         const double size = std::max(std::abs(got(good, measure)), 1.0);
-        const auto pile = [&](const Json& event) { return excess_share(event, "_raw_spin_unlock_irqrestore"); };
+        const auto pile = [&](const Json& event) {
+            return excess_share(event, "_raw_spin_unlock_irqrestore");
+        };
         if (harm > std::max(size / 10, 3 * std::sqrt(size)) ||
             (measure == "samples" && got(bad, measure) >= 200 && pile(bad) - pile(good) > 0.1)) {
             return true;
@@ -265,10 +276,11 @@ void check_named(const Trial& trial, const Json& first, std::size_t index, Tally
     }
     const std::string& id = trial.faults[index].id;
     const Json& findings = first["findings"];
-    const bool is_named =
-        std::any_of(findings.begin(), findings.end(), [&](const Json& finding) { return finding["id"] == id; });
+    const bool is_named = std::any_of(findings.begin(), findings.end(),
+                                      [&](const Json& finding) { return finding["id"] == id; });
 
-    // Any change sends a run's random draws another way, so a difference that most other seeds lack is no harm.
+    // Any change sends a run's random draws another way, so a difference that most other seeds lack is no
+    // harm.
     unsigned repeats = 0;
     for (u64 seed = 2001; !is_named && seed <= 2005; ++seed) {
         with.seed = without.seed = seed;
@@ -277,7 +289,8 @@ void check_named(const Trial& trial, const Json& first, std::size_t index, Tally
     const bool is_chance = !is_named && repeats < 3;
     ++(is_chance ? tally.by_chance : tally.harmful);
     if (is_chance) {
-        WARN(fmt::format("{} made a difference with only {} of 5 other seeds: {}", id, repeats, trial.options()));
+        WARN(fmt::format("{} made a difference with only {} of 5 other seeds: {}", id, repeats,
+                         trial.options()));
     }
     CAPTURE(id, first["verdict"]);
     CHECK((is_named || is_chance));
@@ -311,9 +324,10 @@ TEST_CASE("explain keeps its promises on random commands") {
         };
         CHECK_NOTHROW(check());
     }
-    fmt::print("{} runs from seed {}: {} confirmations checked; {} faults injected, of which {} did harm and {} "
-               "more made a difference by chance\n",
-               runs, seed, tally.confirmed, tally.faults, tally.harmful, tally.by_chance);
+    fmt::print(
+        "{} runs from seed {}: {} confirmations checked; {} faults injected, of which {} did harm and {} "
+        "more made a difference by chance\n",
+        runs, seed, tally.confirmed, tally.faults, tally.harmful, tally.by_chance);
     CHECK(tally.confirmed > runs / 10);
     CHECK(tally.harmful > runs / 20);
 }

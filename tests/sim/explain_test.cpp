@@ -82,14 +82,22 @@ TEST_CASE("explain names each fault and nothing else") {
          "--board imx6q -c 200003 --set kernel.irq.masked_percent=40 system-calls 100000"},
         {"idle-cpus", "--board octeon -a -F 500 noploop 2"},
         {"aliasing", "--board octeon -e instructions:u -c 20000600 split"},
-        {"pmu-paused", "--board malta-34k -c 10000 noploop 0.5"},
     }));
     check_findings(options, {id}, true);
 }
 
-TEST_CASE("explain names a storm of interrupts") {
-    check_findings("--board octeon -c 300 --set kernel.max_sample_rate=10000000 --max-time 0.03 noploop 1",
-                   {"interrupt-storm"}, true, 124);
+TEST_CASE("a lower rate avoids a loss but confirms nothing") {
+    const auto [id, options, status] = GENERATE(table<std::string, std::string, int>({
+        {"interrupt-storm", "--board octeon -c 300 --set kernel.max_sample_rate=10000000 --max-time 0.03",
+         124},
+        {"pmu-paused", "--board malta-34k -c 10000", 0},
+    }));
+    const Json report = report_of("explain -N " + options + " noploop 0.5", status);
+    CAPTURE(report["findings"]);
+    REQUIRE(ids_in(report) == Ids{id});
+    CHECK_FALSE(report["findings"][0]["evidence"].empty());
+    CHECK(report["findings"][0]["what_if"]["outcome"] == "avoided");
+    CHECK(report["findings"][0]["what_if"]["confirmed"] == false);
 }
 
 TEST_CASE("explain names causes that cannot be switched off") {
@@ -132,7 +140,8 @@ TEST_CASE("a healthy run has no finding on any board") {
 TEST_CASE("a healthy run has no finding with a thread on each CPU") {
     const std::string board = GENERATE("vexpress-a9", "imx6q", "virt-a53");
     const std::string rate = GENERATE("-F 1000", "-a -c 1000003");
-    check_findings("--board " + board + " " + rate + " spinners 2 4", {}, false);
+    check_findings("--board " + board + " --set board.pmu.rotate_affinity=true " + rate + " spinners 2 4", {},
+                   false);
 }
 
 TEST_CASE("overflows that keep step with the tick are not taken for skid") {
