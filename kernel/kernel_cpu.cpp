@@ -1,5 +1,7 @@
 #include "kernel/kernel_cpu.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "kernel/kernel_text.hpp"
@@ -8,6 +10,20 @@ namespace pmusim {
 namespace {
 
 constexpr u64 whole_percent = 100;
+
+/// Returns a number with the given mean, and a standard deviation of about as much. A routine's time is
+/// mostly near its least, and has a long tail of cache misses and extra work, so this is close to an
+/// exponential distribution: each step of two thirds of the mean is half as likely as the one before.
+u64 draw_skewed(Random& random, u64 mean) {
+    constexpr unsigned fraction_bits = 16;
+    constexpr unsigned most_steps = 7;
+    // The steps average 1 - 2^-most_steps, and the fraction a half.
+    constexpr u64 mean_draw = bit(fraction_bits) - bit(fraction_bits - most_steps) + bit(fraction_bits - 1);
+    const u64 bits = random.next();
+    const u64 steps = std::countr_zero(bits >> fraction_bits | bit(most_steps));
+    const u64 draw = steps << fraction_bits | (bits & low_mask(fraction_bits));
+    return (mean * draw + mean_draw / 2) / mean_draw;
+}
 
 }  // namespace
 
@@ -32,17 +48,24 @@ void KernelCpu::delegate_emulation() {
     processor_.delegate_emulation(cost, routine);
 }
 
+u64 KernelCpu::draw_cycles(Routine routine, const RoutineSettings& settings) {
+    const bool is_warm = std::exchange(has_run_[static_cast<std::size_t>(routine)], true);
+    const u64 fixed = settings.cost[Event::cycles] - settings.varying_cycles;
+    return fixed + draw_skewed(cost_variation_, settings.varying_cycles) +
+           (is_warm ? 0 : settings.cold_cycles);
+}
+
 void KernelCpu::run(Routine routine, u64 times) {
     const RoutineSettings& settings = commons_.settings.routines[static_cast<std::size_t>(routine)];
-    if (settings.cold_cost[Event::cycles] == 0) {
+    if (settings.cost[Event::cycles] + settings.cold_cycles == 0) {
         return;
     }
     const bool open = settings.interruptible && !in_handler_;
     const u64 masked_percent = routine == Routine::irq_restore ? 0 : commons_.settings.irq.masked_percent;
+    EventCounts cost = settings.cost;
     for (u64 round = 0; round < times; ++round) {
-        const bool is_warm = std::exchange(has_run_[static_cast<std::size_t>(routine)], true);
-        KernelWork work{is_warm ? settings.cost : settings.cold_cost, static_cast<u32>(routine)};
-        const u64 cycles = work.cost[Event::cycles];
+        const u64 cycles = cost[Event::cycles] = draw_cycles(routine, settings);
+        KernelWork work{cost, static_cast<u32>(routine)};
         if (open) {
             spend_open(routine, work, cycles - scale(cycles, masked_percent, whole_percent));
         }

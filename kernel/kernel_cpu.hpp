@@ -23,8 +23,8 @@ struct KernelCommons {
 /// Runs kernel code on one CPU: spends routines, and takes interrupts wherever they are not masked.
 class KernelCpu final : public CpuServices {
 public:
-    KernelCpu(Processor& processor, const KernelCommons& commons, Tick tick)
-        : processor_(processor), commons_(commons), tick_(std::move(tick)) {}
+    KernelCpu(Processor& processor, const KernelCommons& commons, Tick tick, Random cost_variation)
+        : processor_(processor), commons_(commons), tick_(std::move(tick)), cost_variation_(cost_variation) {}
 
     void enter_from_user();
     void leave_for_user();
@@ -47,6 +47,8 @@ public:
     void leave_idle() override { tick_.start(*this); }
 
 private:
+    /// Returns the cycles of the routine's next run.
+    u64 draw_cycles(Routine routine, const RoutineSettings& settings);
     /// Takes the interrupts that come in the work's first `open_cycles`, and stops at one that comes later.
     void spend_open(Routine routine, KernelWork& work, u64 open_cycles);
     /// Finishes the work, with no interrupt but an NMI.
@@ -57,6 +59,7 @@ private:
     Processor& processor_;
     const KernelCommons& commons_;
     Tick tick_;
+    Random cost_variation_;
     Interrupted interrupted_;
     bool in_handler_ = false;
     /// Masked code is letting NMIs in.

@@ -7,35 +7,42 @@
 
 namespace pmusim {
 
-// The stretches of Linux that take time. A kernel's file gives each its symbol, its cost and its interrupt
-// mask.
-#define PMUSIM_ROUTINES(ROUTINE)                                            \
-    ROUTINE(idle)                                                           \
-    ROUTINE(irq_entry)                                                      \
-    ROUTINE(irq_dispatch) /* for each interrupt, of several in one entry */ \
-    ROUTINE(irq_exit)                                                       \
-    ROUTINE(timer_interrupt) /* up to the first expired timer */            \
-    ROUTINE(tick)            /* up to the point where perf sees the tick */ \
-    ROUTINE(tick_tail)                                                      \
-    ROUTINE(timer_program)                                                  \
-    ROUTINE(softirq)                                                        \
-    ROUTINE(perf_adjust)                                                    \
-    ROUTINE(perf_schedule)                                                  \
-    ROUTINE(pmu_interrupt) /* up to the first counter's reload */           \
-    ROUTINE(perf_overflow)                                                  \
-    ROUTINE(perf_output)                                                    \
-    ROUTINE(system_call)                                                    \
-    ROUTINE(irq_restore) /* the end of a critical section */                \
-    ROUTINE(file_io)                                                        \
-    ROUTINE(copy_kilobyte) /* between kernel and user memory */             \
-    ROUTINE(memory_map)                                                     \
-    ROUTINE(page_fault)                                                     \
-    ROUTINE(signal_delivery)                                                \
-    ROUTINE(context_switch)                                                 \
-    ROUTINE(fork)                                                           \
-    ROUTINE(exec)                                                           \
-    ROUTINE(exit)                                                           \
-    ROUTINE(emulate_float)                                                  \
+// The stretches of Linux that take time. The files in configs/costs/ give each its symbol, its cost and its
+// interrupt mask.
+#define PMUSIM_ROUTINES(ROUTINE)                                                    \
+    ROUTINE(idle)      /* each time round the idle loop */                          \
+    ROUTINE(idle_exit) /* when a task has come */                                   \
+    ROUTINE(irq_entry)                                                              \
+    ROUTINE(irq_dispatch) /* for each interrupt, of several in one entry */         \
+    ROUTINE(irq_exit)                                                               \
+    ROUTINE(timer_interrupt) /* up to the first expired timer */                    \
+    ROUTINE(tick)            /* up to the point where perf sees the tick */         \
+    ROUTINE(tick_tail)                                                              \
+    ROUTINE(timer_program)                                                          \
+    ROUTINE(softirq)                                                                \
+    ROUTINE(perf_adjust)                                                            \
+    ROUTINE(perf_switch) /* at either end of a switch, outside the PMU's pause */   \
+    ROUTINE(perf_schedule)                                                          \
+    ROUTINE(pmu_interrupt) /* up to the first counter's reload */                   \
+    ROUTINE(perf_overflow)                                                          \
+    ROUTINE(perf_output)                                                            \
+    ROUTINE(system_call)                                                            \
+    ROUTINE(irq_restore) /* the end of a critical section */                        \
+    ROUTINE(file_io)                                                                \
+    ROUTINE(path_lookup)   /* on top of file_io */                                  \
+    ROUTINE(copy_kilobyte) /* between kernel and user memory */                     \
+    ROUTINE(memory_map)                                                             \
+    ROUTINE(page_fault)                                                             \
+    ROUTINE(signal_delivery)                                                        \
+    ROUTINE(wake_up)                                                                \
+    ROUTINE(pick_next_task)                                                         \
+    ROUTINE(context_switch) /* once as a task leaves, and once as the next comes */ \
+    ROUTINE(fork)                                                                   \
+    ROUTINE(copy_address_space)                                                     \
+    ROUTINE(free_address_space)                                                     \
+    ROUTINE(exec)                                                                   \
+    ROUTINE(exit)                                                                   \
+    ROUTINE(emulate_float)                                                          \
     ROUTINE(emulate_unaligned)
 
 enum class Routine : u8 { PMUSIM_ROUTINES(PMUSIM_ENUMERATOR) };

@@ -13,9 +13,12 @@ namespace pmusim {
 
 struct RoutineSettings {
     std::string symbol;
+    /// The mean of its runs.
     EventCounts cost;
-    /// Of a CPU's first run of it, with nothing of it in the caches.
-    EventCounts cold_cost;
+    /// So many of the mean's cycles are drawn anew for each run.
+    u64 varying_cycles = 0;
+    /// A CPU's first run of it takes this much longer, as nothing of it is in the caches.
+    u64 cold_cycles = 0;
     bool interruptible = false;
 };
 

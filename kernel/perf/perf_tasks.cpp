@@ -131,6 +131,9 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
             events_on(cpu).start(cpu, *followed.context);
         }
     }
+    if (followed.context->counting) {
+        cpu.run(Routine::perf_switch);
+    }
     if (std::exchange(followed.last_cpu, index).value_or(index) != index) {
         software_.happened(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
     }
@@ -138,6 +141,9 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
 
 // Models Linux's `perf_event_context_sched_out`.
 void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) {
+    if (events_on(cpu).task_context()->counting) {
+        cpu.run(Routine::perf_switch);
+    }
     software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     EventContext& context = *events_on(cpu).task_context();
     // Two tasks with copies of the same events swap them, so that they can stay on the PMU.

@@ -146,6 +146,10 @@ void end_task(const Context& context) {
     const bool ends_run = process.pid == first_task.pid && process.ending;
     const Usage usage = task.usage(ends_run ? 0 : context.cpu.clock());
     system.observer.exited(context.cpu, task.id, parent_of(process));
+    // The task's events have ended, so they do not count this.
+    if (!ends_run && process.tasks.size() == 1) {
+        context.cpu.run(Routine::free_address_space);
+    }
 
     // From here on no time passes, so others see the task either whole or gone.
     leave_memory(context);

@@ -150,6 +150,9 @@ private:
         system_.observer.went_idle(cpu);
         if (system_.scheduler.may_idle(cpu)) {
             cpu.idle();
+            if (!system_.scheduler.may_idle(cpu)) {
+                cpu.run(Routine::idle_exit);
+            }
         }
     }
 

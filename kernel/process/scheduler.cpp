@@ -1,6 +1,7 @@
 #include "kernel/process/scheduler.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pmusim::process {
 namespace {
@@ -87,6 +88,7 @@ void Scheduler::wake(Task& task) {
     const bool slept = std::exchange(task.state, TaskState::runnable) == TaskState::sleeping;
     if (slept && queues_[task.cpu].current != &task) {
         enqueue(task);
+        ++unpaid_wake_ups_;
     }
 }
 
@@ -111,6 +113,9 @@ void Scheduler::set_affinity(Task& task, u64 allowed_cpus) {
 }
 
 void Scheduler::send_kicks(CpuServices& cpu) {
+    if (unpaid_wake_ups_ != 0) {
+        cpu.run(Routine::wake_up, std::exchange(unpaid_wake_ups_, 0));
+    }
     while (unsent_kicks_ != 0) {
         const unsigned target = std::countr_zero(unsent_kicks_);
         unsent_kicks_ &= ~bit(target);
@@ -208,6 +213,7 @@ bool Scheduler::switch_to_next(CpuServices& cpu) {
 
 void Scheduler::switch_out(CpuServices& cpu) {
     RunQueue& queue = queue_of(cpu);
+    cpu.run(Routine::pick_next_task);
     Task& task = *queue.current;
     ++(task.state == TaskState::sleeping ? task.sleeps : task.preemptions);
     cpu.run(Routine::context_switch);

@@ -85,6 +85,8 @@ private:
     void switch_out(CpuServices& cpu);
 
     std::vector<RunQueue> queues_;
+    /// So many tasks have been woken since the last send_kicks(), which spends the time for it.
+    u64 unpaid_wake_ups_ = 0;
     /// One bit for each CPU.
     u64 unsent_kicks_ = 0;
     const InstructionSet& instruction_set_;

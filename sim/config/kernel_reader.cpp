@@ -1,57 +1,13 @@
-#include <algorithm>
-#include <cctype>
-
 #include <fmt/format.h>
 
 #include "sim/config/event_names.hpp"
 #include "sim/config/machine.hpp"
+#include "sim/config/routine_reader.hpp"
 
 namespace pmusim {
 namespace {
 
 constexpr u64 nanoseconds_per_microsecond = 1'000;
-constexpr u64 mix_instructions = 1'000;
-
-EventCounts read_instruction_mix(Settings& settings) {
-    EventCounts mix;
-    for (const std::string& name : settings.children("kernel.instruction_mix")) {
-        const std::string key = "kernel.instruction_mix." + name;
-        mix.counts[settings.index_among(key, name, event_names)] =
-            settings.integer(key, {0, 100 * mix_instructions});
-    }
-    return mix;
-}
-
-RoutineSettings read_routine(Settings& settings, Routine which, const EventCounts& mix) {
-    constexpr u64 most_cycles = 1'000'000'000;
-    const std::string table =
-        fmt::format("kernel.routines.{}.", routine_names[static_cast<std::size_t>(which)]);
-    RoutineSettings routine{.symbol = settings.text(table + "symbol")};
-    const auto is_symbol_letter = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || letter == '_';
-    };
-    if (routine.symbol.empty() || !std::ranges::all_of(routine.symbol, is_symbol_letter)) {
-        settings.reject(table + "symbol", "must be letters, digits and underscores");
-    }
-    const u64 instructions = settings.integer(table + "instructions", {0, most_cycles});
-    for (std::size_t event = 0; event < event_count; ++event) {
-        routine.cost.counts[event] = instructions * mix.counts[event] / mix_instructions;
-    }
-    routine.cost[Event::instructions] = instructions;
-    // A kernel's file may count the dispatch as a part of the entry.
-    const u64 least_cycles = which == Routine::irq_dispatch && instructions == 0 ? 0 : 1;
-    routine.cost[Event::cycles] = settings.integer(table + "cycles", {least_cycles, most_cycles});
-    routine.cold_cost = routine.cost;
-    if (const std::string key = table + "cold_cycles"; settings.has(key)) {
-        routine.cold_cost[Event::cycles] += settings.integer(key, {0, most_cycles});
-    }
-    routine.interruptible = settings.choice<bool>(table + "interrupts", {"masked", "open"});
-    if (routine.interruptible && !may_be_interrupted(which)) {
-        settings.reject(table + "interrupts",
-                        "this routine shares its state with interrupt handlers and must be masked");
-    }
-    return routine;
-}
 
 TickSettings read_tick(Settings& settings) {
     TickSettings tick;
@@ -148,10 +104,7 @@ KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
         .driver = read_driver(settings, core.pmu),
         .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock"),
         .timer_slack = settings.integer("kernel.timer_slack_ns", {0, nanoseconds_per_second})};
-    const EventCounts mix = read_instruction_mix(settings);
-    for (std::size_t routine = 0; routine < kernel.routines.size(); ++routine) {
-        kernel.routines[routine] = read_routine(settings, static_cast<Routine>(routine), mix);
-    }
+    kernel.routines = read_routines(settings);
     return kernel;
 }
 

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include "sim/config/built_in_files.hpp"
+#include "sim/config/routine_reader.hpp"
 #include "sim/config/settings_file.hpp"
 
 namespace pmusim {
 namespace {
 
-/// From weakest to strongest: the fallbacks, the built-in kernel, the PMU, the core, the built-in board, the
-/// user's files, and --set.
+/// From weakest to strongest: the fallbacks, the kernel's costs, the built-in kernel, the PMU, the
+/// core, the built-in board, the user's files, and --set.
 Settings resolve(const MachineChoice& choice) {
     const Layers board = load_layers("board", choice.board);
     const Layers kernel = load_layers("kernel", choice.kernel);
@@ -23,16 +24,29 @@ Settings resolve(const MachineChoice& choice) {
     }
 
     const Layers core = load_layers_named_by("core", chosen, "board.core");
-    Settings resolved = chosen;
-    const std::string fallbacks = "configs/fallbacks.toml";
-    resolved.override_with(parse_settings(built_in_files().at(fallbacks), fallbacks));
-    resolved.override_with(kernel.built_in);
+    Settings given = chosen;
+    given.override_with(kernel.built_in);
     if (!core.built_in_name.empty()) {
-        resolved.override_with(load_layers("pmu", core.built_in_name).built_in);
+        given.override_with(load_layers("pmu", core.built_in_name).built_in);
     }
-    resolved.override_with(core.built_in);
-    resolved.override_with(core.user);
-    resolved.override_with(chosen);
+    given.override_with(core.built_in);
+    given.override_with(core.user);
+    given.override_with(chosen);
+
+    const std::string fallbacks_path = "configs/fallbacks.toml";
+    const Settings fallbacks = parse_settings(built_in_files().at(fallbacks_path), fallbacks_path);
+    Settings resolved = chosen;
+    resolved.override_with(fallbacks);
+    resolved.override_with(given);
+    // Reading marks a key as used, so it is done on a copy.
+    Settings without_costs = resolved;
+    resolved.override_with(load_layers("cost", read_name_of_costs(without_costs)).built_in);
+    // A kernel's file that extends no built-in one has costs of its own, and the routines that it leaves out
+    // are free.
+    if (kernel.built_in_name.empty()) {
+        resolved.override_with(fallbacks);
+    }
+    resolved.override_with(given);
     return resolved;
 }
 

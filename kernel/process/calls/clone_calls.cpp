@@ -91,6 +91,9 @@ void store_tid(const Call& call, Process& process, u64 address, u32 tid) {
 u32 make_child(Call& call, const CloneRequest& request) {
     check(call, request);
     call.cpu.run(Routine::fork);
+    if (!request.has(CLONE_VM)) {
+        call.cpu.run(Routine::copy_address_space);
+    }
     System& system = call.system;
     const u32 tid = system.tasks.unused_id();
     Process& process = request.has(CLONE_THREAD) ? call.process() : add_child_process(call, request, tid);

@@ -13,10 +13,10 @@ OpenFile& file_argument(Call& call, unsigned index);
 /// Throws `error` if it is not one of the host's.
 HostFile& host_file_argument(Call& call, unsigned index, int error);
 
-/// Spends the time for copying so many bytes.
+/// Spends the time for copying so many bytes, to the nearest kilobyte. That for a few bytes is in file_io.
 inline void charge_copy(Call& call, u64 bytes) {
     constexpr u64 kilobyte = 1024;
-    call.cpu.run(Routine::copy_kilobyte, divide_rounding_up(bytes, kilobyte));
+    call.cpu.run(Routine::copy_kilobyte, (bytes + kilobyte / 2) / kilobyte);
 }
 
 /// Without what would make a run depend on the host's file system.

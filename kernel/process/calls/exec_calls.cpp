@@ -118,6 +118,7 @@ void replace_program(Call& call, Loaded loaded, const std::string& name) {
     task.name = std::filesystem::path(name).filename().string().substr(0, longest_task_name);
     call.registers() = loaded.registers;
     call.cpu.processor().set_address_space(process.space);
+    call.cpu.run(Routine::free_address_space);
     call.begin_program();
 }
 

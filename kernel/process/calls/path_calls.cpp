@@ -39,9 +39,14 @@ private:
     mode_t own_;
 };
 
+void charge_look_up(Call& call) {
+    call.cpu.run(Routine::file_io);
+    call.cpu.run(Routine::path_lookup);
+}
+
 /// The time is spent first, so that what is then found is still there when it is used.
 PathArgument begin_look_up(Call& call, unsigned index, int flags = 0) {
-    call.cpu.run(Routine::file_io);
+    charge_look_up(call);
     return path_argument(call, index, flags);
 }
 
@@ -64,7 +69,7 @@ struct stat status_of(const Place& place) {
 struct stat status_at(Call& call, int flags) {
     const PathArgument name = path_argument(call, 0, flags);
     if (!name.path.empty()) {
-        call.cpu.run(Routine::file_io);
+        charge_look_up(call);
     }
     return status_of(locate(call, name));
 }

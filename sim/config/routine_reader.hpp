@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernel/settings.hpp"
+#include "sim/config/settings.hpp"
+
+namespace pmusim {
+
+/// Returns the name of the file in configs/costs/ that kernel.costs chooses for the core's PMU.
+std::string read_name_of_costs(Settings& settings);
+
+/// Reads kernel.routines, and the mixes of events that they name.
+std::array<RoutineSettings, routine_names.size()> read_routines(Settings& settings);
+
+}  // namespace pmusim
