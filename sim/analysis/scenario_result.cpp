@@ -78,8 +78,7 @@ FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> 
     std::vector<double> sorted = result.values;
     std::ranges::sort(sorted);
     result.median = std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
-    result.accepted =
-        !figure.accept || (result.median >= figure.accept->first && result.median <= figure.accept->second);
+    result.accepted = figure.accepts(result.median);
     return result;
 }
 

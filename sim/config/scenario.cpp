@@ -1,6 +1,8 @@
 #include "sim/config/scenario.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <iterator>
 #include <limits>
 #include <sstream>
@@ -36,7 +38,8 @@ std::vector<std::string> read_pointers(Settings& settings, const std::string& ke
 /// `earlier` has the names of the figures before it.
 Scenario::Figure read_figure(Settings& settings, const std::string& table,
                              const std::vector<std::string>& earlier) {
-    constexpr std::array<std::string_view, 4> bases = {"predicted", "fitted", "hypothesis", "not reproduced"};
+    constexpr std::array<std::string_view, 5> bases = {"predicted", "fitted", "hypothesis", "illustrative",
+                                                       "not reproduced"};
     Scenario::Figure figure{
         .name = settings.text(table + ".name"),
         .at = read_pointers(settings, table + ".at"),
@@ -46,7 +49,7 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table,
         .relative_to = text_or(settings, table + ".relative_to", ""),
         .as_error = settings.has(table + ".as_error") && settings.flag(table + ".as_error"),
         .published = text_or(settings, table + ".published", ""),
-        .basis = text_or(settings, table + ".basis", "predicted"),
+        .basis = text_or(settings, table + ".basis", "unstated"),
         .place = settings.place_of(table + ".at")};
     if (figure.divided_by == 0) {
         settings.reject(table + ".divided_by", "nothing can be divided by 0");
@@ -58,7 +61,9 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table,
     if (settings.has(table + ".over")) {
         figure.over = read_pointers(settings, table + ".over");
     }
-    settings.index_among(table + ".basis", figure.basis, bases);
+    if (const std::string key = table + ".basis"; settings.has(key)) {
+        settings.index_among(key, figure.basis, bases);
+    }
     if (const std::string key = table + ".accept"; settings.has(key)) {
         const std::vector<double> range = settings.numbers(key);
         if (range.empty() || range.size() > 2 || range.front() > range.back()) {
@@ -100,6 +105,15 @@ Scenario::Run read_run(Settings& settings, const std::string& table, std::vector
 }
 
 }  // namespace
+
+std::optional<double> Scenario::Figure::published_number() const {
+    std::string digits = published;
+    std::erase_if(digits, [](char letter) { return letter == ',' || letter == '~'; });
+    double number = 0;
+    const bool is_number =
+        std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc();
+    return is_number && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
 
 std::string Scenario::Run::title() const {
     return (label.empty() ? command : label) + (note.empty() ? "" : ", " + note);

@@ -27,10 +27,18 @@ struct Scenario {
         bool as_error = false;
         std::string published;
         std::optional<std::pair<double, double>> accept;
-        /// "predicted", "fitted", "hypothesis" or "not reproduced".
+        /// "predicted", "fitted", "hypothesis", "illustrative" or "not reproduced". It is "unstated" if the
+        /// file does not say.
         std::string basis;
         /// Where its `at` is in the file, for a message.
         std::string place;
+
+        /// A figure that has no range accepts any value.
+        bool accepts(double value) const {
+            return !accept || (value >= accept->first && value <= accept->second);
+        }
+        /// Returns the number that `published` starts with, if there is one.
+        std::optional<double> published_number() const;
     };
 
     struct Run {

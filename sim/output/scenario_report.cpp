@@ -44,10 +44,19 @@ std::string paragraph(const std::string& text) {
 }
 
 std::string verdict_text(const Scenario::Figure& figure, const FigureResult& result) {
+    std::string basis = figure.basis == "unstated" ? "no basis stated" : figure.basis;
     if (!figure.accept) {
-        return figure.basis;
+        return basis;
     }
-    return fmt::format("{}, {}", result.accepted ? "ok" : "OUT OF RANGE", figure.basis);
+    if (!result.accepted) {
+        return "OUT OF RANGE, " + basis;
+    }
+    // "ok" beside a published figure says that the two agree, which a range that leaves it out cannot show.
+    const std::optional<double> published = figure.published_number();
+    if (figure.basis == "illustrative") {
+        return "in range, " + basis;
+    }
+    return (!published || figure.accepts(*published) ? "ok, " : "in range but not as published, ") + basis;
 }
 
 }  // namespace
