@@ -1,5 +1,4 @@
 #include "base/error.hpp"
-#include "interrupts/gic_registers.hpp"
 #include "interrupts/snoop_control_unit.hpp"
 #include "sim/boot/boot_plan.hpp"
 
@@ -10,10 +9,9 @@ BootDevices::ClockedDevice read_device(Machine& machine, const std::string& tabl
     constexpr Bounds addresses{0, low_mask(48)};
     constexpr Bounds rates{1000, low_mask(32)};
     constexpr Bounds nanoseconds{0, 100'000};
-    const Bounds lines{gic::first_spi, gic::first_spi + machine.board.gic.shared_interrupts - 1};
     Settings& settings = machine.settings;
     return {.place = {settings.integer(table + ".address", addresses),
-                      static_cast<u32>(settings.integer(table + ".interrupt", lines))},
+                      read_line(settings, table + ".interrupt", machine.board, false)},
             .hz = settings.integer(table + ".hz", rates),
             .access = settings.scaled(table + ".access_ns", picoseconds_per_nanosecond, nanoseconds)};
 }

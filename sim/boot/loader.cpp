@@ -104,9 +104,8 @@ Payload lay_out(const BootMachine& machine, BootRequest request) {
     Image& image = request.image;
     const BoardDescription& board = machine.board;
     if (!image.instruction_set.empty() && image.instruction_set != machine.core.instruction_set) {
-        throw Error("{} is {} for {}, but the cores of {} run {}; use --board {}", image.path,
-                    image.description(), image.instruction_set, machine.choice.board,
-                    machine.core.instruction_set, default_board_for(image));
+        throw Error("{} is {} for {}, but {}", image.path, image.description(), image.instruction_set,
+                    machine.instruction_set_conflict(image.instruction_set, default_board_for(image)));
     }
     const bool is_elf = image.kind == Image::Kind::elf;
     is_elf ? check_elf_places(machine, image) : place_raw_image(machine, image);

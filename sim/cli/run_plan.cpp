@@ -82,8 +82,8 @@ Machine machine_for(const CommandLine& line, const std::string& program) {
     }
     Machine machine = load_machine(choice);
     if (needed && *needed != machine.core.instruction_set) {
-        throw Error("{} is a program for {}, but the cores of {} run {}; use --board {}, or build it for {}",
-                    program, *needed, choice.board, machine.core.instruction_set, board_for(*needed),
+        throw Error("{} is a program for {}, but {}, or build it for {}", program, *needed,
+                    machine.instruction_set_conflict(*needed, board_for(*needed)),
                     machine.core.instruction_set);
     }
     return machine;

@@ -21,6 +21,8 @@ constexpr Bounds ram_addresses{0, low_mask(40)};
 constexpr Bounds addresses{0, low_mask(49)};
 constexpr Bounds counter_rates{1000, 4000 * hz_per_mhz};
 constexpr Bounds clock_dividers{1, 256};
+constexpr unsigned gic_ids_per_register = 32;
+constexpr unsigned most_shared_interrupts = 960;
 
 using ControllerKind = Platform::Controller::Kind;
 using TimerKind = Platform::Timer::Kind;
@@ -68,15 +70,54 @@ void read_memory(Settings& settings, BoardDescription& board) {
     board.memory_timing = read_memory_timing(settings, Clock(board.cpu_hz));
 }
 
+/// Private inputs are those of which each CPU has a copy.
+Bounds input_bounds(const BoardDescription& board, bool is_private) {
+    if (board.controller.kind == ControllerKind::omap_intc) {
+        return {0, omap_intc::line_count - 1};
+    }
+    if (board.controller.kind == ControllerKind::mips_cp0) {
+        return {mips_cp0::first_hardware_line, mips_cp0::line_count - 1};
+    }
+    return is_private ? Bounds{gic::first_ppi, gic::first_spi - 1}
+                      : Bounds{gic::first_spi, gic::first_spi + board.gic.shared_interrupts - 1};
+}
+
+/// The change of settings after which a GIC would have `line` where it is wanted, or nothing.
+std::string advice_for_gic_line(const std::string& key, u64 line, bool is_private) {
+    const bool is_pmus = key.starts_with("board.pmu.");
+    if (line < gic::first_ppi || line >= gic::first_spi + most_shared_interrupts) {
+        return "";
+    }
+    if (line < gic::first_spi) {
+        return fmt::format("; {} is private to each CPU{}", line,
+                           is_pmus ? ", and needs board.pmu.route = \"private\"" : "");
+    }
+    if (is_private) {
+        return fmt::format("; {} is shared by all CPUs{}", line,
+                           is_pmus ? ", and needs another board.pmu.route than \"private\"" : "");
+    }
+    return fmt::format("; for line {}, raise board.gic.shared_interrupts to {}", line,
+                       line / gic_ids_per_register * gic_ids_per_register);
+}
+
+u32 check_line(Settings& settings, const std::string& key, u64 line, const BoardDescription& board,
+               bool is_private) {
+    if (const Bounds bounds = input_bounds(board, is_private); line < bounds.least || line > bounds.most) {
+        const bool has_gic = board.controller.kind == ControllerKind::gic;
+        settings.reject(key, fmt::format("must be from {} to {}{}", bounds.least, bounds.most,
+                                         has_gic ? advice_for_gic_line(key, line, is_private) : ""));
+    }
+    return line;
+}
+
 /// Hands out the interrupt controller's inputs, each to one device.
 class Inputs {
 public:
-    /// Private inputs are those of which each CPU has a copy.
-    Inputs(Settings& settings, Bounds shared, Bounds own)
-        : shared_lines(shared), private_lines(own), settings_(settings) {}
+    Inputs(Settings& settings, const BoardDescription& board) : settings_(settings), board_(board) {}
 
-    u32 read_shared(const std::string& key) { return take(key, settings_.integer(key, shared_lines)); }
-    u32 read_private(const std::string& key) { return take(key, settings_.integer(key, private_lines)); }
+    u32 read_shared(const std::string& key) { return take(key, read_line(settings_, key, board_, false)); }
+    u32 read_private(const std::string& key) { return take(key, read_line(settings_, key, board_, true)); }
+    bool is_taken(u32 line) const { return owners_.contains(line); }
 
     u32 take(const std::string& key, u32 line) {
         if (const auto [owner, added] = owners_.try_emplace(line, key); !added) {
@@ -85,11 +126,9 @@ public:
         return line;
     }
 
-    const Bounds shared_lines;
-    const Bounds private_lines;
-
 private:
     Settings& settings_;
+    const BoardDescription& board_;
     std::map<u32, std::string> owners_;
 };
 
@@ -106,44 +145,41 @@ void allow(Settings& settings, const std::string& prefix, std::initializer_list<
     }
 }
 
-Inputs read_gic(Settings& settings, BoardDescription& board) {
-    constexpr unsigned ids_per_register = 32;
+void read_gic(Settings& settings, BoardDescription& board) {
     BoardDescription::Gic& gic = board.gic;
     board.controller.gic = {settings.integer("board.gic.distributor", addresses),
                             settings.integer("board.gic.cpu_interface", addresses)};
     gic.version = settings.integer("board.gic.version", {1, 2});
-    gic.shared_interrupts = settings.integer("board.gic.shared_interrupts", {ids_per_register, 960});
-    require(settings, gic.shared_interrupts % ids_per_register == 0, "board.gic.shared_interrupts",
-            fmt::format("must be a multiple of {}", ids_per_register));
+    gic.shared_interrupts =
+        settings.integer("board.gic.shared_interrupts", {gic_ids_per_register, most_shared_interrupts});
+    require(settings, gic.shared_interrupts % gic_ids_per_register == 0, "board.gic.shared_interrupts",
+            fmt::format("must be a multiple of {}", gic_ids_per_register));
     gic.priority_bits = settings.integer("board.gic.priority_bits", {4, 8});
     gic.latency = read_nanoseconds(settings, "board.gic.latency_ns");
     board.controller_access = read_nanoseconds(settings, "board.gic.access_ns");
-    return {settings,
-            {gic::first_spi, gic::first_spi + gic.shared_interrupts - 1},
-            {gic::first_ppi, gic::first_spi - 1}};
 }
 
-Inputs read_omap_intc(Settings& settings, BoardDescription& board) {
+void read_omap_intc(Settings& settings, BoardDescription& board) {
     require(settings, board.cpus == 1, "board.cpus", "the OMAP's interrupt controller serves one CPU");
     board.controller.intc_address = settings.integer("board.omap_intc.address", addresses);
     board.controller_access = read_nanoseconds(settings, "board.omap_intc.access_ns");
-    const Bounds lines{0, omap_intc::line_count - 1};
-    return {settings, lines, lines};
 }
 
-Inputs read_cp0_lines(Settings& settings, BoardDescription& board) {
-    const Bounds lines{mips_cp0::first_hardware_line, mips_cp0::line_count - 1};
-    Inputs inputs(settings, lines, lines);
-    if (board.cpus == 1) {
+/// It is read after the other devices. The Octeon's interrupt unit can send the mailboxes to line 2 or 3, so
+/// they move on from a built-in line that the user has given to another device.
+void read_mailbox(Settings& settings, Inputs& inputs, BoardDescription& board) {
+    if (board.controller.kind != ControllerKind::mips_cp0 || board.cpus == 1) {
         settings.pass_over("board.mailbox");
-        return inputs;
+        return;
     }
     require(settings, settings.has("board.mailbox.address"), "board.cpus",
             "several MIPS CPUs need a [board.mailbox], by which to interrupt each other");
+    const std::string key = "board.mailbox.interrupt";
+    const u32 line = read_line(settings, key, board, true);
+    const bool moves = inputs.is_taken(line) && !settings.entries().at(key).is_users;
     board.controller.mailbox = {settings.integer("board.mailbox.address", addresses),
-                                inputs.read_private("board.mailbox.interrupt")};
+                                inputs.take(key, moves ? line + 1 : line)};
     board.controller_access = read_nanoseconds(settings, "board.mailbox.access_ns");
-    return inputs;
 }
 
 /// Reads a choice among kinds of device, and passes over the tables of the kinds not chosen.
@@ -159,15 +195,15 @@ Kind read_kind(Settings& settings, const std::string& key, const std::vector<std
     return kind;
 }
 
-Inputs read_controller(Settings& settings, BoardDescription& board) {
+void read_controller(Settings& settings, BoardDescription& board) {
     board.controller.kind =
         read_kind<ControllerKind>(settings, "board.interrupt_controller", {"gic", "omap-intc", "mips-cp0"},
                                   {"board.gic", "board.omap_intc", "board.mailbox"});
     if (board.controller.kind == ControllerKind::gic) {
-        return read_gic(settings, board);
+        read_gic(settings, board);
+    } else if (board.controller.kind == ControllerKind::omap_intc) {
+        read_omap_intc(settings, board);
     }
-    return board.controller.kind == ControllerKind::omap_intc ? read_omap_intc(settings, board)
-                                                              : read_cp0_lines(settings, board);
 }
 
 void read_timer(Settings& settings, Inputs& inputs, BoardDescription& board) {
@@ -237,16 +273,17 @@ void read_clock_source(Settings& settings, BoardDescription& board) {
 }
 
 /// A line for each CPU. If the PMUs have one line number between them, the list holds just that.
-std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, const Inputs& inputs,
-                                const BoardDescription& board) {
-    const Bounds bounds = board.pmu.is_private ? inputs.private_lines : inputs.shared_lines;
+std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, const BoardDescription& board) {
+    for (const u64 line : settings.integers(key)) {
+        check_line(settings, key, line, board, board.pmu.is_private);
+    }
     if (!board.pmu.is_private && !board.pmu.is_shared) {
-        std::vector<u32> lines = read_per_cpu<u32>(settings, key, board.cpus, bounds);
+        std::vector<u32> lines = read_per_cpu<u32>(settings, key, board.cpus, {});
         require(settings, std::set(lines.begin(), lines.end()).size() == lines.size(), key,
                 "each CPU needs a line of its own, unless board.pmu.route is \"shared\"");
         return lines;
     }
-    const std::vector<u64> lines = settings.integers(key, bounds);
+    const std::vector<u64> lines = settings.integers(key);
     require(settings, lines.size() == 1, key, "needs exactly one line, with this board.pmu.route");
     std::vector<u32> copies(board.cpus, lines.front());
     return copies;
@@ -254,7 +291,7 @@ std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, cons
 
 std::vector<u32> take_pmu_lines(Settings& settings, const std::string& key, Inputs& inputs,
                                 const BoardDescription& board) {
-    std::vector<u32> lines = read_pmu_lines(settings, key, inputs, board);
+    std::vector<u32> lines = read_pmu_lines(settings, key, board);
     for (const u32 line : std::set(lines.begin(), lines.end())) {
         // CP0 itself joins the two requests, and tells them apart in Cause.
         if (board.timer.kind != TimerKind::mips_cp0 || line != board.timer.interrupt) {
@@ -306,7 +343,7 @@ void read_pmu_wiring(Settings& settings, Inputs& inputs, BoardDescription& board
     if (!settings.has(declared)) {
         pmu.declared_lines = lines;
     } else if (!settings.integers(declared).empty()) {
-        pmu.declared_lines = read_pmu_lines(settings, declared, inputs, board);
+        pmu.declared_lines = read_pmu_lines(settings, declared, board);
     }
     pmu.declares_cti = route == Route::cti || std::ranges::is_permutation(pmu.declared_lines, pmu.cti_lines);
     if (pmu.is_shared) {
@@ -342,17 +379,23 @@ void allow_boot_settings(Settings& settings) {
 
 }  // namespace
 
+u32 read_line(Settings& settings, const std::string& key, const BoardDescription& board, bool is_private) {
+    return check_line(settings, key, settings.integer(key), board, is_private);
+}
+
 BoardDescription read_board(Settings& settings) {
     BoardDescription board;
     board.cpus = settings.integer("board.cpus", {1, gic::max_cpus});
     board.cpu_hz = settings.scaled("board.cpu_mhz", hz_per_mhz, {1, 100'000});
     board.quantum = settings.scaled("board.quantum_us", picoseconds_per_microsecond, {1, 100'000});
     read_memory(settings, board);
-    Inputs inputs = read_controller(settings, board);
+    read_controller(settings, board);
+    Inputs inputs(settings, board);
     read_timer(settings, inputs, board);
     read_clock_source(settings, board);
     read_pmu_wiring(settings, inputs, board);
     read_periodic_device(settings, inputs, board);
+    read_mailbox(settings, inputs, board);
     allow_boot_settings(settings);
     return board;
 }

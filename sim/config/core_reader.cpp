@@ -179,6 +179,22 @@ std::string read_instruction_set(Settings& settings) {
     return std::string(names[settings.index_among(key, settings.text(key), names)]);
 }
 
+std::vector<std::string> read_features(Settings& settings, const std::string& instruction_set) {
+    const std::string key = "core.features";
+    std::vector<std::string_view> known = {"fpu", "dsp", "cavium"};
+    if (instruction_set.starts_with("arm")) {
+        known = {"fpu", "neon", instruction_set == "arm64" ? "crypto" : "half-precision"};
+    }
+    std::vector<std::string> features = settings.texts(key);
+    // A user who gives a built-in core another instruction set leaves some of its features without a use.
+    if (settings.entries().at(key).is_users) {
+        for (const std::string& feature : features) {
+            settings.index_among(key, feature, known);
+        }
+    }
+    return features;
+}
+
 }  // namespace
 
 CacheGeometry read_cache(Settings& settings, const std::string& table) {
@@ -190,9 +206,11 @@ CacheGeometry read_cache(Settings& settings, const std::string& table) {
 }
 
 CoreDescription read_core(Settings& settings) {
-    return {.description = settings.text("core.description"),
-            .instruction_set = read_instruction_set(settings),
-            .features = settings.texts("core.features"),
+    const std::string description = settings.text("core.description");
+    const std::string instruction_set = read_instruction_set(settings);
+    return {.description = description,
+            .instruction_set = instruction_set,
+            .features = read_features(settings, instruction_set),
             .machine = settings.text("core.machine"),
             .midr = static_cast<u32>(integer_or_zero(settings, "core.midr", {0, low_mask(32)})),
             .kernel_text = read_kernel_text(settings),

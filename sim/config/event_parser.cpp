@@ -1,5 +1,7 @@
 #include "sim/config/event_parser.hpp"
 
+#include <algorithm>
+
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "base/error.hpp"
@@ -13,6 +15,31 @@ namespace {
 using Type = EventAttributes::Type;
 
 constexpr std::size_t most_events = 256;
+
+/// Throws if `typed` is a kind of event that perf has and pmusim lacks, so that it is not called a
+/// misspelling.
+void reject_missing_kinds(std::string_view typed) {
+    constexpr std::array<std::string_view, 8> missing = {
+        "alignment-faults", "emulation-faults", "dummy",     "bpf-output",
+        "cgroup-switches",  "duration_time",    "user_time", "system_time"};
+    constexpr std::string_view perf_modifiers = "ukhpPGHSDIWeb";
+    const std::string_view head = typed.substr(0, typed.find_first_of(":/"));
+    const std::string_view rest = typed.substr(head.size());
+    if (std::ranges::count(missing, head) != 0) {
+        throw Error("perf has the event '{}', but pmusim does not; see 'pmusim list events'", head);
+    }
+    if (head == "mem" && rest.starts_with(':')) {
+        throw Error("'{}' is a hardware breakpoint, and pmusim has no breakpoint events", typed);
+    }
+    const bool names_a_subsystem =
+        rest.starts_with(':') && rest.find_first_not_of(perf_modifiers, 1) != std::string_view::npos;
+    if (names_a_subsystem || head == "tracepoint" || head == "kprobe" || head == "uprobe") {
+        throw Error(
+            "'{}' names a tracepoint or a probe, and the modelled kernel has no tracepoints; see "
+            "'pmusim list events', or run a real kernel with 'pmusim boot'",
+            typed);
+    }
+}
 
 /// Splits at the commas that are outside braces and slashes.
 std::vector<std::string_view> split_list(std::string_view list) {
@@ -39,11 +66,17 @@ std::vector<std::string_view> split_list(std::string_view list) {
         }
     }
     if (depth != 0 || in_terms) {
+        // The length of a breakpoint, as in mem:0x1000/8, follows a lone slash.
+        if (const std::string_view last = list.substr(start); last.starts_with("mem:")) {
+            reject_missing_kinds(last);
+        }
         throw Error("the events '{}' have a {} without its partner", list, in_terms ? "slash" : "brace");
     }
     return items;
 }
 
+/// Models perf's get_event_modifier. The first `u` or `k` excludes every other level, the hypervisor's too. A
+/// later one, such as the group's after the member's, adds its level.
 void apply_modifiers(std::string_view modifiers, std::string_view typed, EventAttributes& attributes) {
     if (const std::size_t unknown = modifiers.find_first_not_of("ukD"); unknown != std::string_view::npos) {
         throw Error("the event '{}' has the modifier '{}'; there are u (user), k (kernel) and D (pinned)",
@@ -51,12 +84,15 @@ void apply_modifiers(std::string_view modifiers, std::string_view typed, EventAt
     }
     const auto has = [&](char letter) { return modifiers.find(letter) != std::string_view::npos; };
     if (has('u') || has('k')) {
-        attributes.levels = {has('u'), has('k')};
+        const Levels named = attributes.exclude_hypervisor ? attributes.levels : Levels{false, false};
+        attributes.levels = {named.user || has('u'), named.kernel || has('k')};
+        attributes.exclude_hypervisor = true;
     }
     attributes.pinned = attributes.pinned || has('D');
 }
 
-EventAttributes find_event(std::string_view name, const CoreDescription& core) {
+/// `typed` is the whole event, of which `name` is a part.
+EventAttributes find_event(std::string_view name, std::string_view typed, const CoreDescription& core) {
     if (const std::optional<GenericEvent> generic = find_generic_event(name)) {
         return {generic->first, generic->second};
     }
@@ -72,6 +108,7 @@ EventAttributes find_event(std::string_view name, const CoreDescription& core) {
             return {Type::raw, *code};
         }
     }
+    reject_missing_kinds(typed);
     throw Error("there is no event '{}'{}; see 'pmusim list events'", name, suggestion(name, known));
 }
 
@@ -87,7 +124,7 @@ void apply_term(std::string_view term, const CoreDescription& core, EventRequest
     }
     const std::size_t equals = term.find('=');
     if (equals == std::string_view::npos) {
-        const EventAttributes named = find_event(term, core);
+        const EventAttributes named = find_event(term, term, core);
         attributes.type = named.type;
         attributes.config = named.config;
         return;
@@ -115,15 +152,16 @@ EventRequest parse_event(std::string_view typed, const CoreDescription& core) {
     const std::size_t open = typed.find('/');
     std::size_t end = std::min(typed.find(':'), typed.size());
     if (open == std::string_view::npos) {
-        request.attributes = find_event(typed.substr(0, end), core);
+        request.attributes = find_event(typed.substr(0, end), typed, core);
     } else {
         // Between the slashes are the terms of the PMU, or those of a named event.
         const std::string_view head = typed.substr(0, open);
         if (head == core.pmu.name) {
             request.attributes.type = Type::raw;
         } else if (find_generic_event(head)) {
-            request.attributes = find_event(head, core);
+            request.attributes = find_event(head, typed, core);
         } else {
+            reject_missing_kinds(typed);
             throw Error("there is no PMU '{}'; this board's is {}", head, core.pmu.name);
         }
         end = typed.find('/', open + 1);

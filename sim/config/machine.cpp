@@ -78,6 +78,29 @@ void apply_kernel_to_board(Machine& machine) {
     }
 }
 
+/// A file may hold maps for the PMUs of other boards. A name that only --set gives can never take effect.
+void reject_maps_of_no_pmu(const Machine& machine) {
+    const std::string table = "kernel.event_maps.";
+    std::map<std::string, std::string> overridden;
+    std::set<std::string> known = {machine.core.pmu.name};
+    for (const auto& [key, entry] : machine.settings.entries()) {
+        if (key.starts_with(table)) {
+            const std::string pmu = key.substr(table.size(), key.find('.', table.size()) - table.size());
+            if (entry.origin == "--set") {
+                overridden[pmu] = key;
+            } else {
+                known.insert(pmu);
+            }
+        }
+    }
+    for (const auto& [pmu, key] : overridden) {
+        if (!known.contains(pmu)) {
+            machine.settings.reject(
+                key, fmt::format("there is no PMU '{}'; this board's is {}", pmu, machine.core.pmu.name));
+        }
+    }
+}
+
 }  // namespace
 
 Machine load_machine(const MachineChoice& choice) {
@@ -95,10 +118,24 @@ Machine read_machine(const MachineChoice& choice, Settings resolved) {
                     settings.power_of_two("kernel.tool.default_pages", {1, most_pages})};
     machine.limits = read_limits(settings);
     apply_kernel_to_board(machine);
+    reject_maps_of_no_pmu(machine);
     settings.text("board.description");
     settings.text("kernel.description");
     settings.reject_unread();
     return machine;
+}
+
+std::string Machine::instruction_set_conflict(const std::string& needed,
+                                              const std::string& other_board) const {
+    // A user's setting outranks the board's, so another board would not help.
+    for (const std::string key : {"core.instruction_set", "board.core"}) {
+        if (const Settings::Entry& entry = settings.entries().at(key); entry.is_users) {
+            return fmt::format("the cores run {}, because {} is {}; choose a value for {} there",
+                               core.instruction_set, settings.place_of(key), entry.text, needed);
+        }
+    }
+    return fmt::format("the cores of {} run {}; use --board {}", choice.board, core.instruction_set,
+                       other_board);
 }
 
 Platform Machine::platform() const {

@@ -48,6 +48,9 @@ struct Machine {
     HostLimits limits;
 
     Platform platform() const;
+    /// The end of a message about code for `needed`, which these cores cannot run: what chose them, and what
+    /// to change. `other_board` is a board that runs such code.
+    std::string instruction_set_conflict(const std::string& needed, const std::string& other_board) const;
 };
 
 /// Throws at the first setting that is missing, unknown or impossible.
@@ -57,6 +60,8 @@ Machine read_machine(const MachineChoice& choice, Settings resolved);
 
 CoreDescription read_core(Settings& settings);
 BoardDescription read_board(Settings& settings);
+/// An input of the board's interrupt controller. A private one is one of which each CPU has a copy.
+u32 read_line(Settings& settings, const std::string& key, const BoardDescription& board, bool is_private);
 KernelSettings read_kernel(Settings& settings, const CoreDescription& core);
 /// Of any level: reads `table`.size_kib, ways, line_bytes and replacement.
 CacheGeometry read_cache(Settings& settings, const std::string& table);

@@ -85,7 +85,10 @@ PmuDescription read_pmu(Settings& settings) {
     }
     pmu.unlisted_events = settings.choice<Platform::UnlistedEvents>("core.pmu.unlisted_events",
                                                                     {"absent", "refused", "not-modelled"});
-    settings.has("board.core_revision");  // any board may give one, even if no erratum depends on it
+    // Any board may give a revision, even if no erratum depends on it.
+    if (const std::string key = "board.core_revision"; settings.has(key)) {
+        read_revision(settings, key);
+    }
     for (const std::string& name : settings.children("core.events")) {
         pmu.events.push_back(read_event(settings, name));
     }

@@ -34,26 +34,38 @@ bool is(const EventAttributes& attributes, std::string_view name) {
     return names_a_clock ? attributes.is_clock() : GenericEvent{attributes.type, attributes.config} == named;
 }
 
-/// The count of the first event of that name, or 0.
-double count_of(const Counts& counts, std::string_view name) {
-    for (std::size_t index = 0; index < counts.readings.size(); ++index) {
-        if (is(counts.requests[index].attributes, name) && counts.readings[index].was_counted()) {
-            return static_cast<double>(counts.readings[index].scaled_count());
+/// Models perf's evsel_context. `:uk` differs from no modifier, since it excludes the hypervisor.
+bool have_equal_modifiers(const EventAttributes& one, const EventAttributes& other) {
+    return one.levels == other.levels && one.exclude_hypervisor == other.exclude_hypervisor;
+}
+
+/// The count that perf pairs with the event at `index`: the mean of the events that have this name and the
+/// same modifiers, or 0 if none was counted.
+double partner_count(const Counts& counts, std::size_t index, std::string_view name) {
+    double sum = 0;
+    unsigned partners = 0;
+    for (std::size_t other = 0; other < counts.readings.size(); ++other) {
+        const EventAttributes& attributes = counts.requests[other].attributes;
+        if (counts.readings[other].was_counted() &&
+            have_equal_modifiers(attributes, counts.requests[index].attributes) && is(attributes, name)) {
+            sum += static_cast<double>(counts.readings[other].scaled_count());
+            ++partners;
         }
     }
-    return 0;
+    return partners == 0 ? 0 : sum / partners;
 }
 
 Metric rate(double per_second) {
     constexpr double step = 1000;
     constexpr std::array prefixes = {"", "K", "M", "G"};
     std::size_t prefix = 0;
-    for (; per_second >= step && prefix + 1 < prefixes.size(); ++prefix) {
+    for (; per_second > step && prefix + 1 < prefixes.size(); ++prefix) {
         per_second /= step;
     }
     return {per_second, 3, fmt::format("{}/sec", prefixes[prefix])};
 }
 
+/// Models perf_stat__print_shadow_stats.
 std::optional<Metric> metric_of(const Counts& counts, std::size_t index) {
     struct Ratio {
         std::string_view event;
@@ -68,6 +80,10 @@ std::optional<Metric> metric_of(const Counts& counts, std::size_t index) {
         Ratio{"branch-misses", "branches", per_cent, 2, "% of all branches"},
         Ratio{"cache-misses", "cache-references", per_cent, 3, "% of all cache refs"},
         Ratio{"L1-dcache-load-misses", "L1-dcache-loads", per_cent, 2, "% of all L1-dcache accesses"},
+        Ratio{"L1-icache-load-misses", "L1-icache-loads", per_cent, 2, "% of all L1-icache accesses"},
+        Ratio{"LLC-load-misses", "LLC-loads", per_cent, 2, "% of all LL-cache accesses"},
+        Ratio{"dTLB-load-misses", "dTLB-loads", per_cent, 2, "% of all dTLB cache accesses"},
+        Ratio{"iTLB-load-misses", "iTLB-loads", per_cent, 2, "% of all iTLB cache accesses"},
         Ratio{"stalled-cycles-frontend", "cycles", per_cent, 2, "% frontend cycles idle"},
         Ratio{"stalled-cycles-backend", "cycles", per_cent, 2, "% backend cycles idle"}};
 
@@ -80,12 +96,31 @@ std::optional<Metric> metric_of(const Counts& counts, std::size_t index) {
         return Metric{count / nanoseconds_per_second / counts.seconds, 3, "CPUs utilized"};
     }
     for (const Ratio& ratio : ratios) {
-        if (const double base = count_of(counts, ratio.base); is(attributes, ratio.event) && base > 0) {
+        // An event that has a ratio shows no rate, even where its partner is missing.
+        if (is(attributes, ratio.event)) {
+            const double base = partner_count(counts, index, ratio.base);
+            if (base == 0) {
+                return std::nullopt;
+            }
             return Metric{ratio.factor * count / base, ratio.decimals, std::string(ratio.unit)};
         }
     }
-    const double nanoseconds = count_of(counts, "task-clock");
+    const double nanoseconds = partner_count(counts, index, "task-clock");
     return nanoseconds > 0 ? std::optional(rate(count / nanoseconds * nanoseconds_per_second)) : std::nullopt;
+}
+
+/// The second metric of `instructions`, which perf prints on a line of its own.
+std::optional<Metric> stalls_per_instruction(const Counts& counts, std::size_t index) {
+    const EventReading& reading = counts.readings[index];
+    if (!is(counts.requests[index].attributes, "instructions") || !reading.was_counted()) {
+        return std::nullopt;
+    }
+    const double stalls = std::max(partner_count(counts, index, "stalled-cycles-frontend"),
+                                   partner_count(counts, index, "stalled-cycles-backend"));
+    if (stalls == 0 || reading.scaled_count() == 0) {
+        return std::nullopt;
+    }
+    return Metric{stalls / static_cast<double>(reading.scaled_count()), 2, "stalled cycles per insn"};
 }
 
 /// A clock's is in milliseconds.
@@ -113,20 +148,26 @@ double running_percent(const EventReading& reading) {
                      static_cast<double>(reading.time_enabled);
 }
 
-std::string plain_line(const Counts& counts, std::size_t index) {
+std::string comment_text(const std::optional<Metric>& metric) {
+    return metric ? fmt::format("# {:8.{}f}{}{}", metric->value, metric->decimals,
+                                metric->unit.starts_with('%') ? "" : " ", metric->unit)
+                  : "";
+}
+
+/// `prefix` starts a second line, if the event has one.
+std::string plain_line(const Counts& counts, std::size_t index, const std::string& prefix) {
     const EventRequest& request = counts.requests[index];
     const EventReading& reading = counts.readings[index];
-    std::string comment;
-    if (const std::optional<Metric> metric = metric_of(counts, index)) {
-        comment = fmt::format("# {:8.{}f}{}{}", metric->value, metric->decimals,
-                              metric->unit.starts_with('%') ? "" : " ", metric->unit);
-    }
     const bool multiplexed = reading.time_running != reading.time_enabled;
-    std::string line =
-        fmt::format("{:>18} {:<4} {:<32} {:<35} {}", count_text(request.attributes, reading, true),
-                    request.attributes.is_clock() ? "msec" : "", request.name, comment,
-                    multiplexed ? fmt::format("({:.2f}%)", running_percent(reading)) : "");
-    return line.substr(0, line.find_last_not_of(' ') + 1);
+    std::string line = fmt::format(
+        "{:>18} {:<4} {:<32} {:<35} {}", count_text(request.attributes, reading, true),
+        request.attributes.is_clock() ? "msec" : "", request.name, comment_text(metric_of(counts, index)),
+        multiplexed ? fmt::format("({:.2f}%)", running_percent(reading)) : "");
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (const std::optional<Metric> stalls = stalls_per_instruction(counts, index)) {
+        line += fmt::format("\n{}{:56} {}", prefix, "", comment_text(stalls));
+    }
+    return line;
 }
 
 std::string separated_line(const Counts& counts, std::size_t index, const std::string& separator) {
@@ -172,8 +213,8 @@ std::string event_lines(const Counts& counts, const StatLayout& layout, const st
     std::string text;
     for (std::size_t index = 0; index < counts.readings.size(); ++index) {
         text += prefix;
-        text +=
-            layout.separator ? separated_line(counts, index, *layout.separator) : plain_line(counts, index);
+        text += layout.separator ? separated_line(counts, index, *layout.separator)
+                                 : plain_line(counts, index, prefix);
         if (layout.separator && layout.truth) {
             const auto [truth, error] =
                 truth_of(counts.requests[index].attributes, counts.readings[index], false);
