@@ -36,6 +36,10 @@ void HostUse::count_written(u64 bytes) {
     written_bytes_ += bytes;
 }
 
+u64 HostUse::room_to_write() const {
+    return limits_.written_bytes - std::min(written_bytes_, limits_.written_bytes);
+}
+
 void HostUse::count_memory_file(u64 old_bytes, u64 new_bytes) {
     memory_file_bytes_ = memory_file_bytes_ - old_bytes + new_bytes;
 }

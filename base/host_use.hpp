@@ -22,6 +22,8 @@ public:
     void set_limits(const HostLimits& limits, u64 ram_bytes);
 
     void count_written(u64 bytes);
+    /// How many more bytes may be written.
+    u64 room_to_write() const;
     /// A file in memory has gone from one size to another.
     void count_memory_file(u64 old_bytes, u64 new_bytes);
 

@@ -116,9 +116,23 @@ void Kernel::start_command(CpuServices& cpu) {
     perf_tool_.start(cpu, first_task);
 }
 
-void Kernel::halt(CpuServices& cpu, bool ends_run) {
+void Kernel::end_command(CpuServices& cpu) {
+    if (std::exchange(command_has_ended_, true) || stop_requested_ ||
+        processes_->running_processes().empty()) {
+        halt(cpu, true);
+    }
+    end_measurement(cpu);
+    perf_.keep_running(cpu);
+    setup_.on_children_left();
+}
+
+void Kernel::end_measurement(CpuServices& cpu) {
     end_time_ = std::max(end_time_, cpu.processor().now());
     perf_.stop_counting(cpu);
+}
+
+void Kernel::halt(CpuServices& cpu, bool ends_run) {
+    end_measurement(cpu);
     if (++halted_cpus_ == entries_.size() || ends_run) {
         setup_.on_end();
     }
@@ -167,8 +181,8 @@ void Kernel::Entry::tick() {
 }
 
 void Kernel::Entry::return_to_user() {
-    if (!kernel_.processes_->return_to_user(cpu_)) {
-        kernel_.halt(cpu_, true);
+    while (!kernel_.processes_->return_to_user(cpu_)) {
+        kernel_.end_command(cpu_);
     }
     cpu_.leave_for_user();
 }

@@ -21,6 +21,9 @@ public:
         /// Called when the command is about to start, and when every CPU that matters has halted.
         std::function<void(Picoseconds now)> on_start;
         std::function<void()> on_end;
+        /// Called instead of `on_end` if the command leaves children. The measurement is over, and they go on
+        /// when this returns. `on_end` follows when they have ended or been stopped.
+        std::function<void()> on_children_left;
     };
 
     /// Of its row among the interrupt counts.
@@ -63,6 +66,9 @@ private:
     void request_interrupts(CpuServices& cpu);
     bool handle_pmu_interrupt(CpuServices& cpu);
     void start_command(CpuServices& cpu);
+    /// Returns only if the command has left children, which are now to finish.
+    void end_command(CpuServices& cpu);
+    void end_measurement(CpuServices& cpu);
     void halt(CpuServices& cpu, bool ends_run);
 
     Setup setup_;
@@ -86,6 +92,7 @@ private:
     unsigned started_cpus_ = 0;
     unsigned halted_cpus_ = 0;
     bool stop_requested_ = false;
+    bool command_has_ended_ = false;
     Picoseconds end_time_ = 0;
 };
 

@@ -50,6 +50,9 @@ public:
         cpus_[cpu.processor().index()].halted = true;
     }
 
+    /// The CPU has not halted after all.
+    void resume(CpuServices& cpu) { cpus_[cpu.processor().index()].halted = false; }
+
 private:
     struct Request {
         const Work& work;

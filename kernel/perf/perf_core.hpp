@@ -68,6 +68,8 @@ public:
     void tick(CpuServices& cpu) { events_on(cpu).tick(cpu); }
     /// Takes all events off all CPUs for good, before this one halts.
     void stop_counting(CpuServices& cpu);
+    /// After stop_counting(), this CPU goes on running tasks instead of halting.
+    void keep_running(CpuServices& cpu) { cross_calls_.resume(cpu); }
 
     void forked(CpuServices& cpu, TaskId parent, TaskId child) override;
     void renamed(CpuServices& cpu, TaskId task, const std::string& name) override;

@@ -16,18 +16,6 @@ namespace {
 /// Which takes over orphans.
 constexpr TaskId init_task = {1, 1};
 
-std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned length) {
-    std::vector<u8> code;
-    for (u64 next = address; next < address + length; ++next) {
-        const std::optional<Mapping> mapping = space.translate(next, Access::execute);
-        if (!mapping) {
-            break;
-        }
-        code.push_back(space.memory().read(mapping->physical_page + offset_in_page(next), 1).front());
-    }
-    return code;
-}
-
 /// In the shared library that a region shows, whose name goes before the symbol's or stands in for it.
 std::optional<Symbol> library_symbol_at(const Region& region, u64 address) {
     const u64 offset = address - region.start + region.offset;
@@ -92,7 +80,9 @@ System::System(ProcessSettings given_settings, std::unique_ptr<const Abi> port, 
       observer(task_observer),
       frames(memory, settings.frame_gap_period),
       scheduler(settings.cpu_count, abi->instruction_set(), observer),
-      random(settings.seed, "guest") {}
+      random(settings.seed, "guest"),
+      // An empty range leaves every TLB as it is, and makes the cores ask the page tables again.
+      mapped_files(frames, [this] { scheduler.flush_translations(0, 0, 0); }) {}
 
 AddressSpace System::make_address_space() {
     const auto has_the_id = [&](const auto& entry) {
@@ -163,6 +153,18 @@ void Context::kill(int signal, const std::string& cause) const {
                                   cause.empty() ? "" : " (" + cause + ")", describe_instruction(*this)));
     }
     exit({CLD_KILLED, signal});
+}
+
+std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned length) {
+    std::vector<u8> code;
+    for (u64 next = address; next < address + length; ++next) {
+        const std::optional<Mapping> mapping = space.translate(next, Access::execute);
+        if (!mapping) {
+            break;
+        }
+        code.push_back(space.memory().read(mapping->physical_page + offset_in_page(next), 1).front());
+    }
+    return code;
 }
 
 std::string describe_task(const Task& task) {

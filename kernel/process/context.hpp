@@ -4,12 +4,15 @@
 
 #include "base/random.hpp"
 #include "kernel/process/abi.hpp"
+#include "kernel/process/files/named_pipes.hpp"
 #include "kernel/process/memory/mapped_files.hpp"
 #include "kernel/process/process_model.hpp"
 #include "kernel/process/scheduler.hpp"
 #include "kernel/process/task_table.hpp"
 
 namespace pmusim::process {
+
+class LockedFile;
 
 /// The shell that started the command, which is not simulated.
 inline constexpr TaskId command_parent = {first_task.pid - 1, first_task.tid - 1};
@@ -25,6 +28,8 @@ struct System {
     AddressSpace make_address_space();
     /// Tells the user, if anybody listens.
     void notify(const std::string& text) const;
+    /// Whether a timer, or an event that samples a CPU, can wake a task while all sleep.
+    bool time_can_wake_a_task() const { return timer_token.use_count() > 1 || cpu_samplers != 0; }
 
     ProcessSettings settings;
     std::unique_ptr<const Abi> abi;
@@ -35,11 +40,17 @@ struct System {
     std::set<std::string> refusals_told;
     /// The guests' open events that sample a CPU, and so can wake a task while all sleep.
     u32 cpu_samplers = 0;
+    /// Every timer that runs on behalf of a guest holds a copy, so the count of copies is theirs.
+    std::shared_ptr<const void> timer_token = std::make_shared<char>();
     FrameAllocator frames;
     Scheduler scheduler;
     Random random;
     Futexes futexes{scheduler};
-    MappedFiles mapped_files{frames};
+    MappedFiles mapped_files;
+    HostWaits host_waits{*this};
+    NamedPipes named_pipes;
+    SharedByFile<LockedFile> record_locks;
+    SharedByFile<LockedFile> whole_file_locks;
     TaskTable tasks;
     u16 last_address_space_id = 0;
     /// The command's, as a shell gives it.
@@ -75,6 +86,9 @@ struct Context {
     /// somebody else has killed.
     void kill(int signal, const std::string& cause) const;
 };
+
+/// Returns fewer bytes if the executable memory ends sooner.
+std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned length);
 
 /// Its name, with its ids unless it is the command's first thread.
 std::string describe_task(const Task& task);

@@ -1,26 +1,11 @@
 #include "kernel/process/deadlock.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
-#include "kernel/process/files/waitable_files.hpp"
-#include "kernel/process/timers.hpp"
 
 namespace pmusim::process {
 namespace {
 
 constexpr u64 most_tasks_listed = 32;
-
-bool has_running_timer_file(Process& process) {
-    for (int number = 0; static_cast<u64>(number) < process.files.limit(); ++number) {
-        const OpenFile* file = process.files.is_open(number) ? process.files.at(number).file.get() : nullptr;
-        if (const auto* timer = dynamic_cast<const TimerFile*>(file);
-            timer != nullptr && timer->is_running()) {
-            return true;
-        }
-    }
-    return false;
-}
 
 std::string describe_wait(const System& system, const Task& task) {
     const std::string place = describe_call(system, task.process, task.registers);
@@ -37,13 +22,7 @@ std::string describe_wait(const System& system, const Task& task) {
 }  // namespace
 
 void check_for_deadlock(System& system) {
-    if (system.cpu_samplers != 0) {
-        return;
-    }
-    const auto can_be_woken = [](auto& entry) {
-        return has_running_timer(entry.second) || has_running_timer_file(entry.second);
-    };
-    if (!system.scheduler.is_idle() || std::ranges::any_of(system.tasks.processes(), can_be_woken)) {
+    if (system.time_can_wake_a_task() || !system.scheduler.is_idle()) {
         return;
     }
     const std::map<u32, Task>& tasks = system.tasks.all();

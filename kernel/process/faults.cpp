@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernel/process/pmu_access.hpp"
 #include "kernel/process/signals/delivery.hpp"
 
 namespace pmusim::process {
@@ -81,7 +82,9 @@ void handle_fault(const Context& context, const Trap& trap) {
         raise_for_access(context, trap, SIGBUS, BUS_ADRALN, "misaligned");
         break;
     case TrapKind::undefined_instruction:
-        raise_for_instruction(context, SIGILL, ILL_ILLOPC, "an instruction that this core does not have");
+        raise_for_instruction(
+            context, SIGILL, ILL_ILLOPC,
+            explain_refused_pmu_access(context).value_or("an instruction that this core does not have"));
         break;
     case TrapKind::breakpoint:
         handle_breakpoint(context, trap);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <utility>
 
 #include <unistd.h>
@@ -20,6 +21,8 @@ public:
 
     bool is_open() const { return number_ >= 0; }
     int number() const { return number_; }
+    /// By this path the host reaches the file, even if that has no name.
+    std::string path() const { return "/proc/self/fd/" + std::to_string(number_); }
 
 private:
     int number_;

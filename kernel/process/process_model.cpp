@@ -77,6 +77,7 @@ public:
         std::error_code folder_is_gone;
         Heritage heritage{.group = first_task.pid,
                           .session = command_parent.pid,
+                          .files = FileTable(system_.host_waits),
                           .working_folder = std::filesystem::current_path(folder_is_gone),
                           .umask = host_umask()};
         Process& process = system_.tasks.add_process(first_task.pid, Image(system_.make_address_space()),
@@ -107,6 +108,10 @@ public:
         if (cpu.processor().index() == 0 && !started_) {
             start_command(cpu);
         }
+        if (ending_cpu_ == cpu.processor().index()) {
+            children_go_on_ = true;
+            ending_cpu_ = system_.tasks.all().empty() ? ending_cpu_ : std::nullopt;
+        }
         while (ending_cpu_ != cpu.processor().index()) {
             system_.scheduler.send_kicks(cpu);
             Task* task = system_.scheduler.current(cpu);
@@ -127,6 +132,16 @@ public:
     std::optional<int> exit_status() const override { return system_.exit_status; }
     std::optional<std::string> killed_by() const override { return system_.killed_by; }
 
+    std::vector<std::string> running_processes() override {
+        std::vector<std::string> names;
+        for (const auto& [pid, process] : system_.tasks.processes()) {
+            if (!process.is_zombie()) {
+                names.push_back(describe_task(*process.tasks.front()));
+            }
+        }
+        return names;
+    }
+
     System& set_debugger(ProcessDebugger& debugger) override {
         system_.debugger = &debugger;
         return system_;
@@ -144,7 +159,7 @@ private:
         if (system_.scheduler.switch_to_next(cpu)) {
             return;
         }
-        if (started_ && !system_.exit_status) {
+        if (children_go_on_ ? !ending_cpu_ : started_ && !system_.exit_status) {
             check_for_deadlock(system_);
         }
         system_.observer.went_idle(cpu);
@@ -166,7 +181,9 @@ private:
             context.charge_page_fault(address, Level::kernel);
         } else if (task.must_end) {
             end_task(context);
-            if (system_.exit_status && !ending_cpu_) {
+            const bool is_over =
+                children_go_on_ ? system_.tasks.all().empty() : system_.exit_status.has_value();
+            if (is_over && !ending_cpu_) {
                 ending_cpu_ = context.cpu.processor().index();
             }
         } else if (return_unwanted_signals(system_, task)) {
@@ -211,7 +228,10 @@ private:
 
     System system_;
     bool started_ = false;
-    /// The one on which the command has ended. The others go on until it stops the run.
+    /// The command has ended, and its children are being given the time to finish.
+    bool children_go_on_ = false;
+    /// The one on which the command, or later its last child, has ended. The others go on until it stops the
+    /// run.
     std::optional<unsigned> ending_cpu_;
 };
 

@@ -46,6 +46,12 @@ struct ProcessSettings {
     u32 frame_gap_period = 0;
     /// Tells the user something about the guest, such as the fault that killed it.
     std::function<void(const std::string&)> notify;
+    /// Programs may use the PMU's registers themselves.
+    bool pmu_user_access = false;
+    /// The run ends at some simulated time, so that must not stand still for ever.
+    bool has_time_limit = false;
+    /// Whether the user has asked for the run to end. It may be empty.
+    std::function<bool()> is_stopping;
 };
 
 struct Command {
@@ -66,14 +72,17 @@ public:
     /// From the tick's interrupt, on a CPU that is not idle.
     virtual void tick(CpuServices& cpu, Level interrupted) = 0;
     /// The last step of boot and of every exception: delivers signals, switches tasks, and idles until there
-    /// is one to run. The first call on CPU 0 starts the command. Returns false once
-    /// the command has ended on this CPU.
+    /// is one to run. The first call on CPU 0 starts the command. Returns false when the command has ended
+    /// on this CPU. If this CPU calls it again, the command's children go on, and it returns false once more
+    /// on the CPU on which the last of them ends.
     virtual bool return_to_user(CpuServices& cpu) = 0;
 
     /// As a shell gives it: 128 + N if signal N killed the command. Empty while it runs.
     virtual std::optional<int> exit_status() const = 0;
     /// The name of the signal that killed the command, if one did.
     virtual std::optional<std::string> killed_by() const = 0;
+    /// The names and ids of the processes that have not ended.
+    virtual std::vector<std::string> running_processes() = 0;
 
     /// Returns what the debugger gets to look at.
     virtual process::System& set_debugger(process::ProcessDebugger& debugger) = 0;

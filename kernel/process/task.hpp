@@ -51,6 +51,8 @@ struct IntervalTimer {
     /// A periodic timer that has expired starts again only when its signal has been taken.
     bool awaits_delivery = false;
     u32 overruns = 0;
+    /// It is among its process's `cpu_timers`.
+    bool is_ticked = false;
 };
 
 /// What getrusage reports.
@@ -143,6 +145,12 @@ struct Process : Image, Heritage {
     WaitQueue signal_waiters;
     /// Those of setitimer have negative keys. A call holds on to its timer while time passes.
     std::map<int, std::shared_ptr<IntervalTimer>> timers;
+    /// As in Linux, the id of a deleted timer is not soon given out again.
+    int next_timer_id = 0;
+    /// The tick looks only at these, which count CPU time.
+    std::vector<std::weak_ptr<IntervalTimer>> cpu_timers;
+    /// The periodic timers that await the delivery of a signal, by its number.
+    std::map<int, std::vector<std::weak_ptr<IntervalTimer>>> undelivered_timers;
 
     Usage usage_of_ended_tasks;
     Usage usage_of_children;
@@ -167,6 +175,7 @@ struct BlockedCall {
     Waker waker;
     /// Whatever the handler has noted of the work that it has done.
     u64 progress = 0;
+    std::shared_ptr<CallState> state;
 };
 
 /// A task's time on a CPU. As in Linux, the total is measured and ticks tell how it divides.

@@ -24,7 +24,8 @@ Nanoseconds next_deadline(const IntervalTimer& timer, Nanoseconds now) {
     return time_after(timer.deadline, scale(expiries(timer, now), timer.interval, 1));
 }
 
-void expire(System& system, Process& process, IntervalTimer& timer) {
+void expire(System& system, Process& process, const TimerHandle& handle) {
+    IntervalTimer& timer = *handle;
     timer.started.reset();
     timer.awaits_delivery = timer.interval != 0;
     if (timer.interval == 0) {
@@ -32,6 +33,9 @@ void expire(System& system, Process& process, IntervalTimer& timer) {
     }
     if (timer.signal.number == 0) {
         return;
+    }
+    if (timer.awaits_delivery) {
+        process.undelivered_timers[timer.signal.number].push_back(handle);
     }
     if (timer.thread == 0) {
         send_signal(system, process, timer.signal);
@@ -51,14 +55,17 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
     cancel(context.cpu, *timer);
     timer->deadline = deadline;
     timer->awaits_delivery = false;
+    if (timer->clock.counts_cpu_time() && !std::exchange(timer->is_ticked, true)) {
+        context.process().cpu_timers.push_back(timer);
+    }
     if (deadline == never || timer->clock.counts_cpu_time()) {
         return;
     }
     const TimerId id = context.cpu.start_timer(
-        deadline,
-        [&system = context.system, &process = context.process(), weak = std::weak_ptr(timer)](CpuServices&) {
+        deadline, [&system = context.system, &process = context.process(), weak = std::weak_ptr(timer),
+                   token = context.system.timer_token](CpuServices&) {
             if (const TimerHandle expired = weak.lock()) {
-                expire(system, process, *expired);
+                expire(system, process, expired);
             }
         });
     // Starting takes time, in which another thread may have set the timer.
@@ -69,14 +76,11 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
     }
 }
 
-/// A copy, since other threads create and delete timers while time passes.
-std::vector<TimerHandle> timers_of(const Process& process) {
-    std::vector<TimerHandle> timers;
-    timers.reserve(process.timers.size());
-    for (const auto& [id, timer] : process.timers) {
-        timers.push_back(timer);
-    }
-    return timers;
+/// Drops the deleted timers from the list. It returns a copy, since other threads create and delete timers
+/// while time passes.
+std::vector<TimerHandle> living(std::vector<std::weak_ptr<IntervalTimer>>& timers) {
+    std::erase_if(timers, [](const auto& timer) { return timer.expired(); });
+    return {timers.begin(), timers.end()};
 }
 
 bool is_in_flight(const Process& process, int signal) {
@@ -127,12 +131,15 @@ void set_timer(const Context& context, const TimerHandle& timer, TimerSetting se
 }
 
 void restart_delivered_timers(const Context& context) {
-    for (const TimerHandle& timer : timers_of(context.process())) {
-        const int signal = timer->signal.number;
-        if (!timer->awaits_delivery || signal == 0 || is_dropped(context.task, signal) ||
-            is_in_flight(context.process(), signal)) {
-            continue;
+    std::vector<TimerHandle> delivered;
+    for (auto& [signal, timers] : context.process().undelivered_timers) {
+        if (!timers.empty() && !is_dropped(context.task, signal) &&
+            !is_in_flight(context.process(), signal)) {
+            std::ranges::copy(living(timers), std::back_inserter(delivered));
+            timers.clear();
         }
+    }
+    for (const TimerHandle& timer : delivered) {
         const Nanoseconds now = now_for(context, *timer);
         if (timer->awaits_delivery) {
             timer->overruns = std::min(expiries(*timer, now) - 1, most_overruns);
@@ -142,16 +149,16 @@ void restart_delivered_timers(const Context& context) {
 }
 
 void expire_cpu_timers(const Context& context) {
-    for (const TimerHandle& timer : timers_of(context.process())) {
+    for (const TimerHandle& timer : living(context.process().cpu_timers)) {
         const auto is_running = [&] { return timer->deadline != never && !timer->awaits_delivery; };
-        if (!timer->clock.counts_cpu_time() || !is_running()) {
+        if (!is_running()) {
             continue;
         }
         const Nanoseconds now = now_for(context, *timer);
         if (is_running() && now >= timer->deadline) {
             // A profiler's signal has to reach the thread that is using the time.
             timer->signal.preferred_thread = context.task.id.tid;
-            expire(context.system, context.process(), *timer);
+            expire(context.system, context.process(), timer);
         }
     }
 }
@@ -162,14 +169,6 @@ void cancel_timers(CpuServices& cpu, Process& process, int first_id) {
         cancel(cpu, *next->second);
     }
     process.timers.erase(first, process.timers.end());
-}
-
-bool has_running_timer(const Process& process) {
-    return std::ranges::any_of(process.timers,
-                               [](const auto& entry) { return entry.second->started.has_value(); }) ||
-           std::ranges::any_of(process.tasks, [](const Task* task) {
-               return task->blocked_call && task->blocked_call->timeout;
-           });
 }
 
 }  // namespace pmusim::process

@@ -43,7 +43,4 @@ void expire_cpu_timers(const Context& context);
 /// Deletes those from `first_id` on.
 void cancel_timers(CpuServices& cpu, Process& process, int first_id = std::numeric_limits<int>::min());
 
-/// Whether time alone can still wake one of the process's tasks.
-bool has_running_timer(const Process& process);
-
 }  // namespace pmusim::process

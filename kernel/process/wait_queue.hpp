@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace pmusim::process {
@@ -9,25 +11,41 @@ namespace pmusim::process {
 /// Wakes one task, in no time. It belongs to a system call, so a call that has ended is on no queue.
 using Waker = std::shared_ptr<const std::function<void()>>;
 
+/// What a waiting system call keeps from one attempt to the next. It is destroyed when the call ends.
+class CallState {
+public:
+    virtual ~CallState() = default;
+};
+
 /// The tasks that wait for something to change. Each makes its call again, and so sees for itself.
 class WaitQueue {
 public:
-    void add(const Waker& waker) {
-        std::erase_if(wakers_, [](const auto& entry) { return entry.expired(); });
+    void add(const Waker::weak_type& waker) {
+        // Purging only when the queue has doubled keeps the cost of each addition constant.
+        if (wakers_.size() > 2 * size_after_purge_) {
+            std::erase_if(wakers_, [](const auto& entry) { return entry.expired(); });
+            size_after_purge_ = wakers_.size();
+        }
         wakers_.push_back(waker);
     }
 
+    bool empty() const {
+        return std::ranges::all_of(wakers_, [](const auto& entry) { return entry.expired(); });
+    }
+
+    /// A waker may add itself again.
     void wake_all() {
-        for (const auto& entry : wakers_) {
+        size_after_purge_ = 0;
+        for (const auto& entry : std::exchange(wakers_, {})) {
             if (const Waker waker = entry.lock()) {
                 (*waker)();
             }
         }
-        wakers_.clear();
     }
 
 private:
     std::vector<Waker::weak_type> wakers_;
+    std::size_t size_after_purge_ = 0;
 };
 
 }  // namespace pmusim::process

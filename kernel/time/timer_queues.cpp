@@ -5,6 +5,7 @@ namespace pmusim {
 TimerId TimerQueues::start(CpuServices& cpu, Nanoseconds deadline, TimerCallback callback) {
     Queue& queue = queue_of(cpu);
     const TimerId id = ++last_id_;
+    deadlines_.emplace_hint(deadlines_.end(), id, deadline);
     const auto added = queue.timers.emplace(std::pair(deadline, id), std::move(callback)).first;
     if (added == queue.timers.begin() && !queue.expiring) {
         reprogram(cpu);
@@ -13,8 +14,10 @@ TimerId TimerQueues::start(CpuServices& cpu, Nanoseconds deadline, TimerCallback
 }
 
 void TimerQueues::cancel(TimerId timer) {
-    for (Queue& queue : queues_) {
-        std::erase_if(queue.timers, [&](const auto& entry) { return entry.first.second == timer; });
+    if (const auto found = deadlines_.extract(timer)) {
+        for (Queue& queue : queues_) {
+            queue.timers.erase({found.mapped(), timer});
+        }
     }
 }
 
@@ -40,6 +43,7 @@ bool TimerQueues::handle_interrupt(CpuServices& cpu) {
     queue.expiring = true;
     while (!queue.timers.empty() && queue.timers.begin()->first.first <= now) {
         const auto expired = queue.timers.extract(queue.timers.begin());
+        deadlines_.erase(expired.key().second);
         expired.mapped()(cpu);
     }
     queue.expiring = false;

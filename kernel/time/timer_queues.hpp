@@ -35,6 +35,8 @@ private:
     ClockSource& clock_;
     EventTimer& hardware_;
     std::vector<Queue> queues_;
+    /// By these cancel() finds a timer in its queue.
+    std::map<TimerId, Nanoseconds> deadlines_;
     TimerId last_id_ = 0;
 };
 

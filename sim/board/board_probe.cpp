@@ -56,8 +56,8 @@ void BoardProbe::check_health() const {
     HostUse::of_this_process().check_all();
 }
 
-void BoardProbe::detach() const {
-    for (BoardObserver* observer : observers_) {
+void BoardProbe::detach() {
+    for (BoardObserver* observer : std::exchange(observers_, {})) {
         observer->detach(systemc_now());
     }
 }

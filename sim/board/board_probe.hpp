@@ -20,8 +20,8 @@ public:
     /// Throws what an observer or a core threw, which paused the simulation, or that the run has passed a
     /// limit.
     void check_health() const;
-    /// The run is over.
-    void detach() const;
+    /// The measurement is over, and the observers hear no more.
+    void detach();
 
 private:
     const std::vector<std::string>& line_names() const override { return line_names_; }

@@ -1,5 +1,7 @@
 #include "sim/board/simulation.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/error.hpp"
 #include "kernel/kernel.hpp"
 #include "sim/analysis/ledger_keeper.hpp"
@@ -15,10 +17,11 @@ namespace {
 /// A board with the kernel on it.
 class Simulation final : public sc_core::sc_module {
 public:
-    Simulation(const sc_core::sc_module_name& name, const RunPlan& plan, const Journal& journal,
+    Simulation(const sc_core::sc_module_name& name, const RunPlan& plan, Journal& journal,
                const RunHooks& hooks)
         : sc_module(name),
           plan_(plan),
+          journal_(journal),
           hooks_(hooks),
           board_("board", plan.machine, plan.engine, plan.seed),
           probe_("probe", board_, hooks.board_observers),
@@ -47,6 +50,16 @@ public:
 
 private:
     RunResult run_to_end() {
+        run_until_paused();
+        probe_.detach();
+        RunResult measured = result();
+        if (kernel_.exit_status()) {
+            let_children_finish();
+        }
+        return measured;
+    }
+
+    void run_until_paused() {
         constexpr Picoseconds poll_interval = picoseconds_per_second / 100;
         do {
             sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
@@ -57,37 +70,89 @@ private:
                 hooks_.debugger->poll();
             }
         } while (!ended_);
-        probe_.detach();
-        return result();
+    }
+
+    /// perf does not wait for the command's children either, but there they live on. Nothing of what they do
+    /// is in a result.
+    void let_children_finish() {
+        if (children_are_waiting_) {
+            journal_ = Journal();
+            if (plan_.max_time == never) {
+                time_limit_.set(kernel_.end_time() + time_for_children);
+            }
+            ended_ = false;
+            children_may_go_on_.notify(sc_core::SC_ZERO_TIME);
+            try {
+                run_until_paused();
+            } catch (const Error& failure) {
+                note_failure(failure.what());
+            }
+        }
+        constexpr std::size_t most_named = 32;
+        std::vector<std::string> names = kernel_.processes().running_processes();
+        if (names.size() > most_named) {
+            names[most_named] = fmt::format("and {} more", names.size() - most_named);
+            names.resize(most_named + 1);
+        }
+        if (!names.empty()) {
+            hooks_.notify(fmt::format("outlived the command, and cut short: {}; {}", fmt::join(names, ", "),
+                                      why_children_were_cut_short()));
+        }
+    }
+
+    std::string why_children_were_cut_short() const {
+        if (failure_) {
+            return *failure_;
+        }
+        if (stopped_.value().first == RunResult::Ending::interrupted) {
+            return "the run was interrupted";
+        }
+        return plan_.max_time != never
+                   ? "the run reached --max-time"
+                   : fmt::format(
+                         "children get {} simulated seconds to finish, or until --max-time if that is given",
+                         time_for_children / picoseconds_per_second);
+    }
+
+    void pause() {
+        ended_ = true;
+        sc_core::sc_pause();
     }
 
     Kernel::Setup kernel_setup(const Journal& journal) {
         const Machine& machine = plan_.machine;
-        return {.settings = machine.kernel,
-                .platform = machine.platform(),
-                .process = {.instruction_set = machine.core.instruction_set,
-                            .features = machine.core.features,
-                            .cpu_count = machine.board.cpus,
-                            .cpu = identity_of(machine),
-                            .release = machine.kernel.release,
-                            .timer_slack = machine.kernel.timer_slack,
-                            .sysroot = plan_.sysroot,
-                            .seed = plan_.seed,
-                            .frame_gap_period = machine.board.frame_gap_period,
-                            .notify = hooks_.notify},
-                .command = plan_.command,
-                .measurement = plan_.measurement,
-                .on_start =
-                    [this, &journal](Picoseconds now) {
-                        journal.write(now, record::CommandStarted{});
-                        start_time_ = now;
-                        time_limit_.set(now + std::min(plan_.max_time, longest_run));
-                    },
-                .on_end =
-                    [this] {
-                        ended_ = true;
-                        sc_core::sc_pause();
-                    }};
+        return {
+            .settings = machine.kernel,
+            .platform = machine.platform(),
+            .process = {.instruction_set = machine.core.instruction_set,
+                        .features = machine.core.features,
+                        .cpu_count = machine.board.cpus,
+                        .cpu = identity_of(machine),
+                        .release = machine.kernel.release,
+                        .timer_slack = machine.kernel.timer_slack,
+                        .sysroot = plan_.sysroot,
+                        .seed = plan_.seed,
+                        .frame_gap_period = machine.board.frame_gap_period,
+                        .notify = hooks_.notify,
+                        .pmu_user_access = machine.board.pmu.user_access,
+                        .has_time_limit = plan_.max_time != never,
+                        .is_stopping =
+                            [this] { return stopped_ || (hooks_.stop_signal && hooks_.stop_signal() != 0); }},
+            .command = plan_.command,
+            .measurement = plan_.measurement,
+            .on_start =
+                [this, &journal](Picoseconds now) {
+                    journal.write(now, record::CommandStarted{});
+                    start_time_ = now;
+                    time_limit_.set(now + std::min(plan_.max_time, longest_run));
+                },
+            .on_end = [this] { pause(); },
+            .on_children_left =
+                [this] {
+                    children_are_waiting_ = true;
+                    pause();
+                    sc_core::wait(children_may_go_on_);
+                }};
     }
 
     static sc_core::sc_time time_to_next_activity() {
@@ -101,6 +166,8 @@ private:
             throw Error("the machine hangs: every core waits for an interrupt that cannot come");
         }
     }
+
+    void note_failure(const std::string& reason) { failure_ = failure_.value_or(reason); }
 
     int poll_host() const { return hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_)); }
     void interrupt(int signal) { stop(RunResult::Ending::interrupted, signal_status_base + signal); }
@@ -139,6 +206,7 @@ private:
     }
 
     const RunPlan& plan_;
+    Journal& journal_;
     const RunHooks& hooks_;
     Board board_;
     BoardProbe probe_;
@@ -147,7 +215,11 @@ private:
     Alarm time_limit_;
     Picoseconds start_time_ = never;
     std::optional<std::pair<RunResult::Ending, int>> stopped_;
+    std::optional<std::string> failure_;
     bool ended_ = false;
+    /// The command has left children, and the CPU on which it ended waits for the event.
+    bool children_are_waiting_ = false;
+    sc_core::sc_event children_may_go_on_;
 };
 
 }  // namespace

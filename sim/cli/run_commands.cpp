@@ -64,7 +64,7 @@ RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Pi
         }
         return caught_stop_signal();
     };
-    return simulate(plan, journal, {notify, poll, pictures.board_observers(), debugger});
+    return simulate(plan, journal, {notify, poll, pictures.board_observers(), debugger, caught_stop_signal});
 }
 
 /// The findings of the one run stay as they are if the reruns cannot be had.

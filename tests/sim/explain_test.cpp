@@ -230,19 +230,5 @@ TEST_CASE("reruns see what the first run saw and leave no trace") {
     CHECK_THAT(what_if["text"].get<std::string>(), !Contains("status"));
 }
 
-TEST_CASE("a program that cannot be rehearsed is run once") {
-    const Scratch scratch;
-    run_checked(scratch, {"arm-linux-gnueabihf-gcc", "-O2", "-static", "-o", "guest",
-                          source_path("tests/sim/guests/changes_files.c")});
-    std::filesystem::create_directory(scratch.path("full"));
-    scratch.write("full/file", "");
-    scratch.write("consumed", "30000000\n");
-    const CommandResult result = run_pmusim(
-        scratch, words("explain -N -c 100000 --set kernel.max_sample_rate=1000 ./guest full"), "1\n");
-    CHECK(result.status == 0);
-    CHECK_THAT(result.err,
-               Contains("cannot safely be run again") && Contains("1. throttled:") && !Contains("Confirmed"));
-}
-
 }  // namespace
 }  // namespace pmusim::test

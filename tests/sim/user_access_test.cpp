@@ -23,7 +23,9 @@ TEST_CASE("a program reaches the PMU's registers only if the board lets it") {
 
     const CommandResult closed = run_pmusim(scratch, {"run", "--board", board, "./guest"});
     CHECK(closed.status == 128 + SIGILL);
-    CHECK_THAT(closed.err, Contains("SIGILL") && Contains("main+"));
+    CHECK_THAT(closed.err, Contains("SIGILL") && Contains("main+") &&
+                               Contains("user access to the PMU is off") &&
+                               Contains("--set board.pmu.user_access=true"));
 
     // Software events must leave the PMU running.
     for (const std::string command : {"run", "stat -e task-clock"}) {
@@ -36,6 +38,31 @@ TEST_CASE("a program reaches the PMU's registers only if the board lets it") {
         CHECK(counts["cycles"] >= 100'000);
         CHECK(counts["cycles"] <= 320'000);
     }
+}
+
+TEST_CASE("a refused instruction is put down to the PMU only if it uses that") {
+    const std::string is_off = "switch it on with --set board.pmu.user_access=true";
+    const std::string is_absent = "an instruction that this core does not have";
+    const auto [compiler, instruction, cause] = GENERATE_REF(table<std::string, std::string, std::string>({
+        {"arm-linux-gnueabihf-gcc -marm", "mrc p15, 0, r0, c9, c13, 0", is_off},
+        {"arm-linux-gnueabihf-gcc -mthumb", "mcr p15, 0, r0, c9, c12, 0", is_off},
+        {"arm-linux-gnueabihf-gcc -mthumb", "mcr p15, 0, r0, c9, c14, 0", "only the kernel may use"},
+        {"arm-linux-gnueabihf-gcc -marm", "mrc p15, 0, r0, c1, c0, 0", is_absent},
+        {"aarch64-linux-gnu-gcc", "mrs x0, pmevcntr1_el0", is_off},
+        {"aarch64-linux-gnu-gcc", "msr pmintenset_el1, x0", "only the kernel may use"},
+        {"aarch64-linux-gnu-gcc", "mrs x0, sctlr_el1", is_absent},
+        {"mips-linux-gnu-gcc", "mfc0 $2, $25, 1", "a MIPS core cannot switch it on"},
+        {"mips64el-linux-gnuabi64-gcc", "dmfc0 $2, $25, 3", "a MIPS core cannot switch it on"},
+        {"mipsel-linux-gnu-gcc", "mfc0 $2, $9", "`rdhwr` of register 2"},
+        {"mips-linux-gnu-gcc", "mfc0 $2, $12", is_absent},
+    }));
+    CAPTURE(instruction);
+    const Scratch scratch;
+    scratch.write("guest.c", "void start(void) { __asm__(\"" + instruction + "\"); }");
+    run_checked(scratch, words(compiler + " -static -nostdlib -fno-pic -e start -o guest guest.c"));
+    const CommandResult result = run_pmusim(scratch, {"run", "./guest"});
+    CHECK(result.status == 128 + SIGILL);
+    CHECK_THAT(result.err, Contains(cause));
 }
 
 TEST_CASE("a MIPS board cannot open its PMU to programs") {

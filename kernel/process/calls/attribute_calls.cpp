@@ -76,7 +76,7 @@ struct statfs file_system_of(const Place& place) {
         system.f_bsize = system.f_frsize = page_size;
         system.f_namelen = NAME_MAX;
     } else {
-        host_result(::statfs(path.c_str(), &system));
+        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &system));
     }
     return system;
 }

@@ -49,6 +49,7 @@ Call::Call(const Context& context, const SystemCall& row, const CallRequest& req
       arguments(request.arguments),
       memory(context.user_memory()),
       progress(earlier ? earlier->progress : 0),
+      state(earlier ? earlier->state : nullptr),
       row_(row),
       request_(request),
       earlier_(earlier) {}
@@ -123,16 +124,20 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
     if (!task.woken && (!signal || has_handler)) {
         task.state = TaskState::sleeping;
     }
-    task.blocked_call = BlockedCall{
-        .request = request_, .deadline = deadline, .awaited = awaited, .waker = waker_, .progress = progress};
+    task.blocked_call = BlockedCall{.request = request_,
+                                    .deadline = deadline,
+                                    .awaited = awaited,
+                                    .waker = waker_,
+                                    .progress = progress,
+                                    .state = state};
     if (deadline != never) {
-        task.blocked_call->timeout =
-            cpu.start_timer(time_after(deadline, timer_slack()),
-                            [&scheduler = system.scheduler, &sleeper = task](CpuServices&) {
-                                sleeper.blocked_call->timeout.reset();
-                                sleeper.blocked_call->timed_out = true;
-                                scheduler.wake(sleeper);
-                            });
+        task.blocked_call->timeout = cpu.start_timer(
+            time_after(deadline, timer_slack()),
+            [&scheduler = system.scheduler, &sleeper = task, token = system.timer_token](CpuServices&) {
+                sleeper.blocked_call->timeout.reset();
+                sleeper.blocked_call->timed_out = true;
+                scheduler.wake(sleeper);
+            });
     }
     return std::nullopt;
 }
@@ -156,14 +161,17 @@ void begin_system_call(const Context& context) {
         return;
     }
     attempt(context, request, std::nullopt);
+    context.system.host_waits.keep_watching(context.cpu);
 }
 
 void resume_system_call(const Context& context) {
-    const std::optional<BlockedCall> earlier = std::exchange(context.task.blocked_call, std::nullopt);
+    std::optional<BlockedCall> earlier = std::exchange(context.task.blocked_call, std::nullopt);
     if (earlier->timeout) {
         context.cpu.cancel_timer(*earlier->timeout);
     }
     attempt(context, earlier->request, earlier);
+    earlier.reset();
+    context.system.host_waits.keep_watching(context.cpu);
 }
 
 }  // namespace pmusim::process

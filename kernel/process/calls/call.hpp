@@ -63,6 +63,8 @@ public:
     UserMemory memory;
     /// Lasts from one attempt to the next, and starts as 0.
     u64 progress;
+    /// It lasts in the same way, and starts as null.
+    std::shared_ptr<CallState> state;
 
 private:
     const Waker& waker();

@@ -119,6 +119,8 @@ constexpr auto calls_of_every_port = std::to_array<SystemCall>({
     {"mincore", calls::mincore},
     {"mkdir", calls::mkdir},
     {"mkdirat", calls::mkdirat},
+    {"mknod", calls::mknod},
+    {"mknodat", calls::mknodat},
     {"mlock", calls::mlock},
     {"mlock2", calls::mlock},
     {"mlockall", calls::keep_in_memory},

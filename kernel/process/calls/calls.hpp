@@ -45,6 +45,8 @@ Result faccessat(Call& call);
 Result faccessat2(Call& call);
 Result readlinkat(Call& call);
 Result mkdirat(Call& call);
+Result mknod(Call& call);
+Result mknodat(Call& call);
 Result unlinkat(Call& call);
 Result renameat(Call& call);
 Result renameat2(Call& call);

@@ -81,7 +81,7 @@ Result send_with(Call& call, unsigned offset_size) {
     call.cpu.run(Routine::file_io);
     OpenFile& target = file_argument(call, 0);
     HostFile& source = regular_file_argument(call, 1);
-    const bool may_wait = dynamic_cast<HostFile*>(&target) == nullptr && (target.flags() & O_NONBLOCK) == 0;
+    const bool may_wait = target.can_block() && (target.flags() & O_NONBLOCK) == 0;
     const u64 wanted = std::min(call[3], longest_transfer);
     u64 done = 0;
     int error = 0;
@@ -131,7 +131,7 @@ Result copy_file_range(Call& call) {
 }
 
 Result fallocate(Call& call) {
-    const HostFile& file = file_to_change(call, 0, ESPIPE);
+    HostFile& file = file_to_change(call, 0, ESPIPE);
     const u64 offset = wide_argument(call, 2);
     const u64 length = wide_argument(call, call.word_size() == sizeof(u64) ? 3 : 4);
     require(static_cast<i64>(length) > 0, EINVAL);
@@ -139,8 +139,9 @@ Result fallocate(Call& call) {
         file.prepare_write(length);
     }
     call.system.mapped_files.write_back(file);
-    host_result(::fallocate(file.descriptor(), call.integer(1), offset, length));
-    call.system.mapped_files.reload(file, offset);
+    file.allocate(call.integer(1), {offset, offset + length});
+    const Extent changed = extent_changed_by_fallocate(call.integer(1), {offset, offset + length});
+    call.system.mapped_files.reload(file, changed.start, changed.end);
     return 0;
 }
 
@@ -171,10 +172,9 @@ Result close_range(Call& call) {
     require(first <= last && (call[2] & ~u64{CLOSE_RANGE_CLOEXEC}) == 0, EINVAL);
     FileTable& files = call.process().files;
     std::vector<int> numbers;
-    for (const auto& [number, entry] : files.entries()) {
-        if (static_cast<u32>(number) >= first && static_cast<u32>(number) <= last) {
-            numbers.push_back(number);
-        }
+    for (auto next = files.entries().lower_bound(static_cast<int>(std::min<u32>(first, INT_MAX)));
+         next != files.entries().end() && static_cast<u32>(next->first) <= last; ++next) {
+        numbers.push_back(next->first);
     }
     for (const int number : numbers) {
         if (call[2] != 0) {

@@ -63,7 +63,11 @@ Result dup(Call& call) {
 }
 
 Result dup2(Call& call) {
-    return duplicate_onto(call, call[0] == call[1] && call.process().files.at(call.integer(0)).close_on_exec);
+    if (call.integer(0) == call.integer(1)) {
+        require(call.process().files.is_open(call.integer(0)), EBADF);
+        return call.integer(1);
+    }
+    return duplicate_onto(call, false);
 }
 
 Result dup3(Call& call) {
@@ -166,8 +170,8 @@ Result fstat(Call& call) {
 }
 
 Result ftruncate(Call& call) {
-    const HostFile& file = file_to_change(call, 0, EINVAL);
-    host_result(::ftruncate(file.descriptor(), call[1]));
+    HostFile& file = file_to_change(call, 0, EINVAL);
+    file.truncate(call[1]);
     call.system.mapped_files.reload(file, call[1]);
     return 0;
 }
@@ -179,7 +183,8 @@ Result fsync(Call& call) {
 }
 
 Result fchmod(Call& call) {
-    return host_result(::fchmod(file_to_change(call, 0, EPERM).descriptor(), call[1]));
+    require((file_to_change(call, 0, EPERM).flags() & O_PATH) == 0, EBADF);
+    return host_result(::chmod(path_to_change(call, descriptor_argument(call, 0)).c_str(), call[1]));
 }
 
 Result getdents64(Call& call) {

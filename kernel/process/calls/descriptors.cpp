@@ -1,5 +1,7 @@
 #include "kernel/process/calls/descriptors.hpp"
 
+#include "kernel/process/files/host_changes.hpp"
+
 namespace pmusim::process {
 
 OpenFile& file_argument(Call& call, unsigned index) {
@@ -13,6 +15,7 @@ HostFile& host_file_argument(Call& call, unsigned index, int error) {
 }
 
 struct stat as_guest_sees(struct stat status) {
+    status = HostChanges::of_this_process().as_first_found(status);
     // stdio sizes its buffers by this.
     status.st_blksize = page_size;
     return status;

@@ -155,8 +155,10 @@ Result execveat(Call& call) {
     require((call.integer(4) & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) == 0, EINVAL);
     const std::string name = call.memory.read_string(call[1], PATH_MAX);
     const bool of_descriptor = name.empty() && (call.integer(4) & AT_EMPTY_PATH) != 0;
-    const std::string path = of_descriptor ? host_file_argument(call, 0, EACCES).path()
-                                           : program_path_at(call, call.integer(0), name);
+    const std::string path =
+        of_descriptor
+            ? HostChanges::of_this_process().place_to_execute(host_file_argument(call, 0, EACCES).path())
+            : program_path_at(call, call.integer(0), name);
     return execute(call, path, path, 1);
 }
 

@@ -75,9 +75,8 @@ void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool share
         call.system.mapped_files.write_back(*file);
     }
     region.source = std::make_shared<const PageSource>(PageSource{
-        file->path(), [file](u64 offset, std::span<u8> bytes) {
-            return std::max<ssize_t>(::pread(file->descriptor(), bytes.data(), bytes.size(), offset), 0);
-        }});
+        file->path(),
+        [file](u64 offset, std::span<u8> bytes) { return std::max<ssize_t>(file->load(offset, bytes), 0); }});
 }
 
 /// Gives the region what the descriptor in the arguments shows, which for /dev/zero is nothing.
@@ -302,8 +301,13 @@ Result mincore(Call& call) {
 }
 
 Result msync(Call& call) {
-    mapped_range_argument(call);
-    call.system.mapped_files.write_all_back();
+    const Range range = mapped_range_argument(call);
+    for (const Region& region : call.process().space.regions_in(range.start, range.end)) {
+        if (region.pages) {
+            call.system.mapped_files.write_back(*region.pages,
+                                                {region.offset, region.offset + (region.end - region.start)});
+        }
+    }
     return 0;
 }
 

@@ -10,7 +10,7 @@
 #include "kernel/process/calls/calls.hpp"
 #include "kernel/process/calls/descriptors.hpp"
 #include "kernel/process/calls/paths.hpp"
-#include "kernel/process/files/host_changes.hpp"
+#include "kernel/process/files/host_stream.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -18,14 +18,8 @@ namespace {
 constexpr u64 working_folder = static_cast<u64>(AT_FDCWD);
 
 // Linux's memory devices, by their minor numbers.
-constexpr unsigned memory_major = 1;
 constexpr u64 host_memory_devices = bit(1) | bit(2) | bit(4);  // mem, kmem and port
 constexpr u64 random_devices = bit(8) | bit(9);
-
-bool is_memory_device(const struct stat& status, u64 minors) {
-    return S_ISCHR(status.st_mode) && major(status.st_rdev) == memory_major && minor(status.st_rdev) < 64 &&
-           test_bit(minors, minor(status.st_rdev));
-}
 
 /// Lends the guest's umask to the simulator.
 class GuestUmask {
@@ -50,8 +44,8 @@ PathArgument begin_look_up(Call& call, unsigned index, int flags = 0) {
     return path_argument(call, index, flags);
 }
 
-std::string entry_to_change(Call& call, unsigned index) {
-    return path_to_change(call, begin_look_up(call, index, AT_SYMLINK_NOFOLLOW));
+std::string entry_to_change(Call& call, unsigned index, Change change = Change::entry) {
+    return path_to_change(call, begin_look_up(call, index, AT_SYMLINK_NOFOLLOW), change);
 }
 
 struct stat status_of(const Place& place) {
@@ -62,7 +56,7 @@ struct stat status_of(const Place& place) {
         return place.node->status(place.path);
     }
     struct stat status{};
-    host_result(::lstat(place.path.c_str(), &status));
+    host_result(::lstat(path_to_look_at(place).c_str(), &status));
     return status;
 }
 
@@ -79,23 +73,50 @@ void count_new_name() {
     HostUse::of_this_process().count_written(page_size);
 }
 
-/// `name` is what the guest is to know the file by.
+/// Goes on with the open of a named pipe that the call has begun. Null if that has to wait.
+std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
+    const auto opening = std::static_pointer_cast<PipeOpening>(call.state);
+    const auto is_finished = [&] {
+        opening->check();
+        return opening->is_finished();
+    };
+    if (call.system.host_waits.stand_still(HostWaits::Patience::while_alone, is_finished)) {
+        return opening->file();
+    }
+    call.wait_on(opening->waiters);
+    call.system.host_waits.add(opening);
+    return nullptr;
+}
+
+/// `name` is what the guest is to know the file by. Null if the call has to wait.
 std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
                                        int flags) {
+    HostChanges& changes = HostChanges::of_this_process();
+    const std::string place = changes.place_to_open(path, flags);
     struct stat status{};
-    const bool exists = ::stat(path.c_str(), &status) == 0;
+    const bool exists =
+        ::fstatat(AT_FDCWD, place.c_str(), &status, path == name ? AT_SYMLINK_NOFOLLOW : 0) == 0;
     require(!exists || !is_memory_device(status, host_memory_devices), EACCES);
     if (!exists && (flags & O_CREAT) != 0) {
         count_new_name();
     }
-    const std::string place = HostChanges::of_this_process().place_to_open(path, flags);
+    const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const bool opens_stream = is_stream(status) && (flags & (O_PATH | O_DIRECTORY)) == 0 && !must_be_new;
+    if (opens_stream && S_ISFIFO(status.st_mode)) {
+        call.state = std::make_shared<PipeOpening>(call.system.named_pipes, call.system.host_waits, place,
+                                                   name, flags);
+        return finish_opening_pipe(call);
+    }
     const GuestUmask mask(call.process());
-    const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY;
+    const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY | (opens_stream ? O_NONBLOCK : 0);
     HostDescriptor descriptor(host_result(::open(place.c_str(), host_flags, static_cast<mode_t>(call[3]))));
+    if (opens_stream) {
+        return std::make_shared<HostStream>(std::move(descriptor), name, flags, call.system.host_waits);
+    }
     if (is_memory_device(status, random_devices)) {
         return std::make_shared<RandomDevice>(std::move(descriptor), name, call.system.random);
     }
-    auto file = std::make_shared<HostFile>(std::move(descriptor), name);
+    std::shared_ptr<HostFile> file = changes.open_file(std::move(descriptor), name, flags);
     if ((flags & O_TRUNC) != 0) {
         call.system.mapped_files.reload(*file, 0);
     }
@@ -107,8 +128,8 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
 std::shared_ptr<OpenFile> open_again(Call& call, const std::shared_ptr<OpenFile>& file, int flags) {
     const auto* host = dynamic_cast<const HostFile*>(file.get());
     const std::string path = host_path_of(*file);
-    const bool is_stream = path.empty() || host->path().empty() || !S_ISREG(file->status().st_mode);
-    return is_stream ? file : open_on_host(call, path, host->path(), flags);
+    const bool is_shared = path.empty() || host->path().empty() || !S_ISREG(file->status().st_mode);
+    return is_shared ? file : open_on_host(call, path, host->path(), flags);
 }
 
 std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int flags) {
@@ -132,7 +153,7 @@ Result change_folder(Call& call, const PathArgument& name) {
     const Place place = locate_on_host(call, name);
     require(S_ISDIR(status_of(place).st_mode), ENOTDIR);
     if (!place.node) {
-        host_result(::access(place.path.c_str(), X_OK));
+        host_result(::access(path_to_look_at(place).c_str(), X_OK));
     }
     call.process().working_folder = (std::filesystem::path(place.path) / "").lexically_normal().parent_path();
     return 0;
@@ -144,25 +165,44 @@ Result check_access(Call& call, int flags) {
     if (place.node) {
         require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
     }
-    return place.node || place.file ? 0
-                                    : host_result(::faccessat(AT_FDCWD, place.path.c_str(), wanted, flags));
+    return place.node || place.file
+               ? 0
+               : host_result(::faccessat(AT_FDCWD, path_to_look_at(place).c_str(), wanted, flags));
 }
 
 Result rename_with(Call& call, unsigned flags) {
-    const std::string from = entry_to_change(call, 0);
-    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
+    const std::string from = entry_to_change(call, 0, Change::tree);
+    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW),
+                                          (flags & RENAME_EXCHANGE) != 0 ? Change::tree : Change::entry);
     return host_result(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+}
+
+std::shared_ptr<OpenFile> begin_opening(Call& call, int flags) {
+    const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const PathArgument name =
+        begin_look_up(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
+    require(call.process().files.room() != 0, EMFILE);
+    return open_place(call, name, flags);
+}
+
+/// The host's path for the file or folder that the call is to make.
+std::string new_entry(Call& call) {
+    const PathArgument name = begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW);
+    // Asking for one that is there changes nothing, and must not count as a change.
+    require(::access(path_to_look_at(locate_on_host(call, name)).c_str(), F_OK) != 0, EEXIST);
+    count_new_name();
+    return path_to_change(call, name, Change::entry);
 }
 
 }  // namespace
 
 Result openat(Call& call) {
     const int flags = call.conventions().open_flags.to_host(call[2]);
-    const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-    const PathArgument name =
-        begin_look_up(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
-    require(call.process().files.room() != 0, EMFILE);
-    const std::shared_ptr<OpenFile> file = open_place(call, name, flags);
+    const std::shared_ptr<OpenFile> file =
+        call.state ? finish_opening_pipe(call) : begin_opening(call, flags);
+    if (!file) {
+        return call.block(OnSignal::restart_if_asked);
+    }
     return call.process().files.add({file, (flags & O_CLOEXEC) != 0});
 }
 
@@ -205,8 +245,9 @@ Result readlinkat(Call& call) {
     const Place place = locate(call, begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW));
     require(S_ISLNK(status_of(place).st_mode), EINVAL);
     std::error_code error;
-    const std::string target =
-        place.node ? place.node->target : std::filesystem::read_symlink(place.path, error).string();
+    const std::string target = place.node
+                                   ? place.node->target
+                                   : std::filesystem::read_symlink(path_to_look_at(place), error).string();
     require(!error, error.value());
     const u64 length = std::min<u64>(target.size(), call.integer(3));
     call.writer().text(target).pad_to(length).store(call[2]);
@@ -214,13 +255,17 @@ Result readlinkat(Call& call) {
 }
 
 Result mkdirat(Call& call) {
-    const PathArgument name = begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW);
-    // Asking for a folder that is there changes nothing, and must not count as a change.
-    require(::access(locate_on_host(call, name).path.c_str(), F_OK) != 0, EEXIST);
-    const std::string path = path_to_change(call, name);
+    const std::string path = new_entry(call);
     const GuestUmask mask(call.process());
-    count_new_name();
     return host_result(::mkdir(path.c_str(), call[2]));
+}
+
+Result mknodat(Call& call) {
+    // A device would give the guest the host's hardware.
+    require(!S_ISCHR(call[2]) && !S_ISBLK(call[2]), EPERM);
+    const std::string path = new_entry(call);
+    const GuestUmask mask(call.process());
+    return host_result(::mknod(path.c_str(), call[2], 0));
 }
 
 Result unlinkat(Call& call) {
@@ -240,7 +285,7 @@ Result linkat(Call& call) {
     require((flags & ~AT_SYMLINK_FOLLOW) == 0, EINVAL);
     const std::string from =
         path_to_change(call, begin_look_up(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
-    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
+    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW), Change::entry);
     count_new_name();
     return host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
 }
@@ -256,11 +301,15 @@ Result fchmodat(Call& call) {
 }
 
 Result truncate(Call& call) {
-    const std::string path =
-        path_to_change(call, begin_look_up(from_working_folder(call, {call[0], call[1]}), 0));
-    host_result(::truncate(path.c_str(), call[2]));
-    call.system.mapped_files.reload(
-        HostFile(HostDescriptor(host_result(::open(path.c_str(), O_PATH | O_CLOEXEC))), path), call[2]);
+    const PathArgument name = begin_look_up(from_working_folder(call, {call[0], call[1]}), 0);
+    const std::string path = path_to_change(call, name);
+    struct stat status{};
+    host_result(::stat(path.c_str(), &status));
+    require(S_ISREG(status.st_mode), S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
+    const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
+        HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, O_WRONLY);
+    file->truncate(call[2]);
+    call.system.mapped_files.reload(*file, call[2]);
     return 0;
 }
 
@@ -311,6 +360,10 @@ Result readlink(Call& call) {
 
 Result mkdir(Call& call) {
     return mkdirat(from_working_folder(call, {call[0], call[1]}));
+}
+
+Result mknod(Call& call) {
+    return mknodat(from_working_folder(call, {call[0], call[1]}));
 }
 
 Result rmdir(Call& call) {

@@ -4,10 +4,8 @@
 #include <climits>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include "kernel/process/calls/descriptors.hpp"
-#include "kernel/process/files/host_changes.hpp"
 #include "kernel/process/files/system_tree.hpp"
 #include "kernel/process/sysroot.hpp"
 
@@ -77,16 +75,18 @@ Place locate(Call& call, const PathArgument& name) {
 
 std::string host_path_of(const OpenFile& file) {
     const auto* host = dynamic_cast<const HostFile*>(&file);
-    return host == nullptr || is_system_path(host->path())
-               ? ""
-               : fmt::format("/proc/self/fd/{}", host->descriptor());
+    return host == nullptr || is_system_path(host->path()) ? "" : host->host_path();
 }
 
-std::string path_to_change(Call& call, const PathArgument& name) {
+std::string path_to_change(Call& call, const PathArgument& name, Change change) {
     const Place place = locate_on_host(call, name);
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     require(!place.node && !path.empty(), EPERM);
-    return HostChanges::of_this_process().place_to_change(path);
+    return HostChanges::of_this_process().place_to_change(path, change);
+}
+
+std::string path_to_look_at(const Place& place) {
+    return HostChanges::of_this_process().place_to_look(place.path);
 }
 
 HostFile& file_to_change(Call& call, unsigned index, int error) {
@@ -102,7 +102,7 @@ std::string program_path_at(Call& call, int folder, const std::string& path) {
     const auto* file = dynamic_cast<const HostFile*>(place.file.get());
     std::string found = file != nullptr ? file->path() : place.path;
     require(!found.empty() && !is_system_path(found), EACCES);
-    return found;
+    return HostChanges::of_this_process().place_to_execute(found);
 }
 
 }  // namespace pmusim::process

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "kernel/process/calls/call.hpp"
+#include "kernel/process/files/host_changes.hpp"
 #include "kernel/process/files/host_path.hpp"
 
 // How calls find what a guest names. None of this takes time, so no other task can change what was found
@@ -31,7 +32,9 @@ Place locate(Call& call, const PathArgument& name);
 Place locate_on_host(Call& call, const PathArgument& name);
 /// The host's path of something that a call is to create, change or remove. The guest's /proc and /sys
 /// refuse.
-std::string path_to_change(Call& call, const PathArgument& name);
+std::string path_to_change(Call& call, const PathArgument& name, Change change = Change::attributes);
+/// The host's path of a place that a call only looks at.
+std::string path_to_look_at(const Place& place);
 /// The same for the descriptor in an argument. Throws `error` if it is not one of the host's.
 HostFile& file_to_change(Call& call, unsigned index, int error);
 

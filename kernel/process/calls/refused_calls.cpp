@@ -29,8 +29,7 @@ constexpr auto refusals = std::to_array<Refusal>({
     // These would change the host, or reach into its processes.
     {fail<EPERM>,
      "acct adjtimex capset chroot clock_adjtime clock_adjtime64 clock_settime clock_settime64 delete_module "
-     "finit_module init_module kcmp kexec_file_load kexec_load mknod mknodat mount open_by_handle_at "
-     "pivot_root "
+     "finit_module init_module kcmp kexec_file_load kexec_load mount open_by_handle_at pivot_root "
      "process_vm_readv process_vm_writev ptrace quotactl reboot setdomainname setgroups setgroups32 "
      "sethostname setns settimeofday stime swapoff swapon syslog umount umount2 unshare vhangup"},
     // As on a file system without extended attributes.

@@ -241,9 +241,10 @@ Result timer_create(Call& call) {
     std::map<int, TimerHandle>& timers = call.process().timers;
     require(timers.size() < most_timers, EAGAIN);
     int id = 0;
-    while (timers.contains(id)) {
-        ++id;
-    }
+    do {
+        id = call.process().next_timer_id;
+        call.process().next_timer_id = id == std::numeric_limits<int>::max() ? 0 : id + 1;
+    } while (timers.contains(id));
     IntervalTimer timer{.clock = clock_argument(call, 0)};
     timer.signal = {
         .number = SIGALRM, .code = SI_TIMER, .sender = static_cast<u32>(id), .value = static_cast<u64>(id)};

@@ -8,6 +8,7 @@
 
 #include "kernel/process/calls/calls.hpp"
 #include "kernel/process/calls/descriptors.hpp"
+#include "kernel/process/files/host_stream.hpp"
 #include "kernel/process/signals/delivery.hpp"
 
 namespace pmusim::process::calls {
@@ -130,8 +131,7 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
     // Another thread may have changed the list of buffers since the last attempt.
     buffers.skip(std::min(call.progress, buffers.remaining()));
     const u64 wanted = buffers.remaining();
-    const bool may_wait =
-        file != nullptr && dynamic_cast<HostFile*>(file) == nullptr && (file->flags() & O_NONBLOCK) == 0;
+    const bool may_wait = file != nullptr && file->can_block() && (file->flags() & O_NONBLOCK) == 0;
     if (may_wait) {
         call.wait_on(*file);
     }
@@ -142,9 +142,9 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
         send_signal(call.system, call.task, sent_by(call.task, SIGPIPE, SI_USER));
     }
 
-    // A read ends with what there is; a write to a pipe goes on until it is whole.
+    // A read ends with what there is; a write to a pipe, a socket or a terminal goes on until it is whole.
     const bool is_short = access == Access::read && progress.error == 0 && progress.done < wanted &&
-                          may_wait && S_ISFIFO(file->status().st_mode);
+                          may_wait && is_stream(file->status());
     const bool has_read = access == Access::write && call.progress != 0;
     const bool waits = is_short || (may_wait && progress.error == EAGAIN && !has_read);
     if (waits && (call.progress == 0 || !call.is_interrupted())) {

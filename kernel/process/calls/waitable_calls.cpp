@@ -71,8 +71,10 @@ Result timerfd_create(Call& call) {
     require(clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME, EINVAL);
     const ClockKind kind = clock == CLOCK_REALTIME ? ClockKind::realtime : ClockKind::monotonic;
     const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK);
-    return add_descriptor(
-        call, std::make_shared<TimerFile>(flags & O_NONBLOCK, call.memory.model().byte_order, kind), flags);
+    return add_descriptor(call,
+                          std::make_shared<TimerFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
+                                                      kind, call.system.timer_token),
+                          flags);
 }
 
 Result timerfd_settime(Call& call) {

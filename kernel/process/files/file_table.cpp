@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "kernel/process/files/host_changes.hpp"
+#include "kernel/process/files/host_stream.hpp"
 #include "kernel/process/system_call_error.hpp"
 
 namespace pmusim::process {
@@ -21,19 +22,37 @@ public:
     }
 };
 
+class StandardInputStream final : public HostStream {
+public:
+    using HostStream::HostStream;
+
+    u64 read(std::span<u8> bytes) override {
+        const u64 length = HostStream::read(bytes);
+        HostChanges::of_this_process().input_was_read(bytes.first(length));
+        return length;
+    }
+};
+
+std::shared_ptr<OpenFile> standard_file(int number, HostWaits& host_waits) {
+    HostDescriptor copy(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    if (struct stat status{}; fstat(number, &status) == 0 && is_stream(status)) {
+        return number == STDIN_FILENO ? std::make_shared<StandardInputStream>(std::move(copy), host_waits)
+                                      : std::make_shared<HostStream>(std::move(copy), host_waits);
+    }
+    return number == STDIN_FILENO ? std::make_shared<StandardInput>(std::move(copy), "")
+                                  : std::make_shared<HostFile>(std::move(copy), "");
+}
+
 }  // namespace
 
-FileTable::FileTable() {
+FileTable::FileTable(HostWaits& host_waits) {
     // A write to a closed pipe must raise the signal in the guest, and leave the simulator to finish its
     // outputs.
     std::signal(SIGPIPE, SIG_IGN);
     for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         // An inherited descriptor is never close-on-exec. One that is has taken the place of a closed stream.
         if (fcntl(number, F_GETFD) == 0) {
-            HostDescriptor copy(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-            entries_[number].file = number == STDIN_FILENO
-                                        ? std::make_shared<StandardInput>(std::move(copy), "")
-                                        : std::make_shared<HostFile>(std::move(copy), "");
+            entries_[number].file = standard_file(number, host_waits);
         }
     }
 }
@@ -44,30 +63,50 @@ FileTable::Entry& FileTable::at(int number) {
 }
 
 int FileTable::add(const Entry& entry, int lowest) {
-    int number = lowest;
-    while (is_open(number)) {
+    int number = std::max(lowest, first_free_);
+    for (auto next = entries_.find(number); next != entries_.end() && next->first == number; ++next) {
         ++number;
     }
     require(static_cast<u64>(number) < limit_, EMFILE);
     entries_[number] = entry;
+    first_free_ = lowest <= first_free_ ? number + 1 : first_free_;
     return number;
 }
 
 u64 FileTable::room() const {
-    return limit_ - std::distance(entries_.begin(), entries_.lower_bound(static_cast<int>(limit_)));
+    const u64 beyond_limit = std::distance(entries_.lower_bound(static_cast<int>(limit_)), entries_.end());
+    return limit_ - (entries_.size() - beyond_limit);
 }
 
 void FileTable::replace(int number, const Entry& entry) {
     require(static_cast<u64>(number) < limit_, EBADF);
+    if (is_open(number)) {
+        close(number);
+    }
     entries_[number] = entry;
 }
 
 void FileTable::close(int number) {
-    require(entries_.erase(number) != 0, EBADF);
+    const OpenFile& file = *at(number).file;
+    if (!record_locks_.empty() && (file.flags() & O_PATH) == 0) {
+        record_locks_.erase(id_of(file.status()));
+    }
+    entries_.erase(number);
+    first_free_ = std::min(first_free_, number);
+}
+
+void FileTable::close_all() {
+    record_locks_.clear();
+    entries_.clear();
+    first_free_ = 0;
 }
 
 void FileTable::close_for_exec() {
-    std::erase_if(entries_, [](const auto& entry) { return entry.second.close_on_exec; });
+    for (auto next = entries_.begin(); next != entries_.end();) {
+        if (const auto& [number, entry] = *next++; entry.close_on_exec) {
+            close(number);
+        }
+    }
 }
 
 }  // namespace pmusim::process

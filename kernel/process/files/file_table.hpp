@@ -2,9 +2,12 @@
 
 #include <map>
 
+#include "kernel/process/files/file_id.hpp"
 #include "kernel/process/files/open_file.hpp"
 
 namespace pmusim::process {
+
+class HostWaits;
 
 /// A process's descriptors. Their numbers are the guest's own, so none reaches a file of the simulator.
 class FileTable {
@@ -16,8 +19,13 @@ public:
 
     static constexpr u64 default_limit = 1024;
 
+    FileTable() = default;
     /// Starts with copies of the simulator's standard input, output and error.
-    FileTable();
+    explicit FileTable(HostWaits& host_waits);
+    /// As with fork, the copy has no record locks.
+    FileTable(const FileTable& other)
+        : entries_(other.entries_), first_free_(other.first_free_), limit_(other.limit_) {}
+    FileTable(FileTable&&) = default;
 
     bool is_open(int number) const { return entries_.contains(number); }
     const std::map<int, Entry>& entries() const { return entries_; }
@@ -27,8 +35,11 @@ public:
     int add(const Entry& entry, int lowest = 0);
     void replace(int number, const Entry& entry);
     void close(int number);
-    void close_all() { entries_.clear(); }
+    void close_all();
     void close_for_exec();
+
+    /// The process's record locks on a file, or null. They end when it closes any descriptor of that file.
+    std::shared_ptr<LockOwner>& locks_on(FileId file) { return record_locks_[file]; }
 
     /// How many more can be opened.
     u64 room() const;
@@ -37,6 +48,9 @@ public:
 
 private:
     std::map<int, Entry> entries_;
+    /// Every number below this one is open.
+    int first_free_ = 0;
+    std::map<FileId, std::shared_ptr<LockOwner>> record_locks_;
     u64 limit_ = default_limit;
 };
 

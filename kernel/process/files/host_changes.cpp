@@ -1,11 +1,16 @@
 #include "kernel/process/files/host_changes.hpp"
 
+#include <array>
+#include <cstring>
+#include <functional>
+
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/host_use.hpp"
 #include "kernel/process/files/host_path.hpp"
+#include "kernel/process/files/host_stream.hpp"
+#include "kernel/process/files/overlay.hpp"
 #include "kernel/process/system_call_error.hpp"
 
 namespace pmusim::process {
@@ -13,10 +18,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* originals_name = "originals";
-constexpr const char* list_name = "changed";
+bool is_by_descriptor(const std::string& path) {
+    return path.starts_with("/proc/self/fd/");
+}
+
+/// How a path ends is left for the host to judge: it refuses to remove "x/." or to open "file/".
+std::string with_ending_of(const std::string& path, const fs::path& place) {
+    if (path.ends_with("/.")) {
+        return place / ".";
+    }
+    return path.ends_with('/') ? place / "" : place;
+}
 
 }  // namespace
+
+HostChanges::HostChanges() = default;
+HostChanges::~HostChanges() = default;
 
 HostChanges& HostChanges::of_this_process() {
     static HostChanges changes;
@@ -24,98 +41,120 @@ HostChanges& HostChanges::of_this_process() {
 }
 
 void HostChanges::keep_originals(const fs::path& store) {
-    mode_ = Mode::keeping;
-    copies_ = store / originals_name;
-    fs::create_directory(copies_);
-    list_.open(store / list_name);
+    undo_log_ = std::make_unique<UndoLog>(store);
     input_.open(kept_input(store));
+    // Reruns open a regular file again.
+    if (struct stat input{}; fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
+        input_.close();
+    }
+}
+
+std::optional<std::string> HostChanges::obstacle() const {
+    return undo_log_ ? undo_log_->obstacle() : std::nullopt;
 }
 
 void HostChanges::rehearse(const fs::path& store) {
-    mode_ = Mode::rehearsing;
-    copies_ = store / std::to_string(getpid());
-    fs::remove_all(copies_);
-    fs::copy(store / originals_name, copies_, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-    std::ifstream list(store / list_name);
-    for (std::string path; std::getline(list, path, '\0');) {
-        changed_.insert(path);
+    try {
+        overlay_ = std::make_unique<Overlay>(store);
+    } catch (const SystemCallError& failure) {
+        throw Error("cannot restore the files that the first run changed, in {}: {}", store.native(),
+                    std::strerror(failure.number));
     }
 }
 
 void HostChanges::input_was_read(std::span<const u8> bytes) {
-    const auto* letters = reinterpret_cast<const char*>(bytes.data());
-    if (mode_ != Mode::keeping) {
+    if (!input_.is_open() || undo_log_->obstacle()) {
         return;
     }
     HostUse::of_this_process().count_written(bytes.size());
+    const auto* letters = reinterpret_cast<const char*>(bytes.data());
     if (!input_.write(letters, static_cast<std::streamsize>(bytes.size())).flush()) {
-        obstacle_ = "there was no room to keep its input";
+        undo_log_->give_up("there was no room to keep its input");
     }
 }
 
-fs::path HostChanges::place_to_look(const fs::path& path) const {
-    return mode_ == Mode::rehearsing && is_covered(tidied(path)) ? copies_ / tidied(path).relative_path()
-                                                                 : path;
+void HostChanges::guests_met_at(const std::string& pipe) {
+    if (undo_log_) {
+        undo_log_->note_guests_pipe(tidied(pipe));
+    }
 }
 
-std::string HostChanges::place_to_change(const std::string& path) {
-    if (mode_ == Mode::direct || obstacle_) {
-        return path;
-    }
-    // A descriptor's file may have no name, and then nobody else can see it change.
+std::optional<fs::path> HostChanges::name_behind(const std::string& path) {
     std::error_code nameless;
-    const bool by_descriptor = path.starts_with("/proc/self/fd/");
-    const std::string name = by_descriptor ? fs::canonical(path, nameless).native() : path;
-    if (nameless || name.starts_with((copies_ / "").native()) || (by_descriptor && fs::is_other(name))) {
+    const fs::path name = is_by_descriptor(path) ? fs::canonical(path, nameless) : tidied(path);
+    return nameless ? std::nullopt : std::optional(name);
+}
+
+std::string HostChanges::place_to_look(const std::string& path) {
+    return overlay_ ? with_ending_of(path, overlay_->place_to_look(tidied(path))) : path;
+}
+
+std::string HostChanges::place_to_execute(const std::string& path) {
+    return overlay_ ? with_ending_of(path, overlay_->place_with_content(tidied(path))) : path;
+}
+
+std::string HostChanges::place_to_change(const std::string& path, Change change) {
+    // A file with no name is new, or was kept when it lost its name.
+    const std::optional<fs::path> name = undo_log_ || overlay_ ? name_behind(path) : std::nullopt;
+    if (!name || (overlay_ && overlay_->is_private(*name))) {
         return path;
     }
-    try {
-        copy(tidied(name));
-    } catch (const std::exception& failure) {
-        require(mode_ == Mode::keeping, EROFS);
-        obstacle_ = failure.what();
+    if (overlay_) {
+        constexpr std::array copy_up = {&Overlay::copy_up, &Overlay::copy_up_entry, &Overlay::copy_up_tree};
+        return with_ending_of(path, std::invoke(copy_up[static_cast<unsigned>(change)], *overlay_, *name));
     }
-    return mode_ == Mode::keeping ? path : copies_.native() + name;
+    constexpr std::array keep = {&UndoLog::keep_file, &UndoLog::keep_entry, &UndoLog::keep_tree};
+    std::invoke(keep[static_cast<unsigned>(change)], *undo_log_, *name);
+    return path;
+}
+
+void HostChanges::keep_before_open(const std::string& path, int flags) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+        if ((flags & O_CREAT) != 0) {
+            place_to_change(path, Change::entry);
+        }
+    } else if (S_ISREG(status.st_mode) && ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0)) {
+        place_to_change(path, Change::attributes);
+        if ((flags & (O_TRUNC | O_EXCL)) == O_TRUNC) {
+            undo_log_->keep_content(id_of(status), {});
+        }
+    }
 }
 
 std::string HostChanges::place_to_open(const std::string& path, int flags) {
-    std::error_code ignored;
-    const fs::file_status status = mode_ == Mode::direct ? fs::file_status() : fs::status(path, ignored);
-    if (fs::is_other(status)) {
-        // What is read from a pipe or a terminal is gone, and what is written cannot be taken back.
-        const bool is_inert = path == "/dev/zero" || path == "/dev/random" || path == "/dev/urandom";
-        return mode_ == Mode::rehearsing && !is_inert ? "/dev/null" : path;
+    if (undo_log_) {
+        keep_before_open(path, flags);
     }
-    const bool changes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0;
-    return changes && !fs::is_directory(status) ? place_to_change(path) : path;
+    if (!overlay_ || is_by_descriptor(path)) {
+        return path;
+    }
+    std::string place = place_to_look(path);
+    struct stat status{};
+    if (lstat(place.c_str(), &status) != 0) {
+        return (flags & O_CREAT) != 0 ? place_to_change(path, Change::entry) : place;
+    }
+    status = as_first_found(status);
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode) ||
+        overlay_->is_guests_pipe(tidied(path))) {
+        return place_to_change(path, Change::attributes);
+    }
+    // What is read from a pipe or a terminal is gone, and what is written to one or to a disk stays.
+    return is_stream(status) || S_ISBLK(status.st_mode) ? "/dev/null" : path;
 }
 
-bool HostChanges::is_covered(fs::path path) const {
-    for (; path.has_relative_path(); path = path.parent_path()) {
-        if (changed_.contains(path)) {
-            return true;
-        }
+std::shared_ptr<HostFile> HostChanges::open_file(HostDescriptor descriptor, const std::string& name,
+                                                 int flags) {
+    if (overlay_) {
+        return overlay_->open_file(std::move(descriptor), name, flags);
     }
-    return false;
+    return undo_log_ && (flags & O_ACCMODE) != O_RDONLY
+               ? undo_log_->open_file(std::move(descriptor), name)
+               : std::make_shared<HostFile>(std::move(descriptor), name);
 }
 
-void HostChanges::copy(const fs::path& path) {
-    if (is_covered(path)) {
-        return;
-    }
-    const fs::file_status status = fs::symlink_status(path);
-    if (fs::is_other(status) || (fs::is_directory(status) && !fs::is_empty(path))) {
-        throw Error("it changed {}, which is neither a file nor an empty folder", path.native());
-    }
-    const fs::path copied = copies_ / path.relative_path();
-    fs::create_directories(copied.parent_path());
-    if (fs::exists(status)) {
-        fs::copy(path, copied, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-    }
-    changed_.insert(path);
-    if (mode_ == Mode::keeping && !(list_ << path.native() << '\0').flush()) {
-        throw Error("there was no room to keep the files that it changed");
-    }
+struct stat HostChanges::as_first_found(const struct stat& status) const {
+    return overlay_ ? overlay_->as_first_found(status) : status;
 }
 
 }  // namespace pmusim::process

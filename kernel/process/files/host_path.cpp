@@ -64,7 +64,7 @@ public:
             return {.file = file_};
         }
         return is_system_path(place_) ? Place{place_, system_.find(place_)}
-                                      : Place{on_host(place_).string() + ending_};
+                                      : Place{place_.string() + ending_};
     }
 
 private:
@@ -130,7 +130,7 @@ std::optional<std::string> find_below(const std::string& root, const std::string
         const SystemNode nothing = SystemNode::folder_of({});
         const std::string found = Walk(root, nothing, path, follow_last_link).finish().path;
         struct stat status{};
-        return lstat(found.c_str(), &status) == 0 ? std::optional(found) : std::nullopt;
+        return lstat(on_host(found).c_str(), &status) == 0 ? std::optional(found) : std::nullopt;
     } catch (const SystemCallError&) {
         return std::nullopt;
     }

@@ -12,6 +12,7 @@ namespace pmusim::process {
 /// Where a guest's path leads.
 struct Place {
     /// Absolute, with no symbolic link before its last part. It is the host's, unless one of these is set.
+    /// A call that uses it asks HostChanges where it is.
     std::string path;
     /// What the guest has at that path in its own /proc or /sys.
     std::optional<SystemNode> node;

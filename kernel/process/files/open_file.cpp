@@ -7,22 +7,44 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 
 #include "base/host_use.hpp"
 #include "kernel/process/system_call_error.hpp"
 
 namespace pmusim::process {
 
-std::vector<DirectoryEntry> HostFile::list_entries() const {
-    DIR* folder = fdopendir(host_result(openat(descriptor(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-    require(folder != nullptr, errno);
+std::vector<DirectoryEntry> list_folder(int folder, const std::string& path) {
+    DIR* listing = fdopendir(host_result(openat(folder, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    require(listing != nullptr, errno);
     std::vector<DirectoryEntry> entries;
-    while (const dirent* entry = readdir(folder)) {
+    while (const dirent* entry = readdir(listing)) {
         entries.push_back({entry->d_name, entry->d_ino, entry->d_type});
     }
-    closedir(folder);
+    closedir(listing);
     std::ranges::sort(entries, {}, &DirectoryEntry::name);
     return entries;
+}
+
+bool is_memory_device(const struct stat& status, u64 minors) {
+    constexpr unsigned memory_major = 1;
+    return S_ISCHR(status.st_mode) && major(status.st_rdev) == memory_major && minor(status.st_rdev) < 64 &&
+           test_bit(minors, minor(status.st_rdev));
+}
+
+bool moves_content(int fallocate_mode) {
+    return (fallocate_mode & (FALLOC_FL_COLLAPSE_RANGE | FALLOC_FL_INSERT_RANGE)) != 0;
+}
+
+Extent extent_changed_by_fallocate(int mode, Extent extent) {
+    if (moves_content(mode)) {
+        return {extent.start};
+    }
+    return (mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE)) != 0 ? extent : Extent{0, 0};
+}
+
+std::vector<DirectoryEntry> HostFile::list_entries() const {
+    return list_folder(descriptor(), ".");
 }
 
 u64 HostFile::read(std::span<u8> bytes) {
@@ -30,7 +52,7 @@ u64 HostFile::read(std::span<u8> bytes) {
 }
 
 u64 HostFile::read_at(u64 offset, std::span<u8> bytes) {
-    return host_result(pread(descriptor(), bytes.data(), bytes.size(), offset));
+    return host_result(load(offset, bytes));
 }
 
 u64 HostFile::write(std::span<const u8> bytes) {
@@ -40,7 +62,23 @@ u64 HostFile::write(std::span<const u8> bytes) {
 
 u64 HostFile::write_at(u64 offset, std::span<const u8> bytes) const {
     prepare_write(bytes.size());
-    return host_result(pwrite(descriptor(), bytes.data(), bytes.size(), offset));
+    return host_result(store(offset, bytes));
+}
+
+ssize_t HostFile::load(u64 offset, std::span<u8> bytes) const {
+    return pread(descriptor(), bytes.data(), bytes.size(), offset);
+}
+
+ssize_t HostFile::store(u64 offset, std::span<const u8> bytes) const {
+    return pwrite(descriptor(), bytes.data(), bytes.size(), offset);
+}
+
+void HostFile::truncate(u64 length) {
+    host_result(ftruncate(descriptor(), length));
+}
+
+void HostFile::allocate(int mode, Extent extent) {
+    host_result(fallocate(descriptor(), mode, extent.start, extent.size()));
 }
 
 void HostFile::count_write(u64 length) const {

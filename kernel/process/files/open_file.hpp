@@ -10,6 +10,7 @@
 
 #include "base/random.hpp"
 #include "kernel/process/host_descriptor.hpp"
+#include "kernel/process/range_set.hpp"
 #include "kernel/process/wait_queue.hpp"
 
 namespace pmusim {
@@ -18,6 +19,7 @@ class CpuServices;
 
 namespace pmusim::process {
 
+class LockOwner;
 class SharedPages;
 
 /// What a guest's descriptor refers to. Failures throw a SystemCallError; EAGAIN means that the call would
@@ -40,6 +42,8 @@ public:
     virtual void prepare_read(CpuServices& /*cpu*/) {}
     virtual u64 read(std::span<u8> bytes) = 0;
     virtual u64 write(std::span<const u8> bytes) = 0;
+    /// Whether a read or a write that gives EAGAIN makes the task wait, unless O_NONBLOCK is set.
+    virtual bool can_block() const { return true; }
     /// As poll reports it.
     virtual int readiness() const = 0;
     virtual struct stat status() const = 0;
@@ -56,19 +60,13 @@ public:
     }
 
     /// For whenever the file may have become ready. It takes no time.
-    void wake_waiters() {
-        ++changes_;
-        waiters_.wake_all();
-    }
-    virtual void add_waiter(const Waker& waker) { waiters_.add(waker); }
-    /// Grows with each wake_waiters(), by which epoll sees an edge.
-    u64 changes() const { return changes_; }
+    void wake_waiters() { waiters_.wake_all(); }
+    virtual void add_waiter(const Waker::weak_type& waker) { waiters_.add(waker); }
 
     Owner owner;
 
-private:
+protected:
     WaitQueue waiters_;
-    u64 changes_ = 0;
 };
 
 struct DirectoryEntry {
@@ -77,7 +75,18 @@ struct DirectoryEntry {
     u8 type = 0;
 };
 
-/// A file of the host. Simulated time stands still while the host waits for it, so it is always ready.
+/// In the order of their names. `path` starts from the descriptor `folder`, as for openat.
+std::vector<DirectoryEntry> list_folder(int folder, const std::string& path);
+
+/// Whether it is one of Linux's memory devices, such as /dev/null. `minors` has a bit for each that is meant.
+bool is_memory_device(const struct stat& status, u64 minors);
+
+/// Whether fallocate in this mode shifts the rest of the file.
+bool moves_content(int fallocate_mode);
+/// The part of a file whose content fallocate can change. It is empty if the mode only reserves space.
+Extent extent_changed_by_fallocate(int mode, Extent extent);
+
+/// A file of the host that is always ready. Simulated time stands still while the host waits for its disk.
 class HostFile : public OpenFile {
 public:
     /// `path` is absolute, or empty if it is not known.
@@ -86,6 +95,7 @@ public:
 
     u64 read(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;
+    bool can_block() const override { return false; }
     int readiness() const override;
     struct stat status() const override;
     int flags() const override;
@@ -94,18 +104,29 @@ public:
 
     int descriptor() const { return descriptor_.number(); }
     const std::string& path() const { return path_; }
+    std::string host_path() const { return descriptor_.path(); }
     virtual u64 read_at(u64 offset, std::span<u8> bytes);
     u64 write_at(u64 offset, std::span<const u8> bytes) const;
+    // These two are pread and pwrite, for mappings. They never throw, and count nothing.
+    virtual ssize_t load(u64 offset, std::span<u8> bytes) const;
+    virtual ssize_t store(u64 offset, std::span<const u8> bytes) const;
+    virtual void truncate(u64 length);
+    /// `mode` is that of fallocate.
+    virtual void allocate(int mode, Extent extent);
     /// Counts towards the limits on the use of the host. It never throws.
     virtual void count_write(u64 length) const;
     /// Counts, and ends the run if that passes a limit.
     void prepare_write(u64 length) const;
-    u64 seek(i64 offset, int whence);
+    virtual u64 seek(i64 offset, int whence);
 
     /// The entries of a folder that are still to be read. They are in the order of their names, and
     /// positions count them, because the host's order and positions depend on its file system.
     std::span<const DirectoryEntry> remaining_entries();
     u64 entry_position() const { return entry_position_; }
+
+    // The locks of F_OFD_SETLK and of flock. Each is null until it has been used.
+    std::shared_ptr<LockOwner> record_locks;
+    std::shared_ptr<LockOwner> whole_file_lock;
 
 private:
     virtual std::vector<DirectoryEntry> list_entries() const;

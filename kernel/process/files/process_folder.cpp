@@ -1,5 +1,6 @@
 // What /proc says of one process.
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -48,14 +49,6 @@ std::string maps(const Process& process) {
     return text;
 }
 
-u64 mapped_pages(const Process& process) {
-    u64 bytes = 0;
-    for (const Region& region : process.space.regions_in(0, never)) {
-        bytes += region.end - region.start;
-    }
-    return bytes / page_size;
-}
-
 /// The first letter stands for it.
 std::string_view state_of(const Task& task) {
     if (task.process.stopped_by) {
@@ -88,7 +81,7 @@ std::string stat_line(u32 id, const Task& task, const Usage& usage) {
                                       {18, normal_priority + task.nice},
                                       {19, task.nice},
                                       {20, process.tasks.size()},
-                                      {23, mapped_pages(process) * page_size},
+                                      {23, process.space.mapped_pages() * page_size},
                                       {24, process.space.resident_pages()},
                                       {39, task.cpu},
                                       {47, process.heap_start}};
@@ -107,7 +100,7 @@ std::string status_lines(u32 id, const Task& task) {
            fmt::format("Uid:\t{0}\t{1}\t{1}\t{1}\nGid:\t{2}\t{3}\t{3}\t{3}\n", getuid(), geteuid(), getgid(),
                        getegid()) +
            fmt::format("VmSize:\t{:>8} kB\nVmRSS:\t{:>8} kB\nThreads:\t{}\n",
-                       mapped_pages(process) * kibibytes_per_page,
+                       process.space.mapped_pages() * kibibytes_per_page,
                        process.space.resident_pages() * kibibytes_per_page, process.tasks.size()) +
            fmt::format("voluntary_ctxt_switches:\t{}\nnonvoluntary_ctxt_switches:\t{}\n", task.sleeps,
                        task.preemptions);
@@ -124,21 +117,38 @@ std::string name_of(const OpenFile& file) {
     return S_ISFIFO(file.status().st_mode) ? "pipe:[0]" : "anon_inode:[file]";
 }
 
-Children descriptors(const FileTable& files) {
-    Children links;
-    for (const auto& [number, entry] : files.entries()) {
-        links[std::to_string(number)] = {
-            .type = S_IFLNK, .target = name_of(*entry.file), .open_file = entry.file};
-    }
-    return links;
+SystemNode link_to(const std::shared_ptr<OpenFile>& file) {
+    return {.type = S_IFLNK, .target = name_of(*file), .open_file = file};
 }
 
-Children threads(Process& process) {
-    Children folders;
-    for (Task* thread : process.tasks) {
-        folders[std::to_string(thread->id.tid)] = process_folder(process, thread);
-    }
-    return folders;
+SystemNode descriptors(FileTable& files) {
+    const auto list = [&files] {
+        Children links;
+        for (const auto& [number, entry] : files.entries()) {
+            links[std::to_string(number)] = link_to(entry.file);
+        }
+        return links;
+    };
+    return SystemNode::folder(list, [&files](const std::string& name) {
+        const int number = number_in_name(name).value_or(-1);
+        return files.is_open(number) ? std::optional(link_to(files.at(number).file)) : std::nullopt;
+    });
+}
+
+SystemNode threads(Process& process) {
+    const auto list = [&process] {
+        Children folders;
+        for (Task* thread : process.tasks) {
+            folders[std::to_string(thread->id.tid)] = process_folder(process, thread);
+        }
+        return folders;
+    };
+    return SystemNode::folder(list, [&process](const std::string& name) {
+        const auto thread =
+            std::ranges::find(process.tasks, static_cast<u32>(number_in_name(name).value_or(0)),
+                              [](const Task* task) { return task->id.tid; });
+        return thread != process.tasks.end() ? std::optional(process_folder(process, *thread)) : std::nullopt;
+    });
 }
 
 Children entries(Process& process, Task* thread) {
@@ -148,7 +158,7 @@ Children entries(Process& process, Task* thread) {
         return stat_line(id, task, of_thread ? task.usage(now) : usage_of(task.process, now));
     };
     const auto sizes = [&process](Nanoseconds) {
-        return fmt::format("{} {} 0 0 0 0 0\n", mapped_pages(process), process.space.resident_pages());
+        return fmt::format("{} {} 0 0 0 0 0\n", process.space.mapped_pages(), process.space.resident_pages());
     };
     Children all = {
         {"auxv", SystemNode::text(process.auxiliary_vector)},
@@ -157,7 +167,7 @@ Children entries(Process& process, Task* thread) {
         {"cwd", SystemNode::link(process.working_folder)},
         {"environ", SystemNode::text(process.environment)},
         {"exe", SystemNode::link(process.program_path)},
-        {"fd", SystemNode::folder([&process] { return descriptors(process.files); })},
+        {"fd", descriptors(process.files)},
         {"maps", SystemNode::file([&process](Nanoseconds) { return maps(process); })},
         {"mounts",
          SystemNode::text("/dev/root / hostfs rw 0 0\nproc /proc proc ro 0 0\nsysfs /sys sysfs ro 0 0\n")},
@@ -166,7 +176,7 @@ Children entries(Process& process, Task* thread) {
         {"statm", SystemNode::file(sizes)},
         {"status", SystemNode::file([&task, id](Nanoseconds) { return status_lines(id, task); })}};
     if (thread == nullptr) {
-        all["task"] = SystemNode::folder([&process] { return threads(process); });
+        all["task"] = threads(process);
     }
     return all;
 }

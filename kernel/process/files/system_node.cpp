@@ -1,5 +1,6 @@
 #include "kernel/process/files/system_node.hpp"
 
+#include <charconv>
 #include <vector>
 
 #include <dirent.h>
@@ -81,15 +82,20 @@ SystemNode SystemNode::folder_of(const std::map<std::string, std::string>& files
     });
 }
 
+std::optional<SystemNode> SystemNode::child_of(const Children& children, const std::string& name) {
+    const auto child = children.find(name);
+    return child != children.end() ? std::optional(child->second) : std::nullopt;
+}
+
 std::optional<SystemNode> SystemNode::find(const std::filesystem::path& path) const {
     SystemNode node = *this;
     for (const std::filesystem::path& part : path.relative_path()) {
-        const Children inner = node.children ? node.children() : Children();
-        const auto child = inner.find(part);
-        if (child == inner.end()) {
+        const std::optional<SystemNode> child =
+            node.lookup ? node.lookup(part) : child_of(node.children ? node.children() : Children(), part);
+        if (!child) {
             return std::nullopt;
         }
-        node = child->second;
+        node = *child;
     }
     return node;
 }
@@ -110,6 +116,12 @@ struct stat SystemNode::status(const std::string& path) const {
 std::shared_ptr<OpenFile> SystemNode::open(const std::string& path, Nanoseconds now) const {
     require(type != S_IFLNK, ELOOP);
     return std::make_shared<OpenNode>(*this, path, now);
+}
+
+std::optional<int> number_in_name(const std::string& name) {
+    int number = 0;
+    std::from_chars(name.data(), name.data() + name.size(), number);
+    return std::to_string(number) == name ? std::optional(number) : std::nullopt;
 }
 
 bool is_system_path(const std::filesystem::path& path) {

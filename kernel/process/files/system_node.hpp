@@ -16,16 +16,18 @@ namespace pmusim::process {
 /// until simulated time passes.
 struct SystemNode {
     using Children = std::map<std::string, SystemNode>;
+    using Lookup = std::function<std::optional<SystemNode>(const std::string& name)>;
     using Content = std::function<std::string(Nanoseconds now)>;
 
     static SystemNode file(Content content) { return {.type = S_IFREG, .content = std::move(content)}; }
     static SystemNode text(const std::string& content);
-    static SystemNode folder(std::function<Children()> children) {
-        return {.type = S_IFDIR, .children = std::move(children)};
+    static SystemNode folder(std::function<Children()> children, Lookup lookup = {}) {
+        return {.type = S_IFDIR, .children = std::move(children), .lookup = std::move(lookup)};
     }
     /// Holds files of fixed content, by their paths from it.
     static SystemNode folder_of(const std::map<std::string, std::string>& files);
     static SystemNode link(std::string target) { return {.type = S_IFLNK, .target = std::move(target)}; }
+    static std::optional<SystemNode> child_of(const Children& children, const std::string& name);
 
     /// What is at a path from here, which has no links and no dots.
     std::optional<SystemNode> find(const std::filesystem::path& path) const;
@@ -36,10 +38,15 @@ struct SystemNode {
     mode_t type = S_IFREG;
     Content content;
     std::function<Children()> children;
+    /// A folder that can be large has this, which finds one child without making the others.
+    Lookup lookup;
     std::string target;
     /// What a link in /proc/PID/fd stands for.
     std::shared_ptr<OpenFile> open_file;
 };
+
+/// The process, thread or descriptor that a name in /proc stands for, if it is a plain decimal number.
+std::optional<int> number_in_name(const std::string& name);
 
 /// Whether a tidy, absolute path is /proc, /sys or below one of them.
 bool is_system_path(const std::filesystem::path& path);

@@ -67,31 +67,42 @@ SystemNode kernel_parameters(const System& system) {
                                   {"vm/overcommit_memory", line(1)}});
 }
 
-Children proc_entries(System& system, TaskId reader) {
-    Children entries = {
-        {"cpuinfo", SystemNode::file([&system](Nanoseconds) { return cpu_info(system); })},
-        {"loadavg", SystemNode::file([&system](Nanoseconds) { return load_average(system.tasks); })},
-        {"meminfo", SystemNode::file([&system](Nanoseconds) { return memory_info(system.frames); })},
-        {"mounts", SystemNode::link("self/mounts")},
-        {"self", SystemNode::link(std::to_string(reader.pid))},
-        {"sys", kernel_parameters(system)},
-        {"thread-self", SystemNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
-        {"uptime", SystemNode::file(uptime)},
-        {"version",
-         SystemNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", system.settings.release))}};
-    for (auto& [pid, process] : system.tasks.processes()) {
-        if (!process.is_zombie()) {
-            entries[std::to_string(pid)] = process_folder(process);
+Children fixed_proc_entries(System& system, TaskId reader) {
+    return {{"cpuinfo", SystemNode::file([&system](Nanoseconds) { return cpu_info(system); })},
+            {"loadavg", SystemNode::file([&system](Nanoseconds) { return load_average(system.tasks); })},
+            {"meminfo", SystemNode::file([&system](Nanoseconds) { return memory_info(system.frames); })},
+            {"mounts", SystemNode::link("self/mounts")},
+            {"self", SystemNode::link(std::to_string(reader.pid))},
+            {"sys", kernel_parameters(system)},
+            {"thread-self", SystemNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
+            {"uptime", SystemNode::file(uptime)},
+            {"version",
+             SystemNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", system.settings.release))}};
+}
+
+SystemNode proc_folder(System& system, TaskId reader) {
+    const auto list = [&system, reader] {
+        Children entries = fixed_proc_entries(system, reader);
+        for (auto& [pid, process] : system.tasks.processes()) {
+            if (!process.is_zombie()) {
+                entries[std::to_string(pid)] = process_folder(process);
+            }
         }
-    }
-    return entries;
+        return entries;
+    };
+    return SystemNode::folder(list, [&system, reader](const std::string& name) {
+        Process* process = system.tasks.find_process(number_in_name(name).value_or(0));
+        return process != nullptr && !process->is_zombie()
+                   ? process_folder(*process)
+                   : SystemNode::child_of(fixed_proc_entries(system, reader), name);
+    });
 }
 
 }  // namespace
 
 SystemNode system_tree(System& system, const Task& reader) {
     return SystemNode::folder([&system, id = reader.id] {
-        return Children{{"proc", SystemNode::folder([&system, id] { return proc_entries(system, id); })},
+        return Children{{"proc", proc_folder(system, id)},
                         {"sys", SystemNode::folder([&system] {
                              return SystemNode::folder_of(system.settings.cpu.files).children();
                          })}};

@@ -89,7 +89,7 @@ int TimerFile::readiness() const {
 
 void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
     if (started_) {
-        cpu.cancel_timer(*std::exchange(started_, std::nullopt));
+        cpu.cancel_timer(std::exchange(started_, std::nullopt)->id);
     }
     has_expired_ = false;
     deadline_ = deadline;
@@ -105,7 +105,7 @@ void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
     });
     // Starting takes time, in which another task may have set the timer.
     if (deadline_ == deadline && !started_) {
-        started_ = id;
+        started_ = Started{id, timer_token_.lock()};
     } else {
         cpu.cancel_timer(id);
     }
@@ -136,39 +136,51 @@ void TimerFile::set(CpuServices& cpu, TimerSetting setting, bool absolute) {
 
 u32 PollSet::Interest::ready_events() const {
     const std::shared_ptr<OpenFile> open = file.lock();
-    if (!open || ((wanted.events & EPOLLET) != 0 && reported_at == open->changes())) {
-        return 0;
-    }
-    return open->readiness() & wanted.events;
+    return open ? open->readiness() & wanted.events : 0;
 }
 
 int PollSet::readiness() const {
-    const auto is_ready = [](const Interest& interest) { return interest.ready_events() != 0; };
-    return std::ranges::any_of(interests_, is_ready) ? POLLIN : 0;
-}
-
-void PollSet::add_waiter(const Waker& waker) {
-    OpenFile::add_waiter(waker);
-    for (const Interest& interest : interests_) {
-        if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
-            file->add_waiter(waker);
-        }
-    }
+    const auto is_ready = [](const Interest* interest) { return interest->ready_events() != 0; };
+    return std::ranges::any_of(ready_list_, is_ready) ? POLLIN : 0;
 }
 
 bool PollSet::reaches(const OpenFile& other) const {
-    return this == &other || std::ranges::any_of(interests_, [&](const Interest& interest) {
-               const auto inner = std::dynamic_pointer_cast<PollSet>(interest.file.lock());
+    return this == &other || std::ranges::any_of(interests_, [&](const auto& entry) {
+               const auto inner = std::dynamic_pointer_cast<PollSet>(entry.second.file.lock());
                return inner && inner->reaches(other);
            });
 }
 
+void PollSet::note_change(Interest& interest) {
+    if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
+        file->add_waiter(interest.on_change);
+    }
+    if (!interest.place_in_ready_list) {
+        interest.place_in_ready_list = ready_list_.insert(ready_list_.end(), &interest);
+    }
+    wake_waiters();
+}
+
+void PollSet::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
+    Interest& interest = interests_.emplace(descriptor, Interest{file, event})->second;
+    interest.on_change = std::make_shared<Waker::element_type>([this, &interest] { note_change(interest); });
+    note_change(interest);
+}
+
+PollSet::Interests::iterator PollSet::remove(Interests::iterator entry) {
+    if (const auto& place = entry->second.place_in_ready_list) {
+        ready_list_.erase(*place);
+    }
+    return interests_.erase(entry);
+}
+
 void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
     require(file.get() != this, EINVAL);
-    std::erase_if(interests_, [](const Interest& interest) { return interest.file.expired(); });
-    const auto found = std::ranges::find_if(interests_, [&](const Interest& interest) {
-        return interest.descriptor == descriptor && interest.file.lock() == file;
-    });
+    auto found = interests_.end();
+    for (auto [next, end] = interests_.equal_range(descriptor); next != end;) {
+        found = next->second.file.lock() == file ? next : found;
+        next = next->second.file.expired() ? remove(next) : std::next(next);
+    }
     event.events |= EPOLLERR | EPOLLHUP;
     if (operation == EPOLL_CTL_ADD) {
         require(found == interests_.end(), EEXIST);
@@ -177,29 +189,33 @@ void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenF
     } else {
         require(operation == EPOLL_CTL_MOD || operation == EPOLL_CTL_DEL, EINVAL);
         require(found != interests_.end(), ENOENT);
-        interests_.erase(found);
+        remove(found);
     }
     if (operation != EPOLL_CTL_DEL) {
-        interests_.push_back({descriptor, file, event});
-        wake_waiters();
+        add(descriptor, file, event);
     }
 }
 
 std::vector<PollSet::Event> PollSet::take_ready(u64 most) {
     std::vector<Event> ready;
-    std::list<Interest> reported;
-    for (auto next = interests_.begin(); next != interests_.end() && ready.size() < most;) {
-        const auto interest = next++;
-        if (const u32 events = interest->ready_events(); events != 0) {
-            ready.push_back({events, interest->wanted.data});
-            interest->reported_at = interest->file.lock()->changes();
-            if ((interest->wanted.events & EPOLLONESHOT) != 0) {
-                interest->wanted.events = 0;
-            }
-            reported.splice(reported.end(), interests_, interest);
+    std::list<Interest*> still_ready;
+    while (!ready_list_.empty() && ready.size() < most) {
+        Interest& interest = *ready_list_.front();
+        const u32 events = interest.ready_events();
+        if (events != 0) {
+            ready.push_back({events, interest.wanted.data});
         }
+        if (events != 0 && (interest.wanted.events & (EPOLLET | EPOLLONESHOT)) == 0) {
+            still_ready.splice(still_ready.end(), ready_list_, ready_list_.begin());
+            continue;
+        }
+        if (events != 0 && (interest.wanted.events & EPOLLONESHOT) != 0) {
+            interest.wanted.events = 0;
+        }
+        ready_list_.pop_front();
+        interest.place_in_ready_list.reset();
     }
-    interests_.splice(interests_.end(), reported);
+    ready_list_.splice(ready_list_.end(), still_ready);
     return ready;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "kernel/cpu_services.hpp"
 #include "kernel/process/files/open_file.hpp"
@@ -43,33 +44,43 @@ private:
 /// timerfd. A periodic one starts again only when it is read, and then counts the periods that it missed.
 class TimerFile final : public WaitableFile, public std::enable_shared_from_this<TimerFile> {
 public:
-    TimerFile(int status_flags, std::endian byte_order, ClockKind clock)
-        : WaitableFile(status_flags), byte_order_(byte_order), clock_(clock) {}
+    /// It holds a copy of System::timer_token while it runs.
+    TimerFile(int status_flags, std::endian byte_order, ClockKind clock,
+              std::weak_ptr<const void> timer_token)
+        : WaitableFile(status_flags),
+          byte_order_(byte_order),
+          clock_(clock),
+          timer_token_(std::move(timer_token)) {}
 
     void prepare_read(CpuServices& cpu) override { catch_up(cpu); }
     u64 read(std::span<u8> bytes) override;
     int readiness() const override;
 
-    bool is_running() const { return started_.has_value(); }
     TimerSetting setting(CpuServices& cpu);
     /// With `absolute`, the value is a reading of the timer's clock.
     void set(CpuServices& cpu, TimerSetting setting, bool absolute);
 
 private:
+    struct Started {
+        TimerId id;
+        std::shared_ptr<const void> token;
+    };
+
     void start(CpuServices& cpu, Nanoseconds deadline);
     /// Returns the time.
     Nanoseconds catch_up(CpuServices& cpu);
 
     std::endian byte_order_;
     ClockKind clock_;
+    std::weak_ptr<const void> timer_token_;
     Nanoseconds deadline_ = never;
     Nanoseconds interval_ = 0;
-    std::optional<TimerId> started_;
+    std::optional<Started> started_;
     bool has_expired_ = false;
     u64 expiries_ = 0;
 };
 
-/// epoll.
+/// epoll. As in Linux, a file that changes puts itself on a ready list, and a wait looks only at that.
 class PollSet final : public WaitableFile {
 public:
     struct Event {
@@ -80,7 +91,6 @@ public:
     PollSet() : WaitableFile(0) {}
 
     int readiness() const override;
-    void add_waiter(const Waker& waker) override;
 
     /// `operation` is EPOLL_CTL_ADD or its like.
     void control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
@@ -89,20 +99,27 @@ public:
 
 private:
     struct Interest {
-        int descriptor = 0;
         /// The interest lasts until the file's last descriptor is closed.
         std::weak_ptr<OpenFile> file;
         /// With no events once a single shot has been fired.
         Event wanted;
-        /// What the file's changes() were when it was last reported.
-        std::optional<u64> reported_at;
+        /// It is on the file's wait queue.
+        Waker on_change;
+        std::optional<std::list<Interest*>::iterator> place_in_ready_list;
 
         u32 ready_events() const;
     };
+    /// The key is the descriptor. A number that has been closed and opened again can stand for several files.
+    using Interests = std::multimap<int, Interest>;
 
     bool reaches(const OpenFile& other) const;
+    void add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
+    Interests::iterator remove(Interests::iterator entry);
+    void note_change(Interest& interest);
 
-    std::list<Interest> interests_;
+    Interests interests_;
+    /// These may be ready, and no others are.
+    std::list<Interest*> ready_list_;
 };
 
 }  // namespace pmusim::process

@@ -48,6 +48,7 @@ void AddressSpace::copy_from(const AddressSpace& parent) {
     for (const auto& [start, region] : parent.state_->regions) {
         if (region.on_fork != Region::OnFork::nothing) {
             state_->regions[start] = region;
+            state_->free.take({start, region.end});
         }
         if (region.on_fork == Region::OnFork::copy && !region.pages) {
             state_->pages.copy_from(parent.state_->pages, start, region.end);
@@ -65,7 +66,13 @@ std::optional<Mapping> AddressSpace::translate(u64 address, Access access) const
     const bool needs_own_frame = access == Access::write
                                      ? !region.pages && state_->frames.is_shared(frame)
                                      : access == Access::execute && frame == state_->frames.zero_frame();
-    return region.allows(access) && !needs_own_frame ? mapping : std::nullopt;
+    if (!region.allows(access) || needs_own_frame) {
+        return std::nullopt;
+    }
+    if (access == Access::write && region.pages) {
+        region.pages->mark_dirty(region.offset + (page_of(address) - region.start));
+    }
+    return mapping;
 }
 
 FaultOutcome AddressSpace::handle_fault(u64 address, Access access) {
@@ -129,6 +136,7 @@ void AddressSpace::grow_stack_to(u64 page) {
         !is_free(page - stack_guard_gap, page)) {
         return;
     }
+    state_->free.take({page, above->first});
     auto stack = state_->regions.extract(above);
     stack.key() = page;
     stack.mapped().start = page;
@@ -140,6 +148,7 @@ void AddressSpace::map(const Region& region) {
         unmap(region.start, region.end);
     }
     state_->regions[region.start] = region;
+    state_->free.take({region.start, region.end});
     merge_at(region.end);
     merge_at(region.start);
 }
@@ -148,6 +157,7 @@ void AddressSpace::unmap(u64 start, u64 end) {
     split_at(start);
     split_at(end);
     state_->regions.erase(state_->regions.lower_bound(start), state_->regions.lower_bound(end));
+    state_->free.release({start, end});
     state_->pages.clear(start, end);
     state_->flush(start, end);
 }
@@ -225,7 +235,7 @@ std::vector<Region> AddressSpace::regions_in(u64 start, u64 end) const {
 }
 
 bool AddressSpace::is_free(u64 start, u64 end) const {
-    return regions_in(start, end).empty();
+    return state_->free.contains({start, end});
 }
 
 bool AddressSpace::is_mapped(u64 start, u64 end) const {
@@ -237,18 +247,7 @@ bool AddressSpace::is_mapped(u64 start, u64 end) const {
 }
 
 std::optional<u64> AddressSpace::find_free(u64 length, u64 floor, u64 ceiling) const {
-    u64 gap_end = ceiling;
-    for (auto below = std::make_reverse_iterator(state_->regions.lower_bound(ceiling));
-         below != state_->regions.rend(); ++below) {
-        if (below->second.end <= gap_end && gap_end - below->second.end >= length) {
-            break;
-        }
-        gap_end = below->second.start;
-    }
-    if (gap_end < floor || gap_end - floor < length) {
-        return std::nullopt;
-    }
-    return gap_end - length;
+    return state_->free.highest_place(length, {floor, ceiling});
 }
 
 }  // namespace pmusim::process

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "kernel/process/memory/free_ranges.hpp"
 #include "kernel/process/memory/page_table.hpp"
 #include "kernel/process/memory/shared_pages.hpp"
 
@@ -83,6 +84,7 @@ public:
     std::optional<u64> find_free(u64 length, u64 floor, u64 ceiling) const;
 
     u64 region_count() const { return state_->regions.size(); }
+    u64 mapped_pages() const { return state_->free.taken_bytes() / page_size; }
     u64 resident_pages() const { return state_->pages.page_count(); }
     u64 stack_limit() const { return state_->stack_limit; }
     void set_stack_limit(u64 bytes) { state_->stack_limit = bytes; }
@@ -102,6 +104,7 @@ private:
         Flush flush;
         /// By their start.
         std::map<u64, Region> regions;
+        FreeRanges free;
         u64 stack_limit = default_stack_limit;
     };
 

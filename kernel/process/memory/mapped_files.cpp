@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fcntl.h>
 
@@ -12,7 +13,10 @@ namespace pmusim::process {
 class FilePages final : public SharedPages {
 public:
     using SharedPages::SharedPages;
-    ~FilePages() override { write_back(0, ~u64{0}); }
+    ~FilePages() override { write_back({}); }
+
+    void mark_dirty(u64 offset) override { dirty_.insert(offset); }
+    u64 dirty_count() const { return dirty_.size(); }
 
     /// Keeps the descriptor that has the most rights.
     void reach_through(const std::shared_ptr<HostFile>& file) {
@@ -23,18 +27,23 @@ public:
     }
 
     /// Returns false if the host refuses.
-    bool write_back(u64 start, u64 end) const {
+    bool write_back(Extent offsets) {
         bool written = true;
-        for (auto next = frames().lower_bound(page_of(start));
-             writable_ && next != frames().end() && next->first < end; ++next) {
-            // A mapping never makes its file longer, and one that was only read leaves its date alone.
-            const auto& [offset, frame] = *next;
+        for (auto next = dirty_.lower_bound(page_of(offsets.start));
+             next != dirty_.end() && *next < offsets.end;) {
+            // A mapping never makes its file longer, and one that changed nothing leaves its date alone.
+            const u64 offset = *next;
+            const u64 frame = frames().at(offset);
             std::array<u8, page_size> stored{};
             const u64 length = read_file(offset, stored);
             const std::span<const u8> mapped = memory().read(frame, length);
-            if (!std::ranges::equal(mapped, std::span(stored).first(length))) {
-                file_->count_write(length);
-                written &= pwrite(file_->descriptor(), mapped.data(), length, offset) >= 0;
+            const bool differs = !std::ranges::equal(mapped, std::span(stored).first(length));
+            file_->count_write(differs ? length : 0);
+            if (differs && file_->store(offset, mapped) < 0) {
+                written = false;
+                ++next;
+            } else {
+                next = dirty_.erase(next);
             }
         }
         return written;
@@ -55,28 +64,38 @@ private:
     bool fill(u64 offset, std::span<u8> page) const override { return read_file(offset, page) != 0; }
 
     u64 read_file(u64 offset, std::span<u8> bytes) const {
-        return std::max<ssize_t>(pread(file_->descriptor(), bytes.data(), bytes.size(), offset), 0);
+        return std::max<ssize_t>(file_->load(offset, bytes), 0);
     }
 
     std::shared_ptr<HostFile> file_;
     bool writable_ = false;
+    /// The offsets of the pages that may differ from the file.
+    std::set<u64> dirty_;
 };
 
 std::shared_ptr<SharedPages> MappedFiles::pages_of(const std::shared_ptr<HostFile>& file) {
-    std::erase_if(files_, [](const auto& entry) { return entry.second.expired(); });
-    std::shared_ptr<FilePages> pages = find(*file);
-    if (!pages) {
-        pages = std::make_shared<FilePages>(frames_);
-        files_[identity_of(*file)] = pages;
-    }
+    std::shared_ptr<FilePages> pages = files_.find_or_make(id_of(file->status()), frames_);
     pages->reach_through(file);
     return pages;
 }
 
 void MappedFiles::write_back(const HostFile& file, u64 start, u64 end) const {
     if (const std::shared_ptr<FilePages> pages = find(file)) {
-        require(pages->write_back(start, end), EIO);
+        write_back(*pages, {start, end});
     }
+}
+
+void MappedFiles::write_back(SharedPages& pages, Extent offsets) const {
+    auto* file_pages = dynamic_cast<FilePages*>(&pages);
+    if (file_pages == nullptr) {
+        return;
+    }
+    const u64 dirty_before = file_pages->dirty_count();
+    const bool written = file_pages->write_back(offsets);
+    if (file_pages->dirty_count() != dirty_before) {
+        forget_translations_();
+    }
+    require(written, EIO);
 }
 
 void MappedFiles::reload(const HostFile& file, u64 start, u64 end) const {
@@ -86,22 +105,15 @@ void MappedFiles::reload(const HostFile& file, u64 start, u64 end) const {
 }
 
 void MappedFiles::write_all_back() const {
-    for (const auto& [identity, entry] : files_) {
+    for (const auto& [id, entry] : files_.all()) {
         if (const std::shared_ptr<FilePages> pages = entry.lock()) {
-            require(pages->write_back(0, ~u64{0}), EIO);
+            write_back(*pages, {});
         }
     }
 }
 
-MappedFiles::Identity MappedFiles::identity_of(const HostFile& file) {
-    struct stat status{};
-    host_result(fstat(file.descriptor(), &status));
-    return {status.st_dev, status.st_ino};
-}
-
 std::shared_ptr<FilePages> MappedFiles::find(const HostFile& file) const {
-    const auto found = files_.empty() ? files_.end() : files_.find(identity_of(file));
-    return found != files_.end() ? found->second.lock() : nullptr;
+    return empty() ? nullptr : files_.find(id_of(file.status()));
 }
 
 }  // namespace pmusim::process

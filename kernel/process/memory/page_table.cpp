@@ -26,6 +26,8 @@ void PageTable::set(u64 address, u64 frame) {
     }
     if (const std::optional<u64> old = std::exchange(tables_[first].entries[index_of(address)], frame)) {
         frames_.release(*old);
+    } else {
+        ++page_count_;
     }
 }
 
@@ -64,6 +66,7 @@ std::vector<PageTable::Page> PageTable::pages_in(u64 start, u64 end) const {
 
 std::vector<PageTable::Page> PageTable::take(u64 start, u64 end) {
     std::vector<Page> pages = pages_in(start, end);
+    page_count_ -= pages.size();
     for (const Page& page : pages) {
         tables_[align_down(page.address, table_span)].entries[index_of(page.address)].reset();
     }

@@ -18,7 +18,7 @@ public:
     ~PageTable() { clear(0, ~u64{0}); }
 
     std::optional<Mapping> find(u64 address) const;
-    u64 page_count() const { return pages_in(0, ~u64{0}).size(); }
+    u64 page_count() const { return page_count_; }
     /// Takes the frame over, and releases the one that the page had. Throws OutOfMemory.
     void set(u64 address, u64 frame);
     /// Shares the frames that another table has in [start, end).
@@ -49,6 +49,7 @@ private:
     unsigned descriptor_size_;
     /// By the first address that each covers.
     std::map<u64, Table> tables_;
+    u64 page_count_ = 0;
 };
 
 }  // namespace pmusim::process

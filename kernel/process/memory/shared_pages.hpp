@@ -25,6 +25,9 @@ public:
     void read(u64 offset, std::span<u8> bytes);
     void write(u64 offset, std::span<const u8> bytes);
 
+    /// The page at `offset` is about to be written through a mapping.
+    virtual void mark_dirty(u64 /*offset*/) {}
+
 protected:
     /// Gives a page of zeros its first content. Returns false if there is no such page.
     virtual bool fill(u64 /*offset*/, std::span<u8> /*page*/) const { return true; }

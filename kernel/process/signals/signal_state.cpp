@@ -1,6 +1,5 @@
 #include "kernel/process/signals/signal_state.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -12,6 +11,15 @@ constexpr SignalSet ignored_by_default =
     signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
 constexpr SignalSet fault_signals =
     signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGTRAP) | signal_bit(SIGFPE);
+
+/// The set must not be empty.
+int lowest_signal(SignalSet set) {
+    int number = 1;
+    while ((set & signal_bit(number)) == 0) {
+        ++number;
+    }
+    return number;
+}
 
 }  // namespace
 
@@ -46,9 +54,27 @@ void SignalActions::forget_handlers() {
     }
 }
 
+std::list<SignalInfo> PendingSignals::Queues::remove(int number) {
+    std::list<SignalInfo> instances = std::move(lists.extract(number).mapped());
+    set &= ~signal_bit(number);
+    count -= instances.size();
+    return instances;
+}
+
+void PendingSignals::Queues::append(std::list<SignalInfo> instances) {
+    if (instances.empty()) {
+        return;
+    }
+    const int number = instances.front().number;
+    set |= signal_bit(number);
+    count += instances.size();
+    std::list<SignalInfo>& list = lists[number];
+    list.splice(list.end(), instances);
+}
+
 void PendingSignals::add(const SignalInfo& info) {
     if (info.number >= first_real_time_signal || (set() & signal_bit(info.number)) == 0) {
-        queue_.push_back(info);
+        (info.for_process ? for_process_ : for_thread_).append({info});
     }
 }
 
@@ -62,42 +88,37 @@ std::optional<int> PendingSignals::next(SignalSet wanted) const {
     }
     const SignalSet faults = candidates & fault_signals;
     const SignalSet urgent = faults != 0 ? faults : candidates;
-    int number = 1;
-    while ((urgent & signal_bit(number)) == 0) {
-        ++number;
-    }
-    return number;
+    return lowest_signal(urgent);
 }
 
 SignalInfo PendingSignals::take(int number) {
-    const auto oldest = std::ranges::find(queue_, number, &SignalInfo::number);
-    SignalInfo info = std::move(*oldest);
-    queue_.erase(oldest);
-    return info;
+    // As in Linux, a thread takes its own signals before those of its process.
+    Queues& queues = (for_thread_.set & signal_bit(number)) != 0 ? for_thread_ : for_process_;
+    std::list<SignalInfo> instances = queues.remove(number);
+    SignalInfo oldest = std::move(instances.front());
+    instances.pop_front();
+    queues.append(std::move(instances));
+    return oldest;
 }
 
 void PendingSignals::discard(SignalSet unwanted) {
-    std::erase_if(queue_, [&](const SignalInfo& info) { return (signal_bit(info.number) & unwanted) != 0; });
+    for (Queues* queues : {&for_thread_, &for_process_}) {
+        while ((queues->set & unwanted) != 0) {
+            queues->remove(lowest_signal(queues->set & unwanted));
+        }
+    }
 }
 
 bool PendingSignals::pass_to(PendingSignals& other, SignalSet wanted) {
-    const auto moves = [&](const SignalInfo& info) {
-        return info.for_process && (signal_bit(info.number) & wanted) != 0;
-    };
-    for (const SignalInfo& info : queue_) {
-        if (moves(info)) {
-            other.add(info);
+    const bool has_any = (for_process_.set & wanted) != 0;
+    while ((for_process_.set & wanted) != 0) {
+        const int number = lowest_signal(for_process_.set & wanted);
+        std::list<SignalInfo> instances = for_process_.remove(number);
+        if (number >= first_real_time_signal || (other.set() & signal_bit(number)) == 0) {
+            other.for_process_.append(std::move(instances));
         }
     }
-    return std::erase_if(queue_, moves) != 0;
-}
-
-SignalSet PendingSignals::set() const {
-    SignalSet set = 0;
-    for (const SignalInfo& info : queue_) {
-        set |= signal_bit(info.number);
-    }
-    return set;
+    return has_any;
 }
 
 int AlternateStack::flags_at(u64 stack_pointer) const {

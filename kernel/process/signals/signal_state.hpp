@@ -2,6 +2,8 @@
 
 #include <array>
 #include <csignal>
+#include <list>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -94,11 +96,22 @@ public:
     /// Moves those of `wanted` that were sent to the process. Returns whether there were any.
     bool pass_to(PendingSignals& other, SignalSet wanted);
 
-    SignalSet set() const;
-    u64 count() const { return queue_.size(); }
+    SignalSet set() const { return for_thread_.set | for_process_.set; }
+    u64 count() const { return for_thread_.count + for_process_.count; }
 
 private:
-    std::vector<SignalInfo> queue_;
+    struct Queues {
+        /// The key is the signal's number. None is empty.
+        std::map<int, std::list<SignalInfo>> lists;
+        SignalSet set = 0;
+        u64 count = 0;
+
+        std::list<SignalInfo> remove(int number);
+        void append(std::list<SignalInfo> instances);
+    };
+
+    Queues for_thread_;
+    Queues for_process_;
 };
 
 /// What sigaltstack sets.

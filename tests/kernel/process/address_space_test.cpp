@@ -182,6 +182,36 @@ TEST_CASE("a free place is the highest gap that fits") {
     CHECK_FALSE(bench.space.find_free(page(4), page(1), page(10)));
 }
 
+TEST_CASE("a free place is where a search of every page finds it") {
+    constexpr u64 page_count = 64;
+    Bench bench;
+    Random random(1, "free places");
+    std::array<bool, page_count> is_mapped{};
+    for (unsigned step = 0; step < 2000; ++step) {
+        const u64 first = random.below(page_count);
+        const u64 end = std::min(first + 1 + random.below(6), page_count);
+        const bool maps = random.below(5) < 2;
+        std::fill(is_mapped.begin() + first, is_mapped.begin() + end, maps);
+        if (maps) {
+            bench.space.map({first * page_size, end * page_size, read_write});
+        } else {
+            bench.space.unmap(first * page_size, end * page_size);
+        }
+        const u64 length = 1 + random.below(8);
+        const u64 floor = random.below(16);
+        const u64 ceiling = page_count - random.below(40);
+        std::optional<u64> expected;
+        for (u64 page = floor; page + length <= ceiling; ++page) {
+            const bool is_free = std::ranges::count(std::span(is_mapped).subspan(page, length), true) == 0;
+            REQUIRE(bench.space.is_free(page * page_size, (page + length) * page_size) == is_free);
+            expected = is_free ? page * page_size : expected;
+        }
+        REQUIRE(bench.space.find_free(length * page_size, floor * page_size, ceiling * page_size) ==
+                expected);
+        REQUIRE(bench.space.mapped_pages() == static_cast<u64>(std::ranges::count(is_mapped, true)));
+    }
+}
+
 TEST_CASE("the kernel's write to a page of code drops what was decoded from it") {
     Bench bench;
     bench.space.map({somewhere, somewhere + page_size, read_write | PROT_EXEC});

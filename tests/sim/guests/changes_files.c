@@ -1,4 +1,4 @@
-// Does everything that cannot be done twice. With an argument, it also renames that folder.
+// Does everything that cannot be done twice.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ static void put(const char* path, const char* mode, const char* text) {
     must(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-int main(int argc, char** argv) {
+int main(void) {
     long from_input = 0;
     long from_file = 0;
     FILE* consumed = fopen("consumed", "r");
@@ -27,7 +27,6 @@ int main(int argc, char** argv) {
     must(mkdir("made", 0777) == 0);
     put("made/draft", "wx", "done\n");
     must(rename("made/draft", "made/result") == 0 && access("made/result", R_OK) == 0);
-    must(argc == 1 || rename(argv[1], "renamed") == 0);
 
     for (long turn = from_input + from_file; turn > 0; --turn) {
         __asm__ volatile("");
