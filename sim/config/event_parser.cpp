@@ -91,24 +91,33 @@ void apply_modifiers(std::string_view modifiers, std::string_view typed, EventAt
     attributes.pinned = attributes.pinned || has('D');
 }
 
-/// `typed` is the whole event, of which `name` is a part.
-EventAttributes find_event(std::string_view name, std::string_view typed, const CoreDescription& core) {
+std::optional<EventAttributes> look_up_event(std::string_view name, const CoreDescription& core) {
     if (const std::optional<GenericEvent> generic = find_generic_event(name)) {
-        return {generic->first, generic->second};
+        return EventAttributes{generic->first, generic->second};
     }
-    std::vector<std::string> known = generic_event_names();
     for (const PmuEvent& event : core.pmu.events) {
         if (boost::iequals(event.name, name)) {
-            return {Type::raw, event.code};
+            return EventAttributes{Type::raw, event.code};
         }
-        known.push_back(event.name);
     }
     if (name.starts_with('r')) {
         if (const std::optional<u64> code = parse_digits(name.substr(name.starts_with("r0x") ? 3 : 1), 16)) {
-            return {Type::raw, *code};
+            return EventAttributes{Type::raw, *code};
         }
     }
+    return std::nullopt;
+}
+
+/// `typed` is the whole event, of which `name` is a part.
+EventAttributes find_event(std::string_view name, std::string_view typed, const CoreDescription& core) {
+    if (const std::optional<EventAttributes> event = look_up_event(name, core)) {
+        return *event;
+    }
     reject_missing_kinds(typed);
+    std::vector<std::string> known = generic_event_names();
+    for (const PmuEvent& event : core.pmu.events) {
+        known.push_back(event.name);
+    }
     throw Error("there is no event '{}'{}; see 'pmusim list events'", name, suggestion(name, known));
 }
 
@@ -158,8 +167,8 @@ EventRequest parse_event(std::string_view typed, const CoreDescription& core) {
         const std::string_view head = typed.substr(0, open);
         if (head == core.pmu.name) {
             request.attributes.type = Type::raw;
-        } else if (find_generic_event(head)) {
-            request.attributes = find_event(head, typed, core);
+        } else if (const std::optional<EventAttributes> named = look_up_event(head, core)) {
+            request.attributes = *named;
         } else {
             reject_missing_kinds(typed);
             throw Error("there is no PMU '{}'; this board's is {}", head, core.pmu.name);

@@ -186,6 +186,13 @@ TEST_CASE("a code that the chip lacks counts nothing, and one that the model lac
     CHECK(statuses("stat --board octeon -e r0f short-job") == Statuses{"not supported"});
 }
 
+TEST_CASE("a raw code and a core's own name take terms") {
+    const nlohmann::json events = report_of(
+        "record --board virt-a53 -e r11/period=1000000/,inst_retired/period=2000000/u noploop 0.1")["events"];
+    CHECK(number(events[0]["samples"]) == Approx(number(events[0]["true_count"]) / 1e6).margin(1.5));
+    CHECK(number(events[1]["samples"]) == Approx(number(events[1]["true_count"]) / 2e6).margin(1.5));
+}
+
 TEST_CASE("perf_event_open gives the answers of the real kernel") {
     nlohmann::json real = nlohmann::json::parse(R"({
         "exclude_kernel": "ok", "exclude_idle": "EOPNOTSUPP", "exclude_guest": "ok", "ref-cycles": "ENOENT",
