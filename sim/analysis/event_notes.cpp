@@ -28,11 +28,11 @@ std::optional<EventNote> note_on_event(const RunPlan& plan, const RunResult& res
     }
 
     const std::string summary = fmt::format("Here {} counts {}.", request.name, event->meaning);
-    const std::string text =
-        fmt::format("The name {} promises {}, but this kernel maps it to event {:#04x}: {}.", request.name,
-                    says, event->code, event->meaning);
+    const std::string text = fmt::format("This kernel maps {} to event {:#04x}, which counts {}.", request.name,
+                                         event->code, event->meaning);
     if (counts == 0) {
-        return EventNote{summary, text, result.events[index].true_count > 0};
+        return EventNote{summary, fmt::format("{} The name stands for {}.", text, says),
+                         result.events[index].true_count > 0};
     }
     const u64 counted = result.totals.sum(event->counts, request.attributes.levels);
     const u64 promised = result.totals.sum(counts, request.attributes.levels);

@@ -305,6 +305,10 @@ void Inquiry::report(const Cause& cause, const Test& test) {
     const Sign* as_it_was = original().sign_of(test.sign->symptom);
     const bool is_hidden = as_it_was == nullptr || !as_it_was->harmful ||
                            as_it_was->event != test.sign->event || as_it_was->measure != test.sign->measure;
+    // A cause that did this run no harm, and that no rerun can test, would be mere speculation.
+    if (is_hidden && test.rerun == test.baseline && (as_it_was == nullptr || !as_it_was->harmful)) {
+        return;
+    }
     Finding& finding = findings_.emplace_back(finding_for(cause, is_hidden ? *test.sign : *as_it_was));
     if (is_hidden) {
         finding.text +=

@@ -82,6 +82,7 @@ TEST_CASE("overflows on the way to a task switch have their own entry and findin
     CHECK(number(event["ledger"]["overflow-lost"]) == 0);
     CHECK(report["findings"][0]["id"] == "lost-at-switch");
     CHECK(report["findings"][0]["what_if"]["change"] == "-C 0");
+    CHECK(report["findings"][0]["what_if"]["confirmed"] == true);
 }
 
 TEST_CASE("throttling on idle CPUs is put down to the tick and the advice works") {
