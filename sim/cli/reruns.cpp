@@ -159,7 +159,7 @@ void Reruns::serve(const RunPlan& plan) const {
 
 std::string Reruns::run_one(const RunPlan& original, const Variation& variation) const {
     redirect_streams();
-    HostChanges::of_this_process().rehearse(store_);
+    HostChanges::of_this_process().begin_rerun(store_);
     const RunPlan plan = varied(original, variation);
     Journal journal;
     const RunHooks hooks{[](const std::string& /*message*/) {}, [](Picoseconds /*elapsed*/) { return 0; }};

@@ -53,7 +53,7 @@ std::optional<std::string> HostChanges::obstacle() const {
     return undo_log_ ? undo_log_->obstacle() : std::nullopt;
 }
 
-void HostChanges::rehearse(const fs::path& store) {
+void HostChanges::begin_rerun(const fs::path& store) {
     try {
         overlay_ = std::make_unique<Overlay>(store);
     } catch (const SystemCallError& failure) {

@@ -42,7 +42,7 @@ public:
     /// Why the first run cannot be repeated, if it cannot.
     std::optional<std::string> obstacle() const;
     /// For a later run, with the store of the first.
-    void rehearse(const std::filesystem::path& store);
+    void begin_rerun(const std::filesystem::path& store);
     bool is_rerun() const { return overlay_ != nullptr; }
     static std::filesystem::path kept_input(const std::filesystem::path& store) { return store / "input"; }
 

@@ -46,14 +46,17 @@ TEST_CASE("a rerun finds a tree as the first run did and changes it as Linux wou
     const std::string source = source_path("tests/kernel/process/guests/rummages.c");
     run_checked(scratch, {"aarch64-linux-gnu-gcc", "-O1", "-static", "-D_GNU_SOURCE", "-o", "guest", source});
     run_checked(scratch, {"gcc", "-D_GNU_SOURCE", "-o", "native", source});
+    constexpr const char* script = R"(
+        set -e
+        rm -rf tree expected; ./native make; did=$(./native {0}); mv tree expected
+        ./native make; ulimit -n {2}
+        {1} ./guest {0} $(./native look) $did
+        diff -r --no-dereference tree expected >&2)";
     for (int seed = 1; seed <= 6; ++seed) {
         CAPTURE(seed);
-        const CommandResult result = run_script(scratch, fmt::format(R"(
-            make_tree() {{ rm -rf tree; ./native make; }}
-            make_tree; did=$(./native {0}); cp -a tree expected
-            make_tree; {1} ./guest {0} $(./native look) $did && diff -r --no-dereference tree expected && rm -r expected)",
-                                                                     seed, explain));
-        check_that_reruns_agree(result);
+        // With few descriptors the first run cannot hold every file open, and copies the rest.
+        const int descriptors = seed % 2 == 0 ? 32 : 1024;
+        check_that_reruns_agree(run_script(scratch, fmt::format(script, seed, explain, descriptors)));
         CHECK(std::filesystem::is_empty(scratch.path("tmp")));
     }
 }

@@ -65,6 +65,25 @@ static void map_a_file(void) {
     SHOW((long)mmap(NULL, page, PROT_READ, MAP_PRIVATE, file, 0));
 }
 
+/* A page that has gone back to its file has to be seen to change again. */
+static void store_after_writing_back(void) {
+    const int file = open("shared", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    ftruncate(file, 2 * 4096);
+    volatile char* pages = mmap(NULL, 2 * 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    int stale_reads = 0;
+    for (char round = 1; round < 100; ++round) {
+        char in_file = 0;
+        pages[4096 + 7] = round;
+        if (round % 2 == 0) {
+            msync((char*)pages + 4096, 4096, MS_ASYNC);
+        }
+        pread(file, &in_file, 1, 4096 + 7);
+        stale_reads += in_file != round;
+    }
+    SHOW(stale_reads);
+    close(file);
+}
+
 static void move_the_break(void) {
     char* start = sbrk(16 * page);
     start[15 * page] = 5;
@@ -100,6 +119,7 @@ int main(void) {
     sigaction(SIGBUS, &action, NULL);
     map_anonymous_memory();
     map_a_file();
+    store_after_writing_back();
     move_the_break();
     write_code();
     SHOW(descend(500));
