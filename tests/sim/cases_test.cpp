@@ -3,6 +3,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "sim/config/built_in_files.hpp"
+#include "sim/config/scenario.hpp"
 #include "tests/support/report.hpp"
 
 namespace pmusim::test {
@@ -29,6 +31,51 @@ bool within_factor(double value, double published, double factor) {
 using Values = std::vector<double>;
 
 }  // namespace
+
+TEST_CASE("every built-in figure states its basis and claims only a published number that its range holds") {
+    for (const std::string& name : built_in_names("scenario")) {
+        const Scenario scenario = load_scenario(name);
+        for (const Scenario::Run& run : scenario.runs) {
+            for (const Scenario::Figure& figure : run.figures) {
+                CAPTURE(name, run.command, figure.name);
+                CHECK(figure.basis != "unstated");
+                const std::optional<double> published = figure.published_number();
+                if (published && figure.basis != "illustrative" && figure.basis != "not reproduced") {
+                    CHECK(figure.accept);
+                    CHECK(figure.accepts(*published));
+                    // The figure of a run with no samples is what the formula adds to them.
+                    CHECK((*published == 0 || !figure.accepts(figure.plus / figure.divided_by)));
+                }
+            }
+        }
+    }
+}
+
+TEST_CASE("a scenario says ok only of a figure that agrees with the published one") {
+    const Scratch scratch;
+    scratch.write("mine.toml", R"(title = "Ten samples"
+board = "virt-a53"
+kernel = "6.1"
+program = ["dummy-loop", "5000000"]
+[[runs]]
+command = "record -e instructions:u -c 1000000"
+figures = [
+    { name = "agrees", at = "/records/sample", published = "~11", accept = [9, 12], basis = "predicted" },
+    { name = "differs", at = "/records/sample", published = "1,000", accept = [9, 12], basis = "predicted" },
+    { name = "stands in", at = "/records/sample", published = "10", accept = [9, 12], basis = "illustrative" },
+    { name = "says nothing", at = "/records/sample", accept = [9, 12] },
+]
+)");
+    const std::string table = run_pmusim(scratch, {"scenario", "mine.toml"}).out;
+    const auto row = [&](const std::string& name) {
+        const std::size_t start = table.find(name);
+        return table.substr(start, table.find('\n', start) - start);
+    };
+    CHECK_THAT(row("agrees"), Catch::EndsWith("ok, predicted"));
+    CHECK_THAT(row("differs"), Catch::EndsWith("in range but not as published, predicted"));
+    CHECK_THAT(row("stands in"), Catch::EndsWith("in range, illustrative"));
+    CHECK_THAT(row("says nothing"), Catch::EndsWith("ok, no basis stated"));
+}
 
 TEST_CASE("armv7-event-maps shows the maps, the rates and the number of counters") {
     const nlohmann::json report = report_of("scenario armv7-event-maps");

@@ -66,8 +66,8 @@ TEST_CASE("omap4-half-rate meets every published range") {
             CHECK(run["board"] == row.board);
             CHECK(run["command"] == row.command);
             CHECK(figure["name"] == row.figure);
-            CHECK(figure["by_seed"].size() ==
-                  (std::string_view(row.command).starts_with("record -F") ? 15 : 1));
+            CHECK(figure["by_seed"].size() >=
+                  (std::string_view(row.command).starts_with("record -F") ? 15 : 5));
             CHECK(figure["simulated"].get<double>() >= row.least);
             CHECK(figure["simulated"].get<double>() <= row.most);
         }
