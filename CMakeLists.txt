@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pmusim VERSION 0.2.0 LANGUAGES CXX)
+project(pmusim VERSION 0.3.0 LANGUAGES CXX)
 
 option(PMUSIM_TESTS "Build the tests" OFF)
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
@@ -62,7 +62,7 @@ add_executable(pmusim sim/cli/main.cpp)
 target_link_libraries(pmusim PRIVATE pmusim_sim)
 # Relocating Capstone's tables would take a sixth of the start-up.
 target_link_options(pmusim PRIVATE -no-pie)
-target_compile_definitions(pmusim PRIVATE PMUSIM_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE sim/config/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS PMUSIM_VERSION="${PROJECT_VERSION}")
 
 include(packaging/install.cmake)
 include(packaging/debian.cmake)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "kernel/drivers/periodic_device_driver.hpp"
 #include "kernel/drivers/platform_drivers.hpp"
 #include "kernel/drivers/pmu_drivers.hpp"
@@ -147,15 +148,31 @@ Kernel::Entry::Entry(Kernel& kernel, Processor& processor)
                [this](CpuServices&) { tick(); }, [this] { return kernel_.perf_.watches_cpu(cpu_); }),
            Random(kernel.setup_.process.seed, fmt::format("cpu{}.routines", processor.index()))) {}
 
+template <typename Work>
+void Kernel::Entry::halt_at_failure(Work work) {
+    try {
+        work();
+        return;
+    } catch (const Error& failure) {
+        kernel_.setup_.on_failure(failure.what());
+    }
+    // Halting takes simulated time, which must not pass inside a catch block.
+    kernel_.halt(cpu_, true);
+}
+
 void Kernel::Entry::reset() {
     kernel_.start_devices(cpu_);
     if (cpu_.processor().index() == 0) {
         kernel_.start_command(cpu_);
     }
-    return_to_user();
+    halt_at_failure([this] { return_to_user(); });
 }
 
 void Kernel::Entry::take(const Trap& trap) {
+    halt_at_failure([&] { handle(trap); });
+}
+
+void Kernel::Entry::handle(const Trap& trap) {
     cpu_.enter_from_user();
     if (trap.kind == TrapKind::interrupt) {
         cpu_.handle_interrupts();

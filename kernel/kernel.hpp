@@ -24,6 +24,8 @@ public:
         /// Called instead of `on_end` if the command leaves children. The measurement is over, and they go on
         /// when this returns. `on_end` follows when they have ended or been stopped.
         std::function<void()> on_children_left;
+        /// The command cannot go on, for this reason. The run then ends as if the command had.
+        std::function<void(const std::string&)> on_failure;
     };
 
     /// Of its row among the interrupt counts.
@@ -55,6 +57,9 @@ private:
         void take(const Trap& trap) override;
 
     private:
+        template <typename Work>
+        void halt_at_failure(Work work);
+        void handle(const Trap& trap);
         void tick();
         void return_to_user();
 

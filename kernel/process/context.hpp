@@ -15,7 +15,7 @@ namespace pmusim::process {
 class LockedFile;
 
 /// The shell that started the command, which is not simulated.
-inline constexpr TaskId command_parent = {first_task.pid - 1, first_task.tid - 1};
+inline constexpr TaskId command_parent = {default_first_pid - 1, default_first_pid - 1};
 
 TaskId parent_of(const Process& process);
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
 
 namespace pmusim {
 namespace {
@@ -57,7 +58,9 @@ bool lies_within(u64 offset, u64 length, u64 size) {
 
 // Without O_NONBLOCK, opening a FIFO would wait for a writer.
 ElfFile::ElfFile(const std::string& path)
-    : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(path),
+      file_(open(FileSnapshots::of_this_process().input_content(path).c_str(),
+                 O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (!file_.is_open()) {
         throw Error("cannot open {}: {}; give the path of an ELF program", path, std::strerror(errno));
     }

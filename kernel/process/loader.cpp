@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "kernel/process/sysroot.hpp"
 
 namespace pmusim::process {
@@ -54,10 +55,7 @@ struct Executable {
 Executable open_image(const System& system, const std::string& path) {
     const auto file = std::make_shared<const ElfFile>(path);
     check_kind(*file, system);
-    // A file that exists only in memory has no canonical path.
-    std::error_code error;
-    const std::filesystem::path canonical = std::filesystem::canonical(path, error);
-    return {file, error ? std::filesystem::absolute(path) : canonical};
+    return {file, FileSnapshots::of_this_process().canonical_path(path)};
 }
 
 Executable open_program(const System& system, const std::string& path) {

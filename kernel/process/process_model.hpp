@@ -88,8 +88,10 @@ public:
     virtual process::System& set_debugger(process::ProcessDebugger& debugger) = 0;
 };
 
-/// The command's task.
-inline constexpr TaskId first_task = {1000, 1000};
+inline constexpr u32 default_first_pid = 1000;
+/// The command's task. A process makes one run, and may change this before it: runs that go side by side in
+/// one folder need ids of their own, since programs name their scratch files by them.
+inline TaskId first_task = {default_first_pid, default_first_pid};
 
 /// Throws an Error that names the cause if the command is no program for this core. Without a perf core,
 /// perf_event_open fails.

@@ -8,8 +8,8 @@
 namespace pmusim::process {
 namespace {
 
-/// Linux's default pid_max.
-constexpr u32 id_limit = 32768;
+/// The ids from the command's own up to Linux's default pid_max.
+constexpr u32 id_count = 32768 - default_first_pid;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ u32 TaskTable::unused_id() {
         std::ranges::count_if(processes_, [](const auto& entry) { return entry.second.is_zombie(); });
     require(tasks_.size() + zombies < most_tasks, EAGAIN);
     do {
-        last_id_ = std::max((last_id_ + 1) % id_limit, first_task.pid);
+        last_id_ = last_id_ + 1 - first_task.pid < id_count ? last_id_ + 1 : first_task.pid;
     } while (is_in_use(last_id_));
     return last_id_;
 }

@@ -5,6 +5,7 @@
 #include "cores/isa/arm32/state.hpp"
 #include "cores/isa/arm64/state.hpp"
 #include "cores/isa/mips/state.hpp"
+#include "kernel/process/file_snapshots.hpp"
 
 namespace pmusim {
 namespace {
@@ -94,6 +95,9 @@ void FollowedCode::executed(unsigned cpu, TaskId task) {
 }
 
 void FollowedCode::mapped_code(unsigned cpu, const CodeMapping& mapping) {
+    if (cpus_[cpu].processor.probe().functions != nullptr) {
+        FileSnapshots::of_this_process().take_code(mapping.path);
+    }
     Mappings& mappings = *cpus_[cpu].thread->mappings;
     std::erase_if(mappings, [&](const CodeMapping& old) {
         return old.start >= mapping.start && old.start + old.length <= mapping.start + mapping.length;

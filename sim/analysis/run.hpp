@@ -26,12 +26,14 @@ struct RunPlan {
 };
 
 struct RunResult {
-    enum class Ending : u8 { exited, time_limit, interrupted };
+    enum class Ending : u8 { exited, time_limit, interrupted, failed };
 
     Ending ending = Ending::exited;
     int exit_status = 0;
     /// The name of the signal that ended the command, if one did.
     std::optional<std::string> killed_by;
+    /// Why pmusim could not go on, if the run has failed. The results are those up to that moment.
+    std::string failure;
     /// From the start of the command.
     Picoseconds duration = 0;
     /// Over all cores, since reset.

@@ -31,6 +31,9 @@ std::string ending_text(const RunResult& result) {
     case RunResult::Ending::interrupted:
         return fmt::format("The run was interrupted after {}, before the program had ended. ",
                            duration_text(result.duration));
+    case RunResult::Ending::failed:
+        return fmt::format("The run could not go on after {}: {}. ", duration_text(result.duration),
+                           result.failure);
     case RunResult::Ending::exited:
         break;
     }
@@ -91,7 +94,7 @@ std::string counted(u64 number, std::string_view noun) {
 }
 
 std::string ending_id(const RunResult& result) {
-    constexpr std::array ids = {"exited", "time-limit", "interrupted"};
+    constexpr std::array ids = {"exited", "time-limit", "interrupted", "failed"};
     const bool was_killed = result.ending == RunResult::Ending::exited && result.killed_by;
     return was_killed ? "killed" : ids.at(static_cast<std::size_t>(result.ending));
 }

@@ -53,7 +53,6 @@ void BoardProbe::check_health() const {
             std::rethrow_exception(core->failure());
         }
     }
-    HostUse::of_this_process().check_all();
 }
 
 void BoardProbe::detach() {

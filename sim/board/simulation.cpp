@@ -45,7 +45,13 @@ public:
                          {.notify = hooks_.notify,
                           .serve_host = [this] { return poll_host(); },
                           .end_run = [this](int signal) { interrupt(signal); }});
-        return run_with(*debugger, [this] { return run_to_end(); });
+        return run_with(*debugger, [&] {
+            RunResult result = run_to_end();
+            if (result.ending == RunResult::Ending::failed) {
+                debugger->show_failure(result.failure);
+            }
+            return result;
+        });
     }
 
 private:
@@ -152,7 +158,8 @@ private:
                     children_are_waiting_ = true;
                     pause();
                     sc_core::wait(children_may_go_on_);
-                }};
+                },
+            .on_failure = [this](const std::string& reason) { note_failure(reason); }};
     }
 
     static sc_core::sc_time time_to_next_activity() {
@@ -160,10 +167,20 @@ private:
                                                              : sc_core::SC_ZERO_TIME;
     }
 
-    void check_health() const {
+    void check_health() {
         probe_.check_health();
         if (!ended_ && !sc_core::sc_pending_activity()) {
-            throw Error("the machine hangs: every core waits for an interrupt that cannot come");
+            note_failure("the machine hangs: every core waits for an interrupt that cannot come");
+            ended_ = true;
+        }
+        if (start_time_ == never && failure_) {
+            throw Error("{}", *failure_);
+        }
+        try {
+            HostUse::of_this_process().check_all();
+        } catch (const Error& excess) {
+            note_failure(excess.what());
+            stop(RunResult::Ending::failed, failure_status);
         }
     }
 
@@ -184,9 +201,20 @@ private:
         }
     }
 
+    std::pair<RunResult::Ending, int> ending() const {
+        if (failure_) {
+            return {RunResult::Ending::failed, failure_status};
+        }
+        return kernel_.exit_status() ? std::pair(RunResult::Ending::exited, *kernel_.exit_status())
+                                     : stopped_.value();
+    }
+
     RunResult result() {
-        kernel_.perf_tool().finish(kernel_.end_time());
-        RunResult result{.duration = kernel_.end_time() - std::min(kernel_.end_time(), start_time_),
+        // No CPU halts in a machine that hangs.
+        const Picoseconds end = kernel_.end_time() != 0 ? kernel_.end_time() : systemc_now();
+        kernel_.perf_tool().finish(end);
+        RunResult result{.failure = failure_.value_or(""),
+                         .duration = end - std::min(end, start_time_),
                          .events = kernel_.perf_tool().readings(),
                          .profiles = kernel_.profiler().profiles(Clock(plan_.machine.board.cpu_hz)),
                          .dropped_records = kernel_.perf_tool().dropped_records(),
@@ -194,9 +222,7 @@ private:
         for (InterruptCount& count : result.interrupts) {
             count.missed = count.name == Kernel::periodic_device_name ? board_.missed_deadlines() : 0;
         }
-        std::tie(result.ending, result.exit_status) =
-            kernel_.exit_status() ? std::pair(RunResult::Ending::exited, *kernel_.exit_status())
-                                  : stopped_.value();
+        std::tie(result.ending, result.exit_status) = ending();
         result.killed_by = kernel_.processes().killed_by();
         for (const Core* core : board_.cores()) {
             result.totals.user.add(core->totals().user);

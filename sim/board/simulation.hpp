@@ -10,6 +10,7 @@ class BoardObserver;
 class RunDebugger;
 
 inline constexpr int time_limit_status = 124;
+inline constexpr int failure_status = 125;
 inline constexpr int signal_status_base = 128;
 /// SystemC's time is 64 bits of picoseconds, which is 213 days.
 inline constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
@@ -31,7 +32,8 @@ struct RunHooks {
     std::function<int()> stop_signal;
 };
 
-/// Builds the machine and runs the command to its end. SystemC allows this once in a process.
+/// Builds the machine and runs the command to its end. SystemC allows this once in a process. Throws
+/// if the command cannot start. A later failure ends the run, and is in the result.
 RunResult simulate(const RunPlan& plan, Journal& journal, const RunHooks& hooks);
 
 }  // namespace pmusim

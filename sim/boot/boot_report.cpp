@@ -10,7 +10,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array ending_names = {"power-off", "reset", "time-limit", "interrupted", "hang"};
+constexpr std::array ending_names = {"power-off", "reset", "time-limit", "interrupted", "hang", "failed"};
 
 Json events_of(const EventCounts& counts) {
     Json events = Json::object();

@@ -17,8 +17,6 @@ namespace {
 
 using Ending = BootResult::Ending;
 
-/// As for any failure of pmusim's own.
-constexpr int hang_status = 125;
 /// How often the host is served. A console that gets a FIFO's worth each time runs at about 115200 baud.
 constexpr Picoseconds poll_interval = picoseconds_per_second / 1000;
 /// A kernel has far more code than a program.
@@ -74,6 +72,8 @@ public:
             BootResult result = run_to_end();
             if (result.ending == Ending::hang) {
                 debugger->show_failure("the machine hangs: " + result.hang);
+            } else if (result.ending == Ending::failed) {
+                debugger->show_failure(result.failure);
             }
             return result;
         });
@@ -81,13 +81,20 @@ public:
 
 private:
     BootResult run_to_end() {
-        while (!has_ended_) {
-            advance();
-            flush_console();
-            probe_.check_health();
-            if (!has_ended_) {
-                serve_host();
+        try {
+            while (!has_ended_) {
+                advance();
+                flush_console();
+                probe_.check_health();
+                HostUse::of_this_process().check_all();
+                if (!has_ended_) {
+                    serve_host();
+                }
             }
+        } catch (const Error& failure) {
+            has_ended_ = false;
+            end(Ending::failed, failure_status);
+            result_.failure = failure.what();
         }
         probe_.detach();
         for (const Core* core : board_.cores()) {
@@ -186,7 +193,7 @@ private:
                            : "every core has been switched off";
         result_.hang += "; PSCI's SYSTEM_OFF is what ends a run";
         if (plan_.max_time == never) {
-            end(Ending::hang, hang_status);
+            end(Ending::hang, failure_status);
         }
     }
 
@@ -242,7 +249,7 @@ private:
         SystemCore& core = *cores_[fault.core];
         if (const std::optional<std::string> dead_end = bus_faults_.note(fault, instructions_of(core))) {
             result_.hang = *dead_end;
-            end_from(core, Ending::hang, hang_status);
+            end_from(core, Ending::hang, failure_status);
         }
     }
 

@@ -6,12 +6,14 @@
 namespace pmusim {
 
 struct BootResult {
-    enum class Ending : u8 { power_off, reset, time_limit, interrupted, hang };
+    enum class Ending : u8 { power_off, reset, time_limit, interrupted, hang, failed };
 
     Ending ending = Ending::power_off;
     int exit_status = 0;
     /// Why nothing more can happen, if that is so.
     std::string hang;
+    /// Why pmusim could not go on, if the run has failed.
+    std::string failure;
     Picoseconds duration = 0;
     /// By CPU.
     std::vector<EventTotals> totals;

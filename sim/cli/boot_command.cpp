@@ -3,7 +3,7 @@
 #include "sim/boot/loader.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
-#include "sim/cli/pictures.hpp"
+#include "sim/cli/outputs.hpp"
 #include "sim/cli/run_plan.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/output/trace.hpp"
@@ -46,7 +46,9 @@ void dump_device_tree(const std::string& path, const Bytes& tree) {
 void tell_ending(const BootResult& result) {
     constexpr std::array endings = {"", "the guest asked for a reset, which ends the run,",
                                     "reached the time limit", "interrupted", "the machine hangs"};
-    if (result.ending != BootResult::Ending::power_off) {
+    if (result.ending == BootResult::Ending::failed) {
+        tell(fmt::format("pmusim: {}\n", result.failure));
+    } else if (result.ending != BootResult::Ending::power_off) {
         tell(fmt::format("pmusim: {} after {:.6f} simulated seconds{}{}\n",
                          endings.at(static_cast<std::size_t>(result.ending)), result.seconds(),
                          result.hang.empty() ? "" : ": ", result.hang));
@@ -55,9 +57,8 @@ void tell_ending(const BootResult& result) {
 
 int boot_image(const CommandLine& line) {
     const BootPlan plan = plan_boot(line);
-    check_distinct_files(line, {{"the image", line.text("image")},
-                                {"the initrd", line.text("initrd")},
-                                {"the device tree", line.text("dump-dtb")}});
+    prepare_outputs(line, {.files = {{"the image", *line.text("image")},
+                                     {"the initrd", line.text("initrd").value_or("")}}});
     if (line.has("dump-dtb")) {
         dump_device_tree(*line.text("dump-dtb"), plan.payload.device_tree.bytes);
         return 0;
@@ -85,13 +86,13 @@ int boot_image(const CommandLine& line) {
     const BootResult result = boot(plan, hooks);
     if (json) {
         json->append(report.json(plan, result));
-        json->commit();
+        finish_output([&] { json->commit(); });
     }
     if (trace) {
-        trace->commit();
+        finish_output([&] { trace->commit(); });
     }
     if (vcd) {
-        vcd->commit();
+        finish_output([&] { vcd->commit(); });
     }
     tell_ending(result);
     return result.exit_status;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "pmu/mips_pmu_registers.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/outputs.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/event_names.hpp"
 #include "sim/config/settings_file.hpp"
@@ -98,9 +99,10 @@ Listing listing_of(const std::string& kind, const Machine& machine) {
 
 void write_json(const CommandLine& line, const std::string& field, const Json& content) {
     if (line.has("json")) {
+        prepare_outputs(line);
         OutputFile file(*line.text("json"));
         file.append(json_text({{"format", report_format}, {field, content}}));
-        file.commit();
+        finish_output([&] { file.commit(); });
     }
 }
 

@@ -5,20 +5,23 @@
 #include <cstring>
 #include <iostream>
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/heap.hpp"
 #include "base/systemc.hpp"
+#include "kernel/process/file_snapshots.hpp"
+#include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/config/suggestion.hpp"
+#include "sim/config/version.hpp"
 #include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
-
-constexpr int failure_status = 125;
 
 std::string overview(const std::vector<Subcommand>& commands) {
     std::vector<TextRow> rows;
@@ -58,6 +61,16 @@ void allow_all_open_files() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// Otherwise the first output to be opened would take a closed stream's number, and get its messages. The
+/// stand-in cannot be written, and guests find the stream closed because it is close-on-exec.
+void occupy_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+        }
+    }
+}
+
 Error unknown_command(const std::string& word, const Arguments& names) {
     constexpr std::array readers_of_recordings = {"report", "script", "annotate"};
     if (word.starts_with('-')) {
@@ -87,7 +100,7 @@ int dispatch(Arguments arguments) {
         return 0;
     }
     if (arguments[0] == "--version") {
-        std::cout << "pmusim " PMUSIM_VERSION "\n";
+        std::cout << fmt::format("pmusim {}\n", pmusim_version());
         return 0;
     }
     Arguments names;
@@ -109,12 +122,14 @@ int sc_main(int argc, char* argv[]) {
     std::signal(SIGXFSZ, SIG_IGN);
     pmusim::catch_stop_signals();
     pmusim::allow_all_open_files();
+    pmusim::occupy_closed_streams();
+    pmusim::FileSnapshots::of_this_process().enable_for_inputs();
     try {
         const int status = pmusim::dispatch({argv + 1, argv + argc});
         if (!std::cout.flush() && errno != EPIPE) {
             throw pmusim::Error("cannot write to standard output: {}", std::strerror(errno));
         }
-        return status;
+        return pmusim::has_lost_output() ? pmusim::failure_status : status;
     } catch (const std::bad_alloc&) {
         pmusim::tell("pmusim: the host has no more memory for this run; see 'ulimit -v'\n");
         return pmusim::failure_status;

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <map>
 
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "sim/cli/outputs.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/page.hpp"
 #include "sim/output/trace.hpp"
@@ -32,24 +32,6 @@ OptionGroup picture_options() {
             {{"html", "FILE", "write a page with the verdict and charts, which works offline"},
              {"trace", "FILE", "write tasks, interrupts and samples as Trace Event JSON, for Perfetto"},
              {"vcd", "FILE", "write the interrupt lines and counters as waveforms, for GTKWave"}}};
-}
-
-void check_distinct_files(const CommandLine& line, std::vector<FileRole> files) {
-    files.insert(files.end(), {{"the JSON report", line.text("json")},
-                               {"the page", line.text("html")},
-                               {"the trace", line.text("trace")},
-                               {"the waveforms", line.text("vcd")}});
-    std::map<fs::path, std::string_view> taken;
-    for (const auto& [role, path] : files) {
-        std::error_code failure;
-        if (!path || fs::is_character_file(*path, failure)) {
-            continue;
-        }
-        const fs::path place = fs::weakly_canonical(fs::absolute(*path, failure), failure);
-        if (const auto [earlier, is_new] = taken.emplace(place, role); !is_new && !failure) {
-            throw Error("'{}' cannot be both {} and {}", *path, earlier->second, role);
-        }
-    }
 }
 
 Pictures::Request Pictures::requested_by(const CommandLine& line) {
@@ -79,15 +61,17 @@ Pictures::~Pictures() = default;
 
 void Pictures::commit(const RunResult& result) {
     if (html_) {
-        const Json run = page_->finish(result, json_report(plan_, result));
-        html_->append(is_part_ ? json_text(run) : run_page(run));
-        html_->commit();
+        finish_output([&] {
+            const Json run = page_->finish(result, json_report(plan_, result, PageCollector::most_functions));
+            html_->append(is_part_ ? json_text(run) : run_page(run));
+            html_->commit();
+        });
     }
     if (trace_) {
-        trace_->commit();
+        finish_output([&] { trace_->commit(); });
     }
     if (vcd_) {
-        vcd_->commit();
+        finish_output([&] { vcd_->commit(); });
     }
 }
 
@@ -120,7 +104,10 @@ std::vector<std::string> ScenarioPictures::parts(std::string_view extension) con
     std::vector<std::string> paths;
     paths.reserve(scenario_.runs.size());
     for (std::size_t index = 0; index < scenario_.runs.size(); ++index) {
-        paths.push_back(part(index, extension));
+        if (!fs::exists(paths.emplace_back(part(index, extension)))) {
+            throw Error("the scenario's {} is not written, since the part of run {} is missing", extension,
+                        index + 1);
+        }
     }
     return paths;
 }
@@ -140,20 +127,26 @@ Pictures::Request ScenarioPictures::request(std::size_t index) const {
 
 void ScenarioPictures::commit(const ScenarioResult& result) {
     if (html_) {
-        Json runs = Json::array();
-        for (const std::string& path : parts("page")) {
-            runs.push_back(Json::parse(std::ifstream(path)));
-        }
-        html_->append(scenario_page(scenario_, result, runs));
-        html_->commit();
+        finish_output([&] {
+            Json runs = Json::array();
+            for (const std::string& path : parts("page")) {
+                runs.push_back(Json::parse(std::ifstream(path)));
+            }
+            html_->append(scenario_page(scenario_, result, runs));
+            html_->commit();
+        });
     }
     if (trace_) {
-        merge_traces(parts("trace"), *trace_);
-        trace_->commit();
+        finish_output([&] {
+            merge_traces(parts("trace"), *trace_);
+            trace_->commit();
+        });
     }
     if (vcd_) {
-        merge_vcd(parts("vcd"), *vcd_);
-        vcd_->commit();
+        finish_output([&] {
+            merge_vcd(parts("vcd"), *vcd_);
+            vcd_->commit();
+        });
     }
 }
 

@@ -21,15 +21,6 @@ class VcdWriter;
 /// --html, --trace and --vcd.
 OptionGroup picture_options();
 
-/// A file that a command reads or writes, if it has been given one, and what it is to the command.
-struct FileRole {
-    std::string_view role;
-    std::optional<std::string> path;
-};
-
-/// Throws if any two of these, the JSON report and the pictures are one file.
-void check_distinct_files(const CommandLine& line, std::vector<FileRole> files);
-
 /// The pictures of one run. Each file is opened at once, so that a bad path shows before the wait.
 class Pictures {
 public:
@@ -49,6 +40,7 @@ public:
     ~Pictures();
 
     const std::vector<BoardObserver*>& board_observers() const { return board_observers_; }
+    /// One that fails is reported, and the others are still written.
     void commit(const RunResult& result);
 
 private:

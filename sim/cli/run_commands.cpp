@@ -9,6 +9,7 @@
 #include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
+#include "sim/cli/outputs.hpp"
 #include "sim/cli/pictures.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
@@ -86,8 +87,7 @@ void warn_of_late_option(const Command& command) {
     const std::string& program = command.arguments.front();
     const auto option = std::ranges::find_if(
         command.arguments, [](const std::string& argument) { return argument.starts_with('-'); });
-    if (option != command.arguments.end() &&
-        std::ranges::count(built_in_workloads(), program, &Workload::name) > 0) {
+    if (option != command.arguments.end() && is_built_in_workload(program)) {
         tell(fmt::format(
             "pmusim: '{}' goes to {}, as all after its name does; pmusim's options come before it\n", *option,
             program));
@@ -107,15 +107,18 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     RunResult result =
         simulate_with_progress(plan, journal, pictures, debugger_for(line, plan.machine).get());
     log.show();
-    if (reruns != nullptr) {
+    if (reruns != nullptr && result.ending != RunResult::Ending::failed) {
         test_findings(plan, result, *reruns);
     }
     if (json) {
-        json->append(json_text(json_report(plan, result)));
-        json->commit();
+        fill_in_profiles(json_text(json_report(plan, result, 0)), result,
+                         [&](std::string_view piece) { json->append(piece); });
+        finish_output([&] { json->commit(); });
     }
     pictures.commit(result);
-    if (result.ending != RunResult::Ending::exited) {
+    if (result.ending == RunResult::Ending::failed) {
+        tell(fmt::format("pmusim: {}\n", result.failure));
+    } else if (result.ending != RunResult::Ending::exited) {
         tell(fmt::format(
             "pmusim: {} after {:.6f} simulated seconds\n",
             result.ending == RunResult::Ending::time_limit ? "reached the time limit" : "interrupted",
@@ -129,6 +132,7 @@ RecordingSettings recording_settings(const CommandLine& line, const RunPlan& pla
     RecordingSettings settings{.path = line.text("output").value_or("perf.data"),
                                .kernel_symbols = lay_out_kernel(machine.kernel, machine.core.kernel_text),
                                .cache_kernel_symbols = !line.has("no-buildid-cache"),
+                               .counts_lost_samples = machine.tool.reads_lost_samples,
                                .machine = machine.core.machine,
                                .release = machine.kernel.release,
                                .hostname = machine.choice.board,
@@ -143,9 +147,10 @@ RecordingSettings recording_settings(const CommandLine& line, const RunPlan& pla
     return settings;
 }
 
-/// An output must not take the place of the program or of another output.
-void check_paths(const CommandLine& line, const RunPlan& plan, std::optional<std::string> recording) {
-    check_distinct_files(line, {{"the program", plan.command.path}, {"the recording", std::move(recording)}});
+void check_paths(const CommandLine& line, const RunPlan& plan, const std::optional<std::string>& recording) {
+    Inputs inputs;
+    inputs.add(plan);
+    prepare_outputs(line, inputs, recording);
 }
 
 int count_program(const CommandLine& line) {
@@ -181,13 +186,17 @@ int record_plan(const CommandLine& line, const RunPlan& plan, Reruns* reruns,
     Journal journal;
     journal.subscribe(*recording);
     const RunResult result = execute(line, plan, journal, reruns);
-    const u64 bytes = recording->commit();
+    std::optional<u64> bytes;
+    finish_output([&] { bytes = recording->commit(); });
     tell(summary(result));
     if (line.has("truth")) {
         tell(truth_summary(plan, result));
     }
-    tell(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
-                     static_cast<double>(bytes) / bytes_per_megabyte, settings.path, result.records.samples));
+    if (bytes) {
+        tell(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
+                         static_cast<double>(*bytes) / bytes_per_megabyte, settings.path,
+                         result.records.samples));
+    }
     return result.exit_status;
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "kernel/process/elf_file.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/event_parser.hpp"
 #include "sim/config/numbers.hpp"
@@ -56,13 +57,16 @@ std::string read_sysroot(const CommandLine& line) {
 
 /// The instruction set of an ELF file. A built-in workload has none, since every board has a build of it.
 std::optional<std::string> instruction_set_of(const std::string& program) {
-    std::vector<std::string> names;
-    std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
-    if (std::ranges::find(names, program) != names.end()) {
+    if (is_built_in_workload(program)) {
         return std::nullopt;
     }
+    FileSnapshots& snapshots = FileSnapshots::of_this_process();
+    snapshots.take_input(program);
     std::error_code failure;
-    if (program.find('/') == std::string::npos && !std::filesystem::exists(program, failure)) {
+    if (program.find('/') == std::string::npos &&
+        !std::filesystem::exists(snapshots.input_content(program), failure)) {
+        std::vector<std::string> names;
+        std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
         throw Error("'{}' is neither a file nor a built-in workload{}; see 'pmusim list workloads'", program,
                     suggestion(program, names));
     }
@@ -211,7 +215,7 @@ OptionGroup simulation_options() {
           "with fast-forward (default), without it, or one instruction at a time; the results are the same"},
          {"env", "NAME[=VALUE]", "give the program a variable; it inherits none"},
          {"sysroot", "DIR", "where the program's libraries are (default: Debian's cross libc for it)"},
-         {"json", "FILE", "write the results as JSON"}}};
+         {"json", "FILE", "write the results as JSON; - is standard output"}}};
 }
 
 OptionGroup counting_options() {
@@ -232,7 +236,7 @@ OptionGroup sampling_options() {
          {"call-graph", "fp", "the same as -g"},
          {"truth", nullptr, "show the true profile beside the sampled one, and the skid"},
          {"mmap-pages,m", "PAGES", "the size of each CPU's ring buffer"},
-         {"output,o", "FILE", "where to write the recording (default: perf.data)"},
+         {"output,o", "FILE", "where to write the recording (default: perf.data); - is standard output"},
          {"no-buildid-cache,N", nullptr, "keep the programs and the modelled kernel out of perf's cache"}}};
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/outputs.hpp"
 #include "sim/cli/pictures.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/cli/workers.hpp"
@@ -18,7 +19,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string simulate_quietly(RunPlan plan, u64 seed, const Pictures::Request& request) {
+std::string simulate_quietly(RunPlan plan, u64 seed, std::size_t job, const Pictures::Request& request) {
+    // With this spacing, the largest scenario stays below Linux's highest pid_max.
+    constexpr u32 ids_per_job = 400;
+    first_task.pid = first_task.tid = default_first_pid + job * ids_per_job;
     plan.seed = seed;
     Journal journal;
     Pictures pictures(request, plan, journal);
@@ -26,6 +30,9 @@ std::string simulate_quietly(RunPlan plan, u64 seed, const Pictures::Request& re
                          [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
                          pictures.board_observers()};
     const RunResult result = simulate(plan, journal, hooks);
+    if (result.ending == RunResult::Ending::failed) {
+        throw Error("{}", result.failure);
+    }
     pictures.commit(result);
     return json_text(json_report(plan, result));
 }
@@ -59,17 +66,15 @@ RunPlan plan_of_run(const Scenario::Run& run) {
     }
 }
 
-std::vector<Json> simulate_runs(const Scenario& scenario, const ScenarioPictures& pictures) {
-    // Planning comes first, so that a mistake in any run shows before the wait.
-    std::vector<RunPlan> plans;
-    plans.reserve(scenario.runs.size());
+std::vector<Json> simulate_runs(const Scenario& scenario, const std::vector<RunPlan>& plans,
+                                const ScenarioPictures& pictures) {
     std::vector<std::function<std::string()>> jobs;
-    for (const Scenario::Run& run : scenario.runs) {
-        const RunPlan& plan = plans.emplace_back(plan_of_run(run));
-        for (u64 seed = 1; seed <= run.seeds; ++seed) {
-            const Pictures::Request request =
-                seed == 1 ? pictures.request(plans.size() - 1) : Pictures::Request();
-            jobs.emplace_back([&plan, seed, request] { return simulate_quietly(plan, seed, request); });
+    for (std::size_t run = 0; run < plans.size(); ++run) {
+        for (u64 seed = 1; seed <= scenario.runs[run].seeds; ++seed) {
+            const Pictures::Request request = seed == 1 ? pictures.request(run) : Pictures::Request();
+            jobs.emplace_back([&plan = plans[run], seed, job = jobs.size(), request] {
+                return simulate_quietly(plan, seed, job, request);
+            });
         }
     }
     ProgressLine progress;
@@ -105,17 +110,24 @@ int scenario(const CommandLine& line) {
         throw Error("scenario takes one name, and '{}' is a second", line.operands()[1]);
     }
     const Scenario chosen = load_scenario(line.operands().front());
-    check_distinct_files(line, {});
+    // Planning comes first, so that a mistake in any run shows before the wait.
+    std::vector<RunPlan> plans;
+    plans.reserve(chosen.runs.size());
+    Inputs inputs;
+    for (const Scenario::Run& run : chosen.runs) {
+        inputs.add(plans.emplace_back(plan_of_run(run)));
+    }
+    prepare_outputs(line, inputs);
     ScenarioPictures pictures(line, chosen);
     std::optional<OutputFile> json;
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
-    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen, pictures));
+    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen, plans, pictures));
     pictures.commit(result);
     if (json) {
         json->append(json_text(scenario_json(chosen, result)));
-        json->commit();
+        finish_output([&] { json->commit(); });
     }
     std::cout << printable(scenario_text(chosen, result));
     return all_accepted(result) ? 0 : 1;

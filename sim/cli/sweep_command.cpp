@@ -1,113 +1,55 @@
 #include <algorithm>
 #include <csignal>
-#include <map>
 
 #include <fcntl.h>
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include "base/error.hpp"
 #include "sim/board/simulation.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/sweep_fingerprints.hpp"
+#include "sim/cli/outputs.hpp"
+#include "sim/cli/swept_command.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/cli/workers.hpp"
-#include "sim/config/sweep.hpp"
-#include "sim/output/json_report.hpp"
+#include "sim/config/version.hpp"
 #include "sim/output/sweep_file.hpp"
 #include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
 
-constexpr const char* null_device = "/dev/null";
+/// Runs whose first pids are closer than this do not go side by side, so that their children's differ too.
+constexpr u32 pids_per_run = 256;
 
-/// The command that a sweep repeats.
-class SweptCommand {
-public:
-    SweptCommand(Arguments arguments, const Sweep& sweep) : arguments_(std::move(arguments)), sweep_(sweep) {
-        const CommandLine line = parse();
-        refuse_outputs(line);
-        for (const Sweep::Axis& axis : sweep.axes()) {
-            if ((axis.key == "frequency" || axis.key == "period") && arguments_.front() != "record") {
-                throw Error("{} takes no samples, so it has no {} to vary; sweep record", arguments_.front(),
-                            axis.key);
-            }
-        }
-        options_end_ = arguments_.size() - line.operands().size();
-        options_end_ -= arguments_[options_end_ - 1] == "--" ? 1 : 0;
-    }
-
-    const Arguments& arguments() const { return arguments_; }
-
-    /// The varied values come last, and so outrank the command's own.
-    RunPlan plan(u64 run) const {
-        Arguments arguments = arguments_;
-        const Arguments options = sweep_.options_of(run);
-        arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(options_end_), options.begin(),
-                         options.end());
-        return plan_of(arguments);
-    }
-
-private:
-    CommandLine parse() const {
-        if (arguments_.empty()) {
-            throw Error("there is no command to sweep; end with one, as in '-- stat noploop 1'");
-        }
-        for (const Subcommand& command : {stat_command(), record_command(), run_command()}) {
-            if (arguments_.front() == command.name) {
-                return {{arguments_.begin() + 1, arguments_.end()}, command.options, true};
-            }
-        }
-        throw Error("a sweep's command must be stat, record or run, not '{}'", arguments_.front());
-    }
-
-    static void refuse_outputs(const CommandLine& line) {
-        if (line.has("gdb")) {
-            throw Error("a sweep's runs cannot be debugged; leave out --gdb, or make the one run by itself");
-        }
-        for (const char* option : {"output", "json", "html", "trace", "vcd"}) {
-            if (line.text(option).value_or(null_device) != null_device) {
-                throw Error("every run would write '{}'; leave out --{}, for a sweep writes only its rows",
-                            *line.text(option), option);
-            }
-        }
-    }
-
-    Arguments arguments_;
-    const Sweep& sweep_;
-    std::size_t options_end_ = 0;
-};
-
-/// A bad value spoils some runs, and a misspelt key, option or program spoils all. This finds a run that is
-/// not spoilt, or throws the commonest complaint.
-RunPlan some_plan(const SweptCommand& command, u64 runs) {
-    constexpr u64 most_tries = 200;
-    Random random(0, "sweep");
-    std::map<std::string, unsigned> complaints;
-    for (u64 attempt = 1; attempt <= std::min(runs, most_tries); ++attempt) {
-        try {
-            return command.plan(runs <= most_tries ? attempt : random.below(runs) + 1);
-        } catch (const Error& failure) {
-            ++complaints[failure.what()];
-        }
-    }
-    const auto commonest =
-        std::ranges::max_element(complaints, {}, [](const auto& each) { return each.second; });
-    throw Error("no run of the sweep can start: {}", commonest->first);
+/// Programs name their scratch files by their pid, and a sweep's runs share a folder. So each run has a pid
+/// of its own, which depends on its values alone: not on its number, its shard or the workers. All have seven
+/// digits, so that printing one is always the same work, and lie below Linux's highest pid_max.
+u32 first_pid_of(const Sweep& sweep, u64 run) {
+    constexpr u32 least = 1'000'000;
+    constexpr u32 most = 4'000'000;
+    Arguments options = sweep.options_of(run);
+    std::ranges::sort(options);
+    return least + Random(0, fmt::to_string(fmt::join(options, " "))).below(most - least);
 }
 
-std::vector<std::string> event_names_of(const RunPlan& plan) {
-    std::vector<std::string> names;
-    std::ranges::transform(plan.measurement.events, std::back_inserter(names), &EventRequest::name);
-    return names;
+SweepIdentity identity_of(const Sweep& sweep, const SweptCommand& command) {
+    const RunPlan& plan = command.example();
+    std::vector<std::string> events;
+    std::ranges::transform(plan.measurement.events, std::back_inserter(events), &EventRequest::name);
+    return {sweep,
+            {.fingerprint = [&command](const Arguments& values) { return command.fingerprint(values); },
+             .events = events,
+             .fields = {{"board", plan.machine.choice.board},
+                        {"kernel", plan.machine.choice.kernel},
+                        {"seed", std::to_string(plan.seed)}}}};
 }
 
 /// Programs that run side by side cannot share a terminal. And only the sweep's own process ends a run, or a
 /// part of one could pass for the whole.
-void detach_worker() {
-    const int null = open(null_device, O_RDWR | O_CLOEXEC);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+void detach_worker(const SweepInput& input) {
+    input.become_standard_input();
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
         dup2(null, stream);
     }
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -115,10 +57,33 @@ void detach_worker() {
     }
 }
 
-nlohmann::ordered_json simulate_silently(const RunPlan& plan) {
+RunResult simulate_silently(const RunPlan& plan) {
     Journal journal;
     const RunHooks hooks{[](const std::string& /*message*/) {}, [](Picoseconds /*elapsed*/) { return 0; }};
-    return json_report(plan, simulate(plan, journal, hooks));
+    return simulate(plan, journal, hooks);
+}
+
+void tell_of_kept_rows(const SweepFile& file) {
+    for (const std::string& version : file.versions()) {
+        if (version.empty()) {
+            tell(
+                "pmusim: some rows are from an earlier version, 0.2.0 or before, whose figures differ. They "
+                "are "
+                "kept on trust, since their program, arguments and settings cannot be checked. The 'sweep' "
+                "field tells them apart; delete a row to repeat its run\n");
+        } else if (version != pmusim_version()) {
+            tell(fmt::format(
+                "pmusim: some rows are from version {}, whose figures may differ. They are kept, and the "
+                "'sweep' field tells them apart; delete a row to repeat its run\n",
+                version));
+        }
+    }
+    if (file.surplus_rows() > 0) {
+        tell(fmt::format(
+            "pmusim: rows that have other values, or that differ from their run's first, are kept at the end "
+            "of the file: {}\n",
+            grouped(file.surplus_rows())));
+    }
 }
 
 /// How far a shard has got. A terminal gets a line that changes, and a log a new line now and then.
@@ -178,7 +143,6 @@ private:
 
 int run_sweep(const CommandLine& line) {
     constexpr u64 most_workers = 512;
-    constexpr int signal_status_base = 128;
     const Sweep sweep(line.all("vary"));
     const Shard shard = Shard::parse(line.text("shard").value_or("1/1"));
     const u64 workers = line.number("jobs", {1, most_workers}).value_or(usable_cores());
@@ -187,9 +151,11 @@ int run_sweep(const CommandLine& line) {
     }
     const std::string path = *line.text("output");
     const SweptCommand command(line.operands(), sweep);
-    const RunPlan example = some_plan(command, sweep.runs());
-    const std::unique_ptr<SweepRows> rows = sweep_rows_for(
-        path, sweep, fingerprints(sweep, command.arguments(), example), event_names_of(example));
+    Inputs inputs;
+    inputs.add(command.example());
+    check_rows_file(path, inputs);
+    const SweepIdentity identity = identity_of(sweep, command);
+    const std::unique_ptr<SweepRows> rows = sweep_rows_for(path, identity);
     SweepFile file(path, *rows, sweep.runs());
 
     SweepProgress progress;
@@ -205,25 +171,26 @@ int run_sweep(const CommandLine& line) {
     if (progress.resumed() > 0) {
         tell(fmt::format("pmusim: resuming {}: {}\n", path, progress.summary()));
     }
-    if (file.has_earlier_rows()) {
-        tell(
-            "pmusim: some rows are from an earlier version, whose figures differ. They are kept, and their "
-            "'sweep' field tells them apart; delete a row to repeat its run\n");
-    }
+    tell_of_kept_rows(file);
 
     const auto work = [&](std::size_t job) {
-        detach_worker();
-        return rows->row(due[job], simulate_silently(command.plan(due[job])));
+        detach_worker(command.input());
+        first_task.pid = first_task.tid = first_pid_of(sweep, due[job]);
+        const RunPlan plan = command.plan(due[job]);
+        return rows->row(due[job], plan, simulate_silently(plan));
+    };
+    const auto share_pids = [&](std::size_t one, std::size_t other) {
+        return std::abs(i64{first_pid_of(sweep, due[one])} - first_pid_of(sweep, due[other])) < pids_per_run;
     };
     const auto keep = [&](std::size_t job, const JobOutcome& outcome) {
-        file.append(outcome.succeeded ? outcome.text : rows->failed_row(due[job], outcome.text));
+        file.append(due[job], outcome.succeeded ? outcome.text : rows->failed_row(due[job], outcome.text));
         progress.finish_run(file.has_failed(due[job]));
     };
     const auto should_go_on = [&] {
         progress.show();
         return caught_stop_signal() == 0;
     };
-    run_jobs({due.size(), workers, work, keep, should_go_on});
+    run_jobs({due.size(), workers, work, keep, should_go_on, share_pids});
     file.sort();
     progress.clear();
     tell(fmt::format("pmusim: {}; the rows are in {}\n", progress.summary(), path));

@@ -1,5 +1,6 @@
 #include "sim/cli/terminal.hpp"
 
+#include <cerrno>
 #include <csignal>
 #include <iostream>
 
@@ -13,11 +14,24 @@ namespace {
 constexpr const char* erase_line = "\r\033[K";
 
 volatile std::sig_atomic_t caught = 0;
+bool lost_output = false;
 
 }  // namespace
 
 void tell(const std::string& text) {
-    std::cerr << printable(text);
+    const std::string shown = printable(text);
+    std::cerr.clear();
+    if (!(std::cerr << shown) && errno != EPIPE && errno != EBADF) {
+        note_lost_output();
+    }
+}
+
+void note_lost_output() {
+    lost_output = true;
+}
+
+bool has_lost_output() {
+    return lost_output;
 }
 
 ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}

@@ -8,6 +8,11 @@ namespace pmusim {
 /// Prints to stderr, which is pmusim's; stdout is the guest's.
 void tell(const std::string& text);
 
+/// Something that pmusim had to write could not be written, so it must not exit as if all were well. tell()
+/// notes this itself, unless stderr is closed or its reader has gone.
+void note_lost_output();
+bool has_lost_output();
+
 /// A line that appears on a terminal once the work has taken a second, and goes when it ends.
 class ProgressLine {
 public:

@@ -125,8 +125,13 @@ std::size_t usable_cores() {
 void run_jobs(const Jobs& jobs) {
     std::map<std::size_t, Worker> running;
     std::size_t started = 0;
+    const auto can_start = [&] {
+        return started < jobs.count && running.size() < jobs.most_at_once &&
+               std::ranges::none_of(
+                   running, [&](const auto& job) { return jobs.conflict(job.first, started); });
+    };
     while (jobs.should_go_on() && (started < jobs.count || !running.empty())) {
-        for (; started < jobs.count && running.size() < jobs.most_at_once; ++started) {
+        for (; can_start(); ++started) {
             running.try_emplace(started, [&] { return jobs.work(started); });
         }
         for (const std::size_t job : ready_jobs(running)) {

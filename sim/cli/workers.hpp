@@ -22,6 +22,8 @@ struct Jobs {
     std::function<void(std::size_t, const JobOutcome&)> finished;
     /// Asked after each job, and several times a second. False abandons the jobs that are left.
     std::function<bool()> should_go_on;
+    /// Whether two jobs must not run at the same time. The later one then waits.
+    std::function<bool(std::size_t, std::size_t)> conflict = [](std::size_t, std::size_t) { return false; };
 };
 
 /// The cores that this process may use, which a batch system may have limited.

@@ -115,7 +115,8 @@ Machine read_machine(const MachineChoice& choice, Settings resolved) {
     machine.board = read_board(settings);
     machine.kernel = read_kernel(settings, machine.core);
     machine.tool = {settings.integer("kernel.tool.default_frequency", {1, nanoseconds_per_second}),
-                    settings.power_of_two("kernel.tool.default_pages", {1, most_pages})};
+                    settings.power_of_two("kernel.tool.default_pages", {1, most_pages}),
+                    settings.flag("kernel.tool.reads_lost_samples")};
     machine.limits = read_limits(settings);
     apply_kernel_to_board(machine);
     reject_maps_of_no_pmu(machine);

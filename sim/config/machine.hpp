@@ -29,6 +29,8 @@ struct CoreDescription {
 struct ToolDefaults {
     u64 frequency = 0;
     u64 pages = 0;
+    /// At the end of a recording, it asks each event how many samples it lost.
+    bool reads_lost_samples = false;
 };
 
 /// What the command line says about the machine.

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/suggestion.hpp"
 
@@ -90,12 +91,8 @@ std::string built_in_path(std::string_view kind, const std::string& name) {
     return folder_of(kind) + name + std::string(extension);
 }
 
-bool names_a_file(const std::string& name) {
-    return boost::iends_with(name, extension);
-}
-
 std::optional<std::string> why_not_found(std::string_view kind, const std::string& name) {
-    if (!names_a_file(name)) {
+    if (!names_a_settings_file(name)) {
         if (built_in_files().contains(built_in_path(kind, name))) {
             return std::nullopt;
         }
@@ -103,10 +100,12 @@ std::optional<std::string> why_not_found(std::string_view kind, const std::strin
         return fmt::format("there is no {} '{}'{}; choose one of {}, or a file that ends in {}", kind, name,
                            suggestion(name, names), fmt::join(names, ", "), extension);
     }
-    if (access(name.c_str(), R_OK) != 0) {
+    FileSnapshots::of_this_process().take_input(name);
+    const std::string content = FileSnapshots::of_this_process().input_content(name);
+    if (access(content.c_str(), R_OK) != 0) {
         return fmt::format("cannot read '{}': {}", name, std::strerror(errno));
     }
-    if (!fs::is_regular_file(name) || fs::file_size(name) > largest_file_bytes) {
+    if (!fs::is_regular_file(content) || fs::file_size(content) > largest_file_bytes) {
         return fmt::format("cannot read '{}': settings must be an ordinary file of at most {} bytes", name,
                            largest_file_bytes);
     }
@@ -151,7 +150,7 @@ Settings read_built_in(std::string_view kind, const std::string& name) {
 
 Settings read_user_file(const std::string& path) {
     std::ostringstream content;
-    content << std::ifstream(path, std::ios::binary).rdbuf();
+    content << std::ifstream(FileSnapshots::of_this_process().input_content(path), std::ios::binary).rdbuf();
     check_nesting(content.view(), path);
     Settings settings = as_users(parse_settings(content.view(), path));
     for (const auto& [key, entry] : settings.entries()) {
@@ -162,18 +161,19 @@ Settings read_user_file(const std::string& path) {
     return settings;
 }
 
-void add_layers(std::string_view kind, const std::string& name, std::vector<fs::path> extenders,
+void add_layers(std::string_view kind, const std::string& name, std::vector<std::string> extenders,
                 Layers& layers) {
-    const bool is_file = names_a_file(name);
+    const bool is_file = names_a_settings_file(name);
     Settings settings = is_file ? read_user_file(name) : read_built_in(kind, name);
     if (settings.has("extends")) {
         const std::string typed = settings.text("extends");
         const std::string base =
-            names_a_file(typed) ? (fs::path(name).parent_path() / typed).string() : typed;
+            names_a_settings_file(typed) ? (fs::path(name).parent_path() / typed).string() : typed;
         require_found(kind, base, settings, "extends");
-        if (names_a_file(base)) {
-            extenders.push_back(fs::canonical(name));
-            if (std::ranges::count(extenders, fs::canonical(base)) > 0) {
+        if (names_a_settings_file(base)) {
+            const FileSnapshots& snapshots = FileSnapshots::of_this_process();
+            extenders.push_back(snapshots.canonical_path(name));
+            if (std::ranges::count(extenders, snapshots.canonical_path(base)) > 0) {
                 settings.reject("extends", "that leads back to this file");
             }
             if (extenders.size() > most_extensions) {
@@ -191,6 +191,10 @@ void add_layers(std::string_view kind, const std::string& name, std::vector<fs::
 }
 
 }  // namespace
+
+bool names_a_settings_file(const std::string& name) {
+    return boost::iends_with(name, extension);
+}
 
 std::vector<std::string> built_in_names(std::string_view kind) {
     std::vector<std::string> names;

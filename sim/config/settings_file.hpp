@@ -19,6 +19,9 @@ struct Layers {
     std::string built_in_name;
 };
 
+/// Whether the name of a board, a kernel or the like is a path, and not that of a built-in one.
+bool names_a_settings_file(const std::string& name);
+
 /// `name` is a built-in name of that kind, or a path that ends in ".toml".
 Layers load_layers(std::string_view kind, const std::string& name);
 /// The name is the value of `key`, which takes the blame if there is no such file.

@@ -24,7 +24,7 @@ Error too_large() {
 }
 
 void check_key(const std::string& key) {
-    if (key.find('.') != std::string::npos || option_of_key.contains(key)) {
+    if (Sweep::can_vary(key)) {
         return;
     }
     std::vector<std::string> keys;
@@ -110,6 +110,10 @@ Sweep::Sweep(const std::vector<std::string>& variations) {
         }
         axes_.push_back(std::move(axis));
     }
+}
+
+bool Sweep::can_vary(const std::string& key) {
+    return key.find('.') != std::string::npos || option_of_key.contains(key);
 }
 
 std::vector<std::string> Sweep::values_of(u64 run) const {

@@ -20,6 +20,9 @@ public:
     /// Each is KEY=V1,V2,... as --vary takes it. Throws at a wrong one, or if there are too many runs.
     explicit Sweep(const std::vector<std::string>& variations);
 
+    /// Whether the key has the form of one that --vary takes.
+    static bool can_vary(const std::string& key);
+
     const std::vector<Axis>& axes() const { return axes_; }
     u64 runs() const { return runs_; }
     /// In the order of the axes.

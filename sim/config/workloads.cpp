@@ -1,5 +1,6 @@
 #include "sim/config/workloads.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -61,6 +62,10 @@ std::vector<Workload> built_in_workloads() {
         workloads.push_back({name, settings.text(name + ".arguments"), settings.text(name + ".teaches")});
     }
     return workloads;
+}
+
+bool is_built_in_workload(const std::string& name) {
+    return std::ranges::count(built_in_workloads(), name, &Workload::name) > 0;
 }
 
 std::optional<std::string> unpack_workload(const std::string& name, const std::string& instruction_set) {

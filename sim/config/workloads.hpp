@@ -13,6 +13,7 @@ struct Workload {
 };
 
 std::vector<Workload> built_in_workloads();
+bool is_built_in_workload(const std::string& name);
 
 /// The path of a built-in workload's ELF file, or nothing if there is none of that name. The file is kept in
 /// the user's cache folder, so that perf finds its symbols later.

@@ -1,14 +1,15 @@
 #include "sim/output/build_id_cache.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <span>
-#include <sstream>
 
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "sim/output/output_file.hpp"
 
 namespace pmusim {
@@ -50,6 +51,20 @@ void write_if_missing(const fs::path& path, std::string_view content) {
     }
 }
 
+/// The program may be one that others are not allowed to read.
+void copy_privately(const fs::path& from, const fs::path& to) {
+    std::ifstream original(from, std::ios::binary);
+    OutputFile copy(to, {.is_private = true});
+    std::array<char, BUFSIZ> buffer{};
+    while (original.read(buffer.data(), buffer.size()).gcount() > 0) {
+        copy.append({buffer.data(), static_cast<std::size_t>(original.gcount())});
+    }
+    if (!original.eof()) {
+        throw Error("cannot copy a program to '{}'", to.string());
+    }
+    copy.commit();
+}
+
 std::string in_hexadecimal(std::span<const u8> id) {
     return fmt::format("{:02x}", fmt::join(id, ""));
 }
@@ -82,9 +97,7 @@ void add_file(const fs::path& cache, const IdentifiedFile& file) {
     const fs::path entry = fs::path(file.path).lexically_normal().relative_path() / id;
     if (!fs::exists(cache / entry / "elf")) {
         fs::create_directories(cache / entry);
-        std::ostringstream content;
-        content << std::ifstream(file.path, std::ios::binary).rdbuf();
-        write_if_missing(cache / entry / "elf", content.view());
+        copy_privately(FileSnapshots::of_this_process().code_content(file.path), cache / entry / "elf");
     }
     link_from_id(cache, id, entry);
 }
@@ -93,12 +106,14 @@ void add_file(const fs::path& cache, const IdentifiedFile& file) {
 
 fs::path build_id_cache_folder() {
     const fs::path home = environment("HOME");
-    fs::path folder = home / ".debug";
+    fs::path folder = home.empty() ? "" : home / ".debug";
     if (const std::string only_file = environment("PERF_CONFIG"); !only_file.empty()) {
         apply_configuration(only_file, folder);
     } else {
         apply_configuration("/etc/perfconfig", folder);
-        apply_configuration(home / ".perfconfig", folder);
+        if (!home.empty()) {
+            apply_configuration(home / ".perfconfig", folder);
+        }
     }
     return folder;
 }
@@ -108,6 +123,9 @@ void add_to_build_id_cache(const KernelImage& kernel, const std::vector<Identifi
     // The name by which perf's configuration turns the cache off.
     if (cache == "/dev/null") {
         return;
+    }
+    if (cache.empty()) {
+        throw Error("HOME is not set");
     }
     try {
         add_kernel(cache, kernel);

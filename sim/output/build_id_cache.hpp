@@ -7,7 +7,8 @@
 
 namespace pmusim {
 
-/// Where perf looks for files by their build ID: `buildid.dir` of its configuration, else ~/.debug.
+/// Where perf looks for files by their build ID: `buildid.dir` of its configuration, else ~/.debug. Empty
+/// if there is neither.
 std::filesystem::path build_id_cache_folder();
 
 /// Puts a kernel and copies of files where a plain `perf report` finds them. Safe when several runs do so at

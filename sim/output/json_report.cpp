@@ -2,9 +2,11 @@
 
 #include <numeric>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "sim/output/explanation.hpp"
+#include "sim/output/json_line.hpp"
 #include "sim/output/profile_report.hpp"
 
 namespace pmusim {
@@ -37,13 +39,13 @@ Json event_report(const EventRequest& request, const EventReading& reading, u64 
 
 }  // namespace
 
-Json json_report(const RunPlan& plan, const RunResult& result) {
+Json json_report(const RunPlan& plan, const RunResult& result, std::size_t most_functions) {
     Json events = Json::array();
     for (std::size_t index = 0; index < result.events.size(); ++index) {
         events.push_back(event_report(plan.measurement.events[index], result.events[index],
                                       result.records.samples_by_event[index]));
         if (!result.profiles.empty()) {
-            add_profile(events.back(), result.profiles[index]);
+            add_profile(events.back(), result.profiles[index], most_functions);
         }
     }
     Json interrupts = Json::array();
@@ -77,8 +79,35 @@ Json json_report(const RunPlan& plan, const RunResult& result) {
                    {"events", events},
                    {"interrupts", interrupts},
                    {"user_events", user_events}};
+    if (result.ending == RunResult::Ending::failed) {
+        report["error"] = result.failure;
+    }
     add_explanation(report, plan, result);
     return report;
+}
+
+void fill_in_profiles(std::string_view text, const RunResult& result,
+                      const std::function<void(std::string_view)>& write) {
+    // The quotes inside a string are escaped, so no string can hold one of these markers.
+    const bool is_indented = text.starts_with("{\n");
+    const std::string_view marker = is_indented ? R"("profile": [)" : R"("profile":[)";
+    const std::string_view list_break = is_indented ? "\n      " : "";
+    const std::string_view element_break = is_indented ? "\n        " : "";
+    for (const EventProfile& profile : result.profiles) {
+        const std::size_t start = text.find(marker) + marker.size();
+        write(text.substr(0, start));
+        text.remove_prefix(start);
+        for (const FunctionShare& share : profile.functions) {
+            const Json function = function_json(profile, share);
+            std::string element = is_indented ? json_text(function) : json_line(function) + "\n";
+            element.pop_back();
+            write(&share == profile.functions.data() ? "" : ",");
+            write(element_break);
+            write(boost::replace_all_copy(element, "\n", element_break));
+        }
+        write(profile.functions.empty() ? "" : list_break);
+    }
+    write(text);
 }
 
 std::string json_text(const Json& report) {

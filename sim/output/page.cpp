@@ -19,9 +19,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view page_folder = "sim/output/page/";
 
-/// Keeps the functions that matter in either profile, and the start of a name that templates have made long.
+/// Sorts the functions by their larger share, and keeps the start of a name that templates have made long.
 void shorten_profile(Json& profile) {
-    constexpr std::size_t most_functions = 20;
     constexpr std::size_t longest_name = 300;
     const auto weight = [](const Json& function) {
         return std::max(function.at("true_share").get<double>(), function.at("sampled_share").get<double>());
@@ -29,7 +28,6 @@ void shorten_profile(Json& profile) {
     auto& functions = profile.get_ref<Json::array_t&>();
     std::stable_sort(functions.begin(), functions.end(),
                      [&](const Json& one, const Json& other) { return weight(one) > weight(other); });
-    functions.resize(std::min(functions.size(), most_functions));
     for (Json& function : functions) {
         if (auto& name = function.at("function").get_ref<std::string&>(); name.size() > longest_name) {
             name = name.substr(0, longest_name) + "...";

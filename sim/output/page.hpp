@@ -11,6 +11,9 @@ namespace pmusim {
 /// Gathers what the HTML page shows of one run. page/data.js describes the data.
 class PageCollector {
 public:
+    /// The page shows this many functions of each profile.
+    static constexpr std::size_t most_functions = 20;
+
     PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page);
 
     BoardObserver& board_observer() { return follower_; }

@@ -2,11 +2,13 @@
 
 #include <cstdio>
 #include <limits>
+#include <map>
 #include <set>
 
 #include <linux/perf_event.h>
 
 #include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "sim/output/build_id_cache.hpp"
 #include "sim/output/byte_writer.hpp"
 #include "sim/output/output_file.hpp"
@@ -18,15 +20,23 @@ namespace {
 constexpr u64 record_alignment = 8;
 constexpr u32 kernel_pid = std::numeric_limits<u32>::max();
 
+bool needs_pipe_format(const std::string& path) {
+    std::error_code failure;
+    const std::filesystem::file_status status = std::filesystem::status(Destination::of(path).path, failure);
+    return path == standard_output_name || is_fifo(status) || is_socket(status);
+}
+
 class StreamingWriter final : public PerfDataWriter {
 public:
     explicit StreamingWriter(const RecordingSettings& settings)
-        : file_(settings.path),
+        : file_(settings.path, {.is_private = true, .keeps_backup = true}),
+          is_pipe_(needs_pipe_format(settings.path)),
           kernel_(settings.kernel_symbols, settings.machine),
           header_(settings, kernel_),
           chains_have_branch_stack_(chains_have_branch_stack(settings)),
-          fills_cache_(settings.cache_kernel_symbols) {
-        file_.append(header_.before_records(0));
+          fills_cache_(settings.cache_kernel_symbols),
+          counts_lost_samples_(settings.counts_lost_samples) {
+        file_.append(is_pipe_ ? header_.pipe_opening() : header_.before_records(0));
         records_start_ = file_.size();
         write_kernel_map();
     }
@@ -36,19 +46,16 @@ public:
     }
 
     u64 commit() override {
-        std::vector<IdentifiedFile> identified;
-        for (const std::string& path : mapped_files_) {
-            if (IdentifiedFile file{path, read_build_id(path)}; !file.build_id.empty()) {
-                header_.add_build_id(file);
-                identified.push_back(std::move(file));
-            }
+        write_lost_samples();
+        if (!is_pipe_) {
+            file_.overwrite(0, header_.before_records(file_.size() - records_start_));
+            file_.append(header_.after_records(file_.size()));
         }
-        file_.overwrite(0, header_.before_records(file_.size() - records_start_));
-        file_.append(header_.after_records(file_.size()));
-        file_.commit();
+        // The reader of a pipe looks into the cache at once.
         if (fills_cache_) {
-            fill_cache(identified);
+            fill_cache();
         }
+        file_.commit();
         return file_.size();
     }
 
@@ -83,13 +90,13 @@ private:
     }
 
     void write(const record::Mmap& map, u16 misc = PERF_RECORD_MISC_USER) {
+        if (misc == PERF_RECORD_MISC_USER && mapped_files_.insert(map.path).second) {
+            identify(map.path);
+        }
         body_.put(map.stamp.pid, map.stamp.tid, map.start, map.length, map.file_offset);
         body_.put_text(map.path, record_alignment);
         put_stamp(map.stamp, map.event);
         emit(PERF_RECORD_MMAP, misc);
-        if (misc == PERF_RECORD_MISC_USER) {
-            mapped_files_.insert(map.path);
-        }
     }
 
     void write(const record::Fork& fork) {
@@ -104,9 +111,37 @@ private:
         emit(PERF_RECORD_EXIT);
     }
 
+    void write(const record::SampleDropped& dropped) {
+        if (counts_lost_samples_) {
+            ++lost_samples_[dropped.event.id];
+        }
+    }
+
     /// The other records are the truth, which perf does not see.
     template <typename Truth>
     void write(const Truth& /*record*/) {}
+
+    // Models perf's record__read_lost_samples, which stamps these records with nothing but the id.
+    void write_lost_samples() {
+        for (const auto& [id, count] : lost_samples_) {
+            body_.put(count);
+            put_stamp({}, {.id = id});
+            emit(PERF_RECORD_LOST_SAMPLES);
+        }
+    }
+
+    void identify(const std::string& path) {
+        IdentifiedFile file{path, read_build_id(FileSnapshots::of_this_process().code_content(path))};
+        if (file.build_id.empty()) {
+            return;
+        }
+        if (is_pipe_) {
+            file_.append(PerfDataHeader::build_id_record(file));
+        } else {
+            header_.add_build_id(file);
+        }
+        identified_.push_back(std::move(file));
+    }
 
     // In a kernel's map, the offset is the address of the symbol that ends its name.
     void write_kernel_map() {
@@ -141,9 +176,9 @@ private:
     }
 
     // The recording is sound without the cache, so a failure here does not fail the run.
-    void fill_cache(const std::vector<IdentifiedFile>& files) const {
+    void fill_cache() const {
         try {
-            add_to_build_id_cache(kernel_, files);
+            add_to_build_id_cache(kernel_, identified_);
         } catch (const Error& failure) {
             fmt::print(stderr,
                        "pmusim: perf will not name kernel samples (-N skips its build-id cache): {}\n",
@@ -152,11 +187,16 @@ private:
     }
 
     OutputFile file_;
+    bool is_pipe_;
     KernelImage kernel_;
     PerfDataHeader header_;
     bool chains_have_branch_stack_;
     bool fills_cache_;
+    bool counts_lost_samples_;
+    /// By event id.
+    std::map<u64, u64> lost_samples_;
     std::set<std::string> mapped_files_;
+    std::vector<IdentifiedFile> identified_;
     u64 records_start_ = 0;
     ByteWriter body_;
 };

@@ -10,6 +10,8 @@
 
 namespace pmusim {
 
+inline constexpr std::string_view perf_data_magic = "PERFILE2";
+
 struct RecordedEvent {
     EventRequest request;
     /// One for each CPU.
@@ -24,6 +26,8 @@ struct RecordingSettings {
     std::vector<KernelSymbol> kernel_symbols;
     /// Whether to put those, and copies of the programs and libraries, into perf's build-id cache.
     bool cache_kernel_symbols = true;
+    /// Whether to end with a LOST_SAMPLES record for each event and CPU that lost any.
+    bool counts_lost_samples = false;
     /// For the header: as uname gives them, such as "armv7l".
     std::string machine;
     std::string release;
@@ -32,7 +36,8 @@ struct RecordingSettings {
     unsigned cpu_count = 1;
 };
 
-/// Streams the journal's ring-buffer records into a perf.data file.
+/// Streams the journal's ring-buffer records into a perf.data file. For "-" and for any pipe it writes
+/// perf's pipe format, whose reader never seeks.
 class PerfDataWriter : public JournalSubscriber {
 public:
     /// Completes the file, which until then is not at its path, and returns its size.

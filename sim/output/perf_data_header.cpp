@@ -10,7 +10,6 @@
 namespace pmusim {
 namespace {
 
-constexpr std::string_view magic = "PERFILE2";
 // perf refuses attributes longer than those it was built with, so this is the shortest form that will do.
 constexpr u32 attribute_size = PERF_ATTR_SIZE_VER0;
 constexpr u64 text_alignment = 64;
@@ -28,7 +27,23 @@ enum FeatureNumber : unsigned {
     cpu_description = 8,
     event_descriptions = 12,
     group_descriptions = 17,
+    /// In the pipe format, perf 6.1 takes this number for the end of the features.
+    end_of_features = 32,
 };
+
+/// The records that stand for the header in the pipe format.
+enum HeaderRecord : u32 {
+    attributes_record = 64,
+    identity_record = 67,
+    update_record = 78,
+    feature_record = 80
+};
+
+std::string header_record(HeaderRecord type, ByteWriter body) {
+    body.align(sizeof(u64));
+    const perf_event_header header{.type = type, .size = static_cast<u16>(sizeof(header) + body.size())};
+    return ByteWriter().put(header).put_bytes(body.bytes()).bytes();
+}
 
 struct Extent {
     u64 offset = 0;
@@ -44,7 +59,7 @@ struct FileHeader {
     std::array<u64, 4> features{};
 };
 
-constexpr u64 header_size = magic.size() + sizeof(FileHeader);
+constexpr u64 header_size = perf_data_magic.size() + sizeof(FileHeader);
 
 void put_string(ByteWriter& out, std::string_view text) {
     out.put(static_cast<u32>(ByteWriter::padded_size(text, text_alignment))).put_text(text, text_alignment);
@@ -94,7 +109,8 @@ std::string describe_build_id(std::string_view name, std::span<const u8> id, u16
     field[longest_build_id] = id.size();
     ByteWriter body;
     body.put(host_pid, field).put_text(name, text_alignment);
-    const perf_event_header header{.misc = static_cast<u16>(level | misc_has_size),
+    const perf_event_header header{.type = identity_record,
+                                   .misc = static_cast<u16>(level | misc_has_size),
                                    .size = static_cast<u16>(sizeof(header) + body.size())};
     return ByteWriter().put(header).put_bytes(body.bytes()).bytes();
 }
@@ -154,11 +170,37 @@ PerfDataHeader::PerfDataHeader(const RecordingSettings& settings, const KernelIm
         {group_descriptions, describe_groups(settings.events)},
     };
     std::erase_if(features_, [](const Feature& feature) { return feature.body.empty(); });
+    make_pipe_opening(settings);
+}
+
+void PerfDataHeader::make_pipe_opening(const RecordingSettings& settings) {
+    constexpr u64 update_of_name = 2;
+    pipe_opening_ = ByteWriter().put_bytes(perf_data_magic).put(perf_data_magic.size() + sizeof(u64)).bytes();
+    for (std::size_t index = 0; index < settings.events.size(); ++index) {
+        const RecordedEvent& event = settings.events[index];
+        ByteWriter attributes;
+        put_attributes(attributes, settings, index);
+        put_ids(attributes, event);
+        pipe_opening_ += header_record(attributes_record, attributes);
+        pipe_opening_ += header_record(
+            update_record, ByteWriter().put(update_of_name, event.ids.front()).put_text(event.request.name));
+    }
+    for (const auto& [number, body] : features_) {
+        // The descriptions of many events do not fit in one record, and their names have been given above.
+        if (number != build_id && number != event_descriptions) {
+            pipe_opening_ += header_record(feature_record, ByteWriter().put(u64{number}).put_bytes(body));
+        }
+    }
+    pipe_opening_ += header_record(feature_record, ByteWriter().put(u64{end_of_features}));
+    pipe_opening_ += std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body;
+}
+
+std::string PerfDataHeader::build_id_record(const IdentifiedFile& file) {
+    return describe_build_id(file.path, file.build_id, PERF_RECORD_MISC_USER);
 }
 
 void PerfDataHeader::add_build_id(const IdentifiedFile& file) {
-    std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body +=
-        describe_build_id(file.path, file.build_id, PERF_RECORD_MISC_USER);
+    std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body += build_id_record(file);
 }
 
 std::string PerfDataHeader::before_records(u64 records_size) const {
@@ -170,7 +212,7 @@ std::string PerfDataHeader::before_records(u64 records_size) const {
     for (const Feature& feature : features_) {
         header.features[0] |= bit(feature.number);
     }
-    return ByteWriter().put_bytes(magic).put(header).put_bytes(ids_).put_bytes(attributes_).bytes();
+    return ByteWriter().put_bytes(perf_data_magic).put(header).put_bytes(ids_).put_bytes(attributes_).bytes();
 }
 
 std::string PerfDataHeader::after_records(u64 offset) const {

@@ -28,12 +28,20 @@ public:
     /// `offset` is where these bytes go in the file.
     std::string after_records(u64 offset) const;
 
+    /// In the pipe format, this comes before the records, and nothing after them.
+    const std::string& pipe_opening() const { return pipe_opening_; }
+    /// The pipe format's counterpart of add_build_id(). It must come before the file's first mapping.
+    static std::string build_id_record(const IdentifiedFile& file);
+
 private:
     struct Feature {
         unsigned number;
         std::string body;
     };
 
+    void make_pipe_opening(const RecordingSettings& settings);
+
+    std::string pipe_opening_;
     std::string ids_;
     std::string attributes_;
     /// In order of number.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -134,18 +135,33 @@ std::string skid_summary(const std::string& event, const Skid& skid) {
 
 }  // namespace
 
-void add_profile(Json& event, const EventProfile& profile) {
+Json function_json(const EventProfile& profile, const FunctionShare& share) {
+    return {{"function", share.function.name},
+            {"object", share.function.object},
+            {"level", share.function.level == Level::user ? "user" : "kernel"},
+            {"true_count", share.true_count},
+            {"true_share", profile.true_share(share)},
+            {"samples", share.samples},
+            {"sampled_count", share.sampled_count},
+            {"sampled_share", profile.sampled_share(share)},
+            {"overflows", share.overflows}};
+}
+
+void add_profile(Json& event, const EventProfile& profile, std::size_t most_functions) {
+    std::vector<std::size_t> kept(profile.functions.size());
+    std::iota(kept.begin(), kept.end(), 0);
+    if (kept.size() > most_functions) {
+        const auto rank = [&](std::size_t index) {
+            const FunctionShare& share = profile.functions[index];
+            return std::pair(-std::max(profile.true_share(share), profile.sampled_share(share)), index);
+        };
+        std::ranges::nth_element(kept, kept.begin() + static_cast<std::ptrdiff_t>(most_functions), {}, rank);
+        kept.resize(most_functions);
+        std::ranges::sort(kept);
+    }
     Json functions = Json::array();
-    for (const FunctionShare& share : profile.functions) {
-        functions.push_back({{"function", share.function.name},
-                             {"object", share.function.object},
-                             {"level", share.function.level == Level::user ? "user" : "kernel"},
-                             {"true_count", share.true_count},
-                             {"true_share", profile.true_share(share)},
-                             {"samples", share.samples},
-                             {"sampled_count", share.sampled_count},
-                             {"sampled_share", profile.sampled_share(share)},
-                             {"overflows", share.overflows}});
+    for (const std::size_t index : kept) {
+        functions.push_back(function_json(profile, profile.functions[index]));
     }
     event["profile"] = std::move(functions);
     event["skid"] = skid_json(profile.skid);

@@ -2,9 +2,12 @@
 
 #include <cstdio>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "sim/output/csv.hpp"
+#include "sim/output/output_file.hpp"
 #include "sim/output/sweep_rows.hpp"
 
 namespace pmusim {
@@ -13,22 +16,25 @@ namespace pmusim {
 /// the sweep loses no finished run.
 class SweepFile {
 public:
-    /// Takes over the rows that are there. Throws, and leaves the file alone, if it holds anything else or if
-    /// another sweep is writing it.
-    SweepFile(std::string path, const SweepRows& rows, u64 runs);
+    /// Takes over the rows that are there, and writes them again in pmusim's own form. Throws, and leaves the
+    /// file alone, if it holds anything else or if another sweep is writing it.
+    SweepFile(std::string path, SweepRows& rows, u64 runs);
 
     bool has(u64 run) const { return places_[run].length != 0; }
     bool has_failed(u64 run) const { return places_[run].failed; }
-    /// Whether an earlier version of pmusim wrote any.
-    bool has_earlier_rows() const { return has_earlier_rows_; }
-    void append(const std::string& row);
-    /// Puts the rows in order, each once. Nothing may be appended after it.
+    /// Of the rows that were there; see SweepIdentity::Match.
+    const std::set<std::string>& versions() const { return versions_; }
+    /// The rows that stand for no run: their values are no longer varied, or their run has another row. They
+    /// are kept, and numbered after the last run.
+    u64 surplus_rows() const { return places_.size() - 1 - runs_; }
+    void append(u64 run, const std::string& row);
+    /// Puts the rows in order. Nothing may be appended after it.
     void sort();
 
 private:
     struct Place {
         u64 offset = 0;
-        u32 length = 0;
+        u64 length = 0;
         bool failed = false;
     };
 
@@ -37,19 +43,20 @@ private:
     };
 
     void require(bool succeeded) const;
-    void lock() const;
-    void read_rows();
-    /// Of the line at the file's present end. False unless it is a row of this sweep.
-    bool note_row(std::string_view line);
-    void write(const std::string& line);
+    void open_and_lock();
+    void take_over_rows();
+    bool is_torn(const TextRecord& record) const;
+    std::optional<SweepRows::Stored> read(const TextRecord& record);
+    void keep(const SweepRows::Stored& row, OutputFile& copy);
 
     std::string path_;
-    const SweepRows& rows_;
-    /// By run.
+    SweepRows& rows_;
+    u64 runs_;
+    /// By the number of the row.
     std::vector<Place> places_;
     std::unique_ptr<std::FILE, Closer> file_;
     u64 size_ = 0;
-    bool has_earlier_rows_ = false;
+    std::set<std::string> versions_;
 };
 
 }  // namespace pmusim

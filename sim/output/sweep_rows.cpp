@@ -2,220 +2,164 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "sim/board/simulation.hpp"
 #include "sim/output/json_line.hpp"
-#include "sim/output/text_table.hpp"
+#include "sim/output/json_report.hpp"
 
 namespace pmusim {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::string_view mark_prefix = "sweep-";
-constexpr std::string_view failed_status = "failed";
-constexpr int time_limit_status = 124;
-constexpr int refusal_status = 125;
-
-/// A number, truth value or list as such, and anything else as text. A kernel "3.4" is no number.
-Json typed(const std::string& key, const std::string& value) {
-    const Json parsed = Json::parse(value, nullptr, false);
-    return parsed.is_discarded() || key == "board" || key == "kernel" ? Json(value) : parsed;
-}
+constexpr std::string_view ok_status = "ok";
+constexpr std::string_view limit_status = "time-limit";
 
 class JsonLines final : public SweepRows {
 public:
-    JsonLines(const Sweep& sweep, const std::vector<u64>& fingerprints)
-        : SweepRows(sweep, fingerprints, {R"({"run":)", R"(,"status":")", "\"}\n"}) {}
+    explicit JsonLines(const SweepIdentity& identity) : SweepRows(identity) {}
 
     std::string header() const override { return ""; }
+    bool has_quoted_line_breaks() const override { return false; }
+    bool is_whole_row(const std::string& text) const override { return Json::accept(text); }
 
-private:
-    std::string spell(const Json& fields) const override { return json_line(fields) + "\n"; }
-};
-
-/// A spreadsheet takes a cell that begins in one of these ways for a formula, unless an apostrophe leads.
-bool looks_like_formula(std::string_view text) {
-    const std::size_t first = text.find_first_not_of(' ');
-    return first != std::string_view::npos &&
-           std::string_view("=+-@\t").find(text[first]) != std::string_view::npos;
-}
-
-std::string csv_text(std::string_view text) {
-    std::string cell = (looks_like_formula(text) ? "'" : "") + printable(text);
-    boost::replace_all(cell, "\n", " ");
-    if (cell.find_first_of(",;\t\"") == std::string::npos) {
-        return cell;
-    }
-    return '"' + boost::replace_all_copy(cell, "\"", "\"\"") + '"';
-}
-
-class Csv final : public SweepRows {
-public:
-    Csv(const Sweep& sweep, const std::vector<u64>& fingerprints, const std::vector<std::string>& events)
-        : SweepRows(sweep, fingerprints, {"", ",", "\n"}) {
-        add_field("run");
-        add_field("status");
-        for (const Sweep::Axis& axis : sweep.axes()) {
-            add_field(axis.key);
+    std::optional<Stored> read(const std::string& record) override {
+        std::string text = boost::trim_copy(record);
+        if (text.empty()) {
+            return std::nullopt;
         }
-        for (const char* field : {"board", "kernel", "seed", "exit_status", "simulated_seconds",
-                                  "user_instructions", "pmu_interrupts", "missed_deadlines"}) {
-            add_field(field);
+        const Json row = parse_without_profiles(text);
+        SweepIdentity::Fields fields;
+        if (row.is_object()) {
+            for (const auto& [key, value] : row.items()) {
+                fields[key] = field_text(value);
+            }
         }
-        for (const auto& [name, kind] : {std::pair{"samples", "sample"},
-                                         {"throttles", "throttle"},
-                                         {"unthrottles", "unthrottle"},
-                                         {"lost", "lost"}}) {
-            columns_.push_back({name, Json::json_pointer("/records") / kind});
+        if (!SweepIdentity::is_mark(fields["sweep"])) {
+            throw Error("that line is not a row; keep notes in another file");
         }
-        add_events(events);
-        for (const char* field : {"findings", "error", "sweep"}) {
-            add_field(field);
+        Stored stored{identity().match(fields), fields["status"] == failed_run_status};
+        if (stored.match.version.empty() && row.contains("events")) {
+            check_events(row.at("events"));
         }
-    }
-
-    std::string header() const override {
-        std::vector<std::string> cells;
-        cells.reserve(columns_.size());
-        for (const Column& column : columns_) {
-            cells.push_back(csv_text(column.name));
-        }
-        return fmt::format("{}\n", fmt::join(cells, ","));
+        stored.spell = [text = std::move(text)](u64 number) { return renumbered(text, number); };
+        return stored;
     }
 
 private:
-    struct Column {
-        std::string name;
-        Json::json_pointer place;
-    };
+    static constexpr std::string_view opening = R"({"run":)";
 
-    void add_field(const std::string& name) {
-        if (std::ranges::count(columns_, name, &Column::name) == 0) {
-            columns_.push_back({name, Json::json_pointer() / name});
-        }
-    }
-
-    void add_events(const std::vector<std::string>& events) {
-        for (auto event = events.begin(); event != events.end(); ++event) {
-            const auto earlier = std::count(events.begin(), event, *event);
-            const std::string name = earlier == 0 ? *event : fmt::format("{}#{}", *event, earlier + 1);
-            const auto place =
-                Json::json_pointer("/events") / static_cast<std::size_t>(event - events.begin());
-            for (const char* field : {"status", "count", "true_count", "time_enabled_ns", "time_running_ns",
-                                      "samples", "expected_samples"}) {
-                columns_.push_back({fmt::format("{}.{}", name, field), place / field});
+    static Json parse_without_profiles(const std::string& text) {
+        // The limit is far above a row's own depth, and keeps a damaged line from exhausting the stack.
+        constexpr int most_depth = 32;
+        const auto is_wanted = [](int depth, Json::parse_event_t event, const Json& parsed) {
+            if (depth > most_depth) {
+                throw Error("that line is not a row");
             }
+            return event != Json::parse_event_t::key || parsed != "profile";
+        };
+        return Json::parse(text, is_wanted, false);
+    }
+
+    static std::string renumbered(const std::string& text, u64 number) {
+        if (text.starts_with(opening)) {
+            return fmt::format("{}{}{}\n", opening, number, std::string_view(text).substr(text.find(',')));
+        }
+        Json row = Json::parse(text);
+        row["run"] = number;
+        return json_line(row) + "\n";
+    }
+
+    void check_events(const Json& events) const {
+        std::vector<std::string> names;
+        for (const Json& event : events) {
+            names.push_back(event.contains("name") ? field_text(event.at("name")) : "");
+        }
+        if (names != identity().events()) {
+            throw Error("the row has other events than this command");
         }
     }
 
-    static std::string cell(const Column& column, const Json& value) {
-        if (column.name == "findings") {
-            std::vector<std::string> ids;
-            for (const Json& finding : value) {
-                ids.push_back(finding.at("id"));
-            }
-            return csv_text(fmt::to_string(fmt::join(ids, " ")));
+    std::string spell(const Json& fields, const RunResult* result) const override {
+        std::string line = json_line(fields) + "\n";
+        if (result == nullptr) {
+            return line;
         }
-        if (value.is_number()) {
-            return json_line(value);
-        }
-        return csv_text(value.is_string() ? value.get<std::string>() : json_line(value));
+        std::string whole;
+        fill_in_profiles(line, *result, [&](std::string_view piece) { whole += piece; });
+        return whole;
     }
 
-    std::string spell(const Json& fields) const override {
-        std::vector<std::string> cells;
-        cells.reserve(columns_.size());
-        for (const Column& column : columns_) {
-            cells.push_back(fields.contains(column.place) ? cell(column, fields.at(column.place)) : "");
-        }
-        return fmt::format("{}\n", fmt::join(cells, ","));
+    std::string spell_start(const Json& fields) const override {
+        std::string start = json_line(fields);
+        start.back() = ',';
+        return start;
     }
-
-    std::vector<Column> columns_;
 };
 
 }  // namespace
 
-SweepRows::SweepRows(const Sweep& sweep, const std::vector<u64>& fingerprints, Frame frame)
-    : sweep_(sweep), frame_(frame) {
-    for (const u64 fingerprint : fingerprints) {
-        marks_.push_back(fmt::format("{}{:016x}", mark_prefix, fingerprint));
+std::string SweepRows::row(u64 run, const RunPlan& plan, const RunResult& result) const {
+    const Json report = json_report(plan, result, 0);
+    const int status = result.exit_status;
+    if (status == 0 || result.ending == RunResult::Ending::time_limit) {
+        return assemble(run, status == 0 ? ok_status : limit_status, "", report, &result);
     }
-}
-
-std::string SweepRows::row(u64 run, const Json& report) const {
-    const int exit_status = report.at("exit_status");
-    if (exit_status == 0 || exit_status == time_limit_status) {
-        return assemble(run, exit_status == 0 ? "ok" : "time-limit", "", report);
-    }
-    return assemble(run, failed_status, fmt::format("the program ended with status {}", exit_status), report);
+    // If pmusim has failed, the report's own error takes the place of this one.
+    return assemble(run, failed_run_status, fmt::format("the program ended with status {}", status), report,
+                    &result);
 }
 
 std::string SweepRows::failed_row(u64 run, const std::string& error) const {
-    return assemble(run, failed_status, error, {{"exit_status", refusal_status}});
+    return assemble(run, failed_run_status, error, {{"exit_status", failure_status}}, nullptr);
+}
+
+bool SweepRows::has_failed(u64 run, std::string_view row) const {
+    return row.starts_with(spell_start({{"run", run}, {"status", failed_run_status}}));
+}
+
+Json SweepRows::leading_fields(u64 run, std::string_view status) const {
+    Json fields = {{"run", run}, {"status", status}};
+    const std::vector<std::string> values = identity_.sweep().values_of(run);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const std::string& key = identity_.sweep().axes()[index].key;
+        fields[key] = typed_value(key, values[index]);
+    }
+    return fields;
 }
 
 std::string SweepRows::assemble(u64 run, std::string_view status, const std::string& error,
-                                const Json& report) const {
-    Json fields = {{"run", run}, {"status", status}};
-    const std::vector<std::string> values = sweep_.values_of(run);
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        const std::string& key = sweep_.axes()[index].key;
-        fields[key] = typed(key, values[index]);
-    }
+                                const Json& report, const RunResult* result) const {
+    Json fields = leading_fields(run, status);
     if (!error.empty()) {
         fields["error"] = error;
     }
     fields.update(report);
-    fields["sweep"] = marks_.front();
-    return spell(fields);
+    fields["sweep"] = identity_.mark_of(run);
+    return spell(fields, result);
 }
 
-std::optional<SweepRows::Known> SweepRows::recognise(std::string_view line) const {
-    const auto mark = std::ranges::find_if(
-        marks_, [&](const std::string& each) { return line.ends_with(each + std::string(frame_.closing)); });
-    if (!line.starts_with(frame_.opening) || mark == marks_.end()) {
-        return std::nullopt;
-    }
-    Known known{.is_earlier = mark != marks_.begin()};
-    const char* end = line.data() + line.size();
-    const std::string_view rest(std::from_chars(&line[frame_.opening.size()], end, known.run).ptr, end);
-    // A mark in the middle means that two rows were joined.
-    const bool is_one_row = std::ranges::all_of(
-        marks_, [&](const std::string& each) { return line.find(each) >= line.rfind(*mark); });
-    if (known.run == 0 || known.run > sweep_.runs() || !rest.starts_with(frame_.before_status) ||
-        !is_one_row) {
-        return std::nullopt;
-    }
-    known.failed = rest.substr(frame_.before_status.size()).starts_with(failed_status);
-    return known;
+bool SweepRows::is_torn_row(u64 run, std::string_view text) const {
+    const auto agrees = [&](const Json& fields) {
+        const std::string start = spell_start(fields);
+        return start.starts_with(text) || text.starts_with(start);
+    };
+    return agrees({{"run", run}}) &&
+           std::ranges::any_of(std::array{ok_status, limit_status, failed_run_status},
+                               [&](std::string_view status) { return agrees(leading_fields(run, status)); });
 }
 
-bool SweepRows::is_torn(std::string_view text) const {
-    const bool begins_as_row = text.starts_with(frame_.opening) || frame_.opening.starts_with(text);
-    const std::size_t mark = text.rfind(mark_prefix);
-    const bool reaches_mark =
-        mark != std::string_view::npos && text.size() - mark < marks_.front().size() + frame_.closing.size();
-    const bool is_anothers = reaches_mark && std::ranges::none_of(marks_, [&](const std::string& each) {
-                                 return each.starts_with(text.substr(mark, each.size()));
-                             });
-    return begins_as_row && !text.ends_with('\n') && !is_anothers;
-}
-
-std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const Sweep& sweep,
-                                          const std::vector<u64>& fingerprints,
-                                          const std::vector<std::string>& events) {
+std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const SweepIdentity& identity) {
     if (boost::iends_with(path, ".csv")) {
-        return std::make_unique<Csv>(sweep, fingerprints, events);
+        return make_csv_rows(identity);
     }
     if (boost::iends_with(path, ".jsonl") || boost::iends_with(path, ".ndjson")) {
-        return std::make_unique<JsonLines>(sweep, fingerprints);
+        return std::make_unique<JsonLines>(identity);
     }
     throw Error("cannot tell the format from the name '{}'; end it in .csv, or in .jsonl for JSON Lines",
                 path);

@@ -1,4 +1,5 @@
-// The files in format1/ were written by, or for, pmusim 0.1.0. They are never made again.
+// The files in format1/ were written by, or for, pmusim 0.1.0, unless their names give another version.
+// They are never made again.
 
 #include <algorithm>
 #include <set>
@@ -128,6 +129,32 @@ TEST_CASE("a sweep of format 1 is resumed and keeps its rows") {
     CHECK_THAT(run_pmusim(scratch, words(line)).err,
                Contains("1 of 2 runs done") && Contains("earlier version") && Contains("2 of 2 runs done"));
     CHECK_THAT(read_file(scratch.path(name)), Catch::StartsWith(begun));
+}
+
+TEST_CASE("a sweep of version 0.2.0 keeps its rows as it is resumed and grown") {
+    const std::string name = GENERATE("sweep-0.2.0.csv", "sweep-0.2.0.jsonl");
+    const Scratch scratch;
+    const std::string old = read_file(fixture(name));
+    scratch.write(name, old);
+    const auto sweep = [&](const std::string& seeds, const std::string& command) {
+        return run_pmusim(scratch, words(fmt::format("sweep --vary seed={} --vary kernel=3.4,6.1 -o {} -- {}",
+                                                     seeds, name, command)))
+            .err;
+    };
+    const std::string command = "stat -e cycles,instructions dummy-loop 1000";
+    for (const char* other :
+         {"stat -e cycles dummy-loop 1000", "stat -e cycles,instructions,cs dummy-loop 1000",
+          "stat --board octeon -e cycles,instructions dummy-loop 1000"}) {
+        CHECK_THAT(sweep("1,2", other), Contains("other than this sweep"));
+    }
+    CHECK_THAT(sweep("1", command), Contains("other than this sweep"));
+    CHECK_THAT(sweep("1,2", command), Contains("resuming " + name + ": 4 of 4") && Contains("0.2.0"));
+    CHECK(read_file(scratch.path(name)) == old);
+    CHECK_THAT(sweep("1..3", command), Contains("4 of 6 runs done") && Contains("6 of 6 runs done"));
+    const std::string grown = read_file(scratch.path(name));
+    CHECK_THAT(grown, Catch::StartsWith(old));
+    CHECK_THAT(grown.substr(old.size()),
+               Contains("sweep-" + words(run_pmusim(scratch, {"--version"}).out).at(1)));
 }
 
 TEST_CASE("a board file of format 1 gives its machine") {

@@ -59,13 +59,14 @@ TEST_CASE("a guest gets all its descriptors whatever the soft limit of the host"
     CHECK(std::stoi(said.front()) <= 4095);
 }
 
-TEST_CASE("a recording without end is stopped and the earlier one is kept") {
+TEST_CASE("a recording without end is stopped and both it and the earlier one are kept") {
     const Scratch scratch;
     scratch.write("perf.data", "earlier");
     const CommandResult result = run_capped(scratch, "record -N --set limits.written_mib=1 noploop 100000");
     CHECK(result.status == 125);
     CHECK_THAT(result.err, Contains("--max-time"));
-    CHECK(read_file(scratch.path("perf.data")) == "earlier");
+    CHECK(read_file(scratch.path("perf.data.old")) == "earlier");
+    CHECK_THAT(run_checked(scratch, words("perf report --stats")).out, Contains("SAMPLE"));
 }
 
 TEST_CASE("what is too large is refused before the run") {

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch.hpp>
 
-#include "tests/support/report.hpp"
+#include "tests/sim/output/scripts.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -121,6 +122,8 @@ TEST_CASE("a wrong sweep is refused before anything runs") {
         {"--vary frequncy=1,2 -- record noploop 1", "did you mean 'frequency'"},
         {"--vary frequency=1,2 -- stat noploop 1", "takes no samples"},
         {"--vary frequency=1,2 -- record -c 5 noploop 1", "-F and -c"},
+        {"--vary period=1000,2000 -- record -e cycles/period=5000/ noploop 1", "would change nothing"},
+        {"--vary frequency=10,20 -- record -e cycles/freq=5,name=x/ noploop 1", "would change nothing"},
         {"--vary seed=1,2 -- stat noplop 1", "did you mean 'noploop'"},
         {"--vary seed=1,2 -- stat --json x noploop 1", "leave out --json"},
         {"--vary seed=1,2 -- list boards", "must be stat, record or run"},
@@ -167,6 +170,136 @@ TEST_CASE("a resumed sweep keeps its rows and does only the missing runs") {
     CHECK(lines_of(read_file(scratch.path("rows.csv"))) == lines);
 }
 
+TEST_CASE("a sweep resumes from its CSV as a spreadsheet saves it") {
+    const Scratch scratch;
+    const std::string line =
+        "--vary board.pmu.user_access=false --vary board.cpu_mhz=500.5,1000 --vary seed=1,2 -- stat -e "
+        "cycles "
+        "dummy-loop 1000";
+    Lines lines = lines_of(swept(scratch, "rows.csv", line));
+    // This shows that the row was kept, and not made again.
+    boost::replace_first(lines[1], "pandaboard", "kept");
+    const std::string whole = fmt::to_string(fmt::join(lines, ""));
+    const std::string begun = lines[0] + lines[3] + lines[1];
+    const auto with = [](std::string text, const std::vector<std::pair<const char*, const char*>>& changes) {
+        for (const auto& [from, to] : changes) {
+            boost::replace_all(text, from, to);
+        }
+        return text;
+    };
+    const std::string quoted = '"' + with(begun, {{",", "\",\""}, {"\n", "\"\r\n\""}});
+    const std::string german =
+        with(begun, {{",", ";"}, {"500.5", "500,5"}, {"6.1", "6,1"}, {";0.0", ";0,0"}});
+    for (const std::string& saved :
+         {with(begun, {{"\n", "\r\n"}}), with(begun, {{"\n", "\r"}}), "\xef\xbb\xbf" + begun, begun + "\n",
+          begun + ",,,\n \n", begun.substr(0, begun.size() - 1), quoted.substr(0, quoted.size() - 1),
+          "sep=;\n" + german, with(begun, {{",", "\t"}}), with(begun, {{",", ", "}}),
+          with(begun, {{"\n", ",\n"}}), with(begun, {{"false", "FALSE"}, {"FALSE,1000", "FALSE,1E+03"}}),
+          with(begun, {{",1000,", ",\"1,000\","}}), german + "\xef\xbb\xbf" + lines[0] + lines[1]}) {
+        INFO(saved);
+        scratch.write("rows.csv", saved);
+        CHECK(swept(scratch, "rows.csv", line) == whole);
+    }
+
+    scratch.write("rows.csv", "my note," + lines[0] + "\"two\nlines\"," + lines[1]);
+    CHECK_THAT(swept(scratch, "rows.csv", line),
+               Contains(",sweep,my note\n" + with(lines[1], {{"\n", ",\"two\nlines\"\n"}}) +
+                        with(lines[2], {{"\n", ",\n"}})));
+}
+
+TEST_CASE("a last line that is no torn row of the sweep is never deleted") {
+    const std::string file = GENERATE("rows.csv", "rows.jsonl");
+    const Scratch scratch;
+    Lines lines = lines_of(swept(scratch, file, small_sweep));
+    lines.pop_back();
+    const std::string begun = fmt::to_string(fmt::join(lines, ""));
+    for (const char* note : {"checked on Monday", "2024", "6 is still due", "6,ok,says Ann", "1",
+                             R"({"run":6,"by":"me")", R"({"run":6})", "\"open quote\n"}) {
+        for (const std::string& content : {begun + note, std::string(note)}) {
+            INFO(content);
+            scratch.write(file, content);
+            CHECK(sweep(scratch, fmt::format("-o {} {}", file, small_sweep)).status == 125);
+            CHECK(read_file(scratch.path(file)) == content);
+        }
+    }
+}
+
+TEST_CASE("a sweep with other values adds the missing rows and loses none") {
+    const std::string file = GENERATE("rows.csv", "rows.jsonl");
+    const Scratch scratch;
+    scratch.write("mine.toml", "extends = 'pandaboard'\n");
+    const auto line = [](const std::string& boards, const std::string& seeds) {
+        return fmt::format("--vary board={} --vary seed={} -- stat -e cycles dummy-loop 1000", boards, seeds);
+    };
+    swept(scratch, file, line("octeon", "1,3"));
+    const std::string grown = line("mine.toml,octeon", "1..3");
+    CHECK_THAT(sweep(scratch, "-o " + file + " " + grown).err, Contains("2 of 6 runs done"));
+    const std::string whole = swept(scratch, "fresh-" + file, grown);
+    CHECK(read_file(scratch.path(file)) == whole);
+
+    CHECK_THAT(sweep(scratch, "-o " + file + " " + line("octeon", "2")).err,
+               Contains("resuming " + file + ": 1 of 1") && Contains("end of the file: 5"));
+    CHECK_THAT(sweep(scratch, "-o " + file + " " + grown).err, Contains("resuming " + file + ": 6 of 6"));
+    CHECK(read_file(scratch.path(file)) == whole);
+}
+
+TEST_CASE("each run of a sweep has pids of its own whatever the number of workers") {
+    const auto rows_with = [](const std::string& workers) {
+        const Scratch scratch;
+        build_folder_guest(scratch);
+        return swept(scratch, "rows.csv",
+                     "-j " + workers + " --vary seed=1..3 --vary kernel.hz=100,250 -- run ./guest pids");
+    };
+    const std::string parallel = rows_with("3");
+    CHECK_THAT(parallel, Contains("6,ok") && !Contains("failed"));
+    CHECK(rows_with("1") == parallel);
+}
+
+TEST_CASE("each run of a sweep gets the whole of standard input") {
+    const Scratch scratch;
+    build_folder_guest(scratch);
+    const std::string command = R"("$0" sweep -j 2 --vary seed=1..3 -o rows.jsonl -- run ./guest)";
+    // The guest exits with the number of lines that it has read.
+    for (const char* script : {"seq 30000 | {} lines", "seq 30001 >input; {{ read -r; {} lines; }} <input"}) {
+        INFO(script);
+        std::filesystem::remove(scratch.path("rows.jsonl"));
+        run_script(scratch, fmt::format(fmt::runtime(script), command));
+        const std::vector<Json> rows = rows_of(read_file(scratch.path("rows.jsonl")));
+        CHECK(std::ranges::count(rows, Json(30000 % 256),
+                                 [](const Json& row) { return row["exit_status"]; }) == 3);
+    }
+    CHECK_THAT(run_script(scratch, command + " lines <input").err, Contains("other than this sweep"));
+    CHECK(run_script(scratch, "rm rows.jsonl; echo unread | { " + command + "; cat; }").out == "unread\n");
+}
+
+TEST_CASE("a sweep uses its program and settings as they were at the start") {
+    const Scratch scratch;
+    build_folder_guest(scratch);
+    build_folder_guest(scratch, "second", "-static" + second_build);
+    scratch.write("base.toml", "extends = 'virt-a53'\n");
+    scratch.write("late.toml", "extends = 'base.toml'\n");
+    const std::string command =
+        R"("$0" sweep -j 1 --vary board=virt-a53,late.toml --vary seed=1,2 -- stat ./guest wait)";
+    const auto to = [&](const std::string& file) {
+        return boost::replace_first_copy(command, "-j", "-o " + file + " -j");
+    };
+    run_script(scratch, "touch go; " + to("calm.csv") + "; rm go started");
+    run_script(scratch,
+               changing_meanwhile(to("rows.csv"), "cp second guest; rm late.toml; echo = >base.toml"));
+    const Lines calm = lines_of(read_file(scratch.path("calm.csv")));
+    const Lines rows = lines_of(read_file(scratch.path("rows.csv")));
+    REQUIRE(rows.size() == 5);
+    // The first run has waited for the change.
+    CHECK(Lines(rows.begin() + 2, rows.end()) == Lines(calm.begin() + 2, calm.end()));
+    CHECK_THAT(rows.back(), Catch::StartsWith("4,ok,"));
+}
+
+TEST_CASE("an event that was not counted has an empty cell") {
+    const std::string rows =
+        swept(Scratch(), "rows.csv", "--vary board=pandaboard -- stat -e bus-cycles dummy-loop 1000");
+    CHECK_THAT(rows, Contains(",not supported,,,,,,,"));
+}
+
 TEST_CASE("a sweep that is stopped or killed keeps its finished runs and leaves no worker") {
     const auto [signal, status] = GENERATE(table<std::string, int>({{"TERM", 143}, {"KILL", 137}}));
     const Scratch scratch;
@@ -203,7 +336,7 @@ TEST_CASE("a file of another sweep is neither mixed in nor lost") {
     scratch.write("mine.toml", "extends = 'base.toml'\n");
     const std::string line = "--vary board=octeon,mine.toml -- stat dummy-loop 1000";
     const Lines lines = lines_of(swept(scratch, file, line));
-    CHECK(is_refused("--vary board=octeon,imx6q -- stat dummy-loop 1000"));
+    CHECK(is_refused("--vary board=octeon,mine.toml --vary seed=1 -- stat dummy-loop 1000"));
     CHECK(is_refused("--vary board=octeon,mine.toml -- stat dummy-loop 1001"));
     scratch.write("base.toml", "extends = 'pandaboard-es'\n");
     CHECK(is_refused(line));

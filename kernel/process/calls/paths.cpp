@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include "kernel/process/calls/descriptors.hpp"
+#include "kernel/process/file_snapshots.hpp"
 #include "kernel/process/files/system_tree.hpp"
 #include "kernel/process/sysroot.hpp"
 
@@ -82,6 +83,7 @@ std::string path_to_change(Call& call, const PathArgument& name, Change change) 
     const Place place = locate_on_host(call, name);
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     require(!place.node && !path.empty(), EPERM);
+    FileSnapshots::of_this_process().release_input(path);
     return HostChanges::of_this_process().place_to_change(path, change);
 }
 

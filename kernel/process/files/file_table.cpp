@@ -11,15 +11,41 @@
 namespace pmusim::process {
 namespace {
 
+std::function<void()> fill_piped_input;
+
 class StandardInput final : public HostFile {
 public:
     using HostFile::HostFile;
 
     u64 read(std::span<u8> bytes) override {
+        fill();
         const u64 length = HostFile::read(bytes);
         HostChanges::of_this_process().input_was_read(bytes.first(length));
         return length;
     }
+
+    std::optional<u64> bytes_to_read() const override {
+        fill();
+        return HostFile::bytes_to_read();
+    }
+
+    struct stat status() const override {
+        struct stat status = HostFile::status();
+        if (fill_piped_input) {
+            status.st_mode = S_IFIFO | S_IRUSR | S_IWUSR;
+            status.st_size = status.st_blocks = 0;
+        }
+        return status;
+    }
+
+private:
+    void fill() const {
+        if (fill_piped_input && !std::exchange(is_filled_, true)) {
+            fill_piped_input();
+        }
+    }
+
+    mutable bool is_filled_ = false;
 };
 
 class StandardInputStream final : public HostStream {
@@ -44,6 +70,10 @@ std::shared_ptr<OpenFile> standard_file(int number, HostWaits& host_waits) {
 }
 
 }  // namespace
+
+void treat_standard_input_as_pipe(std::function<void()> fill) {
+    fill_piped_input = std::move(fill);
+}
 
 FileTable::FileTable(HostWaits& host_waits) {
     // A write to a closed pipe must raise the signal in the guest, and leave the simulator to finish its

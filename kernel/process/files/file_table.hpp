@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "kernel/process/files/file_id.hpp"
@@ -53,5 +54,9 @@ private:
     std::map<FileId, std::shared_ptr<LockOwner>> record_locks_;
     u64 limit_ = default_limit;
 };
+
+/// For a standard input that is a file standing in for a pipe. `fill` gives the file its content, and is
+/// called only if the guest reads it.
+void treat_standard_input_as_pipe(std::function<void()> fill);
 
 }  // namespace pmusim::process

@@ -4,18 +4,13 @@
 
 #include <catch2/catch.hpp>
 
-#include "tests/support/report.hpp"
+#include "tests/sim/output/scripts.hpp"
 
 namespace pmusim::test {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Contains;
-
-/// $0 is pmusim.
-CommandResult run_script(const Scratch& scratch, const std::string& script) {
-    return run_command(scratch, {"bash", "-c", script, pmusim_path()});
-}
 
 std::set<fs::path> names_in(const fs::path& folder) {
     return {fs::directory_iterator(folder), {}};

@@ -1,0 +1,173 @@
+#include "sim/cli/outputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <span>
+
+#include <elf.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/config/workloads.hpp"
+#include "sim/output/output_file.hpp"
+#include "sim/output/perf_data.hpp"
+
+namespace pmusim {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Output {
+    std::string_view role;
+    std::string_view option;
+    std::string path;
+    bool may_replace_recording = false;
+    Destination destination = Destination::of(path);
+};
+
+std::string first_bytes_of(const fs::path& path) {
+    std::string bytes(perf_data_magic.size(), '\0');
+    std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+    return bytes;
+}
+
+bool is_below(const fs::path& path, const fs::path& folder) {
+    return std::ranges::mismatch(path, folder).in2 == folder.end();
+}
+
+void check_apart(const Output& one, const Output& other) {
+    std::error_code failure;
+    const fs::path& place = one.destination.path;
+    const bool are_one = place == other.destination.path || is_same_file(place, other.destination.path);
+    const bool both_reserve = one.path == standard_output_name && other.path == standard_output_name;
+    if (both_reserve || (are_one && !fs::is_character_file(place, failure))) {
+        throw Error("'{}' cannot be both {} and {}", other.path, one.role, other.role);
+    }
+}
+
+void check_spares_inputs(const Output& output, const Inputs& inputs) {
+    const fs::path& place = output.destination.path;
+    std::vector<InputFile> files = inputs.files;
+    files.push_back({"standard input", descriptor_path(STDIN_FILENO)});
+    for (const std::string& path : FileSnapshots::of_this_process().input_paths()) {
+        files.push_back({"a settings file in use", path});
+    }
+    for (const InputFile& input : files) {
+        if (is_same_file(input.path, place)) {
+            throw Error("'{}' cannot be both {} and {}", output.path, input.role, output.role);
+        }
+    }
+    // Somebody who works inside the sysroot also keeps reports there.
+    std::error_code failure;
+    for (const std::string& sysroot : inputs.sysroots) {
+        if (is_below(place, sysroot) && !is_below(fs::current_path(failure), sysroot)) {
+            throw Error("'{}' cannot be both a file of the sysroot and {}", output.path, output.role);
+        }
+    }
+}
+
+// In perf, --json takes no file, so the word after it is easily a program.
+void check_content(const Output& output) {
+    const std::string start = first_bytes_of(output.destination.path);
+    const bool is_recording = start == perf_data_magic;
+    if (start.starts_with(ELFMAG) || (is_recording && !output.may_replace_recording)) {
+        throw Error("'{}' is {}, and {} would replace it; --{} takes the name of the file to write",
+                    output.path, is_recording ? "a recording" : "an ELF file", output.role, output.option);
+    }
+}
+
+void check_outputs(std::span<const Output> outputs, const Inputs& inputs) {
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const Output& output = outputs[index];
+        for (const Output& earlier : outputs.first(index)) {
+            check_apart(earlier, output);
+        }
+        std::error_code failure;
+        if (fs::is_regular_file(output.destination.path, failure)) {
+            check_spares_inputs(output, inputs);
+            if (output.destination.is_replaceable) {
+                check_content(output);
+            }
+        }
+    }
+}
+
+void add_recording(std::vector<Output>& outputs, const std::string& path) {
+    const Destination destination =
+        outputs.emplace_back(Output{"the recording", "output", path, true}).destination;
+    if (destination.descriptor && isatty(*destination.descriptor) != 0) {
+        throw Error("a recording is not text, and '{}' is a terminal; pipe it to 'perf report -i -'", path);
+    }
+    std::error_code failure;
+    if (destination.is_replaceable && fs::exists(destination.path, failure)) {
+        // Renaming replaces a link by that name, and not what the link leads to.
+        const std::string backup = destination.path.string() += backup_suffix;
+        if (!fs::is_symlink(backup, failure)) {
+            outputs.push_back({"the earlier recording", "output", backup, true});
+        }
+    }
+}
+
+}  // namespace
+
+void Inputs::add(const RunPlan& plan) {
+    const std::vector<std::string>& arguments = plan.command.arguments;
+    files.push_back({"the program", plan.command.path});
+    if (!is_built_in_workload(arguments.front())) {
+        for (const std::string& argument : std::span(arguments).subspan(1)) {
+            files.push_back({"an argument of the program", argument});
+        }
+    }
+    if (!plan.sysroot.empty()) {
+        sysroots.push_back(plan.sysroot);
+    }
+}
+
+void prepare_outputs(const CommandLine& line, const Inputs& inputs,
+                     const std::optional<std::string>& recording) {
+    constexpr auto roles =
+        std::to_array<std::pair<const char*, const char*>>({{"dump-dtb", "the device tree"},
+                                                            {"json", "the JSON report"},
+                                                            {"html", "the page"},
+                                                            {"trace", "the trace"},
+                                                            {"vcd", "the waveforms"}});
+    std::vector<Output> outputs;
+    if (recording) {
+        add_recording(outputs, *recording);
+    }
+    for (const auto& [option, role] : roles) {
+        if (line.has(option)) {
+            outputs.push_back({role, option, *line.text(option)});
+        }
+    }
+    check_outputs(outputs, inputs);
+    // A guest's text would spoil a recording, whichever way the path spells standard output.
+    if (std::ranges::count(outputs, standard_output_name, &Output::path) > 0 ||
+        (recording && outputs.front().destination.descriptor == STDOUT_FILENO)) {
+        reserve_standard_output();
+    }
+}
+
+void check_rows_file(const std::string& path, const Inputs& inputs) {
+    const std::array outputs = {Output{"the sweep's rows", "output", path}};
+    if (!outputs.front().destination.is_replaceable) {
+        throw Error("cannot write '{}': a sweep needs an ordinary file of its own, from which it can resume",
+                    path);
+    }
+    check_outputs(outputs, inputs);
+}
+
+void finish_output(const std::function<void()>& write) {
+    try {
+        write();
+    } catch (const Error& failure) {
+        tell(fmt::format("pmusim: {}\n", failure.what()));
+        note_lost_output();
+    }
+}
+
+}  // namespace pmusim

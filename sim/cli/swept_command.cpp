@@ -1,0 +1,217 @@
+#include "sim/cli/swept_command.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "base/error.hpp"
+#include "kernel/process/file_snapshots.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/config/event_parser.hpp"
+#include "sim/config/settings_file.hpp"
+#include "sim/config/workloads.hpp"
+
+namespace pmusim {
+namespace {
+
+const std::string core_key = "board.core";
+
+/// Stored rows depend on every bit of this, so it must never change.
+class Fingerprint {
+public:
+    explicit Fingerprint(u64 start = 0) : sum_(start) {}
+
+    u64 sum() const { return sum_; }
+    void add(std::string_view text) { sum_ = Random(sum_ + text.size(), text).next(); }
+
+    void add_file(const std::string& path, std::streamoff offset = 0) {
+        constexpr std::size_t piece_bytes = 1 << 16;
+        std::ifstream file(path, std::ios::binary);
+        file.seekg(offset);
+        std::string piece(piece_bytes, '\0');
+        while (file.read(piece.data(), piece_bytes).gcount() > 0) {
+            add(std::string_view(piece).substr(0, file.gcount()));
+        }
+    }
+
+private:
+    u64 sum_;
+};
+
+std::string users_core_in(Settings settings);
+
+/// What the user's own files set, if `name` is a file.
+std::string users_settings(std::string_view kind, const std::string& name) {
+    try {
+        const Layers layers = load_layers(kind, name);
+        return names_a_settings_file(name) ? layers.built_in_name + layers.user.to_toml() +
+                                                 (kind == "core" ? "" : users_core_in(layers.user))
+                                           : "";
+    } catch (const Error&) {
+        // The run will fail, and its row will say why.
+        return "";
+    }
+}
+
+std::string users_core_in(Settings settings) {
+    return settings.has(core_key) ? users_settings("core", settings.text(core_key)) : "";
+}
+
+/// The same for a core's file that --set names.
+std::string users_core_in(const std::string& assignment) {
+    try {
+        return users_core_in(parse_override(assignment));
+    } catch (const Error&) {
+        return "";
+    }
+}
+
+CommandLine parse(const Arguments& arguments) {
+    if (arguments.empty()) {
+        throw Error("there is no command to sweep; end with one, as in '-- stat noploop 1'");
+    }
+    for (const Subcommand& command : {stat_command(), record_command(), run_command()}) {
+        if (arguments.front() == command.name) {
+            return {{arguments.begin() + 1, arguments.end()}, command.options, true};
+        }
+    }
+    throw Error("a sweep's command must be stat, record or run, not '{}'", arguments.front());
+}
+
+bool sets_sampling(const Sweep::Axis& axis) {
+    return axis.key == "frequency" || axis.key == "period";
+}
+
+CommandLine checked_line(const Arguments& arguments, const Sweep& sweep) {
+    constexpr const char* null_device = "/dev/null";
+    CommandLine line = parse(arguments);
+    if (line.has("gdb")) {
+        throw Error("a sweep's runs cannot be debugged; leave out --gdb, or make the one run by itself");
+    }
+    for (const char* option : {"output", "json", "html", "trace", "vcd"}) {
+        if (line.text(option).value_or(null_device) != null_device) {
+            throw Error("every run would write '{}'; leave out --{}, for a sweep writes only its rows",
+                        *line.text(option), option);
+        }
+    }
+    const auto axis = std::ranges::find_if(sweep.axes(), sets_sampling);
+    if (axis != sweep.axes().end() && arguments.front() != "record") {
+        throw Error("{} takes no samples, so it has no {} to vary; sweep record", arguments.front(),
+                    axis->key);
+    }
+    return line;
+}
+
+}  // namespace
+
+SweptCommand::SweptCommand(Arguments arguments, const Sweep& sweep)
+    : arguments_(std::move(arguments)),
+      sweep_(sweep),
+      line_(checked_line(arguments_, sweep)),
+      example_(find_example()),
+      input_(!is_built_in_workload(line_.operands().front())),
+      common_fingerprint_(common_fingerprint()) {
+    check_sampling_keys();
+    for (const Sweep::Axis& axis : sweep.axes()) {
+        for (const std::string& value : axis.values) {
+            settings_named_by(axis.key, value);
+        }
+    }
+}
+
+// The varied values come last, and so outrank the command's own.
+RunPlan SweptCommand::plan(u64 run) const {
+    Arguments arguments = arguments_;
+    auto options_end = arguments.end() - std::ssize(line_.operands());
+    options_end -= options_end[-1] == "--" ? 1 : 0;
+    const Arguments options = sweep_.options_of(run);
+    arguments.insert(options_end, options.begin(), options.end());
+    return plan_of(arguments);
+}
+
+// A bad value spoils some runs, and a misspelt key, option or program spoils all. This finds a run that is
+// not spoilt, or throws the commonest complaint.
+RunPlan SweptCommand::find_example() const {
+    constexpr u64 most_tries = 200;
+    const u64 runs = sweep_.runs();
+    Random random(0, "sweep");
+    std::map<std::string, unsigned> complaints;
+    for (u64 attempt = 1; attempt <= std::min(runs, most_tries); ++attempt) {
+        try {
+            return plan(runs <= most_tries ? attempt : random.below(runs) + 1);
+        } catch (const Error& failure) {
+            ++complaints[failure.what()];
+        }
+    }
+    const auto commonest =
+        std::ranges::max_element(complaints, {}, [](const auto& each) { return each.second; });
+    throw Error("no run of the sweep can start: {}", commonest->first);
+}
+
+// As in perf, an event's own term outranks -c and -F.
+void SweptCommand::check_sampling_keys() const {
+    const auto axis = std::ranges::find_if(sweep_.axes(), sets_sampling);
+    std::vector<EventRequest> events;
+    for (const std::string& list : line_.all("event")) {
+        parse_events(list, example_.machine.core, events);
+    }
+    const auto has_own_rate = [](const EventRequest& event) { return event.attributes.samples(); };
+    if (axis != sweep_.axes().end() && !events.empty() && std::ranges::all_of(events, has_own_rate)) {
+        throw Error(
+            "varying {} would change nothing, since '{}' has a period or frequency of its own; take that "
+            "term out of the event",
+            axis->key, events.front().name);
+    }
+}
+
+u64 SweptCommand::common_fingerprint() const {
+    Fingerprint print;
+    for (const std::string& argument : arguments_) {
+        print.add(argument);
+    }
+    for (const std::string& variable : line_.all("env")) {
+        const char* inherited = std::getenv(variable.c_str());
+        print.add(inherited != nullptr ? fmt::format("={}", inherited) : "");
+    }
+    for (const char* kind : {"board", "kernel"}) {
+        print.add(line_.has(kind) ? users_settings(kind, *line_.text(kind)) : "");
+    }
+    for (const std::string& assignment : line_.all("set")) {
+        print.add(users_core_in(assignment));
+    }
+    if (const std::string& program = line_.operands().front(); !is_built_in_workload(program)) {
+        print.add_file(FileSnapshots::of_this_process().input_content(program));
+    }
+    if (const std::optional<SweepInput::File>& file = input_.file()) {
+        print.add_file(file->path, file->offset);
+    }
+    return print.sum();
+}
+
+const std::string& SweptCommand::settings_named_by(const std::string& key, const std::string& value) const {
+    static const std::string none;
+    if (key != "board" && key != "kernel" && key != core_key) {
+        return none;
+    }
+    const auto [entry, is_new] = named_settings_.try_emplace({key, value});
+    if (is_new) {
+        entry->second = key == core_key ? users_core_in(key + "=" + value) : users_settings(key, value);
+    }
+    return entry->second;
+}
+
+u64 SweptCommand::fingerprint(const std::vector<std::string>& values) const {
+    std::map<std::string_view, std::string_view> settings_by_key;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const std::string& key = sweep_.axes()[index].key;
+        settings_by_key[key] = settings_named_by(key, values[index]);
+    }
+    Fingerprint print(common_fingerprint_);
+    for (const auto& [key, settings] : settings_by_key) {
+        print.add(key);
+        print.add(settings);
+    }
+    return print.sum();
+}
+
+}  // namespace pmusim
