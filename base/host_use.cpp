@@ -29,6 +29,8 @@ HostUse& HostUse::of_this_process() {
 void HostUse::set_limits(const HostLimits& limits, u64 ram_bytes) {
     limits_ = limits;
     ram_bytes_ = ram_bytes;
+    // A sweep's worker inherits the count of what its parent has written.
+    written_bytes_ = 0;
     peak_at_start_ = peak_memory();
 }
 

@@ -1,6 +1,6 @@
 #include "sim/output/perf_data.hpp"
 
-#include <cstdio>
+#include <iostream>
 #include <limits>
 #include <map>
 #include <set>
@@ -47,15 +47,17 @@ public:
 
     u64 commit() override {
         write_lost_samples();
-        if (!is_pipe_) {
+        // The reader of a pipe looks into the cache at once, whereas a file must not lose its room to the
+        // cache.
+        if (is_pipe_) {
+            fill_cache();
+            file_.commit();
+        } else {
             file_.overwrite(0, header_.before_records(file_.size() - records_start_));
             file_.append(header_.after_records(file_.size()));
-        }
-        // The reader of a pipe looks into the cache at once.
-        if (fills_cache_) {
+            file_.commit();
             fill_cache();
         }
-        file_.commit();
         return file_.size();
     }
 
@@ -178,11 +180,13 @@ private:
     // The recording is sound without the cache, so a failure here does not fail the run.
     void fill_cache() const {
         try {
-            add_to_build_id_cache(kernel_, identified_);
+            if (fills_cache_) {
+                add_to_build_id_cache(kernel_, identified_);
+            }
         } catch (const Error& failure) {
-            fmt::print(stderr,
-                       "pmusim: perf will not name kernel samples (-N skips its build-id cache): {}\n",
-                       failure.what());
+            std::cerr << fmt::format(
+                "pmusim: perf will not name kernel samples (-N skips its build-id cache): {}\n",
+                failure.what());
         }
     }
 
