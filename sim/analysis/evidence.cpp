@@ -16,6 +16,18 @@ std::string place_text(Picoseconds when, u32 cpu) {
     return fmt::format("At {:.6f} s on CPU {}", in_seconds(when), cpu);
 }
 
+Stretch harm_of(const Incident& incident) {
+    return {incident.when - std::min(incident.when, incident.lasted), incident.when};
+}
+
+Stretch harm_of(const Estimate& estimate) {
+    return {estimate.when, std::max(estimate.when, estimate.harmed_until)};
+}
+
+Stretch harm_of(const Misreading& misreading) {
+    return {misreading.when, misreading.when};
+}
+
 /// Writes one sign's evidence.
 class EvidenceWriter {
 public:
@@ -38,7 +50,10 @@ private:
     /// Names the place of a case. The first that is named is the sign's moment.
     template <typename Case>
     std::string at(const Case& worst) {
-        sign_.moment = sign_.moment == never ? worst.when : sign_.moment;
+        if (sign_.moment == never) {
+            sign_.moment = worst.when;
+            sign_.harm = harm_of(worst);
+        }
         return place_text(worst.when, worst.cpu);
     }
 

@@ -74,6 +74,12 @@ struct WhatIf {
     bool confirmed() const { return outcome == Outcome::confirmed; }
 };
 
+/// A part of a run, in time since the command started.
+struct Stretch {
+    Picoseconds from = 0;
+    Picoseconds until = 0;
+};
+
 /// A cause that did harm.
 struct Finding {
     std::string id;
@@ -93,6 +99,8 @@ struct Finding {
     double severity = 0;
     /// Of the worst case, since the command started.
     std::optional<Picoseconds> moment;
+    /// In which that case did its harm. It starts or ends at the moment.
+    Stretch harm;
     std::optional<WhatIf> what_if;
 };
 

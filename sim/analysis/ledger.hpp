@@ -114,6 +114,8 @@ struct Estimate {
     u64 period_after = 0;
     /// The one that the true rate calls for.
     double right_period = 0;
+    /// The end of the period that it did most harm to, or 0 if none was loaded.
+    Picoseconds harmed_until = 0;
 };
 
 /// The driver's reading of a counter, where it was wrong by whole wraps.

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/output/text_table.hpp"
+#include "pmu/pmuv3_registers.hpp"
 
 namespace pmusim {
 
@@ -15,7 +15,8 @@ void OverflowFollower::attach(const BoardView& view) {
     view_ = &view;
     levels_.resize(view.line_names().size());
     for (unsigned cpu = 0; cpu < view.cpu_count(); ++cpu) {
-        cpus_.push_back({interrupt_path(board_, view, cpu), line_named(view, fmt::format("irq{}", cpu))});
+        cpus_.push_back(
+            {interrupt_path(plan_.machine.board, view, cpu), line_named(view, fmt::format("irq{}", cpu))});
     }
 }
 
@@ -41,82 +42,137 @@ void OverflowFollower::read_registers(Capture& capture) const {
 // While time stands still, a device may not have seen its input change yet.
 void OverflowFollower::read_settled_registers(Picoseconds now) {
     for (Cpu& cpu : cpus_) {
-        if (cpu.latest && now > cpu.latest->overflowed.when) {
-            read_registers(*cpu.latest);
+        for (auto& [counter, capture] : cpu.latest) {
+            if (now > capture.overflowed) {
+                read_registers(capture);
+            }
         }
+    }
+}
+
+void OverflowFollower::follow_change(Capture& capture, Picoseconds when, std::size_t line, bool level) const {
+    const InterruptPath& path = cpus_[capture.cpu].path;
+    if (!level && line == path.hops.front().line && !capture.hops.empty()) {
+        capture.withdrawn = std::min(capture.withdrawn, when);
+    }
+    if (!level || !capture.is_waiting() || capture.signalled != never || capture.is_served()) {
+        return;
+    }
+    follow_lines(capture, when);
+    const auto interrupted =
+        static_cast<unsigned>(std::ranges::find(cpus_, line, &Cpu::irq_line) - cpus_.begin());
+    if (interrupted < cpus_.size() && capture.hops.size() == path.hops.size() &&
+        path.is_signalled_to(interrupted)) {
+        capture.signalled = when;
+        capture.signalled_cpu = interrupted;
+        read_registers(capture);
     }
 }
 
 void OverflowFollower::line_changed(Picoseconds when, std::size_t line, bool level) {
     levels_[line] = level;
     read_settled_registers(when);
-    const auto interrupted =
-        static_cast<unsigned>(std::ranges::find(cpus_, line, &Cpu::irq_line) - cpus_.begin());
     for (Cpu& cpu : cpus_) {
-        if (!cpu.latest) {
-            continue;
-        }
-        Capture& capture = *cpu.latest;
-        if (!level && line == cpu.path.hops.front().line && !capture.hops.empty()) {
-            capture.withdrawn = std::min(capture.withdrawn, when);
-        }
-        if (!level || !capture.is_waiting() || capture.signalled != never || capture.taken != never) {
-            continue;
-        }
-        follow_lines(capture, when);
-        if (interrupted < cpus_.size() && capture.hops.size() == cpu.path.hops.size() &&
-            cpu.path.is_signalled_to(interrupted)) {
-            capture.signalled = when;
-            capture.signalled_cpu = interrupted;
-            read_registers(capture);
+        for (auto& [counter, capture] : cpu.latest) {
+            follow_change(capture, when, line, level);
         }
     }
 }
 
 void OverflowFollower::counter_changed(Picoseconds when, const CounterUpdate& update) {
     read_settled_registers(when);
+    if (update.change == CounterChange::overflowed) {
+        note_overflow(when, update.cpu, update.counter);
+        return;
+    }
     Cpu& cpu = cpus_[update.cpu];
-    const InspectablePmu& pmu = view_->pmu(update.cpu);
-    const bool is_followed = cpu.latest && cpu.latest->counter == update.counter;
-    if (is_followed && (update.change == CounterChange::loaded || update.change == CounterChange::stopped)) {
-        cpu.latest->waited_until = std::min(cpu.latest->waited_until, when);
+    const bool is_load = update.change == CounterChange::loaded;
+    if (is_load) {
+        cpu.loads[update.counter] = {when, view_->pmu(update.cpu).count_register(update.counter)};
+        cpu.last_loaded = update.counter;
     }
-    if (update.change == CounterChange::loaded) {
-        cpu.loads[update.counter] = {when, pmu.count_register(update.counter)};
-        if (is_followed && cpu.latest->reloaded.when == never) {
-            cpu.latest->reloaded = cpu.loads[update.counter];
+    const auto followed = cpu.latest.find(update.counter);
+    if (followed != cpu.latest.end() && (is_load || update.change == CounterChange::stopped)) {
+        Capture& capture = followed->second;
+        capture.waited_until = std::min(capture.waited_until, when);
+        if (is_load && capture.reloaded.when == never) {
+            capture.reloaded = cpu.loads[update.counter];
         }
     }
-    if (update.change == CounterChange::overflowed && !(cpu.latest && cpu.latest->is_waiting())) {
-        if (cpu.latest) {
-            file_away(std::move(*cpu.latest));
-        }
-        cpu.latest = Capture{.cpu = update.cpu,
-                             .counter = update.counter,
-                             .armed = cpu.loads[update.counter],
-                             .overflowed = {when, pmu.count_register(update.counter)}};
-        follow_lines(*cpu.latest, when);
+}
+
+bool OverflowFollower::counts_wraps_of_lower(unsigned cpu, unsigned counter) const {
+    if (plan_.machine.core.pmu.architecture != PmuArchitecture::pmuv3 || counter % 2 == 0 ||
+        counter >= plan_.machine.core.pmu.counters) {
+        return false;
     }
+    const std::string type = fmt::format("PMEVTYPER{}_EL0", counter);
+    return std::ranges::any_of(view_->pmu(cpu).all_registers(), [&](const RegisterValue& each) {
+        return each.name == type && pmuv3::PMEVTYPER_EVENT.of(each.value) == pmuv3::chain_event;
+    });
+}
+
+void OverflowFollower::note_overflow(Picoseconds when, unsigned cpu_index, unsigned counter) {
+    // The lower counter of a chained pair raises no interrupt.
+    if (counts_wraps_of_lower(cpu_index, counter + 1)) {
+        return;
+    }
+    Cpu& cpu = cpus_[cpu_index];
+    if (const auto earlier = cpu.latest.find(counter); earlier != cpu.latest.end()) {
+        if (earlier->second.is_waiting()) {
+            return;
+        }
+        file_away(std::move(earlier->second));
+    }
+    Capture& capture =
+        cpu.latest[counter] = {.cpu = cpu_index,
+                               .counter = counter,
+                               .armed = cpu.loads[counter],
+                               .overflowed = when,
+                               .overflowed_count = view_->pmu(cpu_index).count_register(counter)};
+    // The driver loads a pair's lower half last, so that is the load that the journal explained.
+    if (counts_wraps_of_lower(cpu_index, counter)) {
+        capture.armed.low_half = cpu.loads[counter - 1].value;
+        capture.armed.purpose = cpu.loads[counter - 1].purpose;
+    }
+    follow_lines(capture, when);
 }
 
 void OverflowFollower::detach(Picoseconds when) {
     for (Cpu& cpu : cpus_) {
-        if (cpu.latest) {
-            cpu.latest->waited_until = std::min(cpu.latest->waited_until, when);
-            file_away(*std::exchange(cpu.latest, std::nullopt));
+        for (auto& [counter, capture] : std::exchange(cpu.latest, {})) {
+            capture.waited_until = std::min(capture.waited_until, when);
+            file_away(std::move(capture));
         }
     }
 }
 
 void OverflowFollower::file_away(Capture capture) {
     constexpr u64 kept_in_a_row = 4;
-    if (capture.taken != never) {
-        ++served_count_;
-        if (served_count_ - std::bit_floor(served_count_) < kept_in_a_row) {
-            read_registers(served_.emplace_back(std::move(capture)));
+    Kept& kept = kept_[capture.event()];
+    if (capture.is_served()) {
+        ++kept.served_count;
+        if (kept.served_count - std::bit_floor(kept.served_count) < kept_in_a_row) {
+            read_registers(kept.served.emplace_back(std::move(capture)));
         }
-    } else if (!longest_unserved_ || capture.wait() > longest_unserved_->wait()) {
-        read_registers(longest_unserved_.emplace(std::move(capture)));
+    } else if (!kept.longest_unserved || capture.wait() > kept.longest_unserved->wait()) {
+        read_registers(kept.longest_unserved.emplace(std::move(capture)));
+    }
+}
+
+template <typename Visit>
+void OverflowFollower::for_each_capture(const record::EventId& event, Visit visit) {
+    for (Capture& capture : kept_[event.index].served) {
+        if (capture.is_of(event)) {
+            visit(capture);
+        }
+    }
+    for (Cpu& cpu : cpus_) {
+        for (auto& [counter, capture] : cpu.latest) {
+            if (capture.is_of(event)) {
+                visit(capture);
+            }
+        }
     }
 }
 
@@ -125,39 +181,73 @@ void OverflowFollower::receive(Picoseconds when, const Record& record) {
         note_interrupt(when, *interrupt);
     } else if (const auto* sample = std::get_if<record::Sample>(&record)) {
         note_sample(when, *sample);
+    } else if (const auto* change = std::get_if<record::EventState>(&record)) {
+        note_state(*change);
+    } else if (const auto* load = std::get_if<record::CounterLoaded>(&record)) {
+        note_load(*load);
+    } else if (const auto* read = std::get_if<record::CounterRead>(&record);
+               read != nullptr && read->for_overflow) {
+        note_service(when, read->event);
+    }
+}
+
+void OverflowFollower::note_state(const record::EventState& change) {
+    using State = record::EventState::State;
+    if (change.state == State::away || change.state == State::closed) {
+        cpu_of_.erase(change.event.stream);
+    } else {
+        cpu_of_[change.event.stream] = change.cpu;
+    }
+}
+
+void OverflowFollower::note_load(const record::CounterLoaded& load) {
+    const auto place = cpu_of_.find(load.event.stream);
+    if (place == cpu_of_.end() ||
+        plan_.measurement.events[load.event.index].attributes.type == EventAttributes::Type::software) {
+        return;
+    }
+    Cpu& cpu = cpus_[place->second];
+    CounterLoad& explained = cpu.loads[cpu.last_loaded];
+    explained.purpose = load;
+    for (auto& [counter, capture] : cpu.latest) {
+        if (capture.is_of(load.event) && capture.reloaded.when != never && !capture.reloaded.purpose &&
+            cpu.last_loaded == counter - (capture.armed.low_half ? 1 : 0)) {
+            capture.reloaded.purpose = load;
+            capture.reloaded.low_half =
+                capture.armed.low_half ? std::optional(explained.value) : std::nullopt;
+        }
     }
 }
 
 void OverflowFollower::note_interrupt(Picoseconds when, const record::InterruptTaken& interrupt) {
-    const auto supersede = [&](Capture& capture) {
-        if (capture.cpu == interrupt.cpu && when > capture.taken) {
-            capture.superseded = std::min(capture.superseded, when);
-        }
-    };
-    std::ranges::for_each(served_, supersede);
-    if (std::optional<Capture>& latest = cpus_[interrupt.cpu].latest) {
-        supersede(*latest);
+    Cpu& cpu = cpus_[interrupt.cpu];
+    for (auto& [counter, capture] : cpu.latest) {
         // On a line that has several handlers, the record comes after the handler's work.
-        if (interrupt.from_pmu && latest->taken == never && when >= latest->overflowed.when &&
-            when <= latest->waited_until && latest->hops.size() == cpus_[interrupt.cpu].path.hops.size()) {
-            latest->taken = when;
-            latest->taken_line = interrupt.line;
+        if (interrupt.from_pmu && capture.taken == never && when >= capture.overflowed &&
+            when <= capture.waited_until && capture.hops.size() == cpu.path.hops.size()) {
+            capture.taken = when;
+            capture.taken_line = interrupt.line;
         }
     }
 }
 
+void OverflowFollower::note_service(Picoseconds when, const record::EventId& event) {
+    for_each_capture(event, [&](Capture& capture) {
+        if (capture.found == never && capture.reloaded.when == never) {
+            capture.found = when;
+        } else {
+            capture.superseded = std::min(capture.superseded, when);
+        }
+    });
+}
+
 void OverflowFollower::note_sample(Picoseconds when, const record::Sample& sample) {
-    const auto offer = [&](Capture& capture) {
-        if (capture.sampled == never && capture.cpu == sample.stamp.cpu && when >= capture.reloaded.when &&
-            when < capture.superseded) {
+    for_each_capture(sample.event, [&](Capture& capture) {
+        if (capture.sampled == never && when >= capture.found && when < capture.superseded) {
             capture.sampled = when;
             capture.sample = sample;
         }
-    };
-    std::ranges::for_each(served_, offer);
-    if (std::optional<Capture>& latest = cpus_[sample.stamp.cpu].latest) {
-        offer(*latest);
-    }
+    });
 }
 
 std::vector<OverflowJourney> OverflowFollower::journeys() const {
@@ -166,97 +256,25 @@ std::vector<OverflowJourney> OverflowFollower::journeys() const {
     const auto is_stranded = [&](const Capture& capture) {
         const bool stopped_on_the_way = capture.hops.size() < cpus_[capture.cpu].path.hops.size();
         return capture.wait() >
-               (stopped_on_the_way ? 0 : Clock(board_.cpu_hz).time_of(longest_masked_cycles));
+               (stopped_on_the_way ? 0 : Clock(plan_.machine.board.cpu_hz).time_of(longest_masked_cycles));
     };
-    std::vector<OverflowJourney> journeys;
-    if (longest_unserved_ && (served_.empty() || is_stranded(*longest_unserved_))) {
-        journeys.push_back(describe(*longest_unserved_));
-    }
     const auto merit = [](const Capture& capture) {
         return std::tuple(capture.sampled != never, capture.signalled != never,
-                          capture.sample.level == Level::user, capture.overflowed.when);
+                          capture.sample.level == Level::user, capture.overflowed);
     };
-    if (!served_.empty()) {
-        journeys.push_back(describe(*std::ranges::max_element(served_, {}, merit)));
+    std::vector<OverflowJourney> journeys;
+    const auto describe = [&](const Capture& capture) {
+        journeys.push_back(describe_overflow(plan_, cpus_[capture.cpu].path, capture));
+    };
+    for (const auto& [event, kept] : kept_) {
+        if (kept.longest_unserved && (kept.served.empty() || is_stranded(*kept.longest_unserved))) {
+            describe(*kept.longest_unserved);
+        }
+        if (!kept.served.empty()) {
+            describe(*std::ranges::max_element(kept.served, {}, merit));
+        }
     }
     return journeys;
-}
-
-OverflowJourney OverflowFollower::describe(const Capture& capture) const {
-    OverflowJourney journey{capture.overflowed.when, capture.taken != never};
-    std::vector<OverflowJourney::Step>& steps = journey.steps;
-    if (capture.armed.when != never) {
-        steps.push_back({"Driver",
-                         "The driver loads the counter, to overflow when the period is over.",
-                         capture.armed.when,
-                         {{capture.armed.value}}});
-    }
-    steps.push_back(
-        {"Counter", "The counter overflows.", capture.overflowed.when, {{capture.overflowed.value}}});
-
-    auto gauge_value = capture.gauges.begin();
-    const std::vector<InterruptPath::Hop>& hops = cpus_[capture.cpu].path.hops;
-    for (std::size_t index = 0; index < hops.size(); ++index) {
-        const InterruptPath::Hop& hop = hops[index];
-        OverflowJourney::Step step{hop.part, hop.if_not};
-        if (index < capture.hops.size()) {
-            step = {hop.part, hop.if_reached, capture.hops[index]};
-        }
-        for (std::size_t each = 0; index == 0 && each < capture.pmu_registers.size(); ++each) {
-            step.readings.push_back({capture.pmu_registers[each]});
-        }
-        for (const InterruptPath::Gauge& gauge : hop.gauges) {
-            const u32 value = *gauge_value++;
-            step.readings.push_back(
-                {{gauge.name, value}, (value & gauge.mask) != 0 ? gauge.if_set : gauge.if_clear});
-        }
-        steps.push_back(std::move(step));
-    }
-
-    if (capture.signalled != never) {
-        steps.push_back({fmt::format("CPU {}", capture.signalled_cpu),
-                         "The CPU's IRQ input rises. What it has run since the overflow is the skid.",
-                         capture.signalled});
-    } else if (!journey.served) {
-        steps.push_back({"CPU", "No CPU is interrupted for it."});
-    }
-    describe_service(capture, journey);
-    return journey;
-}
-
-void OverflowFollower::describe_service(const Capture& capture, OverflowJourney& journey) {
-    std::vector<OverflowJourney::Step>& steps = journey.steps;
-    if (!journey.served) {
-        steps.push_back(
-            {"Kernel", fmt::format("The PMU's handler does not run on CPU {}, so nothing comes of "
-                                   "this overflow.",
-                                   capture.cpu)});
-        return;
-    }
-    steps.push_back({"Kernel",
-                     fmt::format("The kernel calls the PMU's handler for interrupt {}.", capture.taken_line),
-                     capture.taken});
-    if (capture.withdrawn >= capture.taken && capture.withdrawn < capture.reloaded.when) {
-        steps.push_back(
-            {"Driver", "The driver withdraws the request, and the PMU's line falls.", capture.withdrawn});
-    }
-    if (capture.reloaded.when != never) {
-        steps.push_back({"Driver",
-                         "The driver adds up the count, and loads the counter for the next period.",
-                         capture.reloaded.when,
-                         {{capture.reloaded.value}}});
-    }
-    if (capture.sampled != never) {
-        const record::Sample& sample = capture.sample;
-        constexpr unsigned long_bits = 64;
-        RegisterValue pc{"PC", sample.pc};
-        pc.bits = sample.pc > low_mask(pc.bits) ? long_bits : pc.bits;
-        steps.push_back({"Sample",
-                         fmt::format("perf writes a sample of thread {}, which stands for {} events.",
-                                     sample.stamp.tid, grouped(sample.period)),
-                         capture.sampled,
-                         {{pc, sample.level == Level::user ? "in the program" : "in the kernel"}}});
-    }
 }
 
 }  // namespace pmusim

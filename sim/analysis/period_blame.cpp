@@ -105,9 +105,25 @@ std::size_t PeriodBlame::home_of(std::size_t part) const {
 
 void PeriodBlame::keep_as_evidence(const Estimate& estimate, const Parts& errors) {
     for (std::size_t bias = 0; bias < ledger_.biases.size(); ++bias) {
-        if (std::abs(errors[bias]) > notable_error * estimate.right_period) {
-            ledger_.biases[bias].estimates.add(estimate, std::abs(errors[bias]));
+        Culprit& culprit = latest_culprits_[bias];
+        culprit.error -= culprit.error / smoothing;
+        if (const double error = std::abs(errors[bias]); error > notable_error * estimate.right_period) {
+            ledger_.biases[bias].estimates.add(estimate, 0);
+            if (error > culprit.error) {
+                culprit = {estimate, error};
+            }
         }
+    }
+}
+
+// The worst estimate is the one behind the period that cost most samples. The one that is furthest off may do
+// little harm, since later ones can undo it before a period is loaded.
+void PeriodBlame::blame_culprit(std::size_t bias, double samples, Picoseconds when) {
+    Cases<Estimate>& estimates = ledger_.biases[bias].estimates;
+    if (loaded_culprits_[bias].error > 0 && std::abs(samples) > estimates.worst_weight) {
+        estimates.worst = loaded_culprits_[bias].estimate;
+        estimates.worst.harmed_until = when;
+        estimates.worst_weight = std::abs(samples);
     }
 }
 
@@ -176,6 +192,7 @@ void PeriodBlame::loaded(u64 period) {
     }
     finished_ = std::exchange(loaded_, period == period_ ? latest_ : queued_);
     loaded_.parts[unexplained] += static_cast<double>(period) - loaded_.length();
+    loaded_culprits_ = latest_culprits_;
     queued();
 }
 
@@ -208,6 +225,7 @@ void PeriodBlame::charge(const Charge& charge) {
         } else {
             ledger_[Loss::period_too_long].samples += share;
             ledger_.biases[part].samples += share;
+            blame_culprit(part, share, charge.incident.when);
         }
     }
     ledger_[Loss::start_up].samples += from_start;

@@ -59,6 +59,14 @@ private:
         Parts errors_against(double right_period) const;
     };
 
+    /// The misled estimate that has most weight in a period.
+    struct Culprit {
+        Estimate estimate;
+        /// What is left of its error, in events.
+        double error = 0;
+    };
+    using Culprits = std::array<Culprit, bias_labels.size()>;
+
     struct Observation {
         StreamTimes times;
         u64 dropped_ticks = 0;
@@ -69,6 +77,7 @@ private:
     Parts errors_of_overflow(const record::PeriodChange& change) const;
     void share_among_dead_times(double error, Parts& errors) const;
     void keep_as_evidence(const Estimate& estimate, const Parts& errors);
+    void blame_culprit(std::size_t bias, double samples, Picoseconds when);
     void add_magnified_errors(u64 count, double right_period, Parts& errors) const;
     /// The place that a part is kept and booked in.
     std::size_t home_of(std::size_t part) const;
@@ -84,6 +93,8 @@ private:
     Composition loaded_;
     /// The period that ended last.
     Composition finished_;
+    Culprits latest_culprits_;
+    Culprits loaded_culprits_;
 
     std::optional<Observation> last_tick_;
     std::optional<Observation> last_overflow_;

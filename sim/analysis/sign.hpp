@@ -29,6 +29,7 @@ struct Sign {
     std::string function;
     /// Of the worst case, or `never` if there is no such thing.
     Picoseconds moment = never;
+    Stretch harm;
     /// It comes by chance, and came too often for that to be this run's bad luck.
     bool recurs = false;
 };

@@ -362,7 +362,8 @@ Finding finding_for(const Cause& cause, const Sign& sign) {
             .event = sign.event,
             .share = sign.share,
             .severity = sign.severity,
-            .moment = sign.moment == never ? std::nullopt : std::optional(sign.moment)};
+            .moment = sign.moment == never ? std::nullopt : std::optional(sign.moment),
+            .harm = sign.harm};
 }
 
 std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result) {

@@ -34,6 +34,14 @@ public:
         bins_[when / width_].join({value, 1, value, value});
     }
 
+    /// Adds the value to every bin that a stretch of time touches.
+    void cover(Picoseconds from, Picoseconds to, double value) {
+        reach(to);
+        for (std::size_t index = from / width_; index <= to / width_; ++index) {
+            bins_[index].join({value, 1, value, value});
+        }
+    }
+
     /// Shares an amount out evenly over a stretch of time.
     void spread(Picoseconds from, Picoseconds to, double amount) {
         reach(to);

@@ -39,11 +39,39 @@ Json sums(const TimeBins& series, double unit = 1) {
     return values;
 }
 
+/// Each range has its start and end in seconds, and its least and greatest value. Equal neighbours are
+/// joined.
+void add_range(Json& ranges, Picoseconds from, Picoseconds to, double least, double most) {
+    const auto seconds = [](Picoseconds time) {
+        return std::round(static_cast<double>(time) / picoseconds_per_nanosecond) / nanoseconds_per_second;
+    };
+    Json range = {seconds(from), seconds(to), rounded(least), rounded(most)};
+    if (!ranges.empty() && ranges.back()[1] == range[0] && ranges.back()[2] == range[2] &&
+        ranges.back()[3] == range[3]) {
+        ranges.back()[1] = range[1];
+    } else {
+        ranges.push_back(std::move(range));
+    }
+}
+
 Json ranges(const TimeBins& series) {
     Json values = Json::array();
     for (std::size_t index = 0; index < series.bins().size(); ++index) {
         if (const TimeBins::Bin& bin = series.bins()[index]; bin.count > 0) {
-            values.push_back({index, rounded(bin.least), rounded(bin.most)});
+            add_range(values, index * series.width(), (index + 1) * series.width(), bin.least, bin.most);
+        }
+    }
+    return values;
+}
+
+Json ranges(const StepSeries& series, Picoseconds end) {
+    Json values = Json::array();
+    const std::vector<StepSeries::Step>& steps = series.steps();
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        if (const StepSeries::Step& step = steps[index]; step.most > 0) {
+            const Picoseconds to =
+                index + 1 < steps.size() ? steps[index + 1].from : std::max(end, step.from);
+            add_range(values, step.from, to, step.least, step.most);
         }
     }
     return values;
@@ -57,7 +85,8 @@ Timeline::Timeline(const RunPlan& plan, std::size_t runs_on_page)
       pmu_handler_time_(tick_spacing_),
       last_tick_(plan.machine.board.cpus, never),
       has_task_(plan.machine.board.cpus) {
-    events_.assign(plan.measurement.events.size(), std::vector<TimeBins>(periods + 1, tick_spacing_));
+    events_.assign(plan.measurement.events.size(), std::vector<TimeBins>(waiting + 1, tick_spacing_));
+    periods_.assign(events_.size(), {.series = StepSeries(bins_for(plan, runs_on_page) / 2)});
 }
 
 void Timeline::receive(Picoseconds when, const Record& record) {
@@ -89,6 +118,23 @@ void Timeline::advance(Stream& stream, Picoseconds time, u64 true_total) {
     stream.true_events = true_total;
 }
 
+void Timeline::set_period(Stream& stream, Picoseconds time, u64 period) {
+    if (period == stream.period) {
+        return;
+    }
+    auto& [present, series] = periods_[stream.event];
+    if (stream.period != 0) {
+        present.erase(present.find(stream.period));
+    }
+    if (period != 0) {
+        present.insert(period);
+    }
+    stream.period = period;
+    series.add(present.empty() ? StepSeries::Step{time}
+                               : StepSeries::Step{time, static_cast<double>(*present.begin()),
+                                                  static_cast<double>(*present.rbegin())});
+}
+
 void Timeline::note(Picoseconds time, const record::Sample& sample) {
     events_[sample.event.index][samples].add(time, 1);
 }
@@ -98,6 +144,7 @@ void Timeline::note(Picoseconds time, const record::EventState& change) {
     advance(stream, time, change.truth.events);
     stream.state = change.state;
     if (change.state == State::away || change.state == State::closed) {
+        set_period(stream, time, 0);
         streams_.erase(change.event.stream);
     }
 }
@@ -109,13 +156,16 @@ void Timeline::note(Picoseconds time, const record::CounterRead& read) {
 }
 
 void Timeline::note(Picoseconds time, const record::CounterLoaded& load) {
-    if (plan_.measurement.events[load.event.index].attributes.samples()) {
-        events_[load.event.index][periods].add(time, static_cast<double>(load.period));
+    // A load that resumes a period names that one, though the kernel may have chosen another since.
+    Stream& stream = stream_of(load.event);
+    if (plan_.measurement.events[stream.event].attributes.samples() &&
+        (load.overshoot || stream.period == 0)) {
+        set_period(stream, time, load.period);
     }
 }
 
 void Timeline::note(Picoseconds time, const record::PeriodChange& change) {
-    events_[change.event.index][periods].add(time, static_cast<double>(change.period));
+    set_period(stream_of(change.event), time, change.period);
 }
 
 void Timeline::note(Picoseconds time, const record::Tick& tick) {
@@ -123,7 +173,7 @@ void Timeline::note(Picoseconds time, const record::Tick& tick) {
         return;
     }
     if (const Picoseconds last = std::exchange(last_tick_[tick.cpu], time); last != never) {
-        tick_spacing_.add(time, in_seconds(time - last));
+        tick_spacing_.cover(last, time, in_seconds(time - last));
     }
 }
 
@@ -165,6 +215,7 @@ Json Timeline::finish(Picoseconds duration) {
         events.push_back(
             {{"frequency", attributes.frequency},
              {"period", attributes.period},
+             {"is_clock", attributes.is_clock()},
              {"samples", sums(series[samples])},
              {"true_events", sums(series[true_events])},
              {"counted_events", attributes.samples() ? Json::array() : sums(series[counted_events])},
@@ -172,7 +223,7 @@ Json Timeline::finish(Picoseconds duration) {
              {"paused", sums(series[paused], width)},
              {"throttled", sums(series[throttled], width)},
              {"waiting", sums(series[waiting], width)},
-             {"periods", ranges(series[periods])}});
+             {"periods", ranges(periods_[index].series, duration)}});
     }
     return {{"bin_seconds", in_seconds(tick_spacing_.width())},
             {"tick_seconds", 1.0 / plan_.machine.kernel.tick.hz},

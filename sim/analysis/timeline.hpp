@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/journal.hpp"
 #include "sim/analysis/run.hpp"
+#include "sim/analysis/step_series.hpp"
 #include "sim/analysis/time_bins.hpp"
 
 namespace pmusim {
@@ -25,8 +27,14 @@ public:
 private:
     using State = record::EventState::State;
 
-    /// Each has the sum of its amounts, but for `periods`.
-    enum Series : u8 { samples, true_events, counted_events, counting, paused, throttled, waiting, periods };
+    /// Each has the sum of its amounts.
+    enum Series : u8 { samples, true_events, counted_events, counting, paused, throttled, waiting };
+
+    struct Periods {
+        /// Of the event's copies that are on a CPU.
+        std::multiset<u64> present;
+        StepSeries series;
+    };
 
     /// One copy of an event, as last heard of.
     struct Stream {
@@ -34,6 +42,8 @@ private:
         State state = State::away;
         Picoseconds time = 0;
         u64 true_events = 0;
+        /// The one that the kernel last chose, or 0.
+        u64 period = 0;
     };
 
     void note(Picoseconds time, const record::Sample& sample);
@@ -48,11 +58,13 @@ private:
 
     Stream& stream_of(const record::EventId& event);
     void advance(Stream& stream, Picoseconds time, u64 true_total);
+    void set_period(Stream& stream, Picoseconds time, u64 period);
 
     const RunPlan& plan_;
     Picoseconds start_ = never;
     /// By event and series.
     std::vector<std::vector<TimeBins>> events_;
+    std::vector<Periods> periods_;
     std::map<u64, Stream> streams_;
     TimeBins tick_spacing_;
     TimeBins pmu_handler_time_;

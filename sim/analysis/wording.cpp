@@ -22,34 +22,15 @@ std::string balance_text(const Ledger& ledger, double expected, u64 samples) {
     return fmt::format(" That is {} lost and {} gained.", amount_text(lost), amount_text(gained));
 }
 
-/// It is empty for a program that exited with status 0.
-std::string ending_text(const RunResult& result) {
-    switch (result.ending) {
-    case RunResult::Ending::time_limit:
-        return fmt::format("The run reached its time limit after {}, before the program had ended. ",
-                           duration_text(result.duration));
-    case RunResult::Ending::interrupted:
-        return fmt::format("The run was interrupted after {}, before the program had ended. ",
-                           duration_text(result.duration));
-    case RunResult::Ending::failed:
-        return fmt::format("The run could not go on after {}: {}. ", duration_text(result.duration),
-                           result.failure);
-    case RunResult::Ending::exited:
-        break;
-    }
-    if (result.killed_by) {
-        return fmt::format("The program was killed by {} after {}. ", *result.killed_by,
-                           duration_text(result.duration));
-    }
-    return result.exit_status == 0 ? ""
-                                   : fmt::format("The program exited with status {}. ", result.exit_status);
-}
-
 std::string outcome_text(const RunPlan& plan, const RunResult& result, std::size_t index) {
     const EventRequest& request = plan.measurement.events[index];
     const EventReading& reading = result.events[index];
     if (reading.refusal) {
         return fmt::format("{} is not supported.", request.name);
+    }
+    if (!request.attributes.samples() && request.attributes.is_clock()) {
+        return fmt::format("perf counted {} ns of {}, and {} ns passed.", grouped(reading.scaled_count()),
+                           request.name, grouped(reading.true_count));
     }
     if (!request.attributes.samples()) {
         return fmt::format("perf counted {} {}, and {} happened.", grouped(reading.scaled_count()),
@@ -99,7 +80,29 @@ std::string ending_id(const RunResult& result) {
     return was_killed ? "killed" : ids.at(static_cast<std::size_t>(result.ending));
 }
 
-std::string verdict(const RunPlan& plan, const RunResult& result) {
+std::string ending_text(const RunResult& result) {
+    switch (result.ending) {
+    case RunResult::Ending::time_limit:
+        return fmt::format("The run reached its time limit after {}, before the program had ended. ",
+                           duration_text(result.duration));
+    case RunResult::Ending::interrupted:
+        return fmt::format("The run was interrupted after {}, before the program had ended. ",
+                           duration_text(result.duration));
+    case RunResult::Ending::failed:
+        return fmt::format("The run could not go on after {}: {}. ", duration_text(result.duration),
+                           result.failure);
+    case RunResult::Ending::exited:
+        break;
+    }
+    if (result.killed_by) {
+        return fmt::format("The program was killed by {} after {}. ", *result.killed_by,
+                           duration_text(result.duration));
+    }
+    return result.exit_status == 0 ? ""
+                                   : fmt::format("The program exited with status {}. ", result.exit_status);
+}
+
+std::string verdict(const RunPlan& plan, const RunResult& result, std::optional<std::size_t> chosen) {
     const std::string ending = ending_text(result);
     if (result.events.empty()) {
         return ending + "No event was open.";
@@ -109,6 +112,7 @@ std::string verdict(const RunPlan& plan, const RunResult& result) {
     const bool any_refused = refused != result.events.end();
     std::size_t event = any_refused ? refused - result.events.begin() : 0;
     event = result.findings.empty() ? event : result.findings.front().event;
+    event = chosen.value_or(event);
 
     std::string problems;
     for (const Finding& finding : result.findings) {
@@ -119,7 +123,10 @@ std::string verdict(const RunPlan& plan, const RunResult& result) {
         problems += note && note->matters ? " " + note->summary : "";
     }
     if (problems.empty() && ending.empty()) {
-        problems = any_refused ? " Nothing else is wrong." : " Nothing is wrong.";
+        if (any_refused && !result.events[event].refusal) {
+            problems = " " + outcome_text(plan, result, refused - result.events.begin());
+        }
+        problems += any_refused ? " Nothing else is wrong." : " Nothing is wrong.";
     }
     return ending + outcome_text(plan, result, event) + problems;
 }

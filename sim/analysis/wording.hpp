@@ -18,8 +18,12 @@ std::string counted(u64 number, std::string_view noun);
 /// How the run ended, as the JSON has it.
 std::string ending_id(const RunResult& result);
 
-/// The result in a few sentences: how the run ended if not well, what came of the event that fared
-/// worst, and why.
-std::string verdict(const RunPlan& plan, const RunResult& result);
+/// How the run ended, as a sentence with a space after it. It is empty for a program that exited with status
+/// 0.
+std::string ending_text(const RunResult& result);
+
+/// The result in a few sentences: how the run ended if not well, what came of the `chosen` event or else of
+/// the one that fared worst, and why.
+std::string verdict(const RunPlan& plan, const RunResult& result, std::optional<std::size_t> chosen = {});
 
 }  // namespace pmusim

@@ -7,7 +7,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "sim/analysis/event_notes.hpp"
 #include "sim/analysis/ledger.hpp"
+#include "sim/analysis/wording.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/output/json_line.hpp"
 #include "sim/output/scenario_report.hpp"
@@ -54,7 +56,10 @@ Json journey_json(const OverflowJourney& journey, Picoseconds start) {
                          {"seconds", step.when ? Json(since(*step.when, journey.overflow_time)) : Json()},
                          {"registers", registers}});
     }
-    return {{"seconds", since(journey.overflow_time, start)}, {"served", journey.served}, {"steps", steps}};
+    return {{"event", journey.event ? Json(*journey.event) : Json()},
+            {"seconds", since(journey.overflow_time, start)},
+            {"served", journey.served},
+            {"steps", steps}};
 }
 
 Json meanings(std::span<const LedgerLabel> labels) {
@@ -92,15 +97,27 @@ std::string page(const Json& runs, const Json& scenario) {
 }  // namespace
 
 PageCollector::PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page)
-    : plan_(plan), timeline_(plan, runs_on_page), follower_(plan.machine.board) {
+    : plan_(plan), timeline_(plan, runs_on_page), follower_(plan) {
     journal.subscribe(timeline_);
     journal.subscribe(follower_);
 }
 
 Json PageCollector::finish(const RunResult& result, Json report) {
-    for (Json& event : report.at("events")) {
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        Json& event = report.at("events").at(index);
+        event["excess_count"] = excess_count(result.events[index]);
+        event["verdict"] = verdict(plan_, result, index);
+        const std::optional<EventNote> note = note_on_event(plan_, result, index);
+        event["is_misnamed"] = note && note->matters;
         if (event.contains("profile")) {
             shorten_profile(event["profile"]);
+        }
+    }
+    for (std::size_t index = 0; index < result.findings.size(); ++index) {
+        const Finding& finding = result.findings[index];
+        if (finding.moment) {
+            report.at("findings").at(index)["harm_seconds"] = {in_seconds(finding.harm.from),
+                                                               in_seconds(finding.harm.until)};
         }
     }
     Json journeys = Json::array();
@@ -109,6 +126,7 @@ Json PageCollector::finish(const RunResult& result, Json report) {
     }
     return {{"program", plan_.command.arguments},
             {"settings", plan_.machine.choice.overrides},
+            {"ending", ending_text(result)},
             {"report", std::move(report)},
             {"timeline", timeline_.finish(result.duration)},
             {"journeys", journeys}};
@@ -123,7 +141,13 @@ std::string scenario_page(const Scenario& scenario, const ScenarioResult& result
     described["story"] = scenario.story;
     described["moral"] = scenario.moral;
     for (std::size_t index = 0; index < scenario.runs.size(); ++index) {
-        described["runs"][index]["label"] = scenario.runs[index].title();
+        const Scenario::Run& run = scenario.runs[index];
+        Json& card = described["runs"][index];
+        card["label"] = run.title();
+        card["arguments"] = run.arguments();
+        for (std::size_t place = 0; place < run.figures.size(); ++place) {
+            card["figures"][place]["verdict"] = figure_verdict(run.figures[place], result[index][place]);
+        }
     }
     return page(runs, described);
 }

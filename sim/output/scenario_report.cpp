@@ -43,7 +43,9 @@ std::string paragraph(const std::string& text) {
     return text.empty() ? text : text + "\n\n";
 }
 
-std::string verdict_text(const Scenario::Figure& figure, const FigureResult& result) {
+}  // namespace
+
+std::string figure_verdict(const Scenario::Figure& figure, const FigureResult& result) {
     std::string basis = figure.basis == "unstated" ? "no basis stated" : figure.basis;
     if (!figure.accept) {
         return basis;
@@ -59,8 +61,6 @@ std::string verdict_text(const Scenario::Figure& figure, const FigureResult& res
     return (!published || figure.accepts(*published) ? "ok, " : "in range but not as published, ") + basis;
 }
 
-}  // namespace
-
 std::string scenario_text(const Scenario& scenario, const ScenarioResult& result) {
     std::vector<TextRow> rows = {{"board", "run", "figure", "published", "simulated", "accepted", ""}};
     bool has_medians = false;
@@ -73,7 +73,7 @@ std::string scenario_text(const Scenario& scenario, const ScenarioResult& result
             const FigureResult& outcome = result[index][place];
             rows.push_back({heading[0], heading[1], figure.name, figure.published,
                             number_text(outcome.median) + (run.seeds > 1 ? "*" : " "), range_text(figure),
-                            verdict_text(figure, outcome)});
+                            figure_verdict(figure, outcome)});
             heading = {"", ""};
         }
     }

@@ -5,18 +5,19 @@
  * Debian's Chart.js comes without types, so these are the parts that the page touches.
  * @typedef {{x: number, y: number}} Point
  * @typedef {{getPixelForValue(value: number): number, getValueForPixel(pixel: number): number}} Scale
+ * @typedef {{min: number, max: number, ticks: object, title: object, grid: object}} Axis
  * @typedef {object} Chart
  * @property {CanvasRenderingContext2D} ctx
  * @property {HTMLCanvasElement} canvas
  * @property {{left: number, right: number, top: number, bottom: number}} chartArea
  * @property {{x: Scale}} scales
  * @property {{datasets: object[]}} data
- * @property {{scales: {x: {min: number, max: number}}}} options
+ * @property {{scales: Record<string, Axis>}} options
  * @property {() => void} update
  * @property {() => void} destroy
  *
  * @typedef {object} ChartLibraryMembers
- * @property {{color: string, borderColor: string, animation: boolean, font: {family: string}}} defaults
+ * @property {{animation: boolean, font: {family: string}}} defaults
  * @property {(canvas: HTMLCanvasElement) => Chart | undefined} getChart
  */
 
@@ -35,24 +36,48 @@ function colour(tone, faint = false) {
 }
 
 ChartLibrary.defaults.animation = false;
-ChartLibrary.defaults.color = colour("muted");
-ChartLibrary.defaults.borderColor = colour("line");
 ChartLibrary.defaults.font.family = pageStyle.fontFamily;
+
+/** @type {WeakMap<HTMLCanvasElement, () => void>} */
+const chartRedraws = new WeakMap();
 
 /**
  * Chart.js follows the size of the frame once that is in the document.
  * @param {string} description For those who cannot see it.
  * @param {number} height
+ * @param {() => object[]} datasets It is called for each redraw, since the colours and the zoom may have changed.
  * @param {{type: string, data: object, options: object, plugins?: object[]}} configuration
  */
-function framedChart(description, height, configuration) {
+function framedChart(description, height, datasets, configuration) {
     const canvas = document.createElement("canvas");
     canvas.setAttribute("role", "img");
     canvas.setAttribute("aria-label", description);
     const frame = element("div.chart", canvas);
     frame.style.height = `${height}px`;
     const options = {maintainAspectRatio: false, ...configuration.options};
-    return {frame, chart: new ChartLibrary(canvas, {...configuration, options})};
+    const chart = new ChartLibrary(canvas, {...configuration, options});
+    const redraw = () => {
+        for (const axis of [chart.options.scales.x, chart.options.scales.y]) {
+            Object.assign(axis.ticks, {color: colour("muted")});
+            Object.assign(axis.title, {color: colour("muted")});
+            Object.assign(axis.grid, {color: colour("line"), borderColor: colour("line"), tickColor: colour("line")});
+        }
+        chart.data.datasets = datasets();
+        chart.update();
+    };
+    chartRedraws.set(canvas, redraw);
+    redraw();
+    return {frame, chart, redraw};
+}
+
+/** A canvas keeps the colours that it was drawn in, whatever becomes of the style. */
+function recolourCharts() {
+    document.querySelectorAll("canvas").forEach((canvas) => {
+        const redraw = chartRedraws.get(canvas);
+        if (redraw) {
+            redraw();
+        }
+    });
 }
 
 /**

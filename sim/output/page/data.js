@@ -1,4 +1,5 @@
-// What page.cpp puts into the page. A report is a run's JSON report; times are in seconds.
+// What page.cpp puts into the page.
+// A report is a run's JSON report with a few more fields; times are in seconds.
 "use strict";
 
 /**
@@ -14,6 +15,10 @@
  * @property {string} [reason]
  * @property {number} count
  * @property {number} true_count
+ * @property {number} excess_count How far the count is above the true one.
+ * @property {string} verdict That of the run, with this event in the lead.
+ * @property {string} [note] What its name really counts here.
+ * @property {boolean} is_misnamed That is far from what the name says.
  * @property {number} time_enabled_ns
  * @property {number} time_running_ns
  * @property {number} samples
@@ -27,11 +32,12 @@
  * @property {string} id
  * @property {string} title
  * @property {string} text
- * @property {string} event
+ * @property {number} event_index
  * @property {string} mechanism
  * @property {string[]} evidence
  * @property {string} advice
  * @property {number} [moment_seconds]
+ * @property {[number, number]} [harm_seconds] The stretch in which its worst case did harm.
  * @property {{confirmed: boolean, text: string}} [what_if]
  *
  * @typedef {object} RunReport
@@ -49,13 +55,14 @@
 
 /**
  * A run's time is cut into equal bins. Sums has an amount for each, less any zeros at the end. Ranges has the
- * number, least value and greatest value of each bin that has values.
+ * start, end, least value and greatest value of each stretch that has values, in order.
  * @typedef {number[]} Sums
- * @typedef {[number, number, number][]} Ranges
+ * @typedef {[number, number, number, number][]} Ranges
  *
  * @typedef {object} EventSeries
  * @property {number} frequency As asked for, or 0.
  * @property {number} period Likewise.
+ * @property {boolean} is_clock Its events are nanoseconds.
  * @property {Sums} samples
  * @property {Sums} true_events
  * @property {Sums} counted_events
@@ -70,15 +77,17 @@
  */
 
 /**
- * A step's time is since the overflow, or null if it never happened.
+ * A step's time is since the overflow, or null if it never happened. A journey's event is null if the counter
+ * is the program's own. A run's ending is empty if the program exited with status 0.
  * @typedef {{part: string, text: string, seconds: ?number,
  *            registers: {name: string, value: string, meaning: string}[]}} Step
- * @typedef {{seconds: number, served: boolean, steps: Step[]}} Journey
- * @typedef {{program: string[], settings: string[], report: RunReport, timeline: Timeline,
+ * @typedef {{event: ?number, seconds: number, served: boolean, steps: Step[]}} Journey
+ * @typedef {{program: string[], settings: string[], ending: string, report: RunReport, timeline: Timeline,
  *            journeys: Journey[]}} Run
  *
- * @typedef {{name: string, published: string, simulated: number, by_seed: number[], accepted: boolean}} Figure
- * @typedef {{board: string, label: string, figures: Figure[]}} ScenarioRun
+ * @typedef {{name: string, published: string, simulated: ?number, by_seed: number[], accepted: boolean,
+ *            accept: ?[number, ?number], verdict: string}} Figure
+ * @typedef {{board: string, label: string, arguments: string[], figures: Figure[]}} ScenarioRun
  * @typedef {{title: string, story: string, moral: string, accepted: boolean, runs: ScenarioRun[]}} Scenario
  */
 

@@ -27,9 +27,10 @@ function section(title, lead, ...children) {
 /**
  * @param {string} label
  * @param {() => void} action
+ * @param {string} description As for element().
  */
-function button(label, action) {
-    const made = element("button", label);
+function button(label, action, description = "button") {
+    const made = element(description, label);
     made.addEventListener("click", action);
     return made;
 }
@@ -39,15 +40,26 @@ function button(label, action) {
  * @param {Child[][]} rows
  */
 function table(headings, rows) {
+    const names = headings.map((heading) => heading.replace(">", ""));
     /**
      * @param {string} tag
      * @param {Child[]} cells
      */
-    const row = (tag, cells) => element("tr", ...cells.map((cell, column) =>
-        element(headings[column].startsWith(">") ? `${tag}.number` : tag, cell)));
-    const head = element("thead", row("th", headings.map((heading) => heading.replace(">", ""))));
+    const row = (tag, cells) => element("tr", ...cells.map((cell, column) => {
+        const made = element(headings[column].startsWith(">") ? `${tag}.number` : tag, cell);
+        made.dataset.heading = names[column];
+        return made;
+    }));
+    const head = element("thead", row("th", names));
     const body = element("tbody", ...rows.map((cells) => row("td", cells)));
-    return element("div.scroller", element("table", head, body));
+    return element("div.table", element("table", head, body));
+}
+
+/** A table that is too wide for its place gives each row several lines, so that no figure is cut off. */
+function fitTables() {
+    const frames = [...document.querySelectorAll(".table")];
+    frames.forEach((frame) => frame.classList.remove("stacked"));
+    frames.filter((frame) => frame.scrollWidth > frame.clientWidth).forEach((frame) => frame.classList.add("stacked"));
 }
 
 /**

@@ -18,10 +18,27 @@ function stepItem(step) {
         element("div", element("strong.part", step.part), " ", step.text, element("ul", ...registers)));
 }
 
-/** @param {Journey} journey */
-function journeySection(journey) {
+/**
+ * @param {Journey} journey
+ * @param {string} name Of its event.
+ */
+function journeySection(journey, name) {
     const lead = `It came ${timeText(journey.seconds, 7)} into the run, and times are counted from then. ` +
         "The registers hold what the simulated hardware held.";
-    return section(journey.served ? "One overflow, followed" : "An overflow that was never served", lead,
-        element("ol.journey", ...journey.steps.map(stepItem)));
+    const title = journey.served ? `One overflow of ${name}, followed` : `An overflow of ${name} that was never served`;
+    return section(title, lead, element("ol.journey", ...journey.steps.map(stepItem)));
+}
+
+/**
+ * @param {Run} run
+ * @param {number} index Of the event. A run with no events shows the overflows of the program's own.
+ */
+function journeySections({journeys, report, timeline}, index) {
+    const event = report.events[index];
+    const chosen = journeys.filter((journey) => journey.event === (event ? index : null));
+    if (event && chosen.length === 0 && isSampled(timeline.events[index])) {
+        return [section("One overflow", `No counter of the PMU overflowed for ${event.name}. ` +
+            "Software events use none: the kernel counts and samples them itself.")];
+    }
+    return chosen.map((journey) => journeySection(journey, event ? event.name : "the program's own counter"));
 }

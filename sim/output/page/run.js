@@ -13,7 +13,7 @@ function runHeader({program, settings, report}) {
  * @param {Run} run
  * @param {number} index Of the event.
  */
-function eventSections(run, index) {
+function totalsSections(run, index) {
     const event = run.report.events[index];
     const samples = event !== undefined && isSampled(run.timeline.events[index]);
     const totals = samples
@@ -23,23 +23,61 @@ function eventSections(run, index) {
             event.skid && event.skid.samples > 0 && skidSection(event.skid),
         ]
         : [userEventsSection(run.report)];
-    return [
-        timelineSection(run, index),
-        element("div.columns", ...totals, ...run.journeys.map(journeySection), interruptsSection(run.report)),
-    ];
+    return element("div.columns", ...totals, ...journeySections(run, index), interruptsSection(run.report));
 }
 
-/** @param {Run} run */
-function runReport(run) {
-    const {events} = run.report;
-    const chosen = element("div");
+/**
+ * @param {Run} run
+ * @returns {Page}
+ */
+function runPage(run) {
+    const {events, findings} = run.report;
     const chooser = document.createElement("select");
     chooser.append(...events.map((event) => new Option(event.name)));
-    chooser.selectedIndex = leadingEvent(run);
-    const showEvent = () => refill(chosen, ...eventSections(run, Math.max(chooser.selectedIndex, 0)));
-    chooser.addEventListener("change", showEvent);
-    showEvent();
-    return element("div", runHeader(run), verdictSection(run),
-        !run.timeline.events.every(isSampled) && countsSection(run.report),
-        events.length > 1 && element("label.chooser", "Charts of the event ", chooser), chosen);
+    const summary = element("div");
+    const charts = element("div");
+    const totals = element("div");
+    const view = new TimeView(run);
+    let shown = -1;
+
+    const showEvent = (/** @type {number} */ index) => {
+        if (index !== shown) {
+            shown = index;
+            chooser.selectedIndex = index;
+            view.turnTo(index);
+            refill(summary, verdictSummary(run, index));
+            refill(charts, timelineSection(run, index, view));
+            refill(totals, totalsSections(run, index));
+            fitTables();
+        }
+    };
+    /** @type {Visit} */
+    const visit = (finding, seconds) => {
+        showEvent(finding.event_index);
+        view.showMoment(finding, seconds);
+        changeAddress({event: shown + 1, ...view.range()}, true);
+        charts.focus({preventScroll: true});
+    };
+    charts.tabIndex = -1;
+    view.onZoom = () => changeAddress(view.range());
+    view.onMark = visit;
+    chooser.addEventListener("change", () => {
+        showEvent(chooser.selectedIndex);
+        changeAddress({event: shown + 1});
+    });
+
+    const cards = findings.map((finding, index) => findingCard(finding, index, (chosen, seconds) => {
+        visit(chosen, seconds);
+        charts.scrollIntoView();
+    }));
+    return {
+        element: element("div", runHeader(run),
+            events.length > 1 && element("label.chooser", "Event ", chooser),
+            element(`section.card.outcome.${outcomeOf(run)}`, summary, cards.length > 0 && element("div", ...cards)),
+            !run.timeline.events.every(isSampled) && countsSection(run), charts, totals),
+        follow: ({event = 0, from = 0, to = view.duration}) => {
+            showEvent(events[event - 1] ? event - 1 : leadingEvent(run));
+            view.show(from, to);
+        },
+    };
 }

@@ -71,29 +71,32 @@ function perSecond(slots, amount) {
 }
 
 /**
- * The least and the greatest values, with one point on either side of the view.
+ * The least and the greatest values in view, as two staircases with gaps where there is no value.
  * @param {TimeView} view
  * @param {Ranges} ranges
  * @param {number} scale
  */
 function envelope(view, ranges, scale = 1) {
-    const mostPoints = 1000;
-    const size = Math.max(1, Math.ceil((view.to - view.from) / view.binSeconds / mostPoints));
-    /** @type {{x: number, least: number, most: number}[]} */
-    const points = [];
-    for (const [bin, least, most] of ranges) {
-        const x = Math.min((Math.floor(bin / size) + 0.5) * size * view.binSeconds, view.duration);
-        const last = points[points.length - 1];
-        if (last && last.x === x) {
-            Object.assign(last, {least: Math.min(last.least, least), most: Math.max(last.most, most)});
+    const mostSteps = 1000;
+    const shortest = (view.to - view.from) / mostSteps;
+    /** @type {{from: number, to: number, least: number, most: number}[]} */
+    const steps = [];
+    for (const [start, end, least, most] of ranges.filter((range) => range[1] >= view.from && range[0] <= view.to)) {
+        const last = steps[steps.length - 1];
+        const from = Math.max(start, view.from);
+        const to = Math.min(end, view.to);
+        // Steps that are too short to see are joined, but never to one that can be seen.
+        if (last && to - last.from < shortest) {
+            Object.assign(last, {to, least: Math.min(last.least, least), most: Math.max(last.most, most)});
         } else {
-            points.push({x, least, most});
+            steps.push({from, to, least, most});
         }
     }
-    const shown = points.filter((point, index) =>
-        (points[index + 1] || {x: Infinity}).x >= view.from && (points[index - 1] || {x: 0}).x <= view.to);
-    return {
-        least: shown.map((point) => ({x: point.x, y: point.least * scale})),
-        most: shown.map((point) => ({x: point.x, y: point.most * scale})),
-    };
+    const edge = (/** @type {"least" | "most"} */ side) => steps.flatMap((step, index) => {
+        const y = step[side] * scale;
+        const next = index + 1 < steps.length ? steps[index + 1].from : Infinity;
+        const end = next - step.to < shortest ? next : Math.max(step.to, step.from + shortest);
+        return [{x: step.from, y}, {x: end, y}, ...(end < next && next < Infinity ? [{x: end, y: NaN}] : [])];
+    });
+    return {least: edge("least"), most: edge("most")};
 }

@@ -1,19 +1,24 @@
 // What a run adds up to: counts, the ledger, the profile, skid and interrupts.
 "use strict";
 
-/** @param {RunReport} report */
-function countsSection(report) {
-    const rows = report.events.map((event) => {
+/** @param {Run} run */
+function countsSection({report, timeline}) {
+    const rows = report.events.map((event, index) => {
         if (event.status === "not supported") {
             return [element("span", event.name, element("span.note", ` not supported: ${event.reason}`))];
         }
-        const error = event.count / event.true_count - 1;
+        const nanosecondsInMillisecond = 1e6;
+        const countText = (/** @type {number} */ count) => (timeline.events[index].is_clock
+            ? `${amountText(count / nanosecondsInMillisecond, 2)} msec`
+            : amountText(count));
+        const isCounted = event.status === "counted";
+        const error = event.excess_count / event.true_count;
         const notable = 0.05;
         return [
             event.name,
-            event.status === "counted" ? amountText(event.count) : event.status,
-            amountText(event.true_count),
-            event.true_count > 0 &&
+            isCounted ? countText(event.count) : event.status,
+            countText(event.true_count),
+            isCounted && event.true_count > 0 &&
                 element(Math.abs(error) > notable ? "strong.wrong" : "span", percentText(error, 2)),
             event.time_enabled_ns > 0 && percentText(event.time_running_ns / event.time_enabled_ns),
         ];
@@ -24,7 +29,7 @@ function countsSection(report) {
 
 /** @param {EventReport} event */
 function ledgerSection(event) {
-    const causes = causesOf(event);
+    const causes = roundedCauses(event, 1);
     const largest = Math.max(...causes.map((cause) => Math.abs(cause.samples)));
     const figures = (/** @type {number} */ samples) => [
         amountText(samples, 1),
@@ -44,6 +49,15 @@ function ledgerSection(event) {
         ]));
 }
 
+/**
+ * The difference of two shares, in percentage points.
+ * @param {number} difference
+ */
+function pointsText(difference) {
+    const text = amountText(100 * difference, 1);
+    return parseFloat(text) > 0 ? `+${text}` : text;
+}
+
 /** @param {FunctionShare[]} profile */
 function profileSection(profile) {
     const leastShown = 0.001;
@@ -54,9 +68,11 @@ function profileSection(profile) {
             bar("ink", row.true_share / largest), bar("main", row.sampled_share / largest)),
         percentText(row.true_share),
         percentText(row.sampled_share),
+        pointsText(row.sampled_share - row.true_share),
     ]);
-    return section("True and sampled profile", "Where the events happened, and where perf report puts them.",
-        legend([["ink", "true"], ["main", "sampled"]]), table(["function", ">true", ">sampled"], rows));
+    return section("True and sampled profile",
+        "Where the events happened, and where perf report puts them. The error is in percentage points.",
+        legend([["ink", "true"], ["main", "sampled"]]), table(["function", ">true", ">sampled", ">error"], rows));
 }
 
 /**
@@ -67,9 +83,10 @@ function histogramChart(histogram, unit) {
     const labels = histogram.bins.map(({least, most}) =>
         (least === most ? amountText(least) : `${amountText(least)}–${amountText(most)}`));
     const data = histogram.bins.map((bin) => bin.samples);
-    return framedChart(`Skid in ${unit}`, chartHeight, {
+    const datasets = () => [{label: "samples", data, backgroundColor: colour("main"), maxBarThickness: 48}];
+    return framedChart(`Skid in ${unit}`, chartHeight, datasets, {
         type: "bar",
-        data: {labels, datasets: [{label: "samples", data, backgroundColor: colour("main"), maxBarThickness: 48}]},
+        data: {labels},
         options: {
             scales: {x: {title: {display: true, text: `skid (${unit})`}}, y: valueAxis("samples")},
             plugins: {legend: {display: false}},

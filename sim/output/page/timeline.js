@@ -3,6 +3,11 @@
 
 const chartHeight = 170;
 
+/** @param {EventSeries} series */
+function unitOf(series) {
+    return series.is_clock ? "ns" : "events";
+}
+
 /**
  * @param {string} title
  * @param {string} lead
@@ -53,7 +58,7 @@ function eventRateChart(view, series, height) {
             idealLine("true", perSecond(slots, (slot) => sumIn(series.true_events, slot))),
         ];
     };
-    const axis = {...valueAxis("events / s"), grace: "8%"};
+    const axis = {...valueAxis(`${unitOf(series)} / s`), grace: "8%"};
     return view.chart({description: "Events per second", height, valueAxis: axis, datasets});
 }
 
@@ -62,8 +67,7 @@ function eventRateChart(view, series, height) {
  * @param {{least: Point[], most: Point[]}} band
  */
 function bandOf(label, band) {
-    const fewPoints = 80;
-    const extra = {borderWidth: 1, pointRadius: band.most.length < fewPoints ? 1.5 : 0};
+    const extra = {borderWidth: 1.25};
     return [
         lineOf(`longest ${label}`, "main", band.most, {...extra, fill: 1, backgroundColor: colour("main", true)}),
         lineOf(`shortest ${label}`, "main", band.least, extra),
@@ -85,11 +89,11 @@ function periodChart(view, series, event) {
     // One wild period would flatten all the others on a linear scale.
     const wild = 10;
     const typical = series.period || event.true_count / event.expected_samples;
-    const isWild = typical > 0 && series.periods.some(([, , most]) => most > wild * typical);
+    const isWild = typical > 0 && series.periods.some(([, , , most]) => most > wild * typical);
     const lowestDecade = 10 ** Math.floor(Math.log10(typical / 2));
     const axis = isWild
-        ? {...valueAxis("events (log)"), type: "logarithmic", beginAtZero: false, min: lowestDecade}
-        : {...valueAxis("events"), grace: "8%"};
+        ? {...valueAxis(`${unitOf(series)} (log)`), type: "logarithmic", beginAtZero: false, min: lowestDecade}
+        : {...valueAxis(unitOf(series)), grace: "8%"};
     return view.chart({description: "Sampling period", height: chartHeight, valueAxis: axis, datasets});
 }
 
@@ -160,9 +164,9 @@ function laneChart(view, run) {
 /**
  * @param {Run} run
  * @param {number} index Of the event to chart.
+ * @param {TimeView} view
  */
-function timelineSection(run, index) {
-    const view = new TimeView(run);
+function timelineSection(run, index, view) {
     const series = run.timeline.events[index];
     const event = run.report.events[index];
     const figures = [];
@@ -170,7 +174,7 @@ function timelineSection(run, index) {
         figures.push(captioned("Samples per second", "Red is what went missing.",
             [["main", "delivered"], ["dashed", "target"]], sampleRateChart(view, series, event, chartHeight)));
         figures.push(captioned("Period",
-            "Events between samples. Above the dashes, too few samples come.",
+            `${series.is_clock ? "Time" : "Events"} between samples. Above the dashes, too few samples come.`,
             [["main", "chosen by the kernel"], ["dashed", "right"]], periodChart(view, series, event)));
     } else if (series) {
         figures.push(captioned("Events per second",
@@ -187,9 +191,9 @@ function timelineSection(run, index) {
             [["good", "counting"], ["bad", "throttled"], ["warn", "multiplexed out"], ["muted", "paused"]],
             laneChart(view, run)));
     }
-    const hasMoments = run.report.findings.some((finding) => finding.moment_seconds !== undefined);
-    const lead = `Drag across a chart to zoom.${hasMoments ? " A number marks a finding's worst moment." : ""}`;
-    const heading = element("div.heading", element("div", element("h2", "Over time"), element("p.note", lead)),
-        view.controls());
+    const marks = view.marks.length > 0 ? " A number marks a finding's worst moment; click it to go there." : "";
+    const lead = `Drag across a chart to zoom.${marks}`;
+    const title = element("h2", "Over time", event && element("span.note", ` ${event.name}`));
+    const heading = element("div.heading", element("div", title, element("p.note", lead)), view.controls());
     return element("section.card", heading, element("div.figures", ...figures));
 }

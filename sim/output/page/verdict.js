@@ -11,80 +11,76 @@ function isSampled(series) {
  * @param {Run} run
  */
 function leadingEvent({report}) {
-    const harmed = report.findings.length > 0 && report.findings[0].event;
-    return Math.max(0, report.events.findIndex((event) => (harmed ? event.name === harmed : event.count > 0)));
+    return report.findings.length > 0
+        ? report.findings[0].event_index
+        : Math.max(0, report.events.findIndex((event) => event.count > 0));
 }
 
 /**
- * The ledger by size, with the entry for wrong periods split into what misled the kernel.
- * @param {EventReport} event
+ * The class that colours a run's verdict. Only a whole run with no finding is sound, and only if every event
+ * counted what its name says.
+ * @param {Run} run
  */
-function causesOf(event) {
-    const leastShown = 0.05;
-    const splitEntry = "period-too-long";
-    const losses = Object.entries(event.ledger)
-        .filter(([id]) => id !== splitEntry || !event.period_errors)
-        .map(([id, samples]) => ({id, samples, meaning: pageData.losses[id]}));
-    const biases = Object.entries(event.period_errors || {}).map(([id, samples]) => ({
-        id: `${splitEntry}: ${id}`,
-        samples,
-        meaning: `periods were too ${samples > 0 ? "long" : "short"}: ${pageData.biases[id]}`,
-    }));
-    return [...losses, ...biases]
-        .filter((cause) => Math.abs(cause.samples) >= leastShown)
-        .sort((one, other) => other.samples - one.samples);
-}
-
-/**
- * The expected samples as one bar: those delivered, and the largest causes of the rest.
- * @param {EventReport} event
- */
-function balanceParts(event) {
-    const tones = ["bad", "warn", "rare"];
-    const leastShare = 0.01;
-    const causes = causesOf(event).filter((cause) => cause.samples >= leastShare * event.expected_samples);
-    const parts = [
-        {tone: "main", samples: event.samples, meaning: "delivered"},
-        ...causes.slice(0, tones.length).map((cause, place) => ({...cause, tone: tones[place]})),
-    ];
-    const whole = Math.max(event.expected_samples, total(parts.map((part) => part.samples)), 1);
-    return {parts, bar: element("div.balance", ...parts.map((part) => bar(part.tone, part.samples / whole)))};
+function outcomeOf({ending, report}) {
+    if (ending || report.findings.length > 0) {
+        return "faulty";
+    }
+    return report.events.every((event) => event.status === "counted" && !event.is_misnamed) ? "sound" : "incomplete";
 }
 
 /** @param {EventReport} event */
 function sampleScore(event) {
     return element("p.score", element("strong", amountText(event.samples)),
-        ` of ${amountText(event.expected_samples)} samples`);
+        ` of ${amountText(event.expected_samples, sampleDecimals(event))} samples`);
+}
+
+/**
+ * Takes the charts to a time that a finding names.
+ * @typedef {(finding: Finding, seconds: number) => void} Visit
+ */
+
+/**
+ * Each time in the line, which the evidence gives to the microsecond, becomes a button.
+ * @param {Finding} finding
+ * @param {string} line
+ * @param {Visit} visit
+ */
+function evidenceItem(finding, line, visit) {
+    return element("li", ...line.split(/(\d+\.\d{6} s)\b/).map((piece, index) =>
+        (index % 2 ? button(piece, () => visit(finding, parseFloat(piece)), "button.time") : prose(piece))));
 }
 
 /**
  * @param {Finding} finding
  * @param {number} index
+ * @param {Visit} visit
  */
-function findingCard(finding, index) {
-    const whatIf = finding.what_if;
+function findingCard(finding, index, visit) {
+    const {what_if: whatIf, harm_seconds: worst} = finding;
     const harm = finding.text.replace(`${finding.title}. `, "");
-    const evidence = element("ul", ...finding.evidence.map((line) => element("li", prose(line))));
+    const evidence = element("ul", ...finding.evidence.map((line) => evidenceItem(finding, line, visit)));
     return element("article.finding",
-        element("h2", element("span.badge", String(index + 1)), finding.title, element("code", finding.id)),
+        element("h2", element("span.badge", String(index + 1)), finding.title, " ", element("code", finding.id)),
         element("p", element("strong", harm), " ", prose(finding.mechanism)),
         whatIf && element(whatIf.confirmed ? "p.confirmed" : "p.doubted",
             element("strong", whatIf.confirmed ? "Confirmed. " : "Not confirmed. "), prose(whatIf.text)),
+        worst && element("p", button("Go to the worst moment", () => visit(finding, worst[0]))),
         element("details", element("summary", "The evidence, and what to do on a real board"), evidence,
             element("p", prose(finding.advice))));
 }
 
-/** @param {Run} run */
-function verdictSection(run) {
-    const {report} = run;
-    const index = leadingEvent(run);
-    const summary = element("div.summary", element("p.verdict", report.verdict));
-    if (report.events.length > 0 && isSampled(run.timeline.events[index])) {
-        const {parts, bar: balance} = balanceParts(report.events[index]);
-        summary.prepend(sampleScore(report.events[index]));
-        summary.append(balance, legend(parts.map((part) =>
-            [part.tone, `${amountText(part.samples)} ${part.tone === "main" ? "" : "lost, as "}${part.meaning}`])));
-    }
-    const findings = report.findings.length > 0 && element("div", ...report.findings.map(findingCard));
-    return element(findings ? "section.card.outcome.faulty" : "section.card.outcome", summary, findings);
+/**
+ * How the run ended, if not well, and then what came of one event.
+ * @param {Run} run
+ * @param {number} index Of the event.
+ */
+function verdictSummary({ending, report, timeline}, index) {
+    const event = report.events[index];
+    const balance = event !== undefined && isSampled(timeline.events[index]) && balanceOf(event);
+    return element("div.summary",
+        ending && element("p.ending", ending),
+        balance && sampleScore(event),
+        element("p.verdict", (event || report).verdict.replace(ending, "").trim()),
+        ...(balance ? [balance.bar, balance.sum, balance.legend] : []),
+        event && event.note && element("p.note", prose(event.note)));
 }

@@ -10,6 +10,8 @@
  * @property {(chart: Chart) => void} [paint] Draws what is no dataset, in place of the findings' marks.
  */
 
+const badgeSize = 14;
+
 class TimeView {
     /** @param {Run} run */
     constructor(run) {
@@ -20,6 +22,31 @@ class TimeView {
         this.to = this.duration;
         /** @type {(() => void)[]} */
         this.redraws = [];
+        /** @type {{number: number, finding: Finding, from: number, to: number}[]} */
+        this.marks = [];
+        /** The reader has zoomed or panned. */
+        this.onZoom = () => {};
+        /** @type {Visit} The reader has clicked a mark. */
+        this.onMark = () => {};
+    }
+
+    /**
+     * Forgets the charts and keeps the zoom. Only an event's own findings are marked, since the worst moment of
+     * another event may have done this one no harm.
+     * @param {number} event
+     */
+    turnTo(event) {
+        this.redraws = [];
+        this.marks = this.findings.flatMap((finding, index) => {
+            const harm = finding.event_index === event && finding.harm_seconds;
+            return harm ? [{number: index + 1, finding, from: Math.min(harm[0], this.duration), to: harm[1]}] : [];
+        });
+    }
+
+    /** @returns {Address} */
+    range() {
+        const isWhole = this.to - this.from >= this.duration;
+        return {from: isWhole ? undefined : this.from, to: isWhole ? undefined : this.to};
     }
 
     /**
@@ -29,9 +56,30 @@ class TimeView {
     show(from, to) {
         const fewestBins = 8;
         const span = Math.min(this.duration, Math.max(to - from, fewestBins * this.binSeconds));
-        this.from = Math.min(Math.max((from + to - span) / 2, 0), this.duration - span);
-        this.to = this.from + span;
-        this.redraws.forEach((redraw) => redraw());
+        const start = Math.min(Math.max((from + to - span) / 2, 0), this.duration - span);
+        if (start !== this.from || start + span !== this.to) {
+            this.from = start;
+            this.to = start + span;
+            this.redraws.forEach((redraw) => redraw());
+        }
+    }
+
+    /**
+     * Zooms to a time. At the finding's worst case the view holds all the harm, unless that fills most of the run.
+     * @param {Finding} finding
+     * @param {number} seconds
+     */
+    showMoment(finding, seconds) {
+        const evidencePrecision = 1e-6;
+        const leastRoom = this.duration / 200;
+        const longestShown = this.duration / 4;
+        const [start, end] = finding.harm_seconds || [seconds, seconds];
+        const isWorst = [start, end].some((time) => Math.abs(time - seconds) < evidencePrecision);
+        const reach = isWorst ? longestShown : 0;
+        const from = Math.min(seconds, Math.max(start, seconds - reach));
+        const to = Math.max(seconds, Math.min(end, seconds + reach));
+        const room = Math.max((to - from) / 2, leastRoom);
+        this.show(from - room, to + room);
     }
 
     /**
@@ -49,10 +97,14 @@ class TimeView {
     }
 
     controls() {
-        return element("div.controls",
-            button("Zoom in", () => this.scale(1 / 2)), button("Zoom out", () => this.scale(2)),
-            button("Earlier", () => this.pan(-1 / 2)), button("Later", () => this.pan(1 / 2)),
-            button("Whole run", () => this.show(0, this.duration)));
+        /** @type {[string, () => void][]} */
+        const actions = [["Zoom in", () => this.scale(1 / 2)], ["Zoom out", () => this.scale(2)],
+            ["Earlier", () => this.pan(-1 / 2)], ["Later", () => this.pan(1 / 2)],
+            ["Whole run", () => this.show(0, this.duration)]];
+        return element("div.controls", ...actions.map(([label, action]) => button(label, () => {
+            action();
+            this.onZoom();
+        })));
     }
 
     /** @param {TimeChart} wanted */
@@ -60,6 +112,8 @@ class TimeView {
         const unit = timeUnit(this.duration);
         const timeAxis = {
             type: "linear",
+            min: this.from,
+            max: this.to,
             title: {display: true, text: `simulated time (${unit.name})`, padding: 0},
             ticks: {
                 callback: (/** @type {number} */ time) => significant(time / unit.length, 7),
@@ -74,9 +128,9 @@ class TimeView {
             label: (/** @type {{parsed: Point, dataset: {label: string}}} */ item) =>
                 `${item.dataset.label}: ${shortText(item.parsed.y)}`,
         };
-        const {frame, chart} = framedChart(wanted.description, wanted.height, {
+        const {frame, chart, redraw} = framedChart(wanted.description, wanted.height, wanted.datasets, {
             type: "line",
-            data: {datasets: []},
+            data: {},
             options: {
                 parsing: false,
                 interaction: {mode: "nearest", axis: "x", intersect: false},
@@ -85,77 +139,108 @@ class TimeView {
             },
             plugins: [{afterDatasetsDraw: wanted.paint || this.markFindings.bind(this)}],
         });
-        const redraw = () => {
+        this.redraws.push(() => {
             Object.assign(chart.options.scales.x, {min: this.from, max: this.to});
-            chart.data.datasets = wanted.datasets();
-            chart.update();
-        };
-        redraw();
-        this.redraws.push(redraw);
-        this.listen(frame, chart);
+            redraw();
+        });
+        this.listen(frame, chart, !wanted.paint);
         return frame;
     }
 
     /**
-     * A numbered line at the worst moment of each finding.
+     * Those that start in view, each with the place of its line and the middle of its badge.
      * @param {Chart} chart
      */
-    markFindings({ctx, chartArea, scales}) {
-        const badge = 14;
+    placedMarks({chartArea, scales}) {
+        return this.marks.filter((mark) => mark.from >= this.from && mark.from <= this.to).map((mark) => {
+            const x = scales.x.getPixelForValue(mark.from);
+            return {...mark, x, middle: Math.min(x, chartArea.right - badgeSize / 2)};
+        });
+    }
+
+    /**
+     * A numbered line where each finding's worst case starts, and a bar along the top for as long as it did harm.
+     * @param {Chart} chart
+     */
+    markFindings(chart) {
+        const {ctx, chartArea, scales} = chart;
         ctx.save();
         ctx.font = `bold 10px ${pageStyle.fontFamily}`;
         ctx.textAlign = "center";
         ctx.textBaseline = "middle";
-        this.findings.forEach(({moment_seconds: moment}, index) => {
-            if (moment !== undefined && moment >= this.from && moment <= this.to) {
-                const x = scales.x.getPixelForValue(moment);
-                const middle = Math.min(x, chartArea.right - badge / 2);
-                ctx.fillStyle = colour("bad");
-                ctx.fillRect(x - 0.5, chartArea.top, 1, chartArea.bottom - chartArea.top);
-                ctx.fillRect(middle - badge / 2, chartArea.top, badge, badge);
-                ctx.fillStyle = colour("card");
-                ctx.fillText(String(index + 1), middle, chartArea.top + badge / 2 + 1);
-            }
-        });
+        for (const {number, to, x, middle} of this.placedMarks(chart)) {
+            ctx.fillStyle = colour("bad");
+            ctx.fillRect(x - 0.5, chartArea.top, 1, chartArea.bottom - chartArea.top);
+            ctx.fillRect(x, chartArea.top, scales.x.getPixelForValue(Math.min(to, this.to)) - x, 3);
+            ctx.fillRect(middle - badgeSize / 2, chartArea.top, badgeSize, badgeSize);
+            ctx.fillStyle = colour("card");
+            ctx.fillText(String(number), middle, chartArea.top + badgeSize / 2 + 1);
+        }
         ctx.restore();
     }
 
     /**
-     * Dragging chooses a stretch, Ctrl with the wheel zooms, and a double click shows all.
+     * The nearest mark within a finger's reach.
+     * @param {Chart} chart
+     * @param {number} pixel
+     */
+    markAt(chart, pixel) {
+        const distance = (/** @type {{middle: number}} */ mark) => Math.abs(mark.middle - pixel);
+        return this.placedMarks(chart).sort((one, other) => distance(one) - distance(other))
+            .find((mark) => distance(mark) <= badgeSize);
+    }
+
+    /**
+     * Dragging chooses a stretch, a click follows a mark, Ctrl with the wheel zooms, and a double click shows all.
      * @param {HTMLElement} frame
      * @param {Chart} chart
+     * @param {boolean} hasMarks
      */
-    listen(frame, chart) {
+    listen(frame, chart, hasMarks) {
         const leastDrag = 6;
         const wheelStep = 1.25;
+        const wheelPause = 200;
         const selection = element("div.selection");
         const pixelOf = (/** @type {MouseEvent} */ event) => event.clientX - frame.getBoundingClientRect().left;
         const timeAt = (/** @type {number} */ pixel) => chart.scales.x.getValueForPixel(pixel);
+        const markUnder = (/** @type {MouseEvent} */ event) => hasMarks && this.markAt(chart, pixelOf(event));
         let anchor = 0;
+        let wheelTimer = 0;
         frame.addEventListener("pointerdown", (event) => {
             anchor = pixelOf(event);
             selection.style.width = "0";
             frame.append(selection);
         });
         frame.addEventListener("pointermove", (event) => {
+            frame.style.cursor = markUnder(event) ? "pointer" : "";
             selection.style.left = `${Math.min(anchor, pixelOf(event))}px`;
             selection.style.width = `${Math.abs(anchor - pixelOf(event))}px`;
         });
         const finish = (/** @type {PointerEvent} */ event) => {
             const end = pixelOf(event);
+            const mark = markUnder(event);
             if (selection.isConnected && Math.abs(anchor - end) >= leastDrag) {
                 this.show(timeAt(Math.min(anchor, end)), timeAt(Math.max(anchor, end)));
+                this.onZoom();
+            } else if (selection.isConnected && mark && event.type === "pointerup" && event.button === 0) {
+                this.onMark(mark.finding, mark.from);
             }
             selection.remove();
         };
         frame.addEventListener("pointerup", finish);
         frame.addEventListener("pointerleave", finish);
         frame.addEventListener("pointercancel", () => selection.remove());
-        frame.addEventListener("dblclick", () => this.show(0, this.duration));
+        frame.addEventListener("dblclick", () => {
+            this.show(0, this.duration);
+            this.onZoom();
+        });
         frame.addEventListener("wheel", (event) => {
             if (event.ctrlKey) {
                 event.preventDefault();
                 this.scale(wheelStep ** Math.sign(event.deltaY), timeAt(pixelOf(event)));
+                // Browsers limit how often a page may change its address.
+                clearTimeout(wheelTimer);
+                wheelTimer = setTimeout(() => frame.isConnected && this.onZoom(), wheelPause);
             }
         }, {passive: false});
     }

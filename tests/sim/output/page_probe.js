@@ -1,63 +1,76 @@
-// Added to a page under test. It uses the page as a reader would, and prints what it saw to the console.
+// Added to every page under test. It looks at the page as a reader would, and changes nothing but the scrolling.
 "use strict";
 
-/** How many pixels of a chart have the colour of data, rather than the grey of axes and text. */
-function colouredPixels(canvas) {
-    // Chromium would complain of a second reading from the same canvas.
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
-    let count = 0;
-    for (let at = 0; at < data.length; at += 4) {
-        const channels = [data[at], data[at + 1], data[at + 2]];
-        count += data[at + 3] > 128 && Math.max(...channels) - Math.min(...channels) > 60 ? 1 : 0;
-    }
-    return count;
-}
+window.probe = {
+    /** Those that are on show. */
+    all: (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility()),
+    text: (selector = "main") => probe.all(selector).map((each) => each.innerText).join("\n"),
+    rows: (title) => [...probe.all("section").find((each) => each.innerText.startsWith(title)).querySelectorAll("tr")]
+        .map((row) => [...row.cells].map((cell) => cell.textContent)),
 
-function press(label) {
-    [...document.querySelectorAll("button")].filter((each) => each.textContent === label).forEach((each) => each.click());
-}
+    /** A point in the window, at a share of an element's width. */
+    pointIn(element, share = 0.5) {
+        element.scrollIntoView({block: "center"});
+        const {left, top, width, height} = element.getBoundingClientRect();
+        return {x: left + share * width, y: top + height / 2};
+    },
+    control: (label, index = 0) =>
+        probe.pointIn(probe.all("a, button, summary").filter((each) => each.textContent.startsWith(label))[index]),
+    chartAt(seconds) {
+        const [canvas] = probe.all("canvas");
+        return probe.pointIn(canvas, Chart.getChart(canvas).scales.x.getPixelForValue(seconds) / canvas.clientWidth);
+    },
 
-function charts() {
-    return [...document.querySelectorAll("canvas")].map((canvas) => {
+    /** How many pixels of a chart have a colour, given as one of the style's names. */
+    pixelsOf(canvas, tone) {
+        const hex = getComputedStyle(document.body).getPropertyValue(`--${tone}`);
+        const wanted = hex.match(/\w\w/g).map((pair) => parseInt(pair, 16));
+        // Chromium would complain of a second reading from the same canvas.
+        const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+        copy.drawImage(canvas, 0, 0);
+        const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
+        let count = 0;
+        for (let at = 0; at < data.length; at += 4) {
+            count += data[at + 3] > 100 && wanted.every((level, part) => Math.abs(data[at + part] - level) < 12);
+        }
+        return count;
+    },
+    charts: () => probe.all("canvas").map((canvas) => {
         const {scales} = Chart.getChart(canvas);
         return {
             name: canvas.getAttribute("aria-label"),
-            coloured: colouredPixels(canvas),
+            data: probe.pixelsOf(canvas, "main") + probe.pixelsOf(canvas, "good"),
+            ink: probe.pixelsOf(canvas, "ink"),
+            labels: probe.pixelsOf(canvas, "muted"),
             units: [scales.x.options.title.text, scales.y.options.title.text],
-            span: scales.x.max - scales.x.min,
         };
-    });
-}
+    }),
+    /** The stretch that each chart of time shows. */
+    views: () => probe.all(".figures canvas").map(Chart.getChart).map(({scales}) => [scales.x.min, scales.x.max]),
+    line: (chart, label) =>
+        Chart.getChart(probe.all(".figures canvas")[chart]).data.datasets.find((each) => each.label === label).data,
+    tone() {
+        const colour = getComputedStyle(probe.all(".outcome")[0]).borderTopColor.match(/\d+/g);
+        const hex = `#${colour.map((level) => Number(level).toString(16).padStart(2, "0")).join("")}`;
+        return ["good", "warn", "bad"].find((tone) => getComputedStyle(document.body).getPropertyValue(`--${tone}`) === hex);
+    },
 
-function dragAcrossFirstChart() {
-    const frame = document.querySelector(".chart");
-    const {left, width} = frame.getBoundingClientRect();
-    for (const [type, share] of [["pointerdown", 0.5], ["pointerup", 0.6]]) {
-        frame.dispatchEvent(new PointerEvent(type, {clientX: left + share * width}));
-    }
-}
-
-/** Charts take their size only once they are in the document. */
-function settled() {
-    return new Promise((resolve) => setTimeout(resolve, 100)).then(() =>
-        Object.values(Chart.instances).forEach((chart) => chart.resize()));
-}
-
-window.addEventListener("load", async () => {
-    await settled();
-    const seen = {charts: charts(), cards: document.querySelectorAll(".run").length};
-    press("Whole report");
-    await settled();
-    press("Zoom in");
-    seen.zoomed = charts();
-    press("Whole run");
-    dragAcrossFirstChart();
-    seen.dragged = charts();
-    seen.text = document.querySelector("main").innerText;
-    seen.markup = document.querySelectorAll("main img, main script, main b").length;
-    seen.requests = performance.getEntriesByType("resource").length;
-    seen.overflows = document.documentElement.scrollWidth > window.innerWidth;
-    console.log(`seen ${JSON.stringify(seen)} end`);
-});
+    /** The texts that reach out of their card or table, or out of the window, and the numbers split over lines. */
+    cutOff() {
+        const cut = [];
+        const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+        while (walker.nextNode()) {
+            const node = walker.currentNode;
+            const range = new Range();
+            range.selectNode(node);
+            const frame = node.parentElement.closest(".table, .card, main").getBoundingClientRect();
+            const right = Math.min(frame.right, document.documentElement.clientWidth);
+            const lines = node.parentElement.checkVisibility() ? [...range.getClientRects()] : [];
+            if (lines.some((line) => line.left < frame.left - 1 || line.right > right + 1) ||
+                (lines.length > 1 && /^[\d,.*%]+$/.test(node.data))) {
+                cut.push(node.data);
+            }
+        }
+        return cut;
+    },
+};

@@ -271,7 +271,7 @@ TEST_CASE("the page's series add up to the report") {
     CHECK(total(series["true_events"]) == Approx(event["true_count"].get<double>()).epsilon(0.001));
     std::set<long> ticks_apart;
     for (const Json& range : run["timeline"]["tick_spacing"]) {
-        ticks_apart.insert(std::lround(range[2].get<double>() * 128));
+        ticks_apart.insert(std::lround(range[3].get<double>() * 128));
     }
     CHECK(*ticks_apart.begin() == 1);
     CHECK(ticks_apart.contains(2));
