@@ -35,6 +35,17 @@ add_dependencies(test_kernel pmusim)
 add_dependencies(test_packaging pmusim)
 add_dependencies(test_sim pmusim)
 
+# The comparison with Debian's kernel is in Python. These parts of it need no boot.
+find_package(Python3 3.11 REQUIRED)
+add_test(NAME "linux: the rules of the comparison" COMMAND Python3::Interpreter -B agreement_test.py
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/linux)
+foreach(board vexpress-a9 virt-a53)
+    set(name "linux: the model gives the real kernel's answers on ${board}")
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m comparison --check-fixture ${board}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/linux)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT PMUSIM=${PROJECT_BINARY_DIR}/pmusim TIMEOUT 600)
+endforeach()
+
 # The suites that call the code under test. The others mostly run the program.
 add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_cores test_kernel)
 
