@@ -46,7 +46,7 @@ END {
     printf "| cycles that one side of a sampled ping-pong counts | %s |\n", pair("sampled-ping-pong", "counted")
     printf "| per cent of its samples that are delivered | %s |\n", pair("sampled-ping-pong", "percent-delivered")
     printf "| cycles that a task counts for a nap | %s |\n", pair("nap", "in-task")
-    printf "\n| %s: samples of each run | Real | Model |\n|---|---|---|\n", board
+    printf "\n| %s at 50 MHz: samples of each run | Real | Model |\n|---|---|---|\n", board
     for (row = 1; row <= frequency_count; row++) {
         name = frequencies[row]
         printf "| -F %d |%s |%s |\n", name, sorted("real", name), sorted("model", name)

@@ -36,6 +36,16 @@ double part_got(Measure measure, const EventFigures& event) {
     return due(measure, event) > 0 ? got(measure, event) / due(measure, event) : 0;
 }
 
+/// A rerun that brings the samples back and ends far beyond what was due has a larger fault of its own.
+bool overshoots(const WhatIf& what_if) {
+    const auto error = [&](const WhatIf::Run& run) {
+        return std::abs(part_got(what_if.measure, run.event) - 1);
+    };
+    const double booked_part = std::abs(what_if.booked) / due(what_if.measure, what_if.baseline.event);
+    return what_if.measure != Measure::profile &&
+           error(what_if.rerun) >= error(what_if.baseline) + booked_part;
+}
+
 /// A function's samples are back in their place only as far as the rerun has samples to show it.
 double recovered_in_profile(const Sign& sign, const RunDigest::Event& before, const RunDigest::Event& after) {
     const auto left = after.profile_errors.find(sign.function);
@@ -77,8 +87,15 @@ std::string result_clause(const WhatIf& what_if, const Sign& sign) {
 
 std::string shortfall_text(const WhatIf& what_if) {
     const double back = std::max(0.0, what_if.booked < 0 ? -what_if.recovered : what_if.recovered);
+    if (overshoots(what_if)) {
+        return "That is further from what was due than the first run, so it shows nothing.";
+    }
     if (back > std::abs(what_if.booked) / 2) {
         return "That does not make up for what this cause did to the first run.";
+    }
+    if (what_if.measure == Measure::count &&
+        is_near(got(Measure::count, what_if.rerun.event), due(Measure::count, what_if.rerun.event))) {
+        return "That count is right, but it does not bring back what this cause cost the first run.";
     }
     if (std::round(what_if.booked) == 0) {
         return "Too little was lost for a rerun to show the cause.";
@@ -148,7 +165,7 @@ WhatIf judge(const Sign& sign, const RunDigest& before, const RunDigest& after) 
     const bool asked_for_fewer = is.figures.expected_samples < was.figures.expected_samples / 2;
     if (!is_same_work(before.work, after.work)) {
         what_if.outcome = Outcome::other_work;
-    } else if (most_came_back && is_cured(sign, after)) {
+    } else if (most_came_back && is_cured(sign, after) && !overshoots(what_if)) {
         what_if.outcome = Outcome::confirmed;
     } else if (asked_for_fewer && is_cured(sign, after) && part_got(Measure::samples, is.figures) > 0.5) {
         what_if.outcome = Outcome::avoided;

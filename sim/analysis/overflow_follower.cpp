@@ -89,7 +89,7 @@ void OverflowFollower::counter_changed(Picoseconds when, const CounterUpdate& up
     const bool is_load = update.change == CounterChange::loaded;
     if (is_load) {
         cpu.loads[update.counter] = {when, view_->pmu(update.cpu).count_register(update.counter)};
-        cpu.last_loaded = update.counter;
+        last_load_ = update;
     }
     const auto followed = cpu.latest.find(update.counter);
     if (followed != cpu.latest.end() && (is_load || update.change == CounterChange::stopped)) {
@@ -181,8 +181,6 @@ void OverflowFollower::receive(Picoseconds when, const Record& record) {
         note_interrupt(when, *interrupt);
     } else if (const auto* sample = std::get_if<record::Sample>(&record)) {
         note_sample(when, *sample);
-    } else if (const auto* change = std::get_if<record::EventState>(&record)) {
-        note_state(*change);
     } else if (const auto* load = std::get_if<record::CounterLoaded>(&record)) {
         note_load(*load);
     } else if (const auto* read = std::get_if<record::CounterRead>(&record);
@@ -191,27 +189,20 @@ void OverflowFollower::receive(Picoseconds when, const Record& record) {
     }
 }
 
-void OverflowFollower::note_state(const record::EventState& change) {
-    using State = record::EventState::State;
-    if (change.state == State::away || change.state == State::closed) {
-        cpu_of_.erase(change.event.stream);
-    } else {
-        cpu_of_[change.event.stream] = change.cpu;
-    }
-}
-
 void OverflowFollower::note_load(const record::CounterLoaded& load) {
-    const auto place = cpu_of_.find(load.event.stream);
-    if (place == cpu_of_.end() ||
-        plan_.measurement.events[load.event.index].attributes.type == EventAttributes::Type::software) {
+    if (plan_.measurement.events[load.event.index].attributes.type == EventAttributes::Type::software) {
         return;
     }
-    Cpu& cpu = cpus_[place->second];
-    CounterLoad& explained = cpu.loads[cpu.last_loaded];
+    Cpu& cpu = cpus_[last_load_.cpu];
+    CounterLoad& explained = cpu.loads[last_load_.counter];
     explained.purpose = load;
     for (auto& [counter, capture] : cpu.latest) {
+        // A period of a few events ends before the driver has told of its load.
+        if (counter == last_load_.counter && capture.armed.when == explained.when) {
+            capture.armed.purpose = load;
+        }
         if (capture.is_of(load.event) && capture.reloaded.when != never && !capture.reloaded.purpose &&
-            cpu.last_loaded == counter - (capture.armed.low_half ? 1 : 0)) {
+            last_load_.counter == counter - (capture.armed.low_half ? 1 : 0)) {
             capture.reloaded.purpose = load;
             capture.reloaded.low_half =
                 capture.armed.low_half ? std::optional(explained.value) : std::nullopt;

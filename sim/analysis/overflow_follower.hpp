@@ -29,9 +29,6 @@ private:
         InterruptPath path;
         std::size_t irq_line = 0;
         std::array<CounterLoad, CounterBank::capacity> loads;
-        /// The driver tells the journal of a load right after its write, so this is the counter that it
-        /// means.
-        unsigned last_loaded = 0;
         /// By counter.
         std::map<unsigned, Capture> latest;
     };
@@ -51,7 +48,6 @@ private:
     bool counts_wraps_of_lower(unsigned cpu, unsigned counter) const;
     void note_overflow(Picoseconds when, unsigned cpu, unsigned counter);
     void file_away(Capture capture);
-    void note_state(const record::EventState& change);
     void note_load(const record::CounterLoaded& load);
     void note_interrupt(Picoseconds when, const record::InterruptTaken& interrupt);
     void note_service(Picoseconds when, const record::EventId& event);
@@ -64,8 +60,8 @@ private:
     const BoardView* view_ = nullptr;
     std::vector<bool> levels_;
     std::vector<Cpu> cpus_;
-    /// Of each copy of an event that is on a CPU, by its stream.
-    std::map<u64, unsigned> cpu_of_;
+    /// The driver tells the journal of a load right after its write, so this is the counter that it means.
+    CounterUpdate last_load_{};
     /// By OverflowCapture::event().
     std::map<std::optional<u32>, Kept> kept_;
 };

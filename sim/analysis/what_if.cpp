@@ -138,6 +138,7 @@ private:
     void test_faults_without_signs();
     bool holds_with_other_seeds(const Cause& fault, const Sign& sign);
     void test_the_rest();
+    Test retested_if_masked(const Cause& cause, const Test& test, const Variation& cured);
     WhatIf what_if(const Test& test);
     void report(const Cause& cause, const Test& test);
     bool is_reported(const Cause& cause) const {
@@ -277,9 +278,26 @@ void Inquiry::test_the_rest() {
         }
     }
     prepare(wanted);
+    Variation cured = baseline;
     for (const auto& [cause, test] : tests) {
-        report(*cause, test);
+        if (test.rerun != test.baseline && what_if(test).confirmed()) {
+            std::ranges::copy(mending({cause}).settings, std::back_inserter(cured.settings));
+        }
     }
+    for (const auto& [cause, test] : tests) {
+        report(*cause, retested_if_masked(*cause, test, cured));
+    }
+}
+
+/// A second cause may swallow the samples that come back, as a full ring buffer does those of a throttled
+/// event. `cured` is without the causes that have been confirmed.
+Inquiry::Test Inquiry::retested_if_masked(const Cause& cause, const Test& test, const Variation& cured) {
+    if (cured == test.baseline || cause.switch_off.empty() || what_if(test).confirmed()) {
+        return test;
+    }
+    Test again{harm_by(cause, run(cured)), cured, cured};
+    std::ranges::copy(mending({&cause}).settings, std::back_inserter(again.rerun.settings));
+    return again.sign != nullptr && does_same_work(cured) && what_if(again).confirmed() ? again : test;
 }
 
 WhatIf Inquiry::what_if(const Test& test) {

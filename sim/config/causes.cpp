@@ -57,7 +57,12 @@ std::string expanded(const std::string& assignment, const Settings& settings) {
     if (mark == std::string::npos) {
         return assignment;
     }
-    return assignment.substr(0, mark) + settings.entries().at(assignment.substr(mark + 1)).text;
+    // A list without spaces is one word on a command line.
+    std::string value = settings.entries().at(assignment.substr(mark + 1)).text;
+    if (value.starts_with('[')) {
+        std::erase(value, ' ');
+    }
+    return assignment.substr(0, mark) + value;
 }
 
 bool is_same(const Settings::Scalar& one, const Settings::Scalar& other) {

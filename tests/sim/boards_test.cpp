@@ -65,7 +65,14 @@ TEST_CASE("every board samples at the rate asked for on its own line and on the 
     CHECK(fixed["pmu_interrupts"] == samples);
 
     const Json adaptive = report_of(fmt::format("record -F 100 --board {} noploop 10", wiring.board));
-    CHECK(number(adaptive["events"][0]["samples"]) == Approx(1000).epsilon(0.03));
+    // As under the real kernel, the first periods are far too short, and a slow core's tick swallows
+    // overflows.
+    const Json& ledger = adaptive["events"][0]["ledger"];
+    const double start_up = number(ledger["start-up"]);
+    const double swallowed = number(ledger["overflow-lost"]);
+    CHECK(number(adaptive["events"][0]["samples"]) + start_up + swallowed == Approx(1000).epsilon(0.01));
+    CHECK(std::abs(start_up) < 40);
+    CHECK(swallowed < (wiring.mhz > 100 ? 30 : 80));
 }
 
 TEST_CASE("the OMAP4460's overflows arrive through its CTIs too") {
@@ -77,7 +84,9 @@ TEST_CASE("the OMAP4460's overflows arrive through its CTIs too") {
 }
 
 TEST_CASE("a shared PMU line moves on until it reaches the CPU that overflowed") {
-    const Json report = report_of("record -c 9960000 --board imx6q --set board.pmu.affinity=2 noploop 1");
+    const Json report = report_of(
+        "record -c 9960000 --board imx6q --set board.pmu.affinity=2 "
+        "--set board.pmu.rotate_affinity=true noploop 1");
     CHECK(report["events"][0]["samples"] == 100);
     CHECK(row(report, "pmu")["by_cpu"] == Json{100, 0, 1, 1});
 }
@@ -86,7 +95,7 @@ TEST_CASE("a shared PMU line that stays on the wrong CPU is disabled") {
     const Scratch scratch;
     const CommandResult result = run_pmusim(
         scratch, words("record --json report.json -c 9960000 --board imx6q --set board.pmu.affinity=2 "
-                       "--set board.pmu.rotate_affinity=false noploop 1"));
+                       "--kernel 3.4 noploop 1"));
     CHECK_THAT(result.err, Catch::Contains("disabled interrupt 126"));
     const Json report = Json::parse(read_file(scratch.path("report.json")));
     CHECK(report["events"][0]["samples"] == 0);
@@ -136,7 +145,7 @@ TEST_CASE("a board that cannot be wired is refused with the reason") {
         {"malta-34k", "cpus=2", "[board.mailbox]"},
         {"malta-34k", "timer=generic", "or neither"},
         {"malta-34k", "pmu.route=direct", "must be \"private\""},
-        {"octeon", "pmu.interrupts=[3]", "taken by board.mailbox.interrupt"},
+        {"octeon", "mailbox.interrupt=6", "taken by board.pmu.interrupts"},
         {"imx6q", "pmu.interrupts=[126,127]", "exactly one line"},
         {"vexpress-a9", "pmu.interrupts=[92,92,93,94]", "a line of its own"},
         {"virt-a53", "pmu.interrupts=[40]", "must be from 16 to 31"},

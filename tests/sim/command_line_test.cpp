@@ -23,7 +23,7 @@ TEST_CASE("bad input gets status 125 and its cause, and leaves earlier outputs a
         {"-e cycles,, noploop 1", "empty"},
         {"-e {cycles,cycles} noploop 1", "more counters"},
         {"-e bus-cycles noploop 1", "maps it to no event"},
-        {"-e r08 noploop 1", "0x08"},
+        {"-e r40 noploop 1", "0x40"},
         {"-e other/event=1/ noploop 1", "no PMU 'other'"},
         {"--frq 100 noploop 1", "did you mean '--freq'"},
         {"-F 0 noploop 1", "--freq"},

@@ -69,7 +69,8 @@ TEST_CASE("a PMU that is declared with no interrupt counts but does not sample")
 TEST_CASE("a shared line that is passed on loses no samples with every CPU busy") {
     const std::string sampling = GENERATE("-F 4000", "-e instructions -c 300007");
     INFO(sampling);
-    CHECK(share_delivered("record -N --board imx6q " + sampling + " spinners 0.2") > 0.95);
+    CHECK(share_delivered("record -N --board imx6q --set board.pmu.rotate_affinity=true " + sampling +
+                          " spinners 0.2") > 0.95);
 }
 
 TEST_CASE("the CTIs forget their set-up only if every core sleeps for long enough") {
@@ -81,7 +82,7 @@ TEST_CASE("the CTIs forget their set-up only if every core sleeps for long enoug
     }));
     INFO(settings);
     const double delivered = share_delivered(
-        "record -N -c 500000 --board pandaboard-es --set board.pmu.declared_interrupts=[33,34] "
+        "record -N -c 500000 --board pandaboard-es --kernel 3.4 --set board.pmu.declared_interrupts=[33,34] "
         "--set kernel.defects.cti_lost_in_idle=true --set kernel.driver.cti_setup=first-use " +
         settings + " sleeper 50");
     CHECK((delivers ? delivered > 0.95 : delivered > 0 && delivered < 0.1));

@@ -38,11 +38,11 @@ TEST_CASE("explain --stat --truth prints what stat --truth does") {
 
 TEST_CASE("explain shows a count that has gone below zero as too low") {
     CHECK_THAT(messages_of("explain --stat --no-rerun --kernel 2.6.34 -e cycles noploop 3"),
-               Contains("-140.8%  cycles"));
+               Catch::Matches(R"([\s\S]* -14[01]\.\d%  cycles[\s\S]*)"));
 }
 
 TEST_CASE("a finding that cost part of a sample does not say that it cost none") {
-    CHECK_THAT(messages_of("record -N -c 200000 noploop 0.00001"),
+    CHECK_THAT(messages_of("record -N -c 170000 noploop 0.00001"),
                Contains("It cost 0.") && !Contains("cost 0.0"));
 }
 

@@ -95,8 +95,8 @@ TEST_CASE("each entry of the ledger holds what its mechanism implies") {
         // Two events take turns on the one cycle counter.
         {"--board imx6q -e cycles,cycles -c 1000000 noploop 1", "multiplexed", 0.5},
         {"--board imx6q -e cycles,cycles -F 1000 noploop 2", "multiplexed", 0.5},
-        // The handler pauses for 1,200 cycles, and the counter for none of the 10,000 between.
-        {"--board malta-34k -c 10000 noploop 0.2", "pmu-paused", 0.11},
+        // The handler pauses for 1,750 cycles, and the counter for none of the 10,000 between.
+        {"--board malta-34k -c 10000 noploop 0.2", "pmu-paused", 0.15},
         {"--board virt-a53 -c 1000000 --set board.pmu.declared_interrupts=[22] noploop 1", "interrupt-lost",
          1},
         {"--board malta-34k -c 100000 --set kernel.driver.mips=sign-extending noploop 1", "miscounted", 1},

@@ -202,17 +202,17 @@ TEST_CASE("perf_event_open gives the answers of the real kernel") {
         "member that inherits": "EINVAL", "member with a clock": "EINVAL", "has a time when mapped": 1,
         "disabled leader": [7, 0], "samples of 300 faults": [3, 300]})");
     const Scratch scratch;
-    const auto answers = [&](const std::string& triplet) {
+    const auto answers = [&](const std::string& triplet, const std::string& board) {
         build_guest(scratch, "opens_events", triplet);
-        return nlohmann::json::parse(run_pmusim(scratch, {"run", "./guest"}).out);
+        return nlohmann::json::parse(run_pmusim(scratch, {"run", "--board", board, "./guest"}).out);
     };
-    CHECK(answers("aarch64-linux-gnu") == real);
+    CHECK(answers("aarch64-linux-gnu", "virt-a53") == real);
     real.update({{"exclude_kernel", "EINVAL"},
                  {"exclude_idle", "EINVAL"},
                  {"exclude_guest", "EINVAL"},
                  {"rdpmc of a pair", "ok"},
                  {"rdpmc of a CPU", "ok"}});
-    CHECK(answers("arm-linux-gnueabihf") == real);
+    CHECK(answers("arm-linux-gnueabihf", "vexpress-a9") == real);
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ TEST_CASE("a group counts whole or not at all and a pinned one always") {
 
 TEST_CASE("stat goes on past what is refused or never gets a counter") {
     const Scratch scratch;
-    const std::string line = "stat -e cycles:D,cycles,instructions:u,r08,page-faults noploop 0.1";
+    const std::string line = "stat -e cycles:D,cycles,instructions:u,r40,page-faults noploop 0.1";
     const nlohmann::json events = report_of(scratch, line)["events"];
     CHECK(events[0]["status"] == "counted");
     CHECK(events[1]["status"] == "not counted");

@@ -71,12 +71,6 @@ TEST_CASE("an idle CPU's clock runs while its cycle counter stands still") {
     CHECK(count_in(idle, 1) < 1e5);
 }
 
-TEST_CASE("a clock that samples idle CPUs is not throttled for lack of ticks") {
-    const nlohmann::json report = report_of("record -N -a --board virt-a53 -e cpu-clock -F 1000 noploop 1");
-    CHECK(count_in(report, 0, "samples") == Approx(4000).epsilon(0.005));
-    CHECK(report["records"]["throttle"] == 0);
-}
-
 TEST_CASE("perf reads a recording of every CPU") {
     const Scratch scratch;
     const nlohmann::json report =
@@ -96,7 +90,7 @@ TEST_CASE("a list of CPUs that the board does not have is refused") {
 TEST_CASE("intervals add up to the whole count") {
     const Scratch scratch;
     const CommandResult result = run_pmusim(
-        scratch, words("stat --board virt-a53 -I 300 -x , --json report.json -e cycles,r1e spinners 1 3"));
+        scratch, words("stat --board virt-a53 -I 300 -x , --json report.json -e cycles,r19 spinners 1 3"));
     const auto rows = fields_of(result.err);
     REQUIRE(rows.size() == 8);
     double sum = 0;

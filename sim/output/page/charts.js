@@ -124,5 +124,5 @@ function lineOf(label, tone, data, extra = {}) {
  * @param {Point[]} data
  */
 function idealLine(label, data) {
-    return lineOf(label, "ink", data, {borderDash: [5, 4], borderWidth: 1.25, order: -1});
+    return lineOf(label, "ink", data, {borderDash: [5, 4], borderWidth: 2, order: -1});
 }

@@ -162,7 +162,7 @@ TEST_CASE("a child that cannot finish is named and the command's results stand")
     const auto [arguments, reason] =
         GENERATE(table<std::string, std::string>({{"./guest sleep", "10 simulated seconds"},
                                                   {"--max-time 1 ./guest sleep", "--max-time"},
-                                                  {"./guest pause", "waits for ever in pause"},
+                                                  {"./guest pause", "waits for ever in ppoll"},
                                                   {"./guest shmget", "shmget"}}));
     const CommandResult result = run_script(scratch, "$0 run --json report " + arguments);
     CHECK(result.status == 3);

@@ -364,9 +364,12 @@ static void is_refused(void) {
     attr = good;
     attr.exclude_kernel = 1;
     show_error("user_only", open_event(attr, 0, -1, -1));
+    // The driver leaves disabled members out when it checks a group.
+    attr = good;
+    attr.disabled = 0;
     int member = 0;
     while (member >= 0) {
-        member = open_event(good, 0, -1, leader);
+        member = open_event(attr, 0, -1, leader);
     }
     show_error("group_too_large", member);
 }

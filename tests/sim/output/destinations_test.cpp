@@ -126,7 +126,7 @@ TEST_CASE("perf reads from a pipe what it reads from a file") {
     CHECK_THAT(piped, Contains("first_build") && Contains("r08") && Contains("load_elf_binary"));
     CHECK(piped == through("file", "script"));
     CHECK(piped == through("/dev/stdout", "script"));
-    CHECK_THAT(through("-", "report --stdio"), Contains("first_build") && Contains("of event 'page-faults'"));
+    CHECK_THAT(through("-", "report --stdio"), Contains("first_build") && Contains("{ cycles, r08 }"));
 }
 
 TEST_CASE("no output takes the place of an input or a program or a recording") {
