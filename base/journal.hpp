@@ -186,6 +186,7 @@ struct CounterLoaded {
     Outcome outcome = Outcome::sample;
     /// The one that is now under way.
     u64 period = 0;
+    u32 cpu = 0;
 };
 
 /// Frequency mode looks at the rate. A PeriodChange follows, unless it disbelieves what it sees.

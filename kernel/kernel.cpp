@@ -145,7 +145,8 @@ Kernel::Entry::Entry(Kernel& kernel, Processor& processor)
       cpu_(processor, kernel.commons_,
            Tick(
                kernel.setup_.settings.tick, kernel.setup_.process.seed, processor.index(), kernel.journal_,
-               [this](CpuServices&) { tick(); }, [this] { return kernel_.perf_.watches_cpu(cpu_); }),
+               [this](CpuServices&) { tick(); }, kernel.periodic_thread_,
+               [this] { return kernel_.perf_.watches_cpu(cpu_); }),
            Random(kernel.setup_.process.seed, fmt::format("cpu{}.routines", processor.index()))) {}
 
 template <typename Work>

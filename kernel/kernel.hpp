@@ -92,6 +92,7 @@ private:
     TaskLog task_log_;
     std::unique_ptr<ProcessModel> processes_;
     KernelCommons commons_;
+    PeriodicThread periodic_thread_;
     std::deque<Entry> entries_;
 
     unsigned started_cpus_ = 0;

@@ -23,6 +23,7 @@ namespace pmusim {
     ROUTINE(perf_adjust)                                                            \
     ROUTINE(perf_switch) /* at either end of a switch, outside the PMU's pause */   \
     ROUTINE(perf_schedule)                                                          \
+    ROUTINE(perf_counter)  /* for each event that goes on or off the PMU */         \
     ROUTINE(pmu_interrupt) /* up to the first counter's reload */                   \
     ROUTINE(perf_overflow)                                                          \
     ROUTINE(perf_output)                                                            \
@@ -36,8 +37,10 @@ namespace pmusim {
     ROUTINE(signal_delivery)                                                        \
     ROUTINE(wake_up)                                                                \
     ROUTINE(pick_next_task)                                                         \
+    ROUTINE(idle_balance)   /* when no other task waits for the CPU */              \
     ROUTINE(context_switch) /* once as a task leaves, and once as the next comes */ \
     ROUTINE(fork)                                                                   \
+    ROUTINE(perf_inherit) /* for each event that a new task inherits */             \
     ROUTINE(copy_address_space)                                                     \
     ROUTINE(free_address_space)                                                     \
     ROUTINE(exec)                                                                   \

@@ -30,8 +30,9 @@ struct TickSettings {
     /// The tick stops only once it has found its CPU idle, and not as soon as the CPU goes idle.
     bool runs_into_idle = false;
     /// The kernel's own timers make an idle CPU tick after a random time with this mean. 0 is never.
-    Nanoseconds first_cpu_housekeeping = 0;
-    Nanoseconds other_cpu_housekeeping = 0;
+    Nanoseconds housekeeping = 0;
+    /// One kernel thread wakes this often, on an idle CPU if there is one. 0 is never.
+    Nanoseconds periodic_thread = 0;
 
     Nanoseconds period() const { return (nanoseconds_per_second + hz / 2) / hz; }
 };

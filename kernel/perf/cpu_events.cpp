@@ -175,6 +175,10 @@ void CpuEvents::tick(CpuServices& cpu) {
     paused_if(pauses, cpu, [&] {
         if (adjusts) {
             cpu.run(Routine::perf_adjust);
+            // That cost includes one event.
+            const auto adjusted = std::ranges::count_if(
+                active_, [](const PerfEvent* event) { return event->attributes.frequency != 0; });
+            cpu.run(Routine::perf_counter, std::max<i64>(adjusted - 1, 0));
             for (PerfEvent* event : active_) {
                 sampler_.tick_event(cpu, *event);
             }
@@ -275,6 +279,7 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
             }
             event->active = true;
             EventProbe(cpu, *event).set_crowded_out(false);
+            cpu.run(Routine::perf_counter, event->driver == &pmu_ ? 1 : 0);
             event->driver->add(cpu, *event);
             active_.push_back(event);
         }
@@ -299,6 +304,7 @@ void CpuEvents::schedule_out(CpuServices& cpu, EventContext& context, GroupList 
 void CpuEvents::schedule_out(CpuServices& cpu, PerfEvent& event) {
     event.active = false;
     event.driver->remove(cpu, event);
+    cpu.run(Routine::perf_counter, event.driver == &pmu_ ? 1 : 0);
     std::erase(active_, &event);
 }
 

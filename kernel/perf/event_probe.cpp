@@ -60,7 +60,7 @@ void EventProbe::loaded(i64 left, Outcome outcome) const {
     if (event_.journal == nullptr) {
         return;
     }
-    record::CounterLoaded load{event_.id, truth(), std::nullopt, outcome, event_.last_period};
+    record::CounterLoaded load{event_.id, truth(), std::nullopt, outcome, event_.last_period, cpu_.index()};
     if (left <= 0) {
         load.overshoot = -static_cast<u64>(left);
     }

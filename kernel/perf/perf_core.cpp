@@ -228,12 +228,16 @@ void PerfCore::change(CpuServices& cpu, Events events, const std::function<bool(
     }
 }
 
+// Linux enables them one by one, so an event can count for a moment before a later one takes its counter.
 void PerfCore::enable(CpuServices& cpu, Events events) {
-    change(cpu, events, [](PerfEvent& event) {
+    const auto turn_on = [](PerfEvent& event) {
         const bool had_failed = has_failed(event);
         event.group->failed &= !had_failed;
         return !std::exchange(event.enabled, true) || had_failed;
-    });
+    };
+    for (PerfEvent* event : events) {
+        change(cpu, std::array{event}, turn_on);
+    }
 }
 
 void PerfCore::disable(CpuServices& cpu, Events events) {

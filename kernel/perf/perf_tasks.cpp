@@ -59,7 +59,7 @@ void PerfCore::inherit(const EventGroup& group, const std::shared_ptr<EventConte
 
 void PerfCore::forked(CpuServices& cpu, TaskId parent, TaskId child) {
     profiler().code().forked(cpu.processor().index(), parent, child);
-    const std::shared_ptr<EventContext>& context = tasks_[child.tid].context;
+    const std::shared_ptr<EventContext> context = tasks_[child.tid].context;
     EventContext& parents = *events_on(cpu).task_context();
     bool inherits_all = true;
     parents.for_each_group([&](const EventGroup& group) {
@@ -77,6 +77,9 @@ void PerfCore::forked(CpuServices& cpu, TaskId parent, TaskId child) {
         context->clone_number = parents.clone_number;
     }
     announce(cpu, record::Fork{.child_pid = child.pid, .child_tid = child.tid});
+    u64 copies = 0;
+    context->for_each_event([&](const PerfEvent& /*copy*/) { ++copies; });
+    cpu.run(Routine::perf_inherit, copies);
 }
 
 void PerfCore::renamed(CpuServices& cpu, TaskId /*task*/, const std::string& name) {
@@ -130,9 +133,9 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
         if (!stopped_) {
             events_on(cpu).start(cpu, *followed.context);
         }
-    }
-    if (followed.context->counting) {
-        cpu.run(Routine::perf_switch);
+        if (followed.context->counting) {
+            cpu.run(Routine::perf_switch);
+        }
     }
     if (std::exchange(followed.last_cpu, index).value_or(index) != index) {
         software_.happened(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
@@ -141,17 +144,19 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
 
 // Models Linux's `perf_event_context_sched_out`.
 void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) {
-    if (events_on(cpu).task_context()->counting) {
+    // Two tasks with copies of the same events swap them, so that they can stay on the PMU.
+    const auto can_swap = [&] {
+        const u64 number = events_on(cpu).task_context()->clone_number;
+        return next && number != 0 && tasks_[next->tid].context->clone_number == number;
+    };
+    if (events_on(cpu).task_context()->counting && !can_swap()) {
         cpu.run(Routine::perf_switch);
     }
     software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
-    EventContext& context = *events_on(cpu).task_context();
-    // Two tasks with copies of the same events swap them, so that they can stay on the PMU.
-    if (next && context.clone_number != 0 &&
-        tasks_[next->tid].context->clone_number == context.clone_number) {
+    if (can_swap()) {
         std::swap(tasks_[task.tid].context, tasks_[next->tid].context);
     } else {
-        events_on(cpu).stop(cpu, context);
+        events_on(cpu).stop(cpu, *events_on(cpu).task_context());
         events_on(cpu).release();
     }
     sampler_.set_task(cpu, {});

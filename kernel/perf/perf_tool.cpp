@@ -117,7 +117,9 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
         core_.profiler().begin(subjects);
     }
     if (!measurement_.cpus.empty()) {
-        core_.enable(cpu, opened_);
+        std::vector<PerfEvent*> leaders;
+        std::ranges::remove_copy_if(opened_, std::back_inserter(leaders), &PerfEvent::enabled);
+        core_.enable(cpu, leaders);
     }
     if (measurement_.interval) {
         await_interval(cpu, cpu.clock() + *measurement_.interval);

@@ -57,7 +57,8 @@ void SoftwareEvents::start(CpuServices& cpu, PerfEvent& event) {
             if (event.period_left == 0) {
                 renew_period(event);
             }
-            arm(cpu, event);
+            // A period that ran out while its task was being switched away ends soon after the task is back.
+            arm(cpu, event, event.period_left < 0 ? shortest_clock_period : event.period_left);
         }
     }
     EventProbe probe(cpu, event);
@@ -91,9 +92,7 @@ void SoftwareEvents::read(CpuServices& cpu, PerfEvent& event) {
     }
 }
 
-void SoftwareEvents::arm(CpuServices& cpu, PerfEvent& event) {
-    // A period that ran out while its task was being switched away ends soon after the task is back.
-    const Nanoseconds delay = event.period_left < 0 ? shortest_clock_period : event.period_left;
+void SoftwareEvents::arm(CpuServices& cpu, PerfEvent& event, Nanoseconds delay) {
     event.timer = cpu.start_timer(event.previous_reading + delay,
                                   [this, &event](CpuServices& expiring) { expire(expiring, event); });
 }
@@ -108,9 +107,14 @@ void SoftwareEvents::expire(CpuServices& cpu, PerfEvent& event) {
     EventProbe(cpu, event).loaded(left, wanted ? EventProbe::Outcome::sample : EventProbe::Outcome::excluded);
     if (wanted && !sampler_.overflowed(cpu, event, event.period)) {
         stop(cpu, event);
-    } else {
-        arm(cpu, event);
+        return;
     }
+    // The timer skips the periods that ended while the sample was written. Models `hrtimer_forward_now`.
+    const Nanoseconds spent = cpu.clock() - event.previous_reading;
+    const auto left_now = static_cast<Nanoseconds>(event.period_left);
+    const u64 skipped =
+        static_cast<i64>(spent) < event.period_left ? 0 : (spent - left_now) / event.period + 1;
+    arm(cpu, event, left_now + skipped * event.period);
 }
 
 u64 SoftwareEvents::true_total(const Processor& cpu, const PerfEvent& event) const {

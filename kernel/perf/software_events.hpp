@@ -36,7 +36,8 @@ private:
 
     /// Models `perf_swevent_event`.
     void count_down(CpuServices& cpu, PerfEvent& event, const Interrupted& where);
-    void arm(CpuServices& cpu, PerfEvent& event);
+    /// The delay is from the latest reading of the event.
+    void arm(CpuServices& cpu, PerfEvent& event, Nanoseconds delay);
     /// Models `perf_swevent_hrtimer`.
     void expire(CpuServices& cpu, PerfEvent& event);
 

@@ -214,6 +214,9 @@ bool Scheduler::switch_to_next(CpuServices& cpu) {
 void Scheduler::switch_out(CpuServices& cpu) {
     RunQueue& queue = queue_of(cpu);
     cpu.run(Routine::pick_next_task);
+    if (queue.load() == 1) {
+        cpu.run(Routine::idle_balance);
+    }
     Task& task = *queue.current;
     ++(task.state == TaskState::sleeping ? task.sleeps : task.preemptions);
     cpu.run(Routine::context_switch);

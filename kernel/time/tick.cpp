@@ -5,27 +5,38 @@
 namespace pmusim {
 
 Tick::Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
-           std::function<bool()> is_watched)
+           PeriodicThread& thread, std::function<bool()> is_watched)
     : settings_(settings),
-      housekeeping_interval_(cpu == 0 ? settings.first_cpu_housekeeping : settings.other_cpu_housekeeping),
+      cpu_(cpu),
+      thread_phase_(Random(seed, "periodic thread").below(settings.periodic_thread + 1)),
       random_(seed, fmt::format("cpu{}.tick", cpu)),
       housekeeping_random_(seed, fmt::format("cpu{}.housekeeping", cpu)),
       journal_(journal),
       work_(std::move(work)),
+      thread_(thread),
       is_watched_(std::move(is_watched)) {}
 
 void Tick::start(CpuServices& cpu) {
     is_idle_ = ticked_in_idle_ = false;
+    thread_.idle_cpus &= ~bit(cpu_);
     if (!timer_) {
         arm(cpu, cpu.clock());
     }
 }
 
 bool Tick::enter_idle(CpuServices& cpu) {
+    if (thread_.woken_on == cpu_) {
+        thread_.woken_on.reset();
+        start(cpu);
+    }
     is_idle_ = true;
+    thread_.idle_cpus |= bit(cpu_);
     // Ticks that nothing can notice are left out, so that a long sleep costs the host nothing.
-    if (!housekeeping_is_armed_ && housekeeping_interval_ != 0 && is_watched_()) {
+    if (!housekeeping_is_armed_ && settings_.housekeeping != 0 && is_watched_()) {
         arm_housekeeping(cpu, housekeeping_random_.below(draw_housekeeping_interval()));
+    }
+    if (!thread_.timer_is_armed && settings_.periodic_thread != 0 && is_watched_()) {
+        arm_periodic_thread(cpu);
     }
     if (!timer_ || (settings_.runs_into_idle && !ticked_in_idle_)) {
         return false;
@@ -53,18 +64,41 @@ Nanoseconds Tick::expire(CpuServices& cpu) {
 }
 
 Nanoseconds Tick::draw_housekeeping_interval() {
-    return 1 + housekeeping_random_.below(2 * housekeeping_interval_);
+    return 1 + housekeeping_random_.below(2 * settings_.housekeeping);
+}
+
+void Tick::run_thread(CpuServices& cpu) {
+    if (!timer_) {
+        expire(cpu);
+        start(cpu);
+    }
+}
+
+void Tick::arm_periodic_thread(CpuServices& cpu) {
+    thread_.timer_is_armed = true;
+    const Nanoseconds interval = settings_.periodic_thread;
+    const Nanoseconds due = ((cpu.clock() + thread_phase_) / interval + 1) * interval - thread_phase_;
+    const Nanoseconds period = settings_.period();
+    cpu.start_timer(divide_rounding_up(due, period) * period, [this](CpuServices& expiring) {
+        thread_.timer_is_armed = false;
+        if (!is_idle_ && thread_.idle_cpus != 0) {
+            // That CPU arms the timer when it goes back to sleep.
+            thread_.woken_on = std::countr_zero(thread_.idle_cpus);
+            expiring.kick(*thread_.woken_on);
+            return;
+        }
+        run_thread(expiring);
+        if (is_watched_()) {
+            arm_periodic_thread(expiring);
+        }
+    });
 }
 
 void Tick::arm_housekeeping(CpuServices& cpu, Nanoseconds delay) {
     housekeeping_is_armed_ = true;
     const Nanoseconds period = settings_.period();
     cpu.start_timer(((cpu.clock() + delay) / period + 1) * period, [this](CpuServices& expiring) {
-        if (!timer_) {
-            expire(expiring);
-            // The thread that the timer wakes takes the CPU out of idle for a moment.
-            start(expiring);
-        }
+        run_thread(expiring);
         housekeeping_is_armed_ = false;
         if (is_watched_()) {
             arm_housekeeping(expiring, draw_housekeeping_interval());

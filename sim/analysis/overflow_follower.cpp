@@ -89,7 +89,7 @@ void OverflowFollower::counter_changed(Picoseconds when, const CounterUpdate& up
     const bool is_load = update.change == CounterChange::loaded;
     if (is_load) {
         cpu.loads[update.counter] = {when, view_->pmu(update.cpu).count_register(update.counter)};
-        last_load_ = update;
+        cpu.last_loaded = update.counter;
     }
     const auto followed = cpu.latest.find(update.counter);
     if (followed != cpu.latest.end() && (is_load || update.change == CounterChange::stopped)) {
@@ -193,16 +193,16 @@ void OverflowFollower::note_load(const record::CounterLoaded& load) {
     if (plan_.measurement.events[load.event.index].attributes.type == EventAttributes::Type::software) {
         return;
     }
-    Cpu& cpu = cpus_[last_load_.cpu];
-    CounterLoad& explained = cpu.loads[last_load_.counter];
+    Cpu& cpu = cpus_[load.cpu];
+    CounterLoad& explained = cpu.loads[cpu.last_loaded];
     explained.purpose = load;
     for (auto& [counter, capture] : cpu.latest) {
         // A period of a few events ends before the driver has told of its load.
-        if (counter == last_load_.counter && capture.armed.when == explained.when) {
+        if (counter == cpu.last_loaded && capture.armed.when == explained.when) {
             capture.armed.purpose = load;
         }
         if (capture.is_of(load.event) && capture.reloaded.when != never && !capture.reloaded.purpose &&
-            last_load_.counter == counter - (capture.armed.low_half ? 1 : 0)) {
+            cpu.last_loaded == counter - (capture.armed.low_half ? 1 : 0)) {
             capture.reloaded.purpose = load;
             capture.reloaded.low_half =
                 capture.armed.low_half ? std::optional(explained.value) : std::nullopt;

@@ -29,6 +29,9 @@ private:
         InterruptPath path;
         std::size_t irq_line = 0;
         std::array<CounterLoad, CounterBank::capacity> loads;
+        /// The driver tells the journal of a load right after its write, so this is the counter that it
+        /// means.
+        unsigned last_loaded = 0;
         /// By counter.
         std::map<unsigned, Capture> latest;
     };
@@ -60,8 +63,6 @@ private:
     const BoardView* view_ = nullptr;
     std::vector<bool> levels_;
     std::vector<Cpu> cpus_;
-    /// The driver tells the journal of a load right after its write, so this is the counter that it means.
-    CounterUpdate last_load_{};
     /// By OverflowCapture::event().
     std::map<std::optional<u32>, Kept> kept_;
 };

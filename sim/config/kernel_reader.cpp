@@ -19,8 +19,8 @@ TickSettings read_tick(Settings& settings) {
         constexpr u64 nanoseconds_per_millisecond = 1'000'000;
         return settings.scaled(key, nanoseconds_per_millisecond, {0, 1'000'000});
     };
-    tick.first_cpu_housekeeping = read_milliseconds("kernel.tick.first_cpu_housekeeping_ms");
-    tick.other_cpu_housekeeping = read_milliseconds("kernel.tick.other_cpu_housekeeping_ms");
+    tick.housekeeping = read_milliseconds("kernel.tick.housekeeping_ms");
+    tick.periodic_thread = read_milliseconds("kernel.tick.periodic_thread_ms");
     return tick;
 }
 

@@ -66,10 +66,12 @@ std::string read_symbol(Settings& settings, const std::string& key) {
 
 /// A kernel's file may count each of these as a part of another routine.
 bool may_be_free(Routine routine) {
-    constexpr std::array parts = {
-        Routine::idle_exit,          Routine::irq_dispatch,      Routine::perf_switch,
-        Routine::path_lookup,        Routine::wake_up,           Routine::pick_next_task,
-        Routine::copy_address_space, Routine::free_address_space};
+    constexpr std::array parts = {Routine::idle_exit,         Routine::irq_dispatch,
+                                  Routine::perf_switch,       Routine::perf_counter,
+                                  Routine::perf_inherit,      Routine::path_lookup,
+                                  Routine::wake_up,           Routine::pick_next_task,
+                                  Routine::idle_balance,      Routine::copy_address_space,
+                                  Routine::free_address_space};
     return std::ranges::count(parts, routine) != 0;
 }
 

@@ -107,7 +107,7 @@ TEST_CASE("explain names causes that cannot be switched off") {
         {"short-run", "--board imx6q -F 100 short-job"},
         {"short-run", "--board virt-a53 -c 500000000 noploop 1"},
         {"sleeping-task", "--board vexpress-a9 -F 3000 sleeper 600"},
-        {"sleeping-task", "--board octeon --kernel 4.19 -F 1000 sleeper 600"},
+        {"sleeping-task", "--board imx6q -F 4000 sleeper 600"},
         {"rare-event", "--board vexpress-a9 -e context-switches -F 500 noploop 1"},
         {"excluded-level", "--board virt-a53 -e cpu-clock:k -F 499 noploop 1"},
     }));

@@ -24,9 +24,9 @@ TEST_CASE("each step of a task's life is charged and announced in order") {
           Log{"page_faulted", "page_fault"});
     CHECK(kernel.take({TrapKind::emulated_unaligned}) == Log{"emulate_unaligned"});
 
-    CHECK(kernel.call(poll_call, {0, 0, 25}) == Log{"system_call", "pick_next_task", "context_switch",
-                                                    "switched_out", "idle", "idle_exit", "wake_up",
-                                                    "context_switch", "switched_in"});
+    CHECK(kernel.call(poll_call, {0, 0, 25}) == Log{"system_call", "pick_next_task", "idle_balance",
+                                                    "context_switch", "switched_out", "idle", "idle_exit",
+                                                    "wake_up", "context_switch", "switched_in"});
     CHECK(kernel.clock() == 25'000'000);
 
     CHECK_FALSE(kernel.model->exit_status());

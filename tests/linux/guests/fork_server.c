@@ -9,10 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { most_arguments = 256 };
+enum { most_arguments = 256, tick_microseconds = 4000 };
 
 typedef int main_function(int argc, char** argv, char** environment);
 typedef int start_function(main_function* main, int argc, char** argv, void* init, void* fini,
@@ -46,6 +47,16 @@ static int serve(int, char**, char**) {
         dprintf(STDOUT_FILENO, "%d\n", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
     }
     return 0;
+}
+
+/// perf waits for an RCU grace period just before it starts its command, and those end on ticks. On a simulated
+/// board every run would then start at the same point between two ticks, which hides the kernel's own spread.
+int execvp(const char* file, char* const arguments[]) {
+    unsigned draw = 0;
+    if (getrandom(&draw, sizeof draw, GRND_INSECURE) == sizeof draw) {
+        usleep(draw % tick_microseconds);
+    }
+    return execvpe(file, arguments, environ);
 }
 
 /// A program's start-up code hands its main() to this function of the C library.
