@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 
 install(TARGETS pmusim)
 install(FILES packaging/completion.bash RENAME pmusim DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 
 add_custom_command(TARGET pmusim POST_BUILD VERBATIM

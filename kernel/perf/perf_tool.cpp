@@ -92,6 +92,10 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
     started_at_ = cpu.processor().now();
     for (u32 index = 0; index < requests_.size(); ++index) {
         const EventRequest& request = measurement_.events[index];
+        // A rerun leaves an event out in this way, so that the others keep their numbers.
+        if (request.attributes.disabled) {
+            continue;
+        }
         std::optional<Refusal>& refusal = requests_[index].refusal;
         refusal = open(cpu, index, targets(command));
         if (!refusal) {
@@ -111,8 +115,11 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
     if (measurement_.ring_bytes) {
         std::vector<Profiler::Subject> subjects;
         subjects.reserve(requests_.size());
-        for (const Request& request : requests_) {
-            subjects.push_back({request.events.front().attributes, core_.meaning_of(request.events.front())});
+        for (u32 index = 0; index < requests_.size(); ++index) {
+            const std::deque<PerfEvent>& events = requests_[index].events;
+            subjects.push_back(events.empty() ? Profiler::Subject{measurement_.events[index].attributes}
+                                              : Profiler::Subject{events.front().attributes,
+                                                                  core_.meaning_of(events.front())});
         }
         core_.profiler().begin(subjects);
     }

@@ -20,6 +20,7 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
     for (EventRequest& event : events) {
         if (variation.alone && event.leader != events[variation.event].leader) {
             // It keeps its place, so that events have the same numbers in every run.
+            event.attributes.disabled = true;
             event.attributes.type = EventAttributes::Type::software;
             event.attributes.config = static_cast<u64>(SoftwareEvent::dummy);
             event.attributes.period = event.attributes.samples() ? 1 : 0;

@@ -115,7 +115,7 @@ END {
     for (each = 1; each <= wanted_count; each++) {
         check("`stat uname`: " wanted[each], counts["real", "plain stat", wanted[each]], 1, "")
     }
-    check("`record -F 100 noploop 10`: samples, median of " told["plain record"], median("real", "plain record", "told"), 975, 1005)
+    check("`record -F 100 noploop 10`: samples, median of " told["plain record"], median("real", "plain record", "told"), 995, 1025)
     if (architecture == "arm64") {
         # Two instructions a turn, and a few around the loop. With no interrupt, only the chain can have carried.
         check("`long` instructions of 3,000,000,000 turns", counts["real", "long", events["real", "long", 1]], 6e9, 6e9 + 1000)

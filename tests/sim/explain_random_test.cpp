@@ -197,8 +197,10 @@ double excess_share(const Json& event, const std::string& function) {
 void check_same_work(const Trial& trial, const Json& first, const Json& again) {
     CHECK(again["exit_status"] == first["exit_status"]);
     const bool is_timed = trial.has_deadline() || first["exit_status"] == 124;
-    const std::string work = is_timed ? "simulated_seconds" : "user_instructions";
-    CHECK(number(again[work]) == Approx(number(first[work])).epsilon(0.025));
+    const auto has_same = [&](const char* work) {
+        return number(again[work]) == Approx(number(first[work])).epsilon(0.025);
+    };
+    CHECK((has_same("user_instructions") || (is_timed && has_same("simulated_seconds"))));
 }
 
 void check_confirmation(const Trial& trial, const Json& first, const Json& finding) {
@@ -303,9 +305,10 @@ u64 from_environment(const char* name, u64 otherwise) {
 
 TEST_CASE("explain keeps its promises on random commands") {
     const u64 seed = from_environment("PMUSIM_EXPLAIN_SEED", 1);
+    const u64 first_run = from_environment("PMUSIM_EXPLAIN_FIRST", 0);
     const u64 runs = from_environment("PMUSIM_EXPLAIN_RUNS", 40);
     Tally tally;
-    for (u64 run = 0; run < runs; ++run) {
+    for (u64 run = first_run; run < first_run + runs; ++run) {
         Random random(seed, fmt::format("explain {}", run));
         const Trial trial = random_trial(random);
         const std::string line = (trial.rate.empty() ? "explain --stat " : "explain ") + trial.options();

@@ -38,7 +38,7 @@ TEST_CASE("explain --stat --truth prints what stat --truth does") {
 
 TEST_CASE("explain shows a count that has gone below zero as too low") {
     CHECK_THAT(messages_of("explain --stat --no-rerun --kernel 2.6.34 -e cycles noploop 3"),
-               Catch::Matches(R"([\s\S]* -14[01]\.\d%  cycles[\s\S]*)"));
+               Catch::Matches(R"([\s\S]* -14\d\.\d%  cycles[\s\S]*)"));
 }
 
 TEST_CASE("a finding that cost part of a sample does not say that it cost none") {

@@ -88,7 +88,7 @@ TEST_CASE("each defect of the OMAP4 case has its own symptom and no other") {
     const nlohmann::json fixed_period =
         report_of("record --kernel 3.3-rc1 -c 1009213 " + defects + " noploop 10");
     CHECK(fixed_period["records"]["throttle"] == (throttle_never_reset ? 12 : 0));
-    CHECK(fixed_period["records"]["sample"] >= 9800);
+    CHECK(median_samples("-c 1009213 " + defects) >= 9800);
 
     // The stale clock hides the miscounted wrap, as it did in 2012.
     const int at_1000_hz = median_samples("-F 1000 " + defects);

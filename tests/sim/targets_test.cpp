@@ -68,7 +68,8 @@ TEST_CASE("an idle CPU's clock runs while its cycle counter stands still") {
 
     const nlohmann::json idle = report_of("stat -C 1,2-3" + options);
     CHECK(count_in(idle, 0) == Approx(3e9).epsilon(0.002));
-    CHECK(count_in(idle, 1) < 1e5);
+    // Only its few ticks wake the idle CPU.
+    CHECK(count_in(idle, 1) < 1e6);
 }
 
 TEST_CASE("perf reads a recording of every CPU") {

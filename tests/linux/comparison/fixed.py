@@ -49,7 +49,7 @@ def run_model(pmusim: Path, board: Board, hz: int, files: Path) -> str:
                 log += output_of(pmusim, tool, *machine, "-x", ";", *arguments)
             else:
                 log += output_of(pmusim, tool, *machine, "-N", *arguments) + output_of(
-                    "perf", "report", "--stats"
+                    "perf", "report", "--stats", "-i", "perf.data"
                 )
     return log
 

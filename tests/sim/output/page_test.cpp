@@ -345,7 +345,8 @@ figures = [{ name = "cycles", at = "/events/0/count", published = "10,079,156,96
 
 TEST_CASE("the page and the memory that it takes do not grow with the samples") {
     const Scratch scratch;
-    const long with_few = record_with_page(scratch, "1000000");
+    // Both runs fill the ring buffer, which takes memory of its own.
+    const long with_few = record_with_page(scratch, "200000");
     const long with_many = record_with_page(scratch, "20000");
     CHECK(Json::parse(read_file(scratch.path("report.json")))["records"]["sample"] > 200'000);
     CHECK(with_many < with_few + 1024);
