@@ -16,7 +16,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+    # ccache refuses to cache what uses a precompiled header unless it is allowed this sloppiness.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1
+                                    CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
@@ -48,20 +50,21 @@ pmusim_layer(base PkgConfig::SystemC fmt::fmt)
 # Debian builds SystemC as C++17, and the library refuses to link with code that claims another standard.
 set(systemc_standard 201703L)
 target_compile_definitions(pmusim_base PUBLIC SC_CPLUSPLUS=${systemc_standard})
+pmusim_layer(host pmusim_base PkgConfig::Elf spdlog::spdlog)
 pmusim_layer(pmu pmusim_base)
 pmusim_layer(interrupts pmusim_base)
-pmusim_layer(cores pmusim_base Capstone)
-pmusim_layer(kernel pmusim_cores PkgConfig::Elf)
-pmusim_layer(sim pmusim_kernel pmusim_pmu pmusim_interrupts Boost::program_options nlohmann_json::nlohmann_json
-             tomlplusplus::tomlplusplus ${FDT_LIBRARY} ZLIB::ZLIB)
+pmusim_layer(devices pmusim_host)
+pmusim_layer(cores pmusim_host Capstone)
+pmusim_layer(kernel pmusim_cores)
+pmusim_layer(process pmusim_kernel)
+pmusim_layer(sim pmusim_process pmusim_pmu pmusim_interrupts pmusim_devices Boost::program_options
+             nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${FDT_LIBRARY} ZLIB::ZLIB)
 
 include(cmake/built_in_files.cmake)
 target_sources(pmusim_sim PRIVATE ${built_in_source})
 
 add_executable(pmusim sim/cli/main.cpp)
 target_link_libraries(pmusim PRIVATE pmusim_sim)
-# Relocating Capstone's tables would take a sixth of the start-up.
-target_link_options(pmusim PRIVATE -no-pie)
 set_property(SOURCE sim/config/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS PMUSIM_VERSION="${PROJECT_VERSION}")
 
 include(packaging/install.cmake)
@@ -74,5 +77,5 @@ endif()
 if(PMUSIM_SANITIZE)
     target_sources(pmusim_base PRIVATE tests/sanitizers/main_stack.cpp)
     target_link_options(pmusim_base PUBLIC LINKER:--wrap=_ZN7sc_core8sc_startERKNS_7sc_timeENS_20sc_starvation_policyE)
-    include(cmake/precompiled_headers.cmake)
 endif()
+include(cmake/precompiled_headers.cmake)

@@ -78,4 +78,11 @@ constexpr void for_each_bit(u64 set, Visit visit) {
     }
 }
 
+/// This overload is a template so that a narrower integer does not find the call ambiguous.
+template <std::same_as<u128> Set, typename Visit>
+constexpr void for_each_bit(Set set, Visit visit) {
+    for_each_bit(static_cast<u64>(set), visit);
+    for_each_bit(static_cast<u64>(set >> 64), [&](unsigned position) { visit(64 + position); });
+}
+
 }  // namespace pmusim

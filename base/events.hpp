@@ -83,12 +83,12 @@ enum class Event : u8 { PMUSIM_EVENTS(PMUSIM_ENUMERATOR) };
 inline constexpr std::array event_names = {PMUSIM_EVENTS(PMUSIM_NAME)};
 inline constexpr std::size_t event_count = event_names.size();
 
-/// Bit n stands for Event n.
-using EventSet = u64;
-static_assert(event_count <= 64);
+/// Bit n stands for Event n. It is an integer type because platforms that embed the PMU treat it as one.
+using EventSet = u128;
+static_assert(event_count <= 8 * sizeof(EventSet));
 
 constexpr EventSet set_of(Event event) {
-    return bit(static_cast<unsigned>(event));
+    return EventSet{1} << static_cast<unsigned>(event);
 }
 
 template <typename Count>

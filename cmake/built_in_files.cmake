@@ -11,11 +11,11 @@ set(guest_mips32 mips.h --target=mips-linux-gnu -march=mips32r2 -mno-abicalls -G
 set(guest_mips64 mips.h --target=mips64-linux-gnuabi64 -march=mips64r2 -mno-abicalls -G0)
 
 file(GLOB_RECURSE built_in_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.toml workloads/*.toml
-     sim/output/page/*.html sim/output/page/*.css sim/output/page/*.js)
+     sim/page/static/*.html sim/page/static/*.css sim/page/static/*.js)
 list(TRANSFORM built_in_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE built_in_paths)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-list(APPEND built_in_names sim/output/page/chart.min.js)
+list(APPEND built_in_names sim/page/static/chart.min.js)
 list(APPEND built_in_paths ${CHART_JS})
 
 file(GLOB runtime CONFIGURE_DEPENDS workloads/runtime/*)

@@ -17,7 +17,3 @@ set(sanitizer_flags
     -fsanitize-coverage=inline-8bit-counters,pc-table -fsanitize-coverage-ignorelist=sanitizers.ignore)
 add_compile_options(${sanitizer_flags})
 add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
-
-if(CCACHE)
-    list(INSERT CMAKE_CXX_COMPILER_LAUNCHER 1 CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros)
-endif()

@@ -59,7 +59,7 @@ public:
     const EventTotals& totals() const override { return engine_.totals(); }
     unsigned index() const override { return index_; }
     Picoseconds now() const override { return clock_.time_of(cycle_); }
-    Probe& probe() override { return engine_.probe(); }
+    Instrumentation& probe() override { return engine_.probe(); }
     Registers& registers() override { return engine_.registers(); }
     void set_instruction_set(const InstructionSet& instruction_set) override;
     void set_address_space(const Translator& translator) override;

@@ -5,12 +5,12 @@
 #include "base/clock.hpp"
 #include "base/event_source.hpp"
 #include "base/system_registers.hpp"
-#include "cores/isa/instruction_set.hpp"
-#include "cores/isa/trap.hpp"
+#include "cores/instruction/instruction_set.hpp"
+#include "cores/instruction/trap.hpp"
 
 namespace pmusim {
 
-struct Probe;
+struct Instrumentation;
 
 /// A stretch of kernel code that is described by its cost instead of being executed. Its events are spread
 /// evenly over its cycles.
@@ -29,7 +29,7 @@ public:
     virtual unsigned index() const = 0;
     /// True time, for the journal only: a kernel reads its clock source instead.
     virtual Picoseconds now() const = 0;
-    virtual Probe& probe() = 0;
+    virtual Instrumentation& probe() = 0;
 
     /// Those of the user program, which continues from them when the sink returns.
     virtual Registers& registers() = 0;

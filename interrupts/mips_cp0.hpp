@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "base/line_ports.hpp"
-#include "interrupts/system_register_table.hpp"
+#include "base/system_register_table.hpp"
 
 namespace pmusim {
 

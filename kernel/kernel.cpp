@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "kernel/common/kernel_text.hpp"
 #include "kernel/drivers/periodic_device_driver.hpp"
 #include "kernel/drivers/platform_drivers.hpp"
 #include "kernel/drivers/pmu_drivers.hpp"
-#include "kernel/kernel_text.hpp"
 
 namespace pmusim {
 namespace {

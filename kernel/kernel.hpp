@@ -2,10 +2,10 @@
 
 #include <deque>
 
+#include "kernel/common/process_model.hpp"
 #include "kernel/kernel_cpu.hpp"
 #include "kernel/perf/perf_tool.hpp"
-#include "kernel/process/process_model.hpp"
-#include "kernel/process/task_log.hpp"
+#include "kernel/task_log.hpp"
 
 namespace pmusim {
 
@@ -91,7 +91,7 @@ private:
     PerfTool perf_tool_;
     TaskLog task_log_;
     std::unique_ptr<ProcessModel> processes_;
-    KernelCommons commons_;
+    SharedKernelState commons_;
     PeriodicThread periodic_thread_;
     std::deque<Entry> entries_;
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "kernel/kernel_text.hpp"
+#include "kernel/common/kernel_text.hpp"
 
 namespace pmusim {
 namespace {

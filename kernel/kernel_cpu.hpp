@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernel/common/kernel_symbol.hpp"
 #include "kernel/irq/interrupt_table.hpp"
-#include "kernel/kernel_symbol.hpp"
 #include "kernel/time/sched_clock.hpp"
 #include "kernel/time/tick.hpp"
 #include "kernel/time/timer_queues.hpp"
@@ -9,7 +9,7 @@
 namespace pmusim {
 
 /// The parts of the kernel that every CPU uses.
-struct KernelCommons {
+struct SharedKernelState {
     const KernelSettings& settings;
     const std::vector<KernelSymbol>& symbols;
     ClockSource& clock;
@@ -23,7 +23,7 @@ struct KernelCommons {
 /// Runs kernel code on one CPU: spends routines, and takes interrupts wherever they are not masked.
 class KernelCpu final : public CpuServices {
 public:
-    KernelCpu(Processor& processor, const KernelCommons& commons, Tick tick, Random cost_variation)
+    KernelCpu(Processor& processor, const SharedKernelState& commons, Tick tick, Random cost_variation)
         : processor_(processor), commons_(commons), tick_(std::move(tick)), cost_variation_(cost_variation) {}
 
     void enter_from_user();
@@ -57,7 +57,7 @@ private:
     void interrupt_kernel_code(u64 pc);
 
     Processor& processor_;
-    const KernelCommons& commons_;
+    const SharedKernelState& commons_;
     Tick tick_;
     Random cost_variation_;
     Interrupted interrupted_;

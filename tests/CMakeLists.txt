@@ -27,11 +27,12 @@ pmusim_test_suite(pmu pmusim_pmu)
 pmusim_test_suite(interrupts pmusim_interrupts)
 pmusim_test_suite(cores pmusim_cores)
 pmusim_test_suite(kernel pmusim_kernel)
+pmusim_test_suite(process pmusim_process)
 pmusim_test_suite(sim pmusim_sim)
 pmusim_test_suite(docs)
 pmusim_test_suite(packaging)
 add_dependencies(test_docs pmusim)
-add_dependencies(test_kernel pmusim)
+add_dependencies(test_process pmusim)
 add_dependencies(test_packaging pmusim)
 add_dependencies(test_sim pmusim)
 
@@ -47,7 +48,7 @@ foreach(board vexpress-a9 virt-a53)
 endforeach()
 
 # The suites that call the code under test. The others mostly run the program.
-add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_cores test_kernel)
+add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_cores test_kernel test_process)
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 

@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-#include "base/zeroed_pages.hpp"
+#include "host/zeroed_pages.hpp"
 
 namespace pmusim {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "cores/isa/op.hpp"
+#include "cores/instruction/op.hpp"
 #include "cores/memory/quiet_code.hpp"
-#include "cores/probe/function_map.hpp"
+#include "cores/profile/function_map.hpp"
 #include "cores/timing/branch_predictor.hpp"
 #include "cores/timing/outcome.hpp"
 
@@ -49,7 +49,7 @@ struct alignas(64) Block {
     i64 most_hit_cycles = 0;
     FunctionId function = 0;
     std::vector<Op> quick_ops;
-    std::vector<Op> careful_ops;
+    std::vector<Op> checked_ops;
     /// As decoded, for stepping.
     std::vector<Op> ops;
     std::vector<Instruction> instructions;
@@ -59,7 +59,7 @@ struct alignas(64) Block {
     /// The pages of its first and last byte, which differ only for a lone instruction that straddles them.
     std::array<u64, 2> physical_pages{};
     /// If all of its accesses hit.
-    EventTally most_hit_events;
+    SmallEventCounts most_hit_events;
     /// How long to wait after the next analysis that does not pay.
     u64 patience = least_patience;
 

@@ -18,7 +18,7 @@ u64 bytes_of(const Block& block) {
            copies_of_ops * block.ops.size() * sizeof(Op);
 }
 
-void raise_to(EventTally& __restrict most, const EventTally& __restrict events) {
+void raise_to(SmallEventCounts& __restrict most, const SmallEventCounts& __restrict events) {
 #pragma GCC unroll 64
     for (std::size_t event = 0; event < event_count; ++event) {
         most.counts[event] = std::max(most.counts[event], events.counts[event]);
@@ -33,7 +33,7 @@ Outcome with_hits(Outcome outcome) {
 }  // namespace
 
 BlockCache::BlockCache(MemorySystem& memory, const CoreTiming& timing, std::unique_ptr<Pipeline> pipeline,
-                       const Probe& probe, const Emulation& emulation)
+                       const Instrumentation& probe, const Emulation& emulation)
     : memory_(memory), timing_(timing), pipeline_(std::move(pipeline)), probe_(probe), emulation_(emulation) {
     shortcuts_.fill(&no_block_);
     memory.ram().add_observer(*this);
@@ -153,7 +153,7 @@ void BlockCache::summarise(Block& block) {
 u64 BlockCache::most_hit_cycles(const Block& block) {
     constexpr u64 full_stages = 2;
     u64 cycles = full_stages;
-    EventTally tally;
+    SmallEventCounts tally;
     pipeline_->drain();
     for (const Instruction& instruction : block.instructions) {
         pipeline_->advance(instruction, with_hits(worst_outcome(instruction, timing_)), tally);
@@ -170,7 +170,7 @@ void BlockCache::set_bounds(Block& block) {
     bool must_step = false;
     for (const Instruction& instruction : block.instructions) {
         Outcome worst = worst_outcome(instruction, timing_);
-        const EventTally hit_events = most_events(instruction, with_hits(worst), timing_);
+        const SmallEventCounts hit_events = most_events(instruction, with_hits(worst), timing_);
         raise_to(most_per_instruction_, most_events(instruction, worst, timing_));
         raise_to(most_per_hit_, hit_events);
         add_events(block.most_hit_events, hit_events);

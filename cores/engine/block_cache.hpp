@@ -5,9 +5,9 @@
 
 #include "cores/engine/block.hpp"
 #include "cores/engine/tally.hpp"
-#include "cores/isa/instruction_set.hpp"
+#include "cores/instruction/instruction_set.hpp"
 #include "cores/memory/memory_system.hpp"
-#include "cores/probe/probe.hpp"
+#include "cores/profile/instrumentation.hpp"
 #include "cores/timing/pipeline.hpp"
 
 namespace pmusim {
@@ -16,7 +16,7 @@ namespace pmusim {
 class BlockCache : private CodeObserver {
 public:
     BlockCache(MemorySystem& memory, const CoreTiming& timing, std::unique_ptr<Pipeline> pipeline,
-               const Probe& probe, const Emulation& emulation);
+               const Instrumentation& probe, const Emulation& emulation);
 
     /// The caller drops all blocks.
     void set_instruction_set(const InstructionSet& instruction_set) { instruction_set_ = &instruction_set; }
@@ -43,9 +43,9 @@ public:
     /// The same for these misses.
     u32 most_miss_cycles(const Instruction& instruction, const Outcome& outcome) const;
     /// For each event, the most that any one instruction decoded so far can cause.
-    const EventTally& most_per_instruction() const { return most_per_instruction_; }
+    const SmallEventCounts& most_per_instruction() const { return most_per_instruction_; }
     /// The same, if its accesses hit.
-    const EventTally& most_per_hit() const { return most_per_hit_; }
+    const SmallEventCounts& most_per_hit() const { return most_per_hit_; }
 
 private:
     static constexpr unsigned shortcut_count = 16384;
@@ -67,7 +67,7 @@ private:
     const CoreTiming& timing_;
     /// Not the core's own: blocks are tried out on it.
     std::unique_ptr<Pipeline> pipeline_;
-    const Probe& probe_;
+    const Instrumentation& probe_;
     const Emulation& emulation_;
     const InstructionSet* instruction_set_ = nullptr;
 
@@ -78,8 +78,8 @@ private:
     std::vector<u64> stale_pages_;
     u64 bytes_ = 0;
     u32 next_id_ = 1;
-    EventTally most_per_instruction_;
-    EventTally most_per_hit_;
+    SmallEventCounts most_per_instruction_;
+    SmallEventCounts most_per_hit_;
     /// Fills unused shortcuts; it never fetches quietly.
     Block no_block_;
     std::array<Block*, shortcut_count> shortcuts_{};

@@ -14,7 +14,7 @@ namespace {
 }  // namespace
 
 BlockRunner::BlockRunner(MemorySystem& memory_system, SystemRegisters& registers, BranchPredictor& predictor,
-                         TimingMemo& memo, BlockCache& blocks, Probe& probe)
+                         TimingMemo& memo, BlockCache& blocks, Instrumentation& probe)
     : Cpu(memory_system, registers),
       predictor_(predictor),
       memo_(memo),
@@ -185,12 +185,12 @@ void BlockRunner::enter_slowly(Block& block) {
         enter(block, block.first_quick_op);
         return;
     }
-    if (block.careful_ops.empty()) {
+    if (block.checked_ops.empty()) {
         make_careful_ops(block);
     }
     slack_ = cycles_left() - block.most_hit_cycles;
     outcomes_checked_ = 0;
-    enter(block, block.careful_ops.data());
+    enter(block, block.checked_ops.data());
 }
 
 void BlockRunner::follow_branch(const Block& block) {
@@ -277,7 +277,7 @@ void BlockRunner::make_quick_ops(Block& block) const {
 
 // What is added stands between instructions, where a guard that fails comes out too.
 void BlockRunner::make_careful_ops(Block& block) const {
-    std::vector<Op>& ops = block.careful_ops;
+    std::vector<Op>& ops = block.checked_ops;
     u64 fetched_line = never;
     u64 most_miss_cycles = 0;
     bool may_miss = false;

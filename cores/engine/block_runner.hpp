@@ -33,7 +33,7 @@ public:
     };
 
     BlockRunner(MemorySystem& memory_system, SystemRegisters& registers, BranchPredictor& predictor,
-                TimingMemo& memo, BlockCache& blocks, Probe& probe);
+                TimingMemo& memo, BlockCache& blocks, Instrumentation& probe);
 
     /// Runs from `first`, which is taken to fit if its accesses hit, until a block does not fit, has not been
     /// decoded or is due for analysis. The memo holds the runs.
@@ -87,7 +87,7 @@ private:
     BranchPredictor& predictor_;
     TimingMemo& memo_;
     BlockCache& blocks_;
-    Probe& probe_;
+    Instrumentation& probe_;
     MemorySystem& system_;
 
     /// By how much the room and the turn outlast the margin.

@@ -17,7 +17,7 @@ struct EngineSettings {
 };
 
 /// Executes and times a core's instructions, and keeps its event totals.
-class Engine : private Forgetful {
+class Engine : private EvictableCache {
 public:
     Engine(const EngineSettings& settings, SharedMemory& shared, SystemRegisters& system_registers);
 
@@ -25,7 +25,7 @@ public:
     Cpu& cpu() { return cpu_; }
     EventTotals& totals() { return totals_; }
     const EventTotals& totals() const { return totals_; }
-    Probe& probe() { return probe_; }
+    Instrumentation& probe() { return probe_; }
     MemorySystem& memory() { return memory_; }
     DataPort& data_port() { return cpu_.memory; }
     void set_instruction_set(const InstructionSet& instruction_set);
@@ -134,12 +134,12 @@ private:
     EventTotals totals_;
     Slice slice_{totals_};
     std::optional<Trap> trap_;
-    Probe probe_{totals_};
+    Instrumentation probe_{totals_};
     BlockCache blocks_;
     BlockRunner cpu_;
 
     /// The events of instructions of one block that have been stepped, and are not in the totals yet.
-    EventTally steps_;
+    SmallEventCounts steps_;
     Stepped last_stepped_;
     Place left_off_;
     std::vector<Op> lone_ops_;

@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-#include "base/zeroed_pages.hpp"
+#include "host/zeroed_pages.hpp"
 
 namespace pmusim {
 

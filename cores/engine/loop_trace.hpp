@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cores/isa/instruction.hpp"
+#include "cores/instruction/instruction.hpp"
 #include "cores/memory/data_port.hpp"
 #include "cores/memory/physical_memory.hpp"
 

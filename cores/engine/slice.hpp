@@ -55,7 +55,7 @@ public:
     }
 
     /// Instructions have run whose events are not in the totals yet. These are all such events.
-    void look_ahead(const EventTally& events, Level level, bool branch_was_taken) {
+    void look_ahead(const SmallEventCounts& events, Level level, bool branch_was_taken) {
         fresh_ = false;
         over_ =
             over_ || !outlasts(events, level) || (branch_was_taken && events[Event::cycles] >= turn_left_);
@@ -83,7 +83,8 @@ public:
     }
 
     /// The slice outlasts any code that takes fewer cycles than this, and emulations among it.
-    u64 safe_cycles(const EventTally& most_per_instruction, u32 width, const Emulation& emulation) const {
+    u64 safe_cycles(const SmallEventCounts& most_per_instruction, u32 width,
+                    const Emulation& emulation) const {
         u64 cycles = limits_[0].left;
         for (const Limit& limit : std::span(limits_).subspan(1)) {
             u64 most_per_cycle = limit.time_events + width * most_per_instruction.sum(limit.events);

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string>
 
-#include "cores/probe/function_map.hpp"
+#include "cores/profile/function_map.hpp"
 #include "cores/timing/outcome.hpp"
 
 namespace pmusim {
@@ -22,7 +22,8 @@ void add_events(EventArray<Total>& __restrict totals, const EventArray<Count>& _
 class Tally {
 public:
     /// `emulations` are the traps to the kernel's emulator, whose own events are not among `events`.
-    static void write(std::u32string& words, FunctionId function, u32 emulations, const EventTally& events) {
+    static void write(std::u32string& words, FunctionId function, u32 emulations,
+                      const SmallEventCounts& events) {
         words.resize(first_count + event_count);
         std::size_t end = first_count;
         EventSet present = 0;

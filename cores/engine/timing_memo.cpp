@@ -44,7 +44,7 @@ void TimingMemo::load_pipeline() {
 }
 
 unsigned TimingMemo::time_directly(const Block& block, unsigned first, unsigned end, const Cpu& cpu,
-                                   EventTally& tally) {
+                                   SmallEventCounts& tally) {
     load_pipeline();
     const BlockOutcomes& outcomes = cpu.memory.outcomes();
     unsigned emulations = 0;
@@ -118,7 +118,7 @@ u64 TimingMemo::path_with_outcomes(const Cpu& cpu) {
 [[gnu::noinline]] const Transition& TimingMemo::work_out(const Block& block, PipelineState from, u64 path,
                                                          const Cpu& cpu) {
     set_state(from);
-    EventTally events;
+    SmallEventCounts events;
     const unsigned emulations = time_directly(block, 0, block.instructions.size(), cpu, events);
     const PipelineState to = state();
     const i64 cycles = events[Event::cycles] + emulations * emulation_.cost[Event::cycles];
@@ -129,7 +129,7 @@ u64 TimingMemo::path_with_outcomes(const Cpu& cpu) {
     return added;
 }
 
-u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const EventTally& events) {
+u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const SmallEventCounts& events) {
     Tally::write(words_, function, emulations, events);
     const u32 number = strings_->tallies.number_of(words_);
     if (number == runs_.size()) {

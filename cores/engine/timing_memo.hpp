@@ -35,7 +35,7 @@ public:
     /// Times instructions [first, end) of a block that have just run, without the memo. Returns how many
     /// traps to the emulator they cause.
     unsigned time_directly(const Block& block, unsigned first, unsigned end, const Cpu& cpu,
-                           EventTally& tally);
+                           SmallEventCounts& tally);
     void drain();
     u32 backlog() const { return state_ ? backlog_of(*state_) : pipeline_.backlog(); }
     u32 backlog_of(PipelineState state) const { return backlogs_[state]; }
@@ -67,7 +67,7 @@ public:
     }
 
     /// It is valid until clear().
-    Tally tally_of(FunctionId function, const EventTally& events) {
+    Tally tally_of(FunctionId function, const SmallEventCounts& events) {
         return Tally(strings_->tallies[number_of_tally(function, 0, events)]);
     }
 
@@ -91,7 +91,7 @@ private:
 
     u64 path_with_outcomes(const Cpu& cpu);
     const Transition& work_out(const Block& block, PipelineState from, u64 path, const Cpu& cpu);
-    u32 number_of_tally(FunctionId function, u32 emulations, const EventTally& events);
+    u32 number_of_tally(FunctionId function, u32 emulations, const SmallEventCounts& events);
     void load_pipeline();
     void check_room();
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "cores/isa/instruction.hpp"
+#include "cores/instruction/instruction.hpp"
 
 namespace pmusim {
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "cores/instruction/instruction.hpp"
 #include "cores/isa/cpu.hpp"
-#include "cores/isa/instruction.hpp"
 
 namespace pmusim {
 

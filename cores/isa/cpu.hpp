@@ -3,12 +3,12 @@
 #include <optional>
 
 #include "base/system_registers.hpp"
-#include "cores/isa/op.hpp"
+#include "cores/instruction/op.hpp"
 #include "cores/memory/data_port.hpp"
 
 namespace pmusim {
 
-class SystemArchitecture;
+class PrivilegedArchitecture;
 
 /// What happened in a block besides its results; with the pipeline's state on entry, it decides the timing.
 namespace path {
@@ -64,7 +64,7 @@ public:
     /// The line cannot change within a slice.
     bool irq_is_up = false;
     /// Null under the kernel model.
-    SystemArchitecture* system = nullptr;
+    PrivilegedArchitecture* system = nullptr;
 };
 
 }  // namespace pmusim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cores/memory/quiet_map.hpp"
+#include "cores/memory/fast_path_tlb.hpp"
 
 namespace pmusim {
 
@@ -18,7 +18,7 @@ DataCache::DataCache(const CoreTiming& timing, SharedMemory& shared, Random repl
       merge_buffer_({timing.merge_lines, timing.merge_lines}, merging),
       prefetcher_(timing.prefetch, timing.l1d.line_bytes),
       write_stream_(timing.write_stream_lines, timing.l1d.line_bytes),
-      granules_(shared.ram().size() >> QuietMap::granule_shift) {}
+      granules_(shared.ram().size() >> FastPathTlb::granule_shift) {}
 
 void DataCache::access(u64 address, u64 physical_address, unsigned size, Access access,
                        AccessOutcome& outcome) {
@@ -305,17 +305,17 @@ void DataCache::update_quiet(u64 tag, const Line* settled) {
         reads = !settled->is_prefetched;
         writes = reads && (write_policy_ == WritePolicy::write_through ? merges : settled->dirty);
     }
-    const u8 flags = (reads ? QuietMap::quiet_to_read : 0) |
-                     (writes && !write_stream_.watches(tag) ? QuietMap::quiet_to_write : 0);
+    const u8 flags = (reads ? FastPathTlb::quiet_to_read : 0) |
+                     (writes && !write_stream_.watches(tag) ? FastPathTlb::quiet_to_write : 0);
     set_quiet(tag, contention_.watches(tag) ? 0 : flags);
 }
 
 void DataCache::set_quiet(u64 tag, u8 flags) {
     ++changes_;
-    const u64 first = ((tag << line_shift_) - shared_.ram().base()) >> QuietMap::granule_shift;
+    const u64 first = ((tag << line_shift_) - shared_.ram().base()) >> FastPathTlb::granule_shift;
     u8* const granules = granules_.data() + first;
     // For the usual sizes of a line, this saves a call of memset.
-    if (const u64 count = bit(line_shift_ - QuietMap::granule_shift); count <= 2) {
+    if (const u64 count = bit(line_shift_ - FastPathTlb::granule_shift); count <= 2) {
         granules[0] = granules[count - 1] = flags;
     } else {
         std::fill_n(granules, count, flags);

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "base/zeroed_pages.hpp"
 #include "cores/memory/contention.hpp"
 #include "cores/memory/prefetcher.hpp"
 #include "cores/memory/shared_memory.hpp"
 #include "cores/memory/write_stream.hpp"
+#include "host/zeroed_pages.hpp"
 
 namespace pmusim {
 
 /// One core's level-1 data cache, coherent with those of the others: a line that is dirty here is in no
-/// other. It keeps the flags by which a QuietMap knows the accesses that would change nothing here.
+/// other. It keeps the flags by which a FastPathTlb knows the accesses that would change nothing here.
 class DataCache {
 public:
     DataCache(const CoreTiming& timing, SharedMemory& shared, Random replacement, Random merging);

@@ -4,10 +4,10 @@
 #include <optional>
 #include <span>
 
-#include "cores/isa/op.hpp"
+#include "cores/instruction/op.hpp"
 #include "cores/memory/block_outcomes.hpp"
+#include "cores/memory/fast_path_tlb.hpp"
 #include "cores/memory/maintenance.hpp"
-#include "cores/memory/quiet_map.hpp"
 
 namespace pmusim {
 
@@ -99,7 +99,7 @@ public:
         }
     }
 
-    /// Throws a page fault unless user mode could make the access. Only for a SystemArchitecture.
+    /// Throws a page fault unless user mode could make the access. Only for a PrivilegedArchitecture.
     void require_unprivileged(const Op& op, u64 address, unsigned size, Access access) const;
     /// For the line at `address`, in every data cache and, unless `to_unification`, the L2. It faults as
     /// `access` would. Its instruction is stateful.
@@ -161,7 +161,7 @@ private:
     MemorySystem& system_;
     AccessObserver* observer_ = nullptr;
     std::optional<u64> reservation_;
-    QuietMap quiet_;
+    FastPathTlb quiet_;
 };
 
 }  // namespace pmusim

@@ -8,9 +8,9 @@
 namespace pmusim {
 
 /// Something that keeps, in the host's memory, what it could work out again.
-class Forgetful {
+class EvictableCache {
 public:
-    virtual ~Forgetful() = default;
+    virtual ~EvictableCache() = default;
 
     virtual u64 remembered_bytes() const = 0;
     virtual void forget() = 0;
@@ -19,22 +19,22 @@ public:
 /// Bounds what all cores of a board remember together, so that one busy core may have it all.
 class HostMemoryBudget {
 public:
-    void add(Forgetful& member) { members_.push_back(&member); }
+    void add(EvictableCache& member) { members_.push_back(&member); }
     void set_limit(u64 bytes) { limit_ = bytes; }
 
     /// Every member must be at a point where it can forget.
     void enforce() const {
         u64 total = 0;
-        for (const Forgetful* member : members_) {
+        for (const EvictableCache* member : members_) {
             total += member->remembered_bytes();
         }
         if (total > limit_) {
-            (*std::ranges::max_element(members_, {}, &Forgetful::remembered_bytes))->forget();
+            (*std::ranges::max_element(members_, {}, &EvictableCache::remembered_bytes))->forget();
         }
     }
 
 private:
-    std::vector<Forgetful*> members_;
+    std::vector<EvictableCache*> members_;
     /// The least timing memos of eight cores take as much again.
     u64 limit_ = 40 << 20;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cores/memory/data_cache.hpp"
+#include "cores/memory/fast_path_tlb.hpp"
 #include "cores/memory/quiet_code.hpp"
-#include "cores/memory/quiet_map.hpp"
 #include "cores/memory/translation_cache.hpp"
 
 namespace pmusim {
@@ -57,8 +57,8 @@ public:
     u64 changes() const { return changes_ + l1d_.changes(); }
 
     /// Makes the map that this object will keep true. It must stay where it is, and be passed to attach().
-    QuietMap make_quiet_map() const { return {ram().unguarded_bytes(), l1d_.quiet_granules()}; }
-    void attach(QuietMap& quiet) { quiet_ = &quiet; }
+    FastPathTlb make_quiet_map() const { return {ram().unguarded_bytes(), l1d_.quiet_granules()}; }
+    void attach(FastPathTlb& quiet) { quiet_ = &quiet; }
     void forget_quiet_pages();
 
 private:
@@ -87,7 +87,7 @@ private:
     TagArray main_tlb_;
     TagArray l1i_;
     DataCache l1d_;
-    QuietMap* quiet_ = nullptr;
+    FastPathTlb* quiet_ = nullptr;
     QuietCode quiet_code_;
     TranslationCache translations_;
     u64 changes_ = 0;

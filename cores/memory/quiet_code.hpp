@@ -3,9 +3,9 @@
 #include <array>
 #include <cstring>
 
-#include "base/zeroed_pages.hpp"
+#include "cores/memory/fast_path_tlb.hpp"
 #include "cores/memory/physical_memory.hpp"
-#include "cores/memory/quiet_map.hpp"
+#include "host/zeroed_pages.hpp"
 
 namespace pmusim {
 
@@ -34,10 +34,10 @@ public:
     };
 
     /// A question reads the flags of this many bytes at once.
-    static constexpr unsigned longest_stretch = (sizeof(u64) - 1) * QuietMap::granule_size;
+    static constexpr unsigned longest_stretch = (sizeof(u64) - 1) * FastPathTlb::granule_size;
 
     explicit QuietCode(const PhysicalMemory& ram)
-        : ram_base_(ram.base()), granules_((ram.size() >> QuietMap::granule_shift) + sizeof(u64)) {
+        : ram_base_(ram.base()), granules_((ram.size() >> FastPathTlb::granule_shift) + sizeof(u64)) {
         pages_.fill(no_page);
     }
 
@@ -60,7 +60,7 @@ public:
     void forget_page(u64 address) { pages_[index_of(address)] = no_page; }
     void set_line(u64 physical_address, unsigned size, bool present) {
         std::memset(granules_.data() + granule_of(physical_address), present ? 1 : 0,
-                    size >> QuietMap::granule_shift);
+                    size >> FastPathTlb::granule_shift);
     }
 
 private:
@@ -75,7 +75,7 @@ private:
                key_ram_page.with((physical_page - ram_base_) >> page_shift);
     }
     u64 granule_of(u64 physical_address) const {
-        return (physical_address - ram_base_) >> QuietMap::granule_shift;
+        return (physical_address - ram_base_) >> FastPathTlb::granule_shift;
     }
 
     u64 ram_base_;

@@ -9,7 +9,8 @@ InOrderPipeline::InOrderPipeline(const CoreTiming& timing, const SharedMemoryTim
     }
 }
 
-void InOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) {
+void InOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome,
+                              SmallEventCounts& tally) {
     const WorkTiming& work = timing_.of(instruction.work);
     Waits waits;
     const Cycle start = wait_to_issue(instruction, outcome, waits);

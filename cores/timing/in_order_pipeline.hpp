@@ -12,7 +12,7 @@ class InOrderPipeline final : public Pipeline {
 public:
     InOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
-    void advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) override;
+    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) override;
     void drain() override;
     void save(Snapshot& snapshot) const override;
     void restore(const Snapshot& snapshot) override;

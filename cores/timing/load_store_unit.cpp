@@ -30,7 +30,7 @@ LoadStoreUnit::LoadStoreUnit(const CoreTiming& timing, const SharedMemoryTiming&
       store_buffer_free_(timing.store_buffers) {}
 
 LoadStoreUnit::Delays LoadStoreUnit::access(const Instruction& instruction, const Outcome& outcome,
-                                            Cycle start, EventTally& tally) {
+                                            Cycle start, SmallEventCounts& tally) {
     const MemoryUse& memory = instruction.memory;
     Delays delays;
     if (!outcome.data.is_plain_hit()) {

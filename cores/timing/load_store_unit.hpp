@@ -26,7 +26,8 @@ public:
     LoadStoreUnit(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
     /// Must see every instruction. One that makes no access has no delays.
-    Delays access(const Instruction& instruction, const Outcome& outcome, Cycle start, EventTally& tally);
+    Delays access(const Instruction& instruction, const Outcome& outcome, Cycle start,
+                  SmallEventCounts& tally);
     u32 translation_cycles(const AccessOutcome& access) const;
     /// With nothing overlapped.
     u32 fill_cycles(const AccessOutcome& access) const;

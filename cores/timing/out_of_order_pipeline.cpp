@@ -5,7 +5,8 @@ namespace pmusim {
 OutOfOrderPipeline::OutOfOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared)
     : timing_(timing), memory_(timing, shared), window_(timing.window) {}
 
-void OutOfOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) {
+void OutOfOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome,
+                                 SmallEventCounts& tally) {
     const WorkTiming& work = timing_.of(instruction.work);
     const Cycle dispatched = dispatch(instruction, outcome);
     const Needs needs = needs_of(instruction);
@@ -40,7 +41,7 @@ Cycle OutOfOrderPipeline::dispatch(const Instruction& instruction, const Outcome
 }
 
 void OutOfOrderPipeline::complete(const Instruction& instruction, const Outcome& outcome, Cycle done,
-                                  const LoadStoreUnit::Delays& delays, EventTally& tally) {
+                                  const LoadStoreUnit::Delays& delays, SmallEventCounts& tally) {
     const Stage before = completion_;
     completion_.wait_until(done);
     window_[oldest_] = completion_.pass(timing_.width);

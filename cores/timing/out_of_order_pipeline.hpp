@@ -10,7 +10,7 @@ class OutOfOrderPipeline final : public Pipeline {
 public:
     OutOfOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
-    void advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) override;
+    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) override;
     void drain() override;
     void save(Snapshot& snapshot) const override;
     void restore(const Snapshot& snapshot) override;
@@ -20,7 +20,7 @@ public:
 private:
     Cycle dispatch(const Instruction& instruction, const Outcome& outcome);
     void complete(const Instruction& instruction, const Outcome& outcome, Cycle done,
-                  const LoadStoreUnit::Delays& delays, EventTally& tally);
+                  const LoadStoreUnit::Delays& delays, SmallEventCounts& tally);
 
     CoreTiming timing_;
     LoadStoreUnit memory_;

@@ -29,7 +29,7 @@ std::optional<Event> event_of(Work work) {
 }
 
 void tally_fetch(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
-                 EventTally& tally) {
+                 SmallEventCounts& tally) {
     // The cache is read for each aligned group of bytes, and again wherever a branch lands.
     const u64 end = instruction.location.pc + instruction.size;
     const bool leaves_group = end / timing.fetch_bytes != instruction.location.pc / timing.fetch_bytes;
@@ -40,7 +40,7 @@ void tally_fetch(const Instruction& instruction, const Outcome& outcome, const C
 }
 
 void tally_transfer(const MemoryUse& memory, const AccessOutcome& access, const CoreTiming& timing,
-                    EventTally& tally) {
+                    SmallEventCounts& tally) {
     const bool is_load = memory.kind == MemoryUse::Kind::load;
     ++tally[is_load ? Event::loads : Event::stores];
     tally[memory.multiple ? Event::l1d_multiple_beats : Event::l1d_single_transfers] +=
@@ -50,7 +50,7 @@ void tally_transfer(const MemoryUse& memory, const AccessOutcome& access, const 
     }
 }
 
-void tally_misses(const MemoryUse& memory, const AccessOutcome& access, EventTally& tally) {
+void tally_misses(const MemoryUse& memory, const AccessOutcome& access, SmallEventCounts& tally) {
     const bool is_store = memory.kind == MemoryUse::Kind::store;
     tally[Event::l1d_unaligned_splits] += access.alignment == AccessOutcome::Alignment::split ? 1 : 0;
     tally[is_store ? Event::l1d_store_refills : Event::l1d_load_refills] += access.l1_refills;
@@ -64,7 +64,8 @@ void tally_misses(const MemoryUse& memory, const AccessOutcome& access, EventTal
     tally[Event::dtlb_walks] += access.walks;
 }
 
-void tally_branch(const Branch& branch, const Outcome& outcome, const CoreTiming& timing, EventTally& tally) {
+void tally_branch(const Branch& branch, const Outcome& outcome, const CoreTiming& timing,
+                  SmallEventCounts& tally) {
     const auto count_if = [&](Event event, bool happened) { tally[event] += happened ? 1 : 0; };
     const bool is_return = branch.kind == Branch::Kind::function_return;
     ++tally[Event::branches];
@@ -113,7 +114,7 @@ u32 beats_of(const MemoryUse& memory, const CoreTiming& timing) {
 }
 
 void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
-                  EventTally& tally) {
+                  SmallEventCounts& tally) {
     tally_fetch(instruction, outcome, timing, tally);
     if (outcome.skipped && instruction.annulled_when_skipped) {
         return;
@@ -143,7 +144,7 @@ void tally_events(const Instruction& instruction, const Outcome& outcome, const 
     }
 }
 
-void tally_l2_events(const Outcome& outcome, EventTally& tally) {
+void tally_l2_events(const Outcome& outcome, SmallEventCounts& tally) {
     for (const AccessOutcome& access : {outcome.fetch, outcome.data}) {
         if (access.is_plain_hit()) {
             continue;
@@ -172,8 +173,8 @@ Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing) 
     return worst;
 }
 
-EventTally most_events(const Instruction& instruction, const Outcome& worst, const CoreTiming& timing) {
-    EventTally most;
+SmallEventCounts most_events(const Instruction& instruction, const Outcome& worst, const CoreTiming& timing) {
+    SmallEventCounts most;
     tally_events(instruction, worst, timing, most);
     tally_l2_events(worst, most);
     // These are the ones that a bad outcome lowers, or that the pipeline counts by instruction.

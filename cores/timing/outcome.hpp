@@ -15,7 +15,7 @@ struct Outcome {
 };
 
 /// The events of a few instructions.
-using EventTally = EventArray<u32>;
+using SmallEventCounts = EventArray<u32>;
 
 /// The events that count time, which the pipeline supplies. None grows faster than cycles do.
 inline constexpr EventSet time_events =
@@ -29,15 +29,15 @@ u32 beats_of(const MemoryUse& memory, const CoreTiming& timing);
 
 /// Adds every event that does not depend on the pipeline's state, but those of the L2.
 void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
-                  EventTally& tally);
+                  SmallEventCounts& tally);
 
-void tally_l2_events(const Outcome& outcome, EventTally& tally);
+void tally_l2_events(const Outcome& outcome, SmallEventCounts& tally);
 
 /// Everything goes wrong that can.
 Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing);
 
 /// For each event but the `time_events`, a number that the instruction cannot exceed with an outcome that is
 /// no worse than `worst`.
-EventTally most_events(const Instruction& instruction, const Outcome& worst, const CoreTiming& timing);
+SmallEventCounts most_events(const Instruction& instruction, const Outcome& worst, const CoreTiming& timing);
 
 }  // namespace pmusim

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cores/isa/instruction.hpp"
+#include "cores/instruction/instruction.hpp"
 
 namespace pmusim {
 

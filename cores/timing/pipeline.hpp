@@ -17,7 +17,7 @@ public:
 
     /// Adds the cycles by which the instruction completes after the one before it, and what they were spent
     /// on.
-    virtual void advance(const Instruction& instruction, const Outcome& outcome, EventTally& tally) = 0;
+    virtual void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) = 0;
     /// Forgets all work in flight, as an exception does.
     virtual void drain() = 0;
 

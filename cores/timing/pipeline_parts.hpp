@@ -73,7 +73,7 @@ struct Stage {
 /// Counts the cycles that one instruction moved a stage on, and shares out the empty ones among their causes.
 class CycleAccount {
 public:
-    CycleAccount(const Stage& before, const Stage& after, EventTally& tally) : tally_(tally) {
+    CycleAccount(const Stage& before, const Stage& after, SmallEventCounts& tally) : tally_(tally) {
         const Cycle elapsed = after.cycle - before.cycle;
         if (elapsed == 0) {
             tally[Event::dual_issue_cycles] += after.used == 2 ? 1 : 0;
@@ -93,7 +93,7 @@ public:
     }
 
 private:
-    EventTally& tally_;
+    SmallEventCounts& tally_;
     Cycle unexplained_ = 0;
 };
 

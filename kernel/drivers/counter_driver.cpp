@@ -101,8 +101,8 @@ void CounterDriver::start(CpuServices& cpu, PerfEvent& event) {
     const i64 left = event.period_left;
     renew_period(event);
     load(cpu.processor(), event);
-    EventProbe probe(cpu, event);
-    probe.loaded(left, EventProbe::Outcome::restart);
+    EventTracer probe(cpu, event);
+    probe.loaded(left, EventTracer::Outcome::restart);
     enable(cpu.processor(), event);
     probe.set_pmu_paused(counters_[cpu.processor().index()].paused);
     probe.set_running(true);
@@ -111,7 +111,7 @@ void CounterDriver::start(CpuServices& cpu, PerfEvent& event) {
 void CounterDriver::stop(CpuServices& cpu, PerfEvent& event) {
     if (!event.stopped) {
         disable(cpu.processor(), event);
-        EventProbe(cpu, event).set_running(false);
+        EventTracer(cpu, event).set_running(false);
         update(cpu, event, false);
         event.stopped = true;
     }
@@ -123,7 +123,7 @@ void CounterDriver::read(CpuServices& cpu, PerfEvent& event) {
 
 void CounterDriver::update(CpuServices& cpu, PerfEvent& event, bool flagged_overflow) {
     const u64 growth = read_growth(cpu.processor(), event, flagged_overflow);
-    EventProbe(cpu, event).read(static_cast<i64>(growth), flagged_overflow);
+    EventTracer(cpu, event).read(static_cast<i64>(growth), flagged_overflow);
     event.count += growth;
     event.period_left = static_cast<i64>(static_cast<u64>(event.period_left) - growth);
 }
@@ -135,8 +135,8 @@ void CounterDriver::service(CpuServices& cpu, PerfEvent& event, OverflowHandler&
     const bool period_ended = renew_period(event);
     event.note_overflow(cpu.processor());
     load(cpu.processor(), event);
-    EventProbe probe(cpu, event);
-    probe.loaded(left, EventProbe::Outcome::sample);
+    EventTracer probe(cpu, event);
+    probe.loaded(left, EventTracer::Outcome::sample);
     if (period_ended && !handler.overflowed(cpu, event, finished_period)) {
         disable(cpu.processor(), event);
         probe.set_running(false);
@@ -148,7 +148,7 @@ void CounterDriver::note_paused(CpuServices& cpu, bool paused) {
     counters.paused = paused;
     for_each_bit(counters.used, [&](unsigned counter) {
         if (PerfEvent* event = counters.events[counter]) {
-            EventProbe(cpu, *event).set_pmu_paused(paused);
+            EventTracer(cpu, *event).set_pmu_paused(paused);
         }
     });
 }

@@ -3,9 +3,9 @@
 #include <array>
 #include <deque>
 
+#include "kernel/common/platform.hpp"
+#include "kernel/common/settings.hpp"
 #include "kernel/perf/event_driver.hpp"
-#include "kernel/platform.hpp"
-#include "kernel/settings.hpp"
 
 namespace pmusim {
 

@@ -2,7 +2,7 @@
 
 #include "cores/processor.hpp"
 #include "interrupts/cti_registers.hpp"
-#include "kernel/platform.hpp"
+#include "kernel/common/platform.hpp"
 
 namespace pmusim {
 

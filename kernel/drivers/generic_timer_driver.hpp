@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interrupts/generic_timer_registers.hpp"
+#include "devices/timers/generic_timer_registers.hpp"
 #include "kernel/drivers/timer_driver.hpp"
 
 namespace pmusim {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernel/common/platform.hpp"
 #include "kernel/irq/interrupt_controller.hpp"
-#include "kernel/platform.hpp"
 
 namespace pmusim {
 

@@ -2,9 +2,9 @@
 
 #include "interrupts/mailbox_registers.hpp"
 #include "interrupts/mips_cp0_registers.hpp"
+#include "kernel/common/platform.hpp"
 #include "kernel/drivers/timer_driver.hpp"
 #include "kernel/irq/interrupt_controller.hpp"
-#include "kernel/platform.hpp"
 
 namespace pmusim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interrupts/omap_gp_timer_registers.hpp"
+#include "devices/timers/omap_gp_timer_registers.hpp"
 #include "kernel/drivers/timer_driver.hpp"
 
 namespace pmusim {

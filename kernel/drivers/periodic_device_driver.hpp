@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cores/processor.hpp"
-#include "interrupts/periodic_device_registers.hpp"
+#include "devices/periodic_device_registers.hpp"
 
 namespace pmusim {
 

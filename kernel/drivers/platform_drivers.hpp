@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "kernel/common/platform.hpp"
 #include "kernel/irq/interrupt_controller.hpp"
-#include "kernel/platform.hpp"
 #include "kernel/time/event_timer.hpp"
 
 namespace pmusim {

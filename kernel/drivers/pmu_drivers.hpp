@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "kernel/common/platform.hpp"
+#include "kernel/common/settings.hpp"
 #include "kernel/perf/event_driver.hpp"
-#include "kernel/platform.hpp"
-#include "kernel/settings.hpp"
 
 namespace pmusim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interrupts/private_timer_registers.hpp"
+#include "devices/timers/private_timer_registers.hpp"
 #include "kernel/drivers/timer_driver.hpp"
 
 namespace pmusim {

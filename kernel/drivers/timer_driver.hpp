@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/platform.hpp"
+#include "kernel/common/platform.hpp"
 #include "kernel/time/event_timer.hpp"
 
 namespace pmusim {

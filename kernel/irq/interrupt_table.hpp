@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/journal.hpp"
-#include "kernel/cpu_services.hpp"
+#include "kernel/common/cpu_services.hpp"
+#include "kernel/common/journal.hpp"
 #include "kernel/irq/interrupt_controller.hpp"
 
 namespace pmusim {

@@ -47,7 +47,7 @@ void ContextTruth::tell_presence(Basis basis, bool present) const {
         const Basis own = event.attributes.frequency != 0 ? Basis::time : Basis::count;
         const bool stands_still = own == Basis::time && event.group->failed;
         if (own == basis) {
-            EventProbe(cpu_, event).set_present(present && is_owed_truth(event) && !stands_still);
+            EventTracer(cpu_, event).set_present(present && is_owed_truth(event) && !stands_still);
         }
     });
 }

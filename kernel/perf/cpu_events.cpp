@@ -269,16 +269,16 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
             pmu_is_closed = !is_pinned || settings_.pinned_failure_closes_pmu;
         }
         for (PerfEvent* event : members) {
-            EventProbe(cpu, *event).set_unsupported(!is_supported);
+            EventTracer(cpu, *event).set_unsupported(!is_supported);
             if (!is_supported || is_crowded_out) {
-                EventProbe(cpu, *event).set_crowded_out(is_crowded_out);
+                EventTracer(cpu, *event).set_crowded_out(is_crowded_out);
                 continue;
             }
             if (settings_.schedule_unthrottles) {
                 sampler_.unthrottle(cpu, *event);
             }
             event->active = true;
-            EventProbe(cpu, *event).set_crowded_out(false);
+            EventTracer(cpu, *event).set_crowded_out(false);
             cpu.run(Routine::perf_counter, event->driver == &pmu_ ? 1 : 0);
             event->driver->add(cpu, *event);
             active_.push_back(event);

@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "kernel/cpu_services.hpp"
+#include "kernel/common/cpu_services.hpp"
 
 namespace pmusim {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/perf_tally.hpp"
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
+#include "kernel/common/perf_reading.hpp"
 
 namespace pmusim {
 
@@ -29,7 +29,7 @@ constexpr u64 event_id(u32 index, unsigned cpu, unsigned cpu_count) {
 }
 
 /// What the tool reads for one requested event.
-struct EventReading : PerfTally {
+struct EventReading : PerfReading {
     /// Why the kernel would not open it.
     std::optional<std::string> refusal;
 

@@ -62,8 +62,8 @@ void leave_group(PerfEvent& event) {
 
 }  // namespace
 
-PerfTally tally_of(const PerfEvent& event) {
-    PerfTally tally = event.tally();
+PerfReading tally_of(const PerfEvent& event) {
+    PerfReading tally = event.tally();
     tally.add(event.of_ended_copies);
     for (const std::shared_ptr<PerfEvent>& copy : event.copies) {
         tally.add(copy->tally());

@@ -123,6 +123,6 @@ private:
 };
 
 /// Of an event and all its copies, as of the last time that each was brought up to date.
-PerfTally tally_of(const PerfEvent& event);
+PerfReading tally_of(const PerfEvent& event);
 
 }  // namespace pmusim

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "base/journal.hpp"
-#include "cores/probe/probe.hpp"
-#include "kernel/cpu_services.hpp"
-#include "kernel/perf/event_attributes.hpp"
-#include "kernel/perf/event_probe.hpp"
+#include "cores/profile/instrumentation.hpp"
+#include "kernel/common/cpu_services.hpp"
+#include "kernel/common/event_attributes.hpp"
+#include "kernel/common/journal.hpp"
+#include "kernel/perf/event_tracer.hpp"
 
 namespace pmusim {
 
@@ -48,7 +48,7 @@ struct PerfEvent {
     PerfEvent* original = nullptr;
     std::vector<std::shared_ptr<PerfEvent>> copies;
     /// What the copies of tasks that have ended came to.
-    PerfTally of_ended_copies;
+    PerfReading of_ended_copies;
 
     /// No task may inherit it while its copies are being taken away.
     bool closing = false;
@@ -90,9 +90,9 @@ struct PerfEvent {
     u64 fault_address = 0;
     /// The truth about the overflow that ended the latest period. For reports only.
     std::optional<Overflow> overflow;
-    EventProbe::Memory probed;
+    EventTracer::Memory probed;
 
-    PerfTally tally() const { return {count, time_enabled, time_running, true_count}; }
+    PerfReading tally() const { return {count, time_enabled, time_running, true_count}; }
     void tell(CpuServices& cpu, const Record& record) const {
         if (journal != nullptr) {
             journal->write(cpu.processor().now(), record);

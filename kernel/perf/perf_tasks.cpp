@@ -187,7 +187,7 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
     context->for_each_event([&](PerfEvent& event) { events.push_back(&event); });
     context->lists = {};
     for (PerfEvent* event : events) {
-        EventProbe(cpu, *event).close();
+        EventTracer(cpu, *event).close();
         event->group->context.reset();
         EventOutput* output = event->output;
         if (PerfEvent* original = event->original) {

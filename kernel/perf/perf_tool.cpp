@@ -149,8 +149,8 @@ void PerfTool::end_interval(Picoseconds now) {
     record::Interval interval{elapsed, elapsed - std::exchange(last_interval_, elapsed)};
     for (u32 index = 0; index < requests_.size(); ++index) {
         Request& request = requests_[index];
-        const PerfTally tally = read(index);
-        const PerfTally growth = tally.since(std::exchange(request.at_last_interval, tally));
+        const PerfReading tally = read(index);
+        const PerfReading growth = tally.since(std::exchange(request.at_last_interval, tally));
         interval.growth.push_back(request.refusal ? std::nullopt : std::optional(growth));
     }
     journal_.write(now, interval);
@@ -210,11 +210,11 @@ bool PerfTool::is_readable(u32 index) const {
     return !requests_[measurement_.events[index].leader].lacks_member;
 }
 
-PerfTally PerfTool::read(u32 index) const {
+PerfReading PerfTool::read(u32 index) const {
     const Request& request = requests_[index];
-    PerfTally sum;
+    PerfReading sum;
     for (const PerfEvent& event : request.events) {
-        PerfTally tally = tally_of(event);
+        PerfReading tally = tally_of(event);
         // Linux does not open a hardware event on a CPU that has no PMU, so only the truth is kept there.
         const std::optional<unsigned> cpu = event.group->cpu;
         if (!measurement_.cpus.empty() && event.group->needs_pmu && cpu && !core_.has_pmu(*cpu)) {

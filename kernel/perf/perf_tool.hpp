@@ -31,7 +31,7 @@ private:
         std::optional<Refusal> refusal;
         /// The event leads a group of which a member was refused.
         bool lacks_member = false;
-        PerfTally at_last_interval;
+        PerfReading at_last_interval;
     };
 
     bool write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) override;
@@ -41,7 +41,7 @@ private:
     std::vector<EventTarget> targets(TaskId command) const;
     std::optional<Refusal> open(CpuServices& cpu, u32 index, const std::vector<EventTarget>& targets);
     bool is_readable(u32 index) const;
-    PerfTally read(u32 index) const;
+    PerfReading read(u32 index) const;
     void await_interval(CpuServices& cpu, Nanoseconds deadline);
     void end_interval(Picoseconds now);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/settings.hpp"
+#include "kernel/common/settings.hpp"
 
 namespace pmusim {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/journal.hpp"
+#include "kernel/common/journal.hpp"
 
 namespace pmusim {
 

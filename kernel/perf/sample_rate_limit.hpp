@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/journal.hpp"
-#include "kernel/settings.hpp"
+#include "kernel/common/journal.hpp"
+#include "kernel/common/settings.hpp"
 
 namespace pmusim {
 

@@ -60,7 +60,7 @@ bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const 
         const Nanoseconds now = cpu.perf_clock();
         const Nanoseconds interval = now - event.time_of_overflow;
         event.time_of_overflow = now;
-        EventProbe(cpu, event).observed_rate(false);
+        EventTracer(cpu, event).observed_rate(false);
         // The driver has reloaded already, so the older kernels set the new period against the time that the
         // old one took.
         const bool uses_loaded = settings_.overflow_estimate == PerfSettings::OverflowEstimate::loaded_period;
@@ -152,7 +152,7 @@ void Sampler::tick_event(CpuServices& cpu, PerfEvent& event) {
     }
     const auto events = static_cast<i64>(event.count - event.count_at_tick);
     event.count_at_tick = event.count;
-    EventProbe(cpu, event).observed_rate(true);
+    EventTracer(cpu, event).observed_rate(true);
     // The time since the last tick is assumed, not measured: a late or missing tick makes the rate look
     // higher.
     if (events > 0) {

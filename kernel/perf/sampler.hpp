@@ -2,11 +2,11 @@
 
 #include <vector>
 
+#include "kernel/common/settings.hpp"
+#include "kernel/common/task_observer.hpp"
 #include "kernel/perf/event_driver.hpp"
 #include "kernel/perf/sample_rate_limit.hpp"
-#include "kernel/process/task_observer.hpp"
 #include "kernel/profile/profiler.hpp"
-#include "kernel/settings.hpp"
 
 namespace pmusim {
 

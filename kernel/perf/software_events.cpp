@@ -61,9 +61,9 @@ void SoftwareEvents::start(CpuServices& cpu, PerfEvent& event) {
             arm(cpu, event, event.period_left < 0 ? shortest_clock_period : event.period_left);
         }
     }
-    EventProbe probe(cpu, event);
+    EventTracer probe(cpu, event);
     if (event.attributes.samples()) {
-        probe.loaded(static_cast<i64>(event.period), EventProbe::Outcome::restart);
+        probe.loaded(static_cast<i64>(event.period), EventTracer::Outcome::restart);
     }
     probe.set_running(true);
 }
@@ -71,7 +71,7 @@ void SoftwareEvents::start(CpuServices& cpu, PerfEvent& event) {
 void SoftwareEvents::stop(CpuServices& cpu, PerfEvent& event) {
     read(cpu, event);
     event.stopped = true;
-    EventProbe(cpu, event).set_running(false);
+    EventTracer(cpu, event).set_running(false);
     if (event.timer) {
         cpu.cancel_timer(*std::exchange(event.timer, std::nullopt));
     }
@@ -88,7 +88,7 @@ void SoftwareEvents::read(CpuServices& cpu, PerfEvent& event) {
     event.count += elapsed;
     if (!event.stopped) {
         event.period_left -= static_cast<i64>(elapsed);
-        EventProbe(cpu, event).read(static_cast<i64>(elapsed), false);
+        EventTracer(cpu, event).read(static_cast<i64>(elapsed), false);
     }
 }
 
@@ -104,7 +104,8 @@ void SoftwareEvents::expire(CpuServices& cpu, PerfEvent& event) {
     const bool is_idle = sampler_.task(cpu) == TaskId{};
     const bool wanted =
         event.attributes.levels.has(cpu.interrupted().level) && !(is_idle && event.attributes.exclude_idle);
-    EventProbe(cpu, event).loaded(left, wanted ? EventProbe::Outcome::sample : EventProbe::Outcome::excluded);
+    EventTracer(cpu, event)
+        .loaded(left, wanted ? EventTracer::Outcome::sample : EventTracer::Outcome::excluded);
     if (wanted && !sampler_.overflowed(cpu, event, event.period)) {
         stop(cpu, event);
         return;
@@ -137,7 +138,7 @@ void SoftwareEvents::happened(CpuServices& cpu, SoftwareEvent what, const Interr
             continue;
         }
         ++event->count;
-        EventProbe(cpu, *event).read(1, true);
+        EventTracer(cpu, *event).read(1, true);
         event->fault_address = fault_address;
         if (event->attributes.samples()) {
             count_down(cpu, *event, where);
@@ -155,7 +156,7 @@ void SoftwareEvents::count_down(CpuServices& cpu, PerfEvent& event, const Interr
         event.last_period = std::exchange(event.queued_period, event.period);
         event.period_left = static_cast<i64>(event.last_period);
     }
-    EventProbe(cpu, event).loaded(left, EventProbe::Outcome::sample);
+    EventTracer(cpu, event).loaded(left, EventTracer::Outcome::sample);
     if (left <= 0 && !sampler_.occurred(cpu, event, samples_each ? 1 : event.last_period, where)) {
         stop(cpu, event);
     }

@@ -5,7 +5,7 @@
 #include "cores/isa/arm32/state.hpp"
 #include "cores/isa/arm64/state.hpp"
 #include "cores/isa/mips/state.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/file_snapshots.hpp"
 
 namespace pmusim {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "cores/probe/probe.hpp"
+#include "cores/profile/instrumentation.hpp"
 #include "kernel/profile/function_table.hpp"
 
 namespace pmusim {

@@ -6,7 +6,7 @@
 #include <boost/core/demangle.hpp>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/file_snapshots.hpp"
 
 namespace pmusim {
 namespace {

@@ -3,10 +3,10 @@
 #include <map>
 #include <optional>
 
-#include "cores/probe/function_map.hpp"
-#include "kernel/kernel_symbol.hpp"
-#include "kernel/process/elf_file.hpp"
-#include "kernel/process/task_observer.hpp"
+#include "cores/profile/function_map.hpp"
+#include "host/elf_file.hpp"
+#include "kernel/common/kernel_symbol.hpp"
+#include "kernel/common/task_observer.hpp"
 #include "kernel/profile/true_profile.hpp"
 
 namespace pmusim {

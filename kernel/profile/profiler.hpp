@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/journal.hpp"
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
+#include "kernel/common/journal.hpp"
 #include "kernel/profile/followed_code.hpp"
-#include "kernel/profile/skid_tally.hpp"
+#include "kernel/profile/skid_histogram.hpp"
 
 namespace pmusim {
 
@@ -38,11 +38,11 @@ private:
         EventAttributes attributes;
         /// What the cores do not count themselves; the functions' names are not filled in.
         std::map<FunctionId, FunctionShare> shares;
-        SkidTally skid;
+        SkidHistogram skid;
     };
 
     struct CpuState {
-        Probe& probe;
+        Instrumentation& probe;
         /// While the events are enabled, the core's idle cycles up to then.
         std::optional<u64> idle_before;
     };

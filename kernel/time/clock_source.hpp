@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cores/processor.hpp"
-#include "kernel/platform.hpp"
+#include "kernel/common/platform.hpp"
 
 namespace pmusim {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "base/journal.hpp"
-#include "kernel/cpu_services.hpp"
-#include "kernel/settings.hpp"
+#include "kernel/common/cpu_services.hpp"
+#include "kernel/common/journal.hpp"
+#include "kernel/common/settings.hpp"
 
 namespace pmusim {
 

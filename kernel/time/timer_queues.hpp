@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "kernel/cpu_services.hpp"
+#include "kernel/common/cpu_services.hpp"
 #include "kernel/time/clock_source.hpp"
 #include "kernel/time/event_timer.hpp"
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "host/text_table.hpp"
 #include "sim/analysis/wording.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
@@ -47,7 +47,8 @@ bool overshoots(const WhatIf& what_if) {
 }
 
 /// A function's samples are back in their place only as far as the rerun has samples to show it.
-double recovered_in_profile(const Sign& sign, const RunDigest::Event& before, const RunDigest::Event& after) {
+double recovered_in_profile(const ObservedSymptom& sign, const RunDigest::Event& before,
+                            const RunDigest::Event& after) {
     const auto left = after.profile_errors.find(sign.function);
     const double error = left == after.profile_errors.end() ? 0 : left->second;
     const double shown =
@@ -71,7 +72,7 @@ std::string other_work_text(const RunWork& before, const RunWork& after) {
                        grouped(before.user_instructions), before.seconds);
 }
 
-std::string result_clause(const WhatIf& what_if, const Sign& sign) {
+std::string result_clause(const WhatIf& what_if, const ObservedSymptom& sign) {
     const EventFigures& event = what_if.rerun.event;
     if (what_if.measure == Measure::samples) {
         return fmt::format("{} of {} samples came", grouped(event.samples),
@@ -108,8 +109,8 @@ std::string shortfall_text(const WhatIf& what_if) {
 
 }  // namespace
 
-const Sign* RunDigest::sign_of(Symptom symptom) const {
-    const auto found = std::ranges::find(signs, symptom, &Sign::symptom);
+const ObservedSymptom* RunDigest::sign_of(Symptom symptom) const {
+    const auto found = std::ranges::find(signs, symptom, &ObservedSymptom::symptom);
     return found == signs.end() ? nullptr : &*found;
 }
 
@@ -140,8 +141,8 @@ bool is_same_work(const RunWork& one, const RunWork& other) {
            (same_instructions || same_time);
 }
 
-bool is_cured(const Sign& before, const RunDigest& after) {
-    const Sign* left = after.sign_of(before.symptom);
+bool is_cured(const ObservedSymptom& before, const RunDigest& after) {
+    const ObservedSymptom* left = after.sign_of(before.symptom);
     return left == nullptr || left->share < before.share / 2 || (left->share == 0 && !left->harmful);
 }
 
@@ -151,7 +152,7 @@ double recovered(Measure measure, const EventFigures& before, const EventFigures
     return std::clamp(in_amount, std::min(0.0, in_part), std::max(0.0, in_part));
 }
 
-WhatIf judge(const Sign& sign, const RunDigest& before, const RunDigest& after) {
+WhatIf judge(const ObservedSymptom& sign, const RunDigest& before, const RunDigest& after) {
     const RunDigest::Event& was = before.events[sign.event];
     const RunDigest::Event& is = after.events[sign.event];
     WhatIf what_if{.rerun = {.work = after.work, .event = is.figures},
@@ -173,7 +174,7 @@ WhatIf judge(const Sign& sign, const RunDigest& before, const RunDigest& after) 
     return what_if;
 }
 
-std::string what_if_text(const WhatIf& what_if, const Sign& sign, const Cause& cause) {
+std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& sign, const Cause& cause) {
     if (what_if.outcome == Outcome::other_work) {
         return fmt::format("With {}, the program did other work, so that run shows nothing: {}.",
                            what_if.rerun.change, other_work_text(what_if.baseline.work, what_if.rerun.work));

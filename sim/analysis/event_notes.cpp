@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "sim/analysis/sign.hpp"
+#include "host/text_table.hpp"
+#include "sim/analysis/observed_symptom.hpp"
 #include "sim/config/generic_events.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 
@@ -28,8 +28,8 @@ std::optional<EventNote> note_on_event(const RunPlan& plan, const RunResult& res
     }
 
     const std::string summary = fmt::format("Here {} counts {}.", request.name, event->meaning);
-    const std::string text = fmt::format("This kernel maps {} to event {:#04x}, which counts {}.", request.name,
-                                         event->code, event->meaning);
+    const std::string text = fmt::format("This kernel maps {} to event {:#04x}, which counts {}.",
+                                         request.name, event->code, event->meaning);
     if (counts == 0) {
         return EventNote{summary, fmt::format("{} The name stands for {}.", text, says),
                          result.events[index].true_count > 0};

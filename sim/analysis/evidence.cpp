@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "sim/analysis/sign.hpp"
+#include "host/text_table.hpp"
+#include "sim/analysis/observed_symptom.hpp"
 #include "sim/analysis/wording.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
@@ -31,7 +31,7 @@ Stretch harm_of(const Misreading& misreading) {
 /// Writes one sign's evidence.
 class EvidenceWriter {
 public:
-    EvidenceWriter(Sign& sign, const RunPlan& plan, const RunResult& result)
+    EvidenceWriter(ObservedSymptom& sign, const RunPlan& plan, const RunResult& result)
         : sign_(sign),
           plan_(plan),
           result_(result),
@@ -73,7 +73,7 @@ private:
     void tell_ring();
     void tell_event_rate();
 
-    Sign& sign_;
+    ObservedSymptom& sign_;
     const RunPlan& plan_;
     const RunResult& result_;
     const EventAttributes& attributes_;
@@ -336,7 +336,7 @@ void EvidenceWriter::write() {
 
 }  // namespace
 
-void add_evidence(Sign& sign, const RunPlan& plan, const RunResult& result) {
+void add_evidence(ObservedSymptom& sign, const RunPlan& plan, const RunResult& result) {
     EvidenceWriter(sign, plan, result).write();
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/journal.hpp"
+#include "kernel/common/journal.hpp"
 #include "sim/analysis/ledger.hpp"
 
 namespace pmusim {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/journal.hpp"
+#include "kernel/common/journal.hpp"
 #include "pmu/inspection.hpp"
 
 namespace pmusim {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "host/text_table.hpp"
 #include "sim/analysis/pmu_register_text.hpp"
 #include "sim/analysis/wording.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {

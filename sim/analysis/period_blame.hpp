@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/journal.hpp"
+#include "kernel/common/journal.hpp"
 #include "sim/analysis/ledger.hpp"
 #include "sim/analysis/stream_times.hpp"
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cores/engine/engine_kind.hpp"
+#include "kernel/common/process_model.hpp"
 #include "kernel/irq/interrupt_table.hpp"
 #include "kernel/perf/measurement.hpp"
-#include "kernel/process/process_model.hpp"
 #include "kernel/profile/true_profile.hpp"
 #include "sim/analysis/finding.hpp"
 #include "sim/analysis/kernel_health.hpp"
-#include "sim/analysis/record_tally.hpp"
+#include "sim/analysis/record_counter.hpp"
 #include "sim/analysis/units.hpp"
 #include "sim/config/machine.hpp"
 

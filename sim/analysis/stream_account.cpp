@@ -45,9 +45,9 @@ StreamAccount::StreamAccount(const EventAttributes& attributes, const Accounting
     }
 }
 
-void StreamAccount::advance(Picoseconds when, const record::Odometer& truth) {
+void StreamAccount::advance(Picoseconds when, const record::TrueTotals& truth) {
     const Picoseconds elapsed = when - std::exchange(now_, when);
-    const record::Odometer before = std::exchange(truth_, truth);
+    const record::TrueTotals before = std::exchange(truth_, truth);
     if (state_ == State::away) {
         times_.away += elapsed;
         return;

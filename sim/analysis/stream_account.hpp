@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
 #include "sim/analysis/period_blame.hpp"
 
 namespace pmusim {
@@ -76,7 +76,7 @@ private:
         u64 dropped = 0;
     };
 
-    void advance(Picoseconds when, const record::Odometer& truth);
+    void advance(Picoseconds when, const record::TrueTotals& truth);
     void book_time_off_counter(Loss loss, Picoseconds time, u64 events);
     void judge_interrupt(std::optional<u64> overflow_cycle);
     double wait_since_overflow(std::optional<u64> overflow_cycle) const;
@@ -103,7 +103,7 @@ private:
     u32 cpu_ = 0;
     Picoseconds now_ = 0;
     Picoseconds loaded_at_ = 0;
-    record::Odometer truth_;
+    record::TrueTotals truth_;
     StreamTimes times_;
     Period period_;
     /// Counted since the driver last read or wrote the counter.

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "base/journal.hpp"
+#include "kernel/common/journal.hpp"
 #include "sim/analysis/run.hpp"
 #include "sim/analysis/step_series.hpp"
 #include "sim/analysis/time_bins.hpp"
@@ -21,7 +21,7 @@ public:
     void receive(Picoseconds when, const Record& record) override;
     /// In true time since reset.
     Picoseconds start() const { return start_; }
-    /// Once, at the end. sim/output/page/data.js describes the result.
+    /// Once, at the end. sim/page/static/data.js describes the result.
     nlohmann::ordered_json finish(Picoseconds duration);
 
 private:

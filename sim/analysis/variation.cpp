@@ -34,8 +34,8 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
     return plan;
 }
 
-Variation with_retry(Variation variation, const Cause& cause, const Sign& sign, const RunPlan& plan,
-                     const RunResult& result) {
+Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& sign,
+                     const RunPlan& plan, const RunResult& result) {
     constexpr u64 slowdown = 10;
     constexpr u64 gentle_frequency = 500;
     // No simple fraction is near this.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/analysis/sign.hpp"
+#include "sim/analysis/observed_symptom.hpp"
 
 namespace pmusim {
 
@@ -26,8 +26,8 @@ struct Variation {
 RunPlan varied(RunPlan plan, const Variation& variation);
 
 /// Adds the change to the measurement that avoids the cause of `sign`, if there is one.
-Variation with_retry(Variation variation, const Cause& cause, const Sign& sign, const RunPlan& plan,
-                     const RunResult& result);
+Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& sign,
+                     const RunPlan& plan, const RunResult& result);
 
 /// As options for the command line.
 std::string change_text(const RunPlan& plan, const Variation& variation);

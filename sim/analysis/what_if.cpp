@@ -18,7 +18,7 @@ using Outcome = WhatIf::Outcome;
 
 /// The worst of those that the cause can give, if any does harm.
 const Sign* harm_by(const Cause& cause, const RunDigest& run) {
-    const auto found = std::ranges::find_if(run.signs, [&](const Sign& sign) {
+    const auto found = std::ranges::find_if(run.signs, [&](const ObservedSymptom& sign) {
         return sign.harmful && std::ranges::count(cause.symptoms, sign.symptom) > 0;
     });
     return found == run.signs.end() ? nullptr : &*found;
@@ -35,13 +35,13 @@ Variation reseeded(Variation variation, u64 seed_offset) {
 }
 
 /// How much nearer to what was due the event came in `after`, as a sign of the run `before`.
-Sign improvement(std::size_t event, const RunDigest& before, const RunDigest& after) {
+ObservedSymptom improvement(std::size_t event, const RunDigest& before, const RunDigest& after) {
     const EventFigures& was = before.events[event].figures;
     const EventFigures& is = after.events[event].figures;
     const bool samples = was.expected_samples > 0;
     const double due = samples ? was.expected_samples : static_cast<double>(was.true_count);
     const double got = samples ? static_cast<double>(was.samples) : static_cast<double>(was.count);
-    Sign sign{.event = event, .measure = samples ? Measure::samples : Measure::count};
+    ObservedSymptom sign{.event = event, .measure = samples ? Measure::samples : Measure::count};
     // A rerun that overshoots what was due has its own error, which counts against it.
     const double back = recovered(sign.measure, was, is);
     const double nearer = std::max(0.0, std::abs(due - got) - std::abs(due - got - back));
@@ -54,7 +54,7 @@ Sign improvement(std::size_t event, const RunDigest& before, const RunDigest& af
 }
 
 /// Names the entry of the ledger that holds most of what a fault cost.
-std::string moved_entry_text(const Sign& sign, const RunDigest& before, const RunDigest& after) {
+std::string moved_entry_text(const ObservedSymptom& sign, const RunDigest& before, const RunDigest& after) {
     const RunDigest::Event& was = before.events[sign.event];
     const RunDigest::Event& is = after.events[sign.event];
     if (sign.measure == Measure::count) {
@@ -90,7 +90,7 @@ public:
 private:
     /// A run that shows a sign, and a rerun that differs from it in one cause.
     struct Test {
-        const Sign* sign = nullptr;
+        const ObservedSymptom* sign = nullptr;
         Variation baseline;
         Variation rerun;
     };
@@ -128,7 +128,7 @@ private:
 
     /// A symptom of which the original run has no trace is the rerun's own affair, unless it would be
     /// any rerun's.
-    bool matters(const Sign& sign) const {
+    bool matters(const ObservedSymptom& sign) const {
         return sign.harmful && (sign.recurs || original().sign_of(sign.symptom) != nullptr);
     }
 
@@ -136,7 +136,7 @@ private:
     void test_faults();
     std::optional<Test> test_of(const Cause& suspect);
     void test_faults_without_signs();
-    bool holds_with_other_seeds(const Cause& fault, const Sign& sign);
+    bool holds_with_other_seeds(const Cause& fault, const ObservedSymptom& sign);
     void test_the_rest();
     Test retested_if_masked(const Cause& cause, const Test& test, const Variation& cured);
     WhatIf what_if(const Test& test);
@@ -157,7 +157,7 @@ private:
 void Inquiry::gather_faults() {
     for (std::size_t known = never; known != suspects_.size() && does_same_work(mending(suspects_));) {
         known = suspects_.size();
-        for (const Sign& sign : run(mending(suspects_)).signs) {
+        for (const ObservedSymptom& sign : run(mending(suspects_)).signs) {
             if (matters(sign)) {
                 std::ranges::copy_if(causes_of(sign.symptom, plan_.machine),
                                      std::inserter(suspects_, suspects_.end()), &Cause::is_fault);
@@ -210,7 +210,7 @@ std::optional<Inquiry::Test> Inquiry::test_of(const Cause& suspect) {
 void Inquiry::test_faults_without_signs() {
     // A difference of this size is worth telling of even if other seeds do not show it.
     constexpr double glaring_share = 0.25;
-    if (std::ranges::none_of(original().signs, &Sign::harmful)) {
+    if (std::ranges::none_of(original().signs, &ObservedSymptom::harmful)) {
         return;
     }
     std::vector<const Cause*> faults = faults_of(plan_.machine);
@@ -223,9 +223,9 @@ void Inquiry::test_faults_without_signs() {
 
     for (const Cause* fault : faults) {
         const Variation mended = mending({fault});
-        Sign worst;
+        ObservedSymptom worst;
         for (std::size_t event = 0; event < original().events.size(); ++event) {
-            const Sign sign = improvement(event, original(), run(mended));
+            const ObservedSymptom sign = improvement(event, original(), run(mended));
             worst = sign.harmful && sign.severity > worst.severity ? sign : worst;
         }
         if (!worst.harmful || !does_same_work(mended) || is_reported(*fault)) {
@@ -252,7 +252,7 @@ void Inquiry::test_faults_without_signs() {
 }
 
 /// Any change to a run sends its random draws another way, and that alone can bring samples back.
-bool Inquiry::holds_with_other_seeds(const Cause& fault, const Sign& sign) {
+bool Inquiry::holds_with_other_seeds(const Cause& fault, const ObservedSymptom& sign) {
     constexpr std::array<u64, 3> seed_offsets = {1, 2, 3};
     return std::ranges::all_of(seed_offsets, [&](u64 offset) {
         const Variation with = reseeded({}, offset);
@@ -266,7 +266,7 @@ void Inquiry::test_the_rest() {
     const Variation baseline = does_same_work(mending(guilty_)) ? mending(guilty_) : Variation{};
     std::vector<std::pair<const Cause*, Test>> tests;
     std::set<Variation> wanted;
-    for (const Sign& sign : run(baseline).signs) {
+    for (const ObservedSymptom& sign : run(baseline).signs) {
         const std::vector<const Cause*> causes = causes_of(sign.symptom, plan_.machine);
         const bool is_told = baseline == Variation{} && guilty_.contains(causes.front());
         if (matters(sign) && !is_told) {
@@ -305,7 +305,7 @@ WhatIf Inquiry::what_if(const Test& test) {
     result.baseline.change = change_text(plan_, test.baseline);
     result.rerun.change = change_text(plan_, test.rerun);
     // The finding is about the first run, so what that run booked must have come back too.
-    const Sign* as_it_was = original().sign_of(test.sign->symptom);
+    const ObservedSymptom* as_it_was = original().sign_of(test.sign->symptom);
     if (!does_same_work(test.rerun)) {
         result.outcome = Outcome::other_work;
     } else if (result.confirmed() && as_it_was != nullptr && as_it_was->harmful &&
@@ -320,7 +320,7 @@ void Inquiry::report(const Cause& cause, const Test& test) {
         return;
     }
     // What the original run shows is told as it showed it.
-    const Sign* as_it_was = original().sign_of(test.sign->symptom);
+    const ObservedSymptom* as_it_was = original().sign_of(test.sign->symptom);
     const bool is_hidden = as_it_was == nullptr || !as_it_was->harmful ||
                            as_it_was->event != test.sign->event || as_it_was->measure != test.sign->measure;
     // A cause that did this run no harm, and that no rerun can test, would be mere speculation.

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "host/text_table.hpp"
 #include "sim/analysis/event_notes.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {

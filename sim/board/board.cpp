@@ -2,21 +2,21 @@
 
 #include <fmt/format.h>
 
-#include "interrupts/dual_timer.hpp"
-#include "interrupts/free_running_counter.hpp"
-#include "interrupts/generic_timer.hpp"
+#include "devices/periodic_device.hpp"
+#include "devices/serial/pl011.hpp"
+#include "devices/serial/uart16550.hpp"
+#include "devices/snoop_control_unit.hpp"
+#include "devices/timers/dual_timer.hpp"
+#include "devices/timers/free_running_counter.hpp"
+#include "devices/timers/generic_timer.hpp"
+#include "devices/timers/global_timer.hpp"
+#include "devices/timers/omap_gp_timer.hpp"
+#include "devices/timers/private_timer.hpp"
 #include "interrupts/gic.hpp"
-#include "interrupts/global_timer.hpp"
 #include "interrupts/mailbox.hpp"
 #include "interrupts/mips_cp0.hpp"
-#include "interrupts/omap_gp_timer.hpp"
 #include "interrupts/omap_intc.hpp"
 #include "interrupts/or_gate.hpp"
-#include "interrupts/periodic_device.hpp"
-#include "interrupts/pl011.hpp"
-#include "interrupts/private_timer.hpp"
-#include "interrupts/snoop_control_unit.hpp"
-#include "interrupts/uart16550.hpp"
 #include "sim/board/pmu_factory.hpp"
 
 namespace pmusim {

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "cores/core.hpp"
+#include "devices/bus.hpp"
+#include "devices/power_domain.hpp"
+#include "devices/ram.hpp"
 #include "interrupts/cti.hpp"
-#include "interrupts/power_domain.hpp"
 #include "sim/board/boot_devices.hpp"
-#include "sim/board/bus.hpp"
-#include "sim/board/ram.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {

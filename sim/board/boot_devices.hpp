@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/clock.hpp"
-#include "kernel/platform.hpp"
+#include "kernel/common/platform.hpp"
 
 namespace pmusim {
 

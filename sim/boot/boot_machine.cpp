@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "interrupts/snoop_control_unit.hpp"
+#include "devices/snoop_control_unit.hpp"
 #include "sim/boot/boot_plan.hpp"
 
 namespace pmusim {

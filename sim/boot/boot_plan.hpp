@@ -5,7 +5,7 @@
 
 #include "base/events.hpp"
 #include "cores/engine/engine_kind.hpp"
-#include "cores/system/services.hpp"
+#include "cores/privileged/services.hpp"
 #include "sim/board/boot_devices.hpp"
 #include "sim/config/machine.hpp"
 

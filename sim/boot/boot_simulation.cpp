@@ -5,12 +5,12 @@
 #include <deque>
 
 #include "sim/board/board.hpp"
-#include "sim/board/board_probe.hpp"
-#include "sim/board/run_debugger.hpp"
+#include "sim/board/board_monitor.hpp"
 #include "sim/boot/bus_fault_log.hpp"
 #include "sim/boot/console.hpp"
+#include "sim/boot/privileged_factory.hpp"
 #include "sim/boot/psci.hpp"
-#include "sim/boot/system_factory.hpp"
+#include "sim/run/run_debugger.hpp"
 
 namespace pmusim {
 namespace {
@@ -31,12 +31,12 @@ void load(PhysicalMemory& memory, const Chunk& chunk) {
     }
 }
 
-u64 instructions_of(const SystemCore& core) {
+u64 instructions_of(const PrivilegedCore& core) {
     return core.core().totals().sum(set_of(Event::instructions));
 }
 
 /// A board with an image on it, and the firmware beneath that.
-class BootSimulation final : public sc_core::sc_module, private SystemPlatform, private PowerController {
+class BootSimulation final : public sc_core::sc_module, private PrivilegedPlatform, private PowerController {
 public:
     BootSimulation(const sc_core::sc_module_name& name, const BootPlan& plan, const RunHooks& hooks)
         : sc_module(name),
@@ -47,7 +47,7 @@ public:
           bus_faults_(plan.machine.board.cpus, [this](const std::string& message) { notify(message); }) {
         board_.shared_memory().host_memory().set_limit(host_memory_for_code);
         for (Core* core : board_.cores()) {
-            SystemPlatform& platform = *this;
+            PrivilegedPlatform& platform = *this;
             cores_.push_back(
                 &own_cores_.emplace_back(*core, platform, system_factory(plan.machine, core->index())));
         }
@@ -188,7 +188,7 @@ private:
 
     // With a time limit, that is still what ends the run.
     void note_endless_sleep() {
-        result_.hang = std::ranges::any_of(cores_, &SystemCore::is_on)
+        result_.hang = std::ranges::any_of(cores_, &PrivilegedCore::is_on)
                            ? "every core waits for an interrupt that cannot come"
                            : "every core has been switched off";
         result_.hang += "; PSCI's SYSTEM_OFF is what ends a run";
@@ -206,15 +206,15 @@ private:
     }
 
     /// On that core's thread. It does not return.
-    void end_from(SystemCore& core, Ending ending, int status) {
+    void end_from(PrivilegedCore& core, Ending ending, int status) {
         end(ending, status);
         sc_core::sc_pause();
         core.core().halt();
     }
 
-    std::span<SystemCore* const> system_cores() override { return cores_; }
+    std::span<PrivilegedCore* const> system_cores() override { return cores_; }
 
-    bool call_firmware(SystemCore& caller, Conduit conduit) override {
+    bool call_firmware(PrivilegedCore& caller, Conduit conduit) override {
         if (conduit != plan_.machine.conduit) {
             return false;
         }
@@ -241,12 +241,12 @@ private:
         return true;
     }
 
-    void note_exception(const SystemCore& core, u64 pc, std::optional<Event> /*cause*/) override {
+    void note_exception(const PrivilegedCore& core, u64 pc, std::optional<Event> /*cause*/) override {
         bus_faults_.note_exception(core.core().index(), pc, instructions_of(core));
     }
 
     void note_bus_fault(const BusFault& fault) override {
-        SystemCore& core = *cores_[fault.core];
+        PrivilegedCore& core = *cores_[fault.core];
         if (const std::optional<std::string> dead_end = bus_faults_.note(fault, instructions_of(core))) {
             result_.hang = *dead_end;
             end_from(core, Ending::hang, failure_status);
@@ -265,9 +265,9 @@ private:
     const BootPlan& plan_;
     const RunHooks& hooks_;
     Board board_;
-    BoardProbe probe_;
-    std::deque<SystemCore> own_cores_;
-    std::vector<SystemCore*> cores_;
+    BoardMonitor probe_;
+    std::deque<PrivilegedCore> own_cores_;
+    std::vector<PrivilegedCore*> cores_;
     std::optional<Console> console_;
     BusFaultLog bus_faults_;
     Alarm end_of_stretch_;

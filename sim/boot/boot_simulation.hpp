@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/board/simulation.hpp"
 #include "sim/boot/boot_plan.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cores/system/system_core.hpp"
+#include "cores/privileged_core.hpp"
 
 namespace pmusim {
 

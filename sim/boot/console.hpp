@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interrupts/uart.hpp"
+#include "devices/serial/uart.hpp"
 #include "sim/boot/host_input.hpp"
 
 namespace pmusim {

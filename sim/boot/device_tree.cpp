@@ -4,14 +4,14 @@
 
 #include <fmt/format.h>
 
+#include "base/primecell.hpp"
 #include "base/random.hpp"
-#include "interrupts/free_running_counter.hpp"
+#include "devices/serial/uart_registers.hpp"
+#include "devices/snoop_control_unit.hpp"
+#include "devices/timers/free_running_counter.hpp"
+#include "devices/timers/global_timer_registers.hpp"
+#include "devices/timers/private_timer_registers.hpp"
 #include "interrupts/gic_registers.hpp"
-#include "interrupts/global_timer_registers.hpp"
-#include "interrupts/primecell.hpp"
-#include "interrupts/private_timer_registers.hpp"
-#include "interrupts/snoop_control_unit.hpp"
-#include "interrupts/uart_registers.hpp"
 #include "sim/boot/psci.hpp"
 #include "sim/boot/tree_writer.hpp"
 

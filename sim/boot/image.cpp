@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "base/error.hpp"
-#include "kernel/process/elf_file.hpp"
+#include "host/elf_file.hpp"
 
 namespace pmusim {
 namespace {

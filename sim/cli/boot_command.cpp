@@ -1,11 +1,11 @@
 #include "base/error.hpp"
+#include "host/terminal.hpp"
 #include "sim/boot/boot_report.hpp"
 #include "sim/boot/loader.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/run_plan.hpp"
-#include "sim/cli/terminal.hpp"
 #include "sim/output/trace.hpp"
 #include "sim/output/vcd.hpp"
 
@@ -118,7 +118,7 @@ Subcommand boot_command() {
         return name == "env" || name == "sysroot";
     });
     const OptionGroup pictures = {
-        "Pictures",
+        "VisualOutputs",
         {{"trace", "FILE", "write interrupt lines and overflows as Trace Event JSON, for Perfetto"},
          {"vcd", "FILE", "write the interrupt lines and counters as waveforms, for GTKWave"}}};
     return {"boot",

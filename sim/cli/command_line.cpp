@@ -5,7 +5,7 @@
 #include <boost/program_options.hpp>
 
 #include "base/error.hpp"
-#include "sim/config/numbers.hpp"
+#include "host/numbers.hpp"
 #include "sim/config/suggestion.hpp"
 
 namespace pmusim {

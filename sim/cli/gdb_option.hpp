@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/board/run_debugger.hpp"
 #include "sim/cli/command_line.hpp"
+#include "sim/run/run_debugger.hpp"
 
 namespace pmusim {
 

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "host/output_file.hpp"
+#include "host/text_table.hpp"
 #include "pmu/mips_pmu_registers.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/outputs.hpp"
@@ -14,8 +16,6 @@
 #include "sim/config/settings_file.hpp"
 #include "sim/config/workloads.hpp"
 #include "sim/output/json_report.hpp"
-#include "sim/output/output_file.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {

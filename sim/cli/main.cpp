@@ -10,15 +10,14 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/heap.hpp"
 #include "base/systemc.hpp"
-#include "kernel/process/file_snapshots.hpp"
-#include "sim/board/simulation.hpp"
+#include "host/file_snapshots.hpp"
+#include "host/terminal.hpp"
+#include "host/text_table.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/terminal.hpp"
 #include "sim/config/suggestion.hpp"
 #include "sim/config/version.hpp"
-#include "sim/output/text_table.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 namespace {
@@ -139,10 +138,6 @@ int sc_main(int argc, char* argv[]) {
     }
 }
 
-// This runs before the libraries' constructors, of which SystemC's clear 3 MB of the heap.
-[[gnu::used, gnu::section(".preinit_array")]] static void (*const before_libraries)() = pmusim::prepare_heap;
-
 int main(int argc, char* argv[]) {
-    pmusim::keep_stacks_off_heap();
     return pmusim::run_systemc_main(argc, argv);
 }

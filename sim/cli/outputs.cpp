@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
-#include "sim/cli/terminal.hpp"
+#include "host/file_snapshots.hpp"
+#include "host/output_file.hpp"
+#include "host/terminal.hpp"
 #include "sim/config/workloads.hpp"
-#include "sim/output/output_file.hpp"
 #include "sim/output/perf_data.hpp"
 
 namespace pmusim {

@@ -14,17 +14,17 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "kernel/process/files/host_changes.hpp"
-#include "sim/board/simulation.hpp"
-#include "sim/cli/terminal.hpp"
-#include "sim/cli/workers.hpp"
+#include "host/terminal.hpp"
+#include "host/workers.hpp"
+#include "process/files/host_changes.hpp"
 #include "sim/output/json_line.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, settings, seed_offset, cpus, event, alone, period, frequency)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sign, symptom, event, measure, amount, share, severity, harmful, text,
-                                   evidence, function, moment, recurs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedSymptom, symptom, event, measure, amount, share, severity, harmful,
+                                   text, evidence, function, moment, recurs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWork, ending, exit_status, user_instructions, seconds, cpu_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventFigures, samples, expected_samples, count, raw_count, true_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest::Event, figures, ledger, profile_errors)

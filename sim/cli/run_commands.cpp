@@ -5,24 +5,24 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "kernel/kernel_text.hpp"
-#include "sim/board/simulation.hpp"
+#include "host/output_file.hpp"
+#include "host/terminal.hpp"
+#include "host/text_table.hpp"
+#include "kernel/common/kernel_text.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
 #include "sim/cli/outputs.hpp"
-#include "sim/cli/pictures.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
-#include "sim/cli/terminal.hpp"
+#include "sim/cli/visual_outputs.hpp"
 #include "sim/config/workloads.hpp"
 #include "sim/output/explanation.hpp"
 #include "sim/output/json_report.hpp"
-#include "sim/output/output_file.hpp"
 #include "sim/output/perf_data.hpp"
 #include "sim/output/profile_report.hpp"
 #include "sim/output/stat_summary.hpp"
 #include "sim/output/summary.hpp"
-#include "sim/output/text_table.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 namespace {
@@ -49,7 +49,7 @@ private:
     std::optional<record::SampleRateLowered> last_;
 };
 
-RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Pictures& pictures,
+RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const VisualOutputs& pictures,
                                  RunDebugger* debugger) {
     ProgressLine progress;
     const auto notify = [&](const std::string& message) {
@@ -101,7 +101,7 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
-    Pictures pictures(Pictures::requested_by(line), plan, journal);
+    VisualOutputs pictures(VisualOutputs::requested_by(line), plan, journal);
     KernelLog log;
     journal.subscribe(log);
     RunResult result =
@@ -246,8 +246,8 @@ Subcommand stat_command() {
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim stat noploop 10\n"
             "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
-            {counting_options(), target_options(), machine_options(), simulation_options(), picture_options(),
-             debugging_options()},
+            {counting_options(), target_options(), machine_options(), simulation_options(),
+             visual_output_options(), debugging_options()},
             true,
             count_program};
 }
@@ -258,8 +258,8 @@ Subcommand record_command() {
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
             "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
-            {sampling_options(), target_options(), machine_options(), simulation_options(), picture_options(),
-             debugging_options()},
+            {sampling_options(), target_options(), machine_options(), simulation_options(),
+             visual_output_options(), debugging_options()},
             true,
             record_program};
 }
@@ -269,7 +269,7 @@ Subcommand run_command() {
             "run a program, with no event open",
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim run --json run.json ./a.out input.txt\n",
-            {machine_options(), simulation_options(), picture_options(), debugging_options()},
+            {machine_options(), simulation_options(), visual_output_options(), debugging_options()},
             true,
             run_program};
 }
@@ -286,7 +286,7 @@ Subcommand explain_command() {
             "  pmusim explain -c 10000 --json why.json ./a.out\n"
             "  pmusim explain --stat --board octeon -e cycles,instructions,cache-misses phases\n",
             {sampling_options(), explaining, target_options(), machine_options(), simulation_options(),
-             picture_options()},
+             visual_output_options()},
             true,
             explain_program};
 }

@@ -8,11 +8,11 @@
 #include <boost/algorithm/string/split.hpp>
 
 #include "base/error.hpp"
-#include "kernel/process/elf_file.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/elf_file.hpp"
+#include "host/file_snapshots.hpp"
+#include "host/numbers.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/event_parser.hpp"
-#include "sim/config/numbers.hpp"
 #include "sim/config/settings_file.hpp"
 #include "sim/config/suggestion.hpp"
 #include "sim/config/workloads.hpp"

@@ -3,29 +3,29 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "sim/board/simulation.hpp"
+#include "host/output_file.hpp"
+#include "host/terminal.hpp"
+#include "host/text_table.hpp"
+#include "host/workers.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/outputs.hpp"
-#include "sim/cli/pictures.hpp"
-#include "sim/cli/terminal.hpp"
-#include "sim/cli/workers.hpp"
+#include "sim/cli/visual_outputs.hpp"
 #include "sim/output/json_report.hpp"
-#include "sim/output/output_file.hpp"
-#include "sim/output/scenario_report.hpp"
-#include "sim/output/text_table.hpp"
+#include "sim/run/simulation.hpp"
+#include "sim/scenario/scenario_report.hpp"
 
 namespace pmusim {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string simulate_quietly(RunPlan plan, u64 seed, std::size_t job, const Pictures::Request& request) {
+std::string simulate_quietly(RunPlan plan, u64 seed, std::size_t job, const VisualOutputs::Request& request) {
     // With this spacing, the largest scenario stays below Linux's highest pid_max.
     constexpr u32 ids_per_job = 400;
     first_task.pid = first_task.tid = default_first_pid + job * ids_per_job;
     plan.seed = seed;
     Journal journal;
-    Pictures pictures(request, plan, journal);
+    VisualOutputs pictures(request, plan, journal);
     const RunHooks hooks{[](const std::string& message) { tell(fmt::format("pmusim: {}\n", message)); },
                          [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
                          pictures.board_observers()};
@@ -67,11 +67,12 @@ RunPlan plan_of_run(const Scenario::Run& run) {
 }
 
 std::vector<Json> simulate_runs(const Scenario& scenario, const std::vector<RunPlan>& plans,
-                                const ScenarioPictures& pictures) {
+                                const ScenarioVisualOutputs& pictures) {
     std::vector<std::function<std::string()>> jobs;
     for (std::size_t run = 0; run < plans.size(); ++run) {
         for (u64 seed = 1; seed <= scenario.runs[run].seeds; ++seed) {
-            const Pictures::Request request = seed == 1 ? pictures.request(run) : Pictures::Request();
+            const VisualOutputs::Request request =
+                seed == 1 ? pictures.request(run) : VisualOutputs::Request();
             jobs.emplace_back([&plan = plans[run], seed, job = jobs.size(), request] {
                 return simulate_quietly(plan, seed, job, request);
             });
@@ -118,7 +119,7 @@ int scenario(const CommandLine& line) {
         inputs.add(plans.emplace_back(plan_of_run(run)));
     }
     prepare_outputs(line, inputs);
-    ScenarioPictures pictures(line, chosen);
+    ScenarioVisualOutputs pictures(line, chosen);
     std::optional<OutputFile> json;
     if (line.has("json")) {
         json.emplace(*line.text("json"));
@@ -141,7 +142,7 @@ Subcommand scenario_command() {
             "[NAME|FILE] [OPTIONS]",
             "  pmusim scenario                    lists them\n"
             "  pmusim scenario omap4-half-rate\n",
-            {{"Output", {{"json", "FILE", "write the figures as JSON"}}}, picture_options()},
+            {{"Output", {{"json", "FILE", "write the figures as JSON"}}}, visual_output_options()},
             false,
             scenario};
 }

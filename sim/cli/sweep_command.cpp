@@ -5,15 +5,15 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "sim/board/simulation.hpp"
+#include "host/terminal.hpp"
+#include "host/text_table.hpp"
+#include "host/workers.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/swept_command.hpp"
-#include "sim/cli/terminal.hpp"
-#include "sim/cli/workers.hpp"
 #include "sim/config/version.hpp"
-#include "sim/output/sweep_file.hpp"
-#include "sim/output/text_table.hpp"
+#include "sim/run/simulation.hpp"
+#include "sim/sweep/sweep_file.hpp"
 
 namespace pmusim {
 namespace {

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/file_snapshots.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/config/event_parser.hpp"
 #include "sim/config/settings_file.hpp"

@@ -4,8 +4,8 @@
 
 #include "sim/analysis/run.hpp"
 #include "sim/cli/command_line.hpp"
-#include "sim/cli/sweep_input.hpp"
-#include "sim/config/sweep.hpp"
+#include "sim/sweep/sweep.hpp"
+#include "sim/sweep/sweep_input.hpp"
 
 namespace pmusim {
 

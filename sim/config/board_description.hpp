@@ -2,7 +2,7 @@
 
 #include "base/random.hpp"
 #include "cores/timing/parameters.hpp"
-#include "kernel/platform.hpp"
+#include "kernel/common/platform.hpp"
 
 namespace pmusim {
 

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "base/translation.hpp"
+#include "devices/timers/generic_timer_registers.hpp"
 #include "interrupts/cti_registers.hpp"
-#include "interrupts/generic_timer_registers.hpp"
 #include "interrupts/gic_registers.hpp"
 #include "interrupts/mips_cp0_registers.hpp"
 #include "interrupts/omap_intc_registers.hpp"

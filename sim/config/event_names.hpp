@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
 
 namespace pmusim {
 

@@ -5,8 +5,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "base/error.hpp"
+#include "host/numbers.hpp"
 #include "sim/config/event_names.hpp"
-#include "sim/config/numbers.hpp"
 #include "sim/config/suggestion.hpp"
 
 namespace pmusim {

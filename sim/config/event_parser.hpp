@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/host_use.hpp"
 #include "cores/timing/parameters.hpp"
-#include "kernel/settings.hpp"
+#include "host/host_use.hpp"
+#include "kernel/common/settings.hpp"
 #include "sim/config/board_description.hpp"
 #include "sim/config/pmu_description.hpp"
 

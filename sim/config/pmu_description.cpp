@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "host/numbers.hpp"
 #include "pmu/mips_pmu_registers.hpp"
-#include "sim/config/numbers.hpp"
 
 namespace pmusim {
 namespace {

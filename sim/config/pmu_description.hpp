@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/events.hpp"
-#include "kernel/platform.hpp"
-#include "kernel/settings.hpp"
+#include "kernel/common/platform.hpp"
+#include "kernel/common/settings.hpp"
 #include "sim/config/settings.hpp"
 
 namespace pmusim {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/settings.hpp"
+#include "kernel/common/settings.hpp"
 #include "sim/config/settings.hpp"
 
 namespace pmusim {

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/file_snapshots.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/suggestion.hpp"
 

@@ -10,9 +10,9 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "host/output_file.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/settings_file.hpp"
-#include "sim/output/output_file.hpp"
 
 namespace pmusim {
 namespace {

@@ -8,9 +8,9 @@
 
 namespace pmusim::debug {
 
-BoardTarget::BoardTarget(std::span<SystemCore* const> cores, PhysicalMemory& ram, Bus& bus)
+BoardTarget::BoardTarget(std::span<PrivilegedCore* const> cores, PhysicalMemory& ram, Bus& bus)
     : cores_(cores.begin(), cores.end()), ram_(ram), bus_(bus) {
-    for (const SystemCore* core : cores) {
+    for (const PrivilegedCore* core : cores) {
         register_sets_.push_back(privileged_registers(core->architecture()));
     }
 }
@@ -26,7 +26,7 @@ std::optional<ThreadId> BoardTarget::thread_on(unsigned core) {
 }
 
 std::string BoardTarget::describe(ThreadId thread) {
-    const SystemCore& core = core_of(thread);
+    const PrivilegedCore& core = core_of(thread);
     const char* level = core.level() == Level::user ? "user" : "privileged";
     return fmt::format("CPU {}, {}", core.core().index(), core.is_on() ? level : "off");
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cores/system/system_core.hpp"
-#include "sim/board/bus.hpp"
+#include "cores/privileged_core.hpp"
+#include "devices/bus.hpp"
 #include "sim/debug/target.hpp"
 
 namespace pmusim::debug {
@@ -9,7 +9,7 @@ namespace pmusim::debug {
 /// A booted board. Core N is thread N + 1, and sees memory through its MMU as its highest level would.
 class BoardTarget final : public Target {
 public:
-    BoardTarget(std::span<SystemCore* const> cores, PhysicalMemory& ram, Bus& bus);
+    BoardTarget(std::span<PrivilegedCore* const> cores, PhysicalMemory& ram, Bus& bus);
 
     const RegisterSet& register_set(ThreadId thread) const override { return register_sets_[thread - 1]; }
     std::optional<Program> program() override { return std::nullopt; }
@@ -23,9 +23,9 @@ public:
     bool send_signal(ThreadId /*thread*/, int /*signal*/) override { return false; }
 
 private:
-    SystemCore& core_of(ThreadId thread) const { return *cores_[thread - 1]; }
+    PrivilegedCore& core_of(ThreadId thread) const { return *cores_[thread - 1]; }
 
-    std::vector<SystemCore*> cores_;
+    std::vector<PrivilegedCore*> cores_;
     PhysicalMemory& ram_;
     Bus& bus_;
     std::vector<RegisterSet> register_sets_;

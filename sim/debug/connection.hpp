@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/bits.hpp"
-#include "kernel/process/host_descriptor.hpp"
+#include "host/host_descriptor.hpp"
 
 namespace pmusim::debug {
 

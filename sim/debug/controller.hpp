@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "sim/board/run_debugger.hpp"
 #include "sim/debug/connection.hpp"
 #include "sim/debug/session.hpp"
 #include "sim/debug/stop_finder.hpp"
+#include "sim/run/run_debugger.hpp"
 
 namespace pmusim::debug {
 

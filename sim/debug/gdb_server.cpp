@@ -4,14 +4,14 @@
 
 #include <fmt/format.h>
 
-#include "kernel/process/process_debugger.hpp"
+#include "host/text_table.hpp"
+#include "process/tasks/process_debugger.hpp"
 #include "sim/board/parts.hpp"
 #include "sim/debug/board_target.hpp"
 #include "sim/debug/controller.hpp"
 #include "sim/debug/monitor.hpp"
 #include "sim/debug/process_target.hpp"
 #include "sim/debug/signals.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace debug {
@@ -39,7 +39,7 @@ public:
         take_control(board, std::move(services));
     }
 
-    void attach(Board& board, std::span<SystemCore* const> cores, RunServices services) override {
+    void attach(Board& board, std::span<PrivilegedCore* const> cores, RunServices services) override {
         target_ = std::make_unique<BoardTarget>(cores, board.memory(), *parts_of<Bus>(board).front());
         take_control(board, std::move(services));
     }

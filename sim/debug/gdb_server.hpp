@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/board/run_debugger.hpp"
 #include "sim/config/machine.hpp"
+#include "sim/run/run_debugger.hpp"
 
 namespace pmusim {
 

@@ -5,13 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "host/text_table.hpp"
 #include "interrupts/gic.hpp"
 #include "interrupts/gic_registers.hpp"
 #include "interrupts/mips_cp0.hpp"
 #include "interrupts/omap_intc.hpp"
 #include "pmu/inspection.hpp"
 #include "sim/board/parts.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim::debug {
 namespace {

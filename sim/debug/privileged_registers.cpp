@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "cores/isa/arm32/system/arm32_system.hpp"
+#include "cores/isa/arm32/privileged/arm32_privileged.hpp"
+#include "cores/isa/arm64/privileged/arm64_privileged.hpp"
+#include "cores/isa/arm64/privileged/fields.hpp"
 #include "cores/isa/arm64/state.hpp"
-#include "cores/isa/arm64/system/fields.hpp"
-#include "cores/isa/arm64/system/system.hpp"
 #include "sim/debug/packets.hpp"
 #include "sim/debug/register_set.hpp"
 
@@ -25,7 +25,7 @@ Feature& add_system_feature(RegisterSet& set) {
     return set.features.emplace_back(Feature{.name = "pmusim.system", .group = "system"});
 }
 
-DebugRegister system_register(SystemArchitecture& system, std::string_view name, unsigned bits,
+DebugRegister system_register(PrivilegedArchitecture& system, std::string_view name, unsigned bits,
                               SystemRegister id) {
     const auto read = [&system, id](const Registers&) {
         return system.read_register(id, Level::kernel).value();
@@ -67,7 +67,7 @@ void add_banked_registers(Feature& feature) {
     }
 }
 
-RegisterSet registers_of(Arm32System& system) {
+RegisterSet registers_of(Arm32Privileged& system) {
     using namespace arm32::system;
     RegisterSet set = arm32_registers();
     cpsr_of(set).read = read_whole_cpsr;
@@ -107,8 +107,8 @@ RegisterSet registers_of(arm64::System& system) {
 
 }  // namespace
 
-RegisterSet privileged_registers(SystemArchitecture& system) {
-    auto* const arm32 = dynamic_cast<Arm32System*>(&system);
+RegisterSet privileged_registers(PrivilegedArchitecture& system) {
+    auto* const arm32 = dynamic_cast<Arm32Privileged*>(&system);
     return arm32 != nullptr ? registers_of(*arm32) : registers_of(dynamic_cast<arm64::System&>(system));
 }
 

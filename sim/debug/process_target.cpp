@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "kernel/process/signals/delivery.hpp"
+#include "host/text_table.hpp"
+#include "process/tasks/signal_delivery.hpp"
 #include "sim/debug/signals.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim::debug {
 

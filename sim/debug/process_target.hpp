@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cores/core.hpp"
-#include "kernel/process/context.hpp"
+#include "process/tasks/context.hpp"
 #include "sim/debug/target.hpp"
 
 namespace pmusim::debug {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "cores/isa/registers.hpp"
+#include "cores/instruction/registers.hpp"
 
 namespace pmusim {
-class SystemArchitecture;
+class PrivilegedArchitecture;
 }
 
 namespace pmusim::debug {
@@ -64,6 +64,6 @@ RegisterSet arm32_registers();
 RegisterSet arm64_registers();
 RegisterSet mips_registers(unsigned bits, std::endian byte_order, bool has_dsp);
 /// Of one core of a booted board.
-RegisterSet privileged_registers(SystemArchitecture& system);
+RegisterSet privileged_registers(PrivilegedArchitecture& system);
 
 }  // namespace pmusim::debug

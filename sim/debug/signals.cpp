@@ -4,7 +4,7 @@
 #include <array>
 #include <csignal>
 
-#include "kernel/process/signals/signal_state.hpp"
+#include "process/common/signal_state.hpp"
 
 namespace pmusim::debug {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "kernel/process/elf_file.hpp"
+#include "host/elf_file.hpp"
 
 namespace pmusim {
 namespace {

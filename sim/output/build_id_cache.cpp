@@ -9,8 +9,8 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
-#include "sim/output/output_file.hpp"
+#include "host/file_snapshots.hpp"
+#include "host/output_file.hpp"
 
 namespace pmusim {
 namespace {

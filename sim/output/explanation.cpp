@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "host/text_table.hpp"
 #include "sim/analysis/confirmation.hpp"
 #include "sim/analysis/event_notes.hpp"
 #include "sim/analysis/wording.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
-#include "sim/output/byte_writer.hpp"
+#include "host/byte_writer.hpp"
 
 namespace pmusim {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernel/kernel_symbol.hpp"
+#include "kernel/common/kernel_symbol.hpp"
 
 namespace pmusim {
 

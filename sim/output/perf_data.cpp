@@ -8,10 +8,10 @@
 #include <linux/perf_event.h>
 
 #include "base/error.hpp"
-#include "kernel/process/file_snapshots.hpp"
+#include "host/byte_writer.hpp"
+#include "host/file_snapshots.hpp"
+#include "host/output_file.hpp"
 #include "sim/output/build_id_cache.hpp"
-#include "sim/output/byte_writer.hpp"
-#include "sim/output/output_file.hpp"
 #include "sim/output/perf_data_header.hpp"
 
 namespace pmusim {

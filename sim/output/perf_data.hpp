@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/journal.hpp"
-#include "kernel/kernel_symbol.hpp"
-#include "kernel/perf/event_attributes.hpp"
+#include "kernel/common/event_attributes.hpp"
+#include "kernel/common/journal.hpp"
+#include "kernel/common/kernel_symbol.hpp"
 
 namespace pmusim {
 

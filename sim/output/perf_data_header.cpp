@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "sim/output/byte_writer.hpp"
+#include "host/byte_writer.hpp"
 
 namespace pmusim {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/output/text_table.hpp"
+#include "host/text_table.hpp"
 
 namespace pmusim {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "host/text_table.hpp"
 #include "sim/config/event_names.hpp"
-#include "sim/output/text_table.hpp"
 
 namespace pmusim {
 namespace {
@@ -266,7 +266,7 @@ void IntervalPrinter::receive(Picoseconds /*when*/, const Record& record) {
     }
     std::vector<EventReading> readings;
     readings.reserve(interval->growth.size());
-    for (const std::optional<PerfTally>& growth : interval->growth) {
+    for (const std::optional<PerfReading>& growth : interval->growth) {
         readings.push_back(growth ? EventReading{*growth} : EventReading{.refusal = ""});
     }
     const Counts counts{requests_, readings, static_cast<double>(interval->length) / nanoseconds_per_second};

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/output/text_table.hpp"
+#include "host/text_table.hpp"
 
 namespace pmusim {
 

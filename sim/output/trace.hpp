@@ -3,9 +3,9 @@
 #include <map>
 #include <optional>
 
-#include "base/journal.hpp"
+#include "host/output_file.hpp"
+#include "kernel/common/journal.hpp"
 #include "sim/board/board_view.hpp"
-#include "sim/output/output_file.hpp"
 
 namespace pmusim {
 

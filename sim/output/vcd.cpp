@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/config/numbers.hpp"
+#include "host/numbers.hpp"
 
 namespace pmusim {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <optional>
 
+#include "host/output_file.hpp"
 #include "sim/board/board_view.hpp"
-#include "sim/output/output_file.hpp"
 
 namespace pmusim {
 

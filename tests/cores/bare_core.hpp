@@ -4,8 +4,8 @@
 #include <span>
 
 #include "base/system_registers.hpp"
-#include "base/zeroed_pages.hpp"
 #include "cores/engine/engine.hpp"
+#include "host/zeroed_pages.hpp"
 
 namespace pmusim::test {
 

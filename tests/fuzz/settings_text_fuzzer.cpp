@@ -1,8 +1,8 @@
 // Text as a board, kernel, core or scenario file, and as the value of --set, --vary and --shard.
 
-#include "sim/config/scenario.hpp"
 #include "sim/config/settings_file.hpp"
-#include "sim/config/sweep.hpp"
+#include "sim/scenario/scenario.hpp"
+#include "sim/sweep/sweep.hpp"
 #include "tests/fuzz/sandbox.hpp"
 
 using namespace pmusim;

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "kernel/process/arm32/arm32_abi.hpp"
-#include "kernel/process/arm64/arm64_abi.hpp"
-#include "kernel/process/mips/mips_abi.hpp"
+#include "process/ports/arm32/arm32_abi.hpp"
+#include "process/ports/arm64/arm64_abi.hpp"
+#include "process/ports/mips/mips_abi.hpp"
 #include "sim/cli/commands.hpp"
 #include "tests/fuzz/sandbox.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <catch2/catch.hpp>
 
+#include "devices/periodic_device.hpp"
+#include "devices/timers/omap_gp_timer.hpp"
+#include "devices/timers/omap_gp_timer_registers.hpp"
 #include "interrupts/mailbox.hpp"
-#include "interrupts/omap_gp_timer.hpp"
-#include "interrupts/omap_gp_timer_registers.hpp"
 #include "interrupts/omap_intc.hpp"
 #include "interrupts/or_gate.hpp"
-#include "interrupts/periodic_device.hpp"
 #include "tests/interrupts/line_checks.hpp"
 
 namespace pmusim::test {

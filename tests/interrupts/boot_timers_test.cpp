@@ -2,12 +2,12 @@
 
 #include <catch2/catch.hpp>
 
-#include "interrupts/dual_timer.hpp"
-#include "interrupts/dual_timer_registers.hpp"
-#include "interrupts/global_timer.hpp"
-#include "interrupts/global_timer_registers.hpp"
-#include "interrupts/primecell.hpp"
-#include "interrupts/snoop_control_unit.hpp"
+#include "base/primecell.hpp"
+#include "devices/snoop_control_unit.hpp"
+#include "devices/timers/dual_timer.hpp"
+#include "devices/timers/dual_timer_registers.hpp"
+#include "devices/timers/global_timer.hpp"
+#include "devices/timers/global_timer_registers.hpp"
 #include "tests/interrupts/line_checks.hpp"
 
 namespace pmusim::test {

@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "interrupts/generic_timer.hpp"
-#include "interrupts/generic_timer_registers.hpp"
+#include "devices/timers/generic_timer.hpp"
+#include "devices/timers/generic_timer_registers.hpp"
 #include "interrupts/mips_cp0.hpp"
 #include "interrupts/mips_cp0_registers.hpp"
 #include "tests/interrupts/line_checks.hpp"

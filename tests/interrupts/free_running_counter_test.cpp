@@ -1,4 +1,4 @@
-#include "interrupts/free_running_counter.hpp"
+#include "devices/timers/free_running_counter.hpp"
 
 #include <catch2/catch.hpp>
 

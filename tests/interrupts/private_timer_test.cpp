@@ -1,8 +1,8 @@
-#include "interrupts/private_timer.hpp"
+#include "devices/timers/private_timer.hpp"
 
 #include <catch2/catch.hpp>
 
-#include "interrupts/private_timer_registers.hpp"
+#include "devices/timers/private_timer_registers.hpp"
 #include "tests/support/device_bench.hpp"
 
 namespace pmusim::test {

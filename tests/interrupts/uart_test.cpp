@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "interrupts/pl011.hpp"
-#include "interrupts/uart16550.hpp"
-#include "interrupts/uart_registers.hpp"
+#include "devices/serial/pl011.hpp"
+#include "devices/serial/uart16550.hpp"
+#include "devices/serial/uart_registers.hpp"
 #include "tests/support/device_bench.hpp"
 
 namespace pmusim::test {

@@ -4,7 +4,7 @@
 #include <catch2/catch.hpp>
 
 #include "sim/config/built_in_files.hpp"
-#include "sim/config/scenario.hpp"
+#include "sim/scenario/scenario.hpp"
 #include "tests/support/report.hpp"
 
 namespace pmusim::test {

@@ -35,7 +35,7 @@ void compile(const Scratch& scratch, const std::string& triplet, const std::stri
 }
 
 std::string guest_source(const std::string& name) {
-    return source_path("tests/kernel/process/guests/" + name + ".c");
+    return source_path("tests/process/guests/" + name + ".c");
 }
 
 /// On MIPS, qemu leaves FCSR out of signal frames and gives SI_TIMER the number that other ports have.

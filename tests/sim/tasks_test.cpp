@@ -31,7 +31,7 @@ const Target mips64el = {"octeon", "mips64el-linux-gnuabi64", "mips64el-linux-gn
 
 void compile(const Scratch& scratch, const std::string& triplet, const std::string& name) {
     run_checked(scratch, {triplet + "-gcc", "-O1", "-static", "-D_GNU_SOURCE", "-o", "guest",
-                          source_path("tests/kernel/process/guests/" + name + ".c")});
+                          source_path("tests/process/guests/" + name + ".c")});
 }
 
 /// A guest, built for a target.

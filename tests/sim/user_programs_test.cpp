@@ -48,7 +48,7 @@ const std::vector<Port> ports = {
 };
 
 std::string guest_source(const std::string& name) {
-    return source_path("tests/kernel/process/guests/" + name);
+    return source_path("tests/process/guests/" + name);
 }
 
 void compile(const Scratch& scratch, const Port& port, const Arguments& arguments) {

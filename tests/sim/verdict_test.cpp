@@ -128,7 +128,7 @@ TEST_CASE("a rerun that does other work confirms nothing") {
 TEST_CASE("a cause is confirmed only if most of its samples come back in the same work") {
     using Outcome = WhatIf::Outcome;
     const RunWork work{"exited", 0, 1'000'000, 1, 1};
-    const Sign sign{Symptom::throttled, 0, Measure::samples, 600, 0.6, 0.6, true};
+    const ObservedSymptom sign{Symptom::throttled, 0, Measure::samples, 600, 0.6, 0.6, true};
     const RunDigest before{work, {{{.samples = 400, .expected_samples = 1000}}}, {sign}};
     const auto outcome = [&](u64 samples, double expected, const RunWork& done) {
         return judge(sign, before, {done, {{{samples, expected}}}}).outcome;

@@ -32,7 +32,7 @@ constexpr u32 wb = bit(30);
 constexpr Field selected_level{3, 1};
 constexpr u64 selects_instructions = bit(0);
 
-const CacheGeometry* selected_cache(const SystemIdentity& identity, u64 selection) {
+const CacheGeometry* selected_cache(const CoreIdentity& identity, u64 selection) {
     const bool holds_instructions = (selection & selects_instructions) != 0;
     if (selected_level.of(selection) == 0) {
         return holds_instructions ? &identity.l1i : &identity.l1d;
@@ -43,13 +43,13 @@ const CacheGeometry* selected_cache(const SystemIdentity& identity, u64 selectio
 
 }  // namespace
 
-u32 clidr_of(const SystemIdentity& identity) {
+u32 clidr_of(const CoreIdentity& identity) {
     const bool has_l2 = identity.l2.lines.entries > 0;
     return clidr::ctype1.with(clidr::separate) | clidr::ctype2.with(has_l2 ? clidr::unified : 0) |
            clidr::louis.with(1) | clidr::loc.with(has_l2 ? 2 : 1) | clidr::louu.with(1);
 }
 
-u32 ccsidr_of(const SystemIdentity& identity, u64 csselr) {
+u32 ccsidr_of(const CoreIdentity& identity, u64 csselr) {
     const CacheGeometry* const cache = selected_cache(identity, csselr);
     if (cache == nullptr) {
         return 0;
@@ -60,7 +60,7 @@ u32 ccsidr_of(const SystemIdentity& identity, u64 csselr) {
            (cache == &identity.l1i ? 0 : ccsidr::wb | ccsidr::wa);
 }
 
-void maintain_by_set_and_way(SystemServices& services, const SystemIdentity& identity, u64 operand,
+void maintain_by_set_and_way(PrivilegedServices& services, const CoreIdentity& identity, u64 operand,
                              CacheOperation operation) {
     const CacheGeometry* const cache = selected_cache(identity, operand & selected_level.mask());
     if (cache == nullptr) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "cores/system/services.hpp"
+#include "cores/privileged/services.hpp"
 
 /// How AArch32 and AArch64 describe their caches, and name a line by its place.
 namespace pmusim::arm {
 
-u32 clidr_of(const SystemIdentity& identity);
+u32 clidr_of(const CoreIdentity& identity);
 /// 0 if CSSELR selects no cache.
-u32 ccsidr_of(const SystemIdentity& identity, u64 csselr);
-void maintain_by_set_and_way(SystemServices& services, const SystemIdentity& identity, u64 operand,
+u32 ccsidr_of(const CoreIdentity& identity, u64 csselr);
+void maintain_by_set_and_way(PrivilegedServices& services, const CoreIdentity& identity, u64 operand,
                              CacheOperation operation);
 
 }  // namespace pmusim::arm

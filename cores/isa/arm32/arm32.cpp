@@ -3,7 +3,7 @@
 #include "cores/isa/arm32/integer/branches.hpp"
 #include "cores/isa/arm32/integer/system.hpp"
 #include "cores/isa/arm32/integer/tables.hpp"
-#include "cores/isa/arm32/system/tables.hpp"
+#include "cores/isa/arm32/privileged/tables.hpp"
 #include "cores/isa/disassembler.hpp"
 
 namespace pmusim {

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "cores/instruction/instruction_set.hpp"
 #include "cores/isa/arm32/variant.hpp"
-#include "cores/isa/instruction_set.hpp"
 
 namespace pmusim {
 
 /// ARMv7-A as a Cortex-A8 or A9 has it: ARM and Thumb-2, and no integer divide.
 class Arm32 final : public InstructionSet {
 public:
-    /// The privileged instructions need an Arm32System. Without them, the code is a program under Linux.
+    /// The privileged instructions need an Arm32Privileged. Without them, the code is a program under Linux.
     enum class Scope : u8 { user, system };
 
     explicit Arm32(const Arm32Variant& variant = {}, Scope scope = Scope::user)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cores/isa/registers.hpp"
+#include "cores/instruction/registers.hpp"
 
 namespace pmusim::arm32 {
 

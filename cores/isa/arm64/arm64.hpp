@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cores/isa/instruction_set.hpp"
+#include "cores/instruction/instruction_set.hpp"
 
 namespace pmusim {
 

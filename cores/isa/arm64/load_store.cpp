@@ -1,6 +1,6 @@
 // Loads and stores of one or two integer or vector registers.
 
-#include "cores/isa/arm64/system/fields.hpp"
+#include "cores/isa/arm64/privileged/fields.hpp"
 #include "cores/isa/arm64/tables.hpp"
 
 namespace pmusim::arm64 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cores/isa/registers.hpp"
+#include "cores/instruction/registers.hpp"
 
 /// Slots 0 to 30 are X0 to X30, and TPIDR_EL0 is slot::thread_pointer. All-zero slots are the reset state.
 namespace pmusim::arm64 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cores/isa/registers.hpp"
+#include "cores/instruction/registers.hpp"
 
 /// Where MIPS keeps its registers. All-zero slots are the reset state.
 ///

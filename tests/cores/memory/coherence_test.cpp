@@ -5,7 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "cores/memory/data_cache.hpp"
-#include "cores/memory/quiet_map.hpp"
+#include "cores/memory/fast_path_tlb.hpp"
 #include "tests/cores/bare_core.hpp"
 
 namespace pmusim::test {
@@ -33,8 +33,8 @@ public:
     AccessOutcome load(unsigned core, u64 at = address) { return access(core, at, Access::read); }
     AccessOutcome store(unsigned core, u64 at = address) { return access(core, at, Access::write); }
     bool is_quiet(unsigned core, u64 at, Access access) {
-        const u8 needed = access == Access::read ? QuietMap::quiet_to_read : QuietMap::quiet_to_write;
-        return (cache(core).quiet_granules()[at >> QuietMap::granule_shift] & needed) != 0;
+        const u8 needed = access == Access::read ? FastPathTlb::quiet_to_read : FastPathTlb::quiet_to_write;
+        return (cache(core).quiet_granules()[at >> FastPathTlb::granule_shift] & needed) != 0;
     }
 
     /// One turn of a core that counts in a word. Returns the lines that it got from other cores.

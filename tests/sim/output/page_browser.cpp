@@ -1,5 +1,3 @@
-#include "tests/sim/output/page_browser.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -10,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "tests/sim/page/static_browser.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -83,7 +82,7 @@ Browser::Browser(const Scratch& scratch) : scratch_(scratch) {
         call(method);
     }
     call("Page.addScriptToEvaluateOnNewDocument",
-         {{"source", read_file(source_path("tests/sim/output/page_probe.js"))}});
+         {{"source", read_file(source_path("tests/sim/page/static_probe.js"))}});
     resize(1280);
 }
 

@@ -6,8 +6,8 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <catch2/catch.hpp>
 
-#include "tests/sim/output/page_browser.hpp"
 #include "tests/sim/output/pictures.hpp"
+#include "tests/sim/page/static_browser.hpp"
 
 namespace pmusim::test {
 namespace {

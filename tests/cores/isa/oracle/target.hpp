@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/random.hpp"
+#include "cores/instruction/instruction.hpp"
+#include "cores/instruction/instruction_set.hpp"
 #include "cores/isa/encoding.hpp"
-#include "cores/isa/instruction.hpp"
-#include "cores/isa/instruction_set.hpp"
 
 namespace pmusim::test::oracle {
 

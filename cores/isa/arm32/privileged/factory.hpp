@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "cores/isa/arm32/variant.hpp"
+#include "cores/privileged/architecture.hpp"
+#include "cores/privileged/services.hpp"
+
+namespace pmusim::arm32 {
+
+std::unique_ptr<PrivilegedArchitecture> make_system(PrivilegedServices& services,
+                                                    const CoreIdentity& identity,
+                                                    const Arm32Variant& variant);
+
+}  // namespace pmusim::arm32

@@ -1,0 +1,196 @@
+#include "cores/isa/arm64/privileged/arm64_privileged.hpp"
+
+#include "cores/isa/arm/cache_registers.hpp"
+#include "cores/isa/arm64/privileged/fields.hpp"
+#include "cores/isa/arm64/state.hpp"
+
+namespace pmusim::arm64 {
+namespace {
+
+constexpr u64 instruction_bytes = 4;
+/// AES with PMULL, SHA-1 and SHA-256, in ID_AA64ISAR0_EL1.
+constexpr u64 crypto_features = 0x1120;
+constexpr Field l2ctlr_last_core{25, 24};
+
+/// The start of the vectors for exceptions from where PSTATE.M says.
+constexpr u64 vector_group(u64 origin) {
+    constexpr u64 group_bytes = 0x200;
+    if (origin == pstate::el0t) {
+        return 2 * group_bytes;
+    }
+    return origin == pstate::el1h ? group_bytes : 0;
+}
+
+}  // namespace
+
+System::System(PrivilegedServices& services, const CoreIdentity& identity, bool has_crypto)
+    : services_(services), identity_(identity), instructions_(has_crypto) {}
+
+void System::reset(u64 entry) {
+    std::ranges::transform(register_rows, values_.begin(), &RegisterRow::reset);
+    values_[MIDR_EL1] = identity_.midr;
+    values_[MPIDR_EL1] |= identity_.core;
+    values_[ID_AA64ISAR0_EL1] |= instructions_.has_crypto() ? crypto_features : 0;
+    values_[CLIDR_EL1] = arm::clidr_of(identity_);
+    values_[L2CTLR_EL1] = l2ctlr_last_core.with(identity_.cores - 1);
+    values_[CBAR_EL1] = identity_.peripheral_base;
+    services_.registers().slots[slot::exception_masks] = pstate::daif.mask();
+    services_.registers().location.pc = entry;
+    apply_controls();
+}
+
+std::optional<u64> System::read_register(SystemRegister id, Level level) {
+    const std::optional<Register> name = find_register(id);
+    return name && level == Level::kernel ? std::optional(values_[*name]) : std::nullopt;
+}
+
+bool System::write_register(SystemRegister id, u64 value, Level level) {
+    const std::optional<Register> name = find_register(id);
+    if (!name || level == Level::user || register_rows[*name].kind == RegisterKind::read_only) {
+        return false;
+    }
+    if (name == SPSel) {
+        switch_to(pstate::el1t | pstate::sp.with(value));
+    } else {
+        store(*name, value);
+        apply_controls();
+    }
+    return true;
+}
+
+u32 System::pstate() const {
+    const Registers& registers = services_.registers();
+    return read_nzcv(registers) | registers.slots[slot::exception_masks] | values_[CurrentEL] |
+           values_[SPSel];
+}
+
+void System::switch_to(u64 target) {
+    u64& in_use = services_.registers().slots[sp];
+    const auto bank = [this]() -> u64& { return values_[SPSel] != 0 ? sp_el1_ : values_[SP_EL0]; };
+    bank() = in_use;
+    values_[CurrentEL] = target & pstate::el.mask();
+    values_[SPSel] = pstate::sp.of(target);
+    in_use = bank();
+    apply_controls();
+}
+
+void System::apply_controls() {
+    const u64 controls = values_[SCTLR_EL1];
+    const bool at_el1 = level() == Level::kernel;
+    const u64 float_bits = at_el1 ? cpacr::float_at_el1 : cpacr::float_at_el0;
+    u32 decode_mode = at_el1 ? mode::el1 | mode::opened_by_sctlr : controls & mode::opened_by_sctlr;
+    decode_mode |= values_[SPSel] != 0 ? mode::uses_sp_el1 : 0;
+    decode_mode |= (values_[CPACR_EL1] & float_bits) == float_bits ? mode::has_float : 0;
+    services_.registers().location.mode = decode_mode;
+    values_[CCSIDR_EL1] = arm::ccsidr_of(identity_, values_[CSSELR_EL1]);
+    services_.set_context({level(), mmu_.address_space_id(), (controls & sctlr::a) != 0});
+}
+
+void System::enter(Vector vector, std::optional<Event> cause) {
+    services_.count_exception(cause);
+    Registers& registers = services_.registers();
+    values_[SPSR_EL1] = pstate();
+    values_[ELR_EL1] = registers.location.pc;
+    registers.location.pc =
+        values_[VBAR_EL1] + vector_group(pstate::m.of(pstate())) + static_cast<u64>(vector);
+    registers.slots[slot::exception_masks] = pstate::daif.mask();
+    switch_to(pstate::el1h);
+}
+
+void System::raise(u64 syndrome, std::optional<Event> cause) {
+    values_[ESR_EL1] = syndrome | esr::il.mask();
+    enter(Vector::synchronous, cause);
+}
+
+void System::take(const Trap& trap) {
+    const u64 pc = services_.registers().location.pc;
+    switch (trap.kind) {
+    case TrapKind::interrupt:
+        enter(Vector::irq, Event::interrupts);
+        break;
+    case TrapKind::system_call:
+        raise(esr::ec.with(esr::svc) | trap.detail, Event::system_calls);
+        break;
+    case TrapKind::system_operation:
+        finish(static_cast<Operation>(trap.detail));
+        break;
+    case TrapKind::breakpoint:
+        raise(esr::ec.with(esr::brk) | trap.detail);
+        break;
+    case TrapKind::alignment_fault:
+        if (pc % instruction_bytes != 0) {
+            values_[FAR_EL1] = pc;
+            raise(esr::ec.with(esr::pc_alignment));
+        } else {
+            take(Abort{trap.access, trap.detail, esr::alignment});
+        }
+        break;
+    default:
+        raise(trap.detail);
+        break;
+    }
+}
+
+void System::take(const Abort& abort) {
+    const unsigned from_el0 = abort.access == Access::execute ? esr::instruction_abort : esr::data_abort;
+    values_[FAR_EL1] = abort.address;
+    raise(esr::ec.with(level() == Level::user ? from_el0 : from_el0 + 1) |
+          esr::wnr.with(abort.access == Access::write ? 1 : 0) |
+          abort.fault_status.value_or(esr::external_abort));
+}
+
+void System::finish(Operation operation) {
+    const auto is_trapped = [this](u64 allowing) {
+        return level() == Level::user && (values_[SCTLR_EL1] & allowing) == 0;
+    };
+    constexpr u64 trapped_wait = esr::ec.with(esr::wait) | esr::unconditional;
+    switch (operation) {
+    case Operation::eret:
+        return_from_exception();
+        break;
+    case Operation::wfi:
+        is_trapped(sctlr::ntwi) ? refuse_last(trapped_wait) : services_.wait_for_interrupt();
+        break;
+    case Operation::wfe:
+        is_trapped(sctlr::ntwe) ? refuse_last(trapped_wait | esr::is_wfe.mask()) : services_.wait_for_event();
+        break;
+    case Operation::hvc:
+    case Operation::smc:
+        if (!services_.call_firmware(operation == Operation::hvc ? Conduit::hvc : Conduit::smc)) {
+            refuse_last(esr::ec.with(esr::unknown));
+        }
+        break;
+    }
+}
+
+void System::refuse_last(u64 syndrome) {
+    services_.registers().location.pc -= instruction_bytes;
+    raise(syndrome);
+}
+
+void System::return_from_exception() {
+    services_.count_exception_return();
+    Registers& registers = services_.registers();
+    const u64 saved = values_[SPSR_EL1];
+    const u64 target = pstate::m.of(saved);
+    write_nzcv(registers, saved);
+    registers.slots[slot::exception_masks] = saved & pstate::daif.mask();
+    registers.location.pc = values_[ELR_EL1];
+
+    const bool exists = target == pstate::el0t || target == pstate::el1t || target == pstate::el1h;
+    if (exists) {
+        switch_to(target);
+    }
+    // PSTATE.IL makes the next instruction fault, so it is set only in what that exception saves.
+    if (!exists || pstate::il.of(saved) != 0) {
+        raise(esr::ec.with(esr::illegal_state));
+        values_[SPSR_EL1] |= pstate::il.mask();
+    }
+}
+
+std::unique_ptr<PrivilegedArchitecture> make_system(PrivilegedServices& services,
+                                                    const CoreIdentity& identity, bool has_crypto) {
+    return std::make_unique<System>(services, identity, has_crypto);
+}
+
+}  // namespace pmusim::arm64

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "base/events.hpp"
+#include "cores/profile/function_map.hpp"
+
+namespace pmusim {
+
+/// A few of one core's event totals, divided among the functions that caused them.
+class FunctionCounts {
+public:
+    explicit FunctionCounts(const EventCounts& kernel_totals) : kernel_totals_(kernel_totals) {}
+
+    /// Each column is a sum of events. They are set once, before counting begins.
+    void set_columns(const std::vector<EventSet>& columns);
+    void set_counting(bool counting);
+    u64 count(FunctionId function, std::size_t column) const;
+
+    /// User code has run.
+    template <typename Events>
+    void add(FunctionId function, const Events& events, u64 times = 1) {
+        if (!counting_) {
+            return;
+        }
+        for (Column& column : columns_) {
+            column.of(function) += events.sum(column.events) * times;
+        }
+    }
+
+    /// What the kernel does from now on is this routine's.
+    void enter_routine(FunctionId routine) {
+        if (counting_ && routine != routine_) {
+            settle_routine();
+        }
+        routine_ = routine;
+    }
+    FunctionId routine() const { return routine_; }
+
+private:
+    struct Column {
+        EventSet events = 0;
+        std::vector<u64> by_function;
+        /// The part of the kernel's total that has been dealt with.
+        u64 kernel_seen = 0;
+
+        u64& of(FunctionId function) {
+            if (function >= by_function.size()) [[unlikely]] {
+                by_function.resize(function + 1);
+            }
+            return by_function[function];
+        }
+    };
+
+    void settle_routine();
+
+    const EventCounts& kernel_totals_;
+    std::vector<Column> columns_;
+    bool counting_ = false;
+    FunctionId routine_ = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/line_ports.hpp"
+#include "base/system_register_table.hpp"
+
+namespace pmusim {
+
+/// One core's ARMv8 generic timer, as EL1 and EL0 see it: the count, and the physical and virtual timers. The
+/// virtual count has no offset. A timer's line is high while it is enabled, unmasked and due.
+class GenericTimer final : public sc_core::sc_module {
+public:
+    GenericTimer(const sc_core::sc_module_name& name, Clock clock);
+
+    SystemRegisters& system_registers() { return table_; }
+    sc_core::sc_out<bool>& physical_irq() { return physical_.irq.port(); }
+    sc_core::sc_out<bool>& virtual_irq() { return virtual_.irq.port(); }
+
+private:
+    struct Timer {
+        OutputLine irq;
+        u32 control = 0;
+        u64 compare = 0;
+    };
+
+    std::vector<SystemRegisterTable::Row> registers();
+    u64 count() const { return clock_.tick_at(systemc_now()); }
+    bool is_due(const Timer& timer) const;
+    void update_irqs();
+
+    Clock clock_;
+    /// Software may say what it likes in CNTFRQ. The clock stays as it is.
+    u32 declared_hz_;
+    u32 kernel_control_ = 0;
+    Timer physical_{OutputLine("physical_irq")};
+    Timer virtual_{OutputLine("virtual_irq")};
+    SystemRegisterTable table_;
+    Alarm alarm_;
+    Picoseconds alarm_time_ = never;
+};
+
+}  // namespace pmusim

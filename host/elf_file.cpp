@@ -1,0 +1,151 @@
+#include "host/elf_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+#include <string_view>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/error.hpp"
+#include "host/file_snapshots.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr std::string_view how_to_build = "build one with, for example, arm-linux-gnueabihf-gcc";
+
+struct Machine {
+    unsigned number;
+    unsigned elf_class;
+    std::string_view name;
+    bool known;
+};
+
+constexpr std::array machines = {
+    Machine{EM_ARM, ELFCLASS32, "arm32", true},      Machine{EM_AARCH64, ELFCLASS64, "arm64", true},
+    Machine{EM_MIPS, ELFCLASS32, "mips32", true},    Machine{EM_MIPS, ELFCLASS64, "mips64", true},
+    Machine{EM_X86_64, ELFCLASS64, "x86-64", false}, Machine{EM_386, ELFCLASS32, "x86", false},
+    Machine{EM_RISCV, ELFCLASS64, "RISC-V", false},  Machine{EM_PPC64, ELFCLASS64, "PowerPC", false},
+};
+
+std::string instruction_set_of(const GElf_Ehdr& header, const std::string& path) {
+    const auto* machine = std::ranges::find_if(machines, [&](const Machine& row) {
+        return row.number == header.e_machine && row.elf_class == header.e_ident[EI_CLASS];
+    });
+    if (machine != machines.end() && machine->known) {
+        return std::string(machine->name);
+    }
+    const std::string name = machine != machines.end() ? std::string(machine->name)
+                                                       : fmt::format("ELF machine {}", header.e_machine);
+    throw Error(
+        "{} is for {}, an architecture that pmusim does not simulate; it needs a cross-compiled "
+        "program: {}",
+        path, name, how_to_build);
+}
+
+[[noreturn]] void refuse_truncated(const std::string& path, std::string_view part) {
+    throw Error("{} is truncated or damaged: it ends before {}; copy or build it again", path, part);
+}
+
+bool lies_within(u64 offset, u64 length, u64 size) {
+    return offset <= size && length <= size - offset;
+}
+
+}  // namespace
+
+// Without O_NONBLOCK, opening a FIFO would wait for a writer.
+ElfFile::ElfFile(const std::string& path)
+    : path_(path),
+      file_(open(FileSnapshots::of_this_process().input_content(path).c_str(),
+                 O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (!file_.is_open()) {
+        throw Error("cannot open {}: {}; give the path of an ELF program", path, std::strerror(errno));
+    }
+    const u64 size = check_file();
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_begin(file_.number(), ELF_C_READ, nullptr));
+    if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr) {
+        throw Error("{} is truncated or damaged: its ELF header cannot be read; copy or build it again",
+                    path);
+    }
+    instruction_set_ = instruction_set_of(header_, path);
+    read_segments(size);
+    read_interpreter();
+}
+
+u64 ElfFile::check_file() const {
+    struct stat status{};
+    fstat(file_.number(), &status);
+    if (!S_ISREG(status.st_mode)) {
+        throw Error("{} is {}; give the path of an ELF program", path_,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    }
+    std::array<u8, SELFMAG> bytes{};
+    const u64 length = read_at(0, bytes);
+    const std::string magic(bytes.begin(), bytes.begin() + length);
+    if (magic.starts_with("#!")) {
+        throw Error("{} is a script, and pmusim runs only ELF programs; {}", path_, how_to_build);
+    }
+    if (magic != ELFMAG) {
+        throw Error("{} is {}not an ELF program; {}", path_, magic.empty() ? "empty, and so " : "",
+                    how_to_build);
+    }
+    return status.st_size;
+}
+
+void ElfFile::read_segments(u64 file_size) {
+    if (!lies_within(header_.e_phoff, u64{header_.e_phnum} * header_.e_phentsize, file_size)) {
+        refuse_truncated(path_, "its program headers do");
+    }
+    segments_.resize(header_.e_phnum);
+    for (std::size_t index = 0; index < segments_.size(); ++index) {
+        GElf_Phdr& segment = segments_[index];
+        if (gelf_getphdr(elf_.get(), static_cast<int>(index), &segment) == nullptr) {
+            refuse_truncated(path_, "its program headers do");
+        }
+        if (segment.p_filesz != 0 && !lies_within(segment.p_offset, segment.p_filesz, file_size)) {
+            refuse_truncated(path_, fmt::format("segment {} does", index));
+        }
+    }
+}
+
+void ElfFile::read_interpreter() {
+    if (const GElf_Phdr* segment = find_segment(PT_INTERP)) {
+        std::vector<u8> bytes(std::min<u64>(segment->p_filesz, PATH_MAX));
+        read_at(segment->p_offset, bytes);
+        interpreter_.assign(bytes.begin(), std::ranges::find(bytes, 0));
+    }
+}
+
+const GElf_Phdr* ElfFile::find_segment(u32 type) const {
+    const auto found = std::ranges::find(segments_, type, &GElf_Phdr::p_type);
+    return found == segments_.end() ? nullptr : &*found;
+}
+
+std::endian ElfFile::byte_order() const {
+    return header_.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
+}
+
+bool ElfFile::is_shared_library() const {
+    const GElf_Phdr* dynamic = find_segment(PT_DYNAMIC);
+    if (header_.e_type != ET_DYN || dynamic == nullptr || !interpreter_.empty()) {
+        return false;
+    }
+    Elf_Data* data = elf_getdata_rawchunk(elf_.get(), dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
+    GElf_Dyn entry{};
+    for (int index = 0; gelf_getdyn(data, index, &entry) != nullptr; ++index) {
+        if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+u64 ElfFile::read_at(u64 offset, std::span<u8> bytes) const {
+    return std::max<ssize_t>(pread(file_.number(), bytes.data(), bytes.size(), offset), 0);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/bits.hpp"
+#include "host/destination.hpp"
+
+namespace pmusim {
+
+/// What perf adds to the name of the recording that a new one displaces.
+inline constexpr std::string_view backup_suffix = ".old";
+
+/// A file that appears whole or not at all. Until commit(), whatever was at its path is untouched. A
+/// descriptor, a device or a pipe gets all the bytes at commit(), after whatever it already has.
+class OutputFile {
+public:
+    struct Options {
+        /// Only its owner may read it. Otherwise it gets the rights of the file that it replaces.
+        bool is_private = false;
+        /// The file that it replaces is renamed, unless that is empty.
+        bool keeps_backup = false;
+    };
+
+    /// Throws an Error that names the path, if that cannot be written.
+    OutputFile(std::string path, Options options);
+    explicit OutputFile(std::string path) : OutputFile(std::move(path), Options()) {}
+    ~OutputFile();
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+
+    // A failure to write shows only at commit(), so that it ends neither the run nor the other outputs.
+    void append(std::string_view bytes);
+    /// Replaces bytes that were appended before.
+    void overwrite(u64 offset, std::string_view bytes);
+    u64 size() const { return size_; }
+    /// Throws an Error that names the path, if any write has failed.
+    void commit();
+
+private:
+    void require(bool succeeded) const;
+    void open_draft();
+    void open_spool();
+    void note_outcome(bool succeeded);
+    void take_name();
+    void copy_spool_to(int descriptor);
+
+    std::string path_;
+    Options options_;
+    Destination destination_;
+    /// Empty unless the destination is replaceable.
+    std::filesystem::path draft_;
+    /// The draft, or a nameless spool file. Null once a write has failed.
+    std::FILE* file_ = nullptr;
+    int write_error_ = 0;
+    u64 size_ = 0;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,153 @@
+// Owners, times and file systems.
+
+#include <array>
+#include <climits>
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+
+#include "process/calls/host_calls.hpp"
+#include "process/calls/paths.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+/// The walk has followed what is to be followed, but for the host's own link to an open file.
+int flags_for(const PathArgument& name) {
+    return name.follow_last_link ? 0 : AT_SYMLINK_NOFOLLOW;
+}
+
+Result change_owner(Call& call, const PathArgument& name, u64 user, u64 group) {
+    call.cpu.run(Routine::file_io);
+    return host_result(
+        ::fchownat(AT_FDCWD, path_to_change(call, name).c_str(), user, group, flags_for(name)));
+}
+
+Result fchownat(Call& call) {
+    return change_owner(call, path_argument(call, 0, call.integer(4)), call[2], call[3]);
+}
+
+Result chown(Call& call) {
+    return fchownat(from_working_folder(call, {call[0], call[1], call[2], 0}));
+}
+
+Result lchown(Call& call) {
+    return fchownat(from_working_folder(call, {call[0], call[1], call[2], AT_SYMLINK_NOFOLLOW}));
+}
+
+Result fchown(Call& call) {
+    return change_owner(call, descriptor_argument(call, 0), call[1], call[2]);
+}
+
+/// `unit` is that of each time's second member, in nanoseconds.
+Result change_times(Call& call, int flags, TimeUnit unit) {
+    call.cpu.run(Routine::file_io);
+    std::array<timespec, 2> times = {{{0, UTIME_NOW}, {0, UTIME_NOW}}};
+    if (call[2] != 0) {
+        StructReader reader = call.reader(2);
+        for (timespec& time : times) {
+            time.tv_sec = reader.signed_integer(call.seconds_size());
+            time.tv_nsec = static_cast<i32>(reader.integer(call.seconds_size())) * static_cast<i64>(unit);
+        }
+    }
+    const PathArgument name = call[1] == 0 ? descriptor_argument(call, 0) : path_argument(call, 0, flags);
+    return host_result(
+        ::utimensat(AT_FDCWD, path_to_change(call, name).c_str(), times.data(), flags_for(name)));
+}
+
+Result utimensat(Call& call) {
+    return change_times(call, call.integer(3), TimeUnit::nanosecond);
+}
+
+Result futimesat(Call& call) {
+    return change_times(call, 0, TimeUnit::microsecond);
+}
+
+Result utimes(Call& call) {
+    return futimesat(from_working_folder(call, {call[0], call[1]}));
+}
+
+struct statfs file_system_of(const Place& place) {
+    struct statfs system{};
+    const std::string path = place.file ? host_path_of(*place.file) : place.path;
+    if (place.node || path.empty()) {
+        system.f_type = path.starts_with("/sys") ? SYSFS_MAGIC : PROC_SUPER_MAGIC;
+        system.f_bsize = system.f_frsize = page_size;
+        system.f_namelen = NAME_MAX;
+    } else {
+        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &system));
+    }
+    return system;
+}
+
+/// `count_size` is that of the counts of blocks and files.
+Result store_file_system(Call& call, const PathArgument& name, u64 address, unsigned count_size) {
+    call.cpu.run(Routine::file_io);
+    const struct statfs system = file_system_of(locate(call, name));
+    require(count_size == sizeof(u64) || (system.f_blocks | system.f_files) <= low_mask(32), EOVERFLOW);
+    const bool is_irix = call.conventions().irix_file_structures;
+    StructWriter writer = call.writer();
+    writer.word(system.f_type).word(system.f_bsize);
+    if (is_irix) {
+        writer.word(system.f_frsize);
+    }
+    using Counts = std::array<u64, 5>;
+    for (const u64 count :
+         is_irix ? Counts{system.f_blocks, system.f_bfree, system.f_files, system.f_ffree, system.f_bavail}
+                 : Counts{system.f_blocks, system.f_bfree, system.f_bavail, system.f_files, system.f_ffree}) {
+        writer.integer(count_size, count);
+    }
+    writer.integer(sizeof(i32), 0).integer(sizeof(i32), 0);  // f_fsid
+    writer.word(system.f_namelen);
+    if (!is_irix) {
+        writer.word(system.f_frsize);
+    }
+    const u64 spare_words = is_irix ? 5 : 4;
+    writer.word(system.f_flags).pad_to(writer.size() + spare_words * call.word_size()).store(address);
+    return 0;
+}
+
+Result statfs(Call& call) {
+    from_working_folder(call, {call[0], call[1]});
+    return store_file_system(call, path_argument(call, 0), call[2], call.word_size());
+}
+
+Result statfs64(Call& call) {
+    from_working_folder(call, {call[0], call[2]});
+    return store_file_system(call, path_argument(call, 0), call[2], sizeof(u64));
+}
+
+Result fstatfs(Call& call) {
+    return store_file_system(call, descriptor_argument(call, 0), call[1], call.word_size());
+}
+
+Result fstatfs64(Call& call) {
+    return store_file_system(call, descriptor_argument(call, 0), call[2], sizeof(u64));
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"chown", chown},
+    {"chown32", chown},
+    {"fchown", fchown},
+    {"fchown32", fchown},
+    {"fchownat", fchownat},
+    {"fstatfs", fstatfs},
+    {"fstatfs64", fstatfs64},
+    {"futimesat", futimesat},
+    {"lchown", lchown},
+    {"lchown32", lchown},
+    {"statfs", statfs},
+    {"statfs64", statfs64},
+    {"utimensat", utimensat},
+    {"utimensat_time64", utimensat, TimeWidth::wide},
+    {"utimes", utimes},
+});
+
+}  // namespace
+
+std::span<const SystemCall> attribute_calls() {
+    return rows;
+}
+
+}  // namespace pmusim::process::calls

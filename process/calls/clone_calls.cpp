@@ -1,0 +1,200 @@
+#include <cstddef>
+
+#include <linux/sched.h>
+
+#include "process/calls/task_calls.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+constexpr u64 namespace_flags = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |
+                                CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME;
+/// What the threads of a process share, besides its memory.
+constexpr u64 process_state_flags = CLONE_FS | CLONE_FILES | CLONE_SIGHAND;
+
+struct CloneRequest {
+    u64 flags = 0;
+    /// With the host's number.
+    int exit_signal = SIGCHLD;
+    /// 0 is the caller's.
+    u64 stack_pointer = 0;
+    u64 parent_tid = 0;
+    u64 thread_pointer = 0;
+    u64 child_tid = 0;
+
+    bool has(u64 flag) const { return (flags & flag) != 0; }
+};
+
+void check(const Call& call, const CloneRequest& request) {
+    require(!request.has(CLONE_THREAD) || request.has(CLONE_SIGHAND), EINVAL);
+    require(!request.has(CLONE_SIGHAND) || request.has(CLONE_VM), EINVAL);
+    require(request.exit_signal >= 0 && request.exit_signal <= call.conventions().signals.count, EINVAL);
+    require(!request.has(CLONE_PIDFD | CLONE_INTO_CGROUP), EINVAL);
+    require(!request.has(namespace_flags), EPERM);
+    if ((request.flags & process_state_flags) != (request.has(CLONE_THREAD) ? process_state_flags : 0)) {
+        call.report_missing("CLONE_FS, CLONE_FILES or CLONE_SIGHAND apart from each other or CLONE_THREAD");
+    }
+}
+
+Process& add_child_process(const Call& call, const CloneRequest& request, u32 pid) {
+    Process& process = call.process();
+    Image image = process.image();
+    if (!request.has(CLONE_VM)) {
+        image.space = call.system.make_address_space();
+        try {
+            image.space.copy_from(process.space);
+        } catch (const OutOfMemory&) {
+            throw SystemCallError(ENOMEM);
+        }
+    }
+    Process& child = call.system.tasks.add_process(pid, std::move(image), process.heritage());
+    child.exit_signal = request.exit_signal;
+    child.parent = request.has(CLONE_PARENT) ? process.parent : &process;
+    if (child.parent != nullptr) {
+        child.parent->children.push_back(&child);
+    }
+    if (request.has(CLONE_CLEAR_SIGHAND)) {
+        child.actions.forget_handlers();
+    }
+    return child;
+}
+
+void inherit(const Call& call, const CloneRequest& request, Task& child) {
+    const Task& parent = call.task;
+    child.name = parent.name;
+    child.must_end = parent.must_end && request.has(CLONE_THREAD);
+    child.cpu = parent.cpu;
+    child.allowed_cpus = parent.allowed_cpus;
+    child.nice = parent.nice;
+    child.timer_slack = parent.timer_slack;
+    child.blocked_signals = parent.blocked_signals;
+    if (!request.has(CLONE_VM) || request.has(CLONE_VFORK)) {
+        child.alternate_stack = parent.alternate_stack;
+    }
+    child.tid_address = request.has(CLONE_CHILD_CLEARTID) ? request.child_tid : 0;
+    child.registers = call.registers();
+    call.abi().set_result(child.registers, 0);
+    if (request.stack_pointer != 0) {
+        call.abi().set_stack_pointer(child.registers, request.stack_pointer);
+    }
+    if (request.has(CLONE_SETTLS)) {
+        child.registers.slots[slot::thread_pointer] = request.thread_pointer;
+    }
+}
+
+/// As in Linux, the child is made whether or not this can be done.
+void store_tid(const Call& call, Process& process, u64 address, u32 tid) {
+    UserMemory memory(process.space, call.abi().data_model(), [](u64) {});
+    UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), tid).store(address); });
+}
+
+u32 make_child(Call& call, const CloneRequest& request) {
+    check(call, request);
+    call.cpu.run(Routine::fork);
+    if (!request.has(CLONE_VM)) {
+        call.cpu.run(Routine::copy_address_space);
+    }
+    System& system = call.system;
+    const u32 tid = system.tasks.unused_id();
+    Process& process = request.has(CLONE_THREAD) ? call.process() : add_child_process(call, request, tid);
+    Task& child = system.tasks.add_task(process, tid);
+    inherit(call, request, child);
+    if (request.has(CLONE_PARENT_SETTID)) {
+        store_tid(call, call.process(), request.parent_tid, tid);
+    }
+    if (request.has(CLONE_CHILD_SETTID)) {
+        store_tid(call, process, request.child_tid, tid);
+    }
+    if (request.has(CLONE_VFORK) && process.parent == &call.process()) {
+        call.task.borrower = &process;
+    }
+    system.observer.forked(call.cpu, call.task.id, child.id);
+    system.scheduler.enqueue(child);
+    return tid;
+}
+
+Result start_task(Call& call, const CloneRequest& request) {
+    if (call.progress == 0) {
+        call.progress = make_child(call, request);
+    }
+    if (call.task.borrower != nullptr) {
+        call.wait_on(call.process().family_waiters);
+        return call.block(OnSignal::wait_on);
+    }
+    return call.progress;
+}
+
+}  // namespace
+
+Result clone(Call& call) {
+    const auto flags = static_cast<u32>(call[0]);
+    const int signal = call.conventions().signals.numbers.to_host(static_cast<int>(flags & CSIGNAL));
+    return start_task(call, {flags & ~u64{CSIGNAL}, signal, call[1], call[2], call[3], call[4]});
+}
+
+Result clone3(Call& call) {
+    if (call.progress != 0) {
+        return start_task(call, {});
+    }
+    require(call[1] >= CLONE_ARGS_SIZE_VER0, EINVAL);
+    require(call[1] <= page_size, E2BIG);
+    StructReader reader = call.reader(0);
+    const auto next = [&] { return reader.integer(sizeof(u64)); };
+    CloneRequest request{.flags = next()};
+    reader.skip_to(offsetof(clone_args, child_tid));
+    request.child_tid = next();
+    request.parent_tid = next();
+    request.exit_signal = call.conventions().signals.numbers.to_host(static_cast<int>(next()));
+    const u64 stack = next();
+    const u64 stack_size = next();
+    require((stack == 0) == (stack_size == 0), EINVAL);
+    request.stack_pointer = stack + stack_size;
+    request.thread_pointer = next();
+    // Choosing the child's id takes a privilege.
+    require(call[1] < CLONE_ARGS_SIZE_VER1 || next() == 0, EPERM);
+    return start_task(call, request);
+}
+
+Result fork(Call& call) {
+    return start_task(call, {});
+}
+
+Result vfork(Call& call) {
+    return start_task(call, {.flags = CLONE_VM | CLONE_VFORK});
+}
+
+Result exit(Call& call) {
+    if (call.process().tasks.size() == 1) {
+        return exit_group(call);
+    }
+    call.process().thread_exit_code = static_cast<u8>(call[0]);
+    call.task.must_end = true;
+    return std::nullopt;
+}
+
+Result exit_group(Call& call) {
+    call.exit({CLD_EXITED, static_cast<u8>(call[0])});
+    return std::nullopt;
+}
+
+Result set_tid_address(Call& call) {
+    call.task.tid_address = call[0];
+    return call.task.id.tid;
+}
+
+/// Of a robust_list_head.
+constexpr unsigned robust_head_words = 3;
+
+Result set_robust_list(Call& call) {
+    require(call[1] == robust_head_words * call.word_size(), EINVAL);
+    call.task.robust_list = call[0];
+    return 0;
+}
+
+Result get_robust_list(Call& call) {
+    call.writer().word(task_argument(call, 0).robust_list).store(call[1]);
+    call.writer().word(robust_head_words * call.word_size()).store(call[2]);
+    return 0;
+}
+
+}  // namespace pmusim::process::calls

@@ -1,0 +1,221 @@
+// Copies between files, space in them, and files in memory.
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <vector>
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <sys/mman.h>
+
+#include "process/calls/descriptors.hpp"
+#include "process/calls/host_calls.hpp"
+#include "process/calls/paths.hpp"
+#include "process/tasks/signal_delivery.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+constexpr u64 most_bytes_per_copy = bit(16);
+
+/// Where a copy reads or writes: at an offset that the guest keeps, or else at the file's own position.
+class Position {
+public:
+    Position(Call& call, HostFile& file, u64 address, unsigned size)
+        : call_(call),
+          file_(file),
+          address_(address),
+          size_(size),
+          offset_(address != 0 ? StructReader(call.memory, address).signed_integer(size)
+                               : static_cast<i64>(file.seek(0, SEEK_CUR))) {
+        require(offset_ >= 0, EINVAL);
+    }
+
+    u64 offset() const { return offset_; }
+
+    void advance(u64 length) {
+        if (address_ != 0) {
+            call_.writer().integer(size_, offset_ + length).store(address_);
+        } else {
+            file_.seek(offset_ + static_cast<i64>(length), SEEK_SET);
+        }
+    }
+
+private:
+    Call& call_;
+    HostFile& file_;
+    u64 address_;
+    unsigned size_;
+    i64 offset_;
+};
+
+HostFile& regular_file_argument(Call& call, unsigned index) {
+    HostFile& file = host_file_argument(call, index, EINVAL);
+    require(S_ISREG(file.status().st_mode), EINVAL);
+    return file;
+}
+
+std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 length) {
+    std::vector<u8> bytes(std::min(length, most_bytes_per_copy));
+    call.system.mapped_files.write_back(file, offset, offset + bytes.size());
+    bytes.resize(file.read_at(offset, bytes));
+    return bytes;
+}
+
+/// Writes at the file's own position. Returns the error, or 0.
+int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64& written) {
+    try {
+        written = bytes.empty() ? 0 : file.write(bytes);
+    } catch (const SystemCallError& error) {
+        return error.number;
+    }
+    if (auto* host = dynamic_cast<HostFile*>(&file); host != nullptr && S_ISREG(file.status().st_mode)) {
+        const u64 end = host->seek(0, SEEK_CUR);
+        call.system.mapped_files.reload(*host, end - written, end);
+    }
+    return 0;
+}
+
+Result send_with(Call& call, unsigned offset_size) {
+    call.cpu.run(Routine::file_io);
+    OpenFile& target = file_argument(call, 0);
+    HostFile& source = regular_file_argument(call, 1);
+    const bool may_wait = target.can_block() && (target.flags() & O_NONBLOCK) == 0;
+    const u64 wanted = std::min(call[3], longest_transfer);
+    u64 done = 0;
+    int error = 0;
+    // To a file it goes on to the end, as callers such as libstdc++ expect.
+    for (u64 written = 1; error == 0 && written != 0 && done < wanted; done += written) {
+        Position from(call, source, call[2], offset_size);
+        written = 0;
+        error = write_part(call, target, read_part(call, source, from.offset(), wanted - done), written);
+        from.advance(written);
+    }
+    if (done == 0 && error == EAGAIN && may_wait) {
+        call.wait_on(target);
+        return call.block(OnSignal::restart_if_asked);
+    }
+    if (error == EPIPE) {
+        send_signal(call.system, call.task, sent_by(call.task, SIGPIPE, SI_USER));
+    }
+    require(done != 0 || error == 0, error);
+    charge_copy(call, done);
+    return done;
+}
+
+Result sendfile(Call& call) {
+    return send_with(call, call.word_size());
+}
+
+Result sendfile64(Call& call) {
+    return send_with(call, sizeof(i64));
+}
+
+Result copy_file_range(Call& call) {
+    call.cpu.run(Routine::file_io);
+    require(call[5] == 0, EINVAL);
+    HostFile& source = regular_file_argument(call, 0);
+    HostFile& target = file_to_change(call, 2, EINVAL);
+    require(S_ISREG(target.status().st_mode), EINVAL);
+    require((target.flags() & O_APPEND) == 0, EBADF);
+    Position from(call, source, call[1], sizeof(i64));
+    Position to(call, target, call[3], sizeof(i64));
+    const std::vector<u8> bytes = read_part(call, source, from.offset(), call[4]);
+    const u64 length = target.write_at(to.offset(), bytes);
+    call.system.mapped_files.reload(target, to.offset(), to.offset() + length);
+    from.advance(length);
+    to.advance(length);
+    charge_copy(call, length);
+    return length;
+}
+
+Result fallocate(Call& call) {
+    HostFile& file = file_to_change(call, 0, ESPIPE);
+    const u64 offset = wide_argument(call, 2);
+    const u64 length = wide_argument(call, call.word_size() == sizeof(u64) ? 3 : 4);
+    require(static_cast<i64>(length) > 0, EINVAL);
+    if ((call.integer(1) & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
+        file.prepare_write(length);
+    }
+    call.system.mapped_files.write_back(file);
+    file.allocate(call.integer(1), {offset, offset + length});
+    const Extent changed = extent_changed_by_fallocate(call.integer(1), {offset, offset + length});
+    call.system.mapped_files.reload(file, changed.start, changed.end);
+    return 0;
+}
+
+/// Files take no time to read, so advice on them changes nothing.
+Result take_advice(Call& call) {
+    host_file_argument(call, 0, ESPIPE);
+    return 0;
+}
+
+Result sync(Call& call) {
+    call.system.mapped_files.write_all_back();
+    return 0;
+}
+
+Result memfd_create(Call& call) {
+    const std::string name = call.memory.read_string(call[0], NAME_MAX, EINVAL);
+    const unsigned flags = call.integer(1);
+    require((flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING)) == 0, EINVAL);
+    HostDescriptor file(host_result(::memfd_create(name.c_str(), flags | MFD_CLOEXEC)));
+    return call.process().files.add(
+        {std::make_shared<MemoryFile>(std::move(file), "/memfd:" + name + " (deleted)"),
+         (flags & MFD_CLOEXEC) != 0});
+}
+
+Result close_range(Call& call) {
+    const auto first = static_cast<u32>(call[0]);
+    const auto last = static_cast<u32>(call[1]);
+    require(first <= last && (call[2] & ~u64{CLOSE_RANGE_CLOEXEC}) == 0, EINVAL);
+    FileTable& files = call.process().files;
+    std::vector<int> numbers;
+    for (auto next = files.entries().lower_bound(static_cast<int>(std::min<u32>(first, INT_MAX)));
+         next != files.entries().end() && static_cast<u32>(next->first) <= last; ++next) {
+        numbers.push_back(next->first);
+    }
+    for (const int number : numbers) {
+        if (call[2] != 0) {
+            files.at(number).close_on_exec = true;
+        } else {
+            files.close(number);
+        }
+    }
+    return 0;
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"arm_fadvise64_64", take_advice},
+    {"arm_sync_file_range", take_advice},
+    {"close_range", close_range},
+    {"copy_file_range", copy_file_range},
+    {"fadvise64", take_advice},
+    {"fallocate", fallocate},
+    {"flock", flock},
+    {"memfd_create", memfd_create},
+    {"readahead", take_advice},
+    {"sendfile", sendfile},
+    {"sendfile64", sendfile64},
+    {"sync", sync},
+    {"sync_file_range", take_advice},
+    {"syncfs", sync},
+});
+
+}  // namespace
+
+u64 wide_argument(const Call& call, unsigned index) {
+    if (call.word_size() == sizeof(u64)) {
+        return call[index];
+    }
+    const auto first = static_cast<unsigned>(align_up(index, 2));
+    const bool low_first = call.memory.model().byte_order == std::endian::little;
+    return low_first ? call[first] | call[first + 1] << 32 : call[first] << 32 | call[first + 1];
+}
+
+std::span<const SystemCall> content_calls() {
+    return rows;
+}
+
+}  // namespace pmusim::process::calls

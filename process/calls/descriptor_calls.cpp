@@ -1,0 +1,211 @@
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "process/calls/calls.hpp"
+#include "process/calls/descriptors.hpp"
+#include "process/calls/host_calls.hpp"
+#include "process/calls/paths.hpp"
+#include "process/files/pipe.hpp"
+#include "process/perf/event_file.hpp"
+#include "process/tasks/io_signals.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+Result duplicate_from(Call& call, u64 lowest, bool close_on_exec) {
+    FileTable& files = call.process().files;
+    const FileTable::Entry copy{files.at(call.integer(0)).file, close_on_exec};
+    require(lowest < files.limit(), EINVAL);
+    return files.add(copy, static_cast<int>(lowest));
+}
+
+Result duplicate_onto(Call& call, bool close_on_exec) {
+    FileTable& files = call.process().files;
+    files.replace(call.integer(1), {files.at(call.integer(0)).file, close_on_exec});
+    return call.integer(1);
+}
+
+Result store_pipe(Call& call, int flags) {
+    require((flags & ~(O_CLOEXEC | O_NONBLOCK | O_DIRECT)) == 0, EINVAL);
+    if ((flags & O_DIRECT) != 0) {
+        call.report_missing("pipes of packets");
+    }
+    require(call.memory.prepare(call[0], 2 * sizeof(i32), Access::write) == 2 * sizeof(i32), EFAULT);
+    const auto [reading, writing] = open_pipe(call, flags);
+    call.writer().integer(sizeof(i32), reading).integer(sizeof(i32), writing).store(call[0]);
+    return 0;
+}
+
+Result set_nonblocking(Call& call) {
+    OpenFile& file = file_argument(call, 0);
+    const bool wanted = call.reader(2).integer(sizeof(i32)) != 0;
+    file.set_flags((file.flags() & ~O_NONBLOCK) | (wanted ? O_NONBLOCK : 0));
+    return 0;
+}
+
+Result store_bytes_to_read(Call& call) {
+    const std::optional<u64> count = file_argument(call, 0).bytes_to_read();
+    require(count.has_value(), ENOTTY);
+    call.writer().integer(sizeof(i32), *count).store(call[2]);
+    return 0;
+}
+
+}  // namespace
+
+Result close(Call& call) {
+    call.process().files.close(call.integer(0));
+    return 0;
+}
+
+Result dup(Call& call) {
+    FileTable& files = call.process().files;
+    return files.add({files.at(call.integer(0)).file});
+}
+
+Result dup2(Call& call) {
+    if (call.integer(0) == call.integer(1)) {
+        require(call.process().files.is_open(call.integer(0)), EBADF);
+        return call.integer(1);
+    }
+    return duplicate_onto(call, false);
+}
+
+Result dup3(Call& call) {
+    const int flags = call.conventions().open_flags.to_host(call[2]);
+    require(call[0] != call[1] && (flags & ~O_CLOEXEC) == 0, EINVAL);
+    return duplicate_onto(call, flags != 0);
+}
+
+std::array<int, 2> open_pipe(Call& call, int flags) {
+    FileTable& files = call.process().files;
+    require(files.room() >= 2, EMFILE);
+    const auto [reading, writing] = make_pipe(flags & O_NONBLOCK);
+    const bool close_on_exec = (flags & O_CLOEXEC) != 0;
+    return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
+}
+
+Result pipe(Call& call) {
+    return store_pipe(call, 0);
+}
+
+Result pipe2(Call& call) {
+    return store_pipe(call, call.conventions().open_flags.to_host(call[1]));
+}
+
+Result fcntl(Call& call) {
+    FileTable::Entry& entry = call.process().files.at(call.integer(0));
+    const int command = call.conventions().file_commands.to_host(call.integer(1));
+    switch (command) {
+    case F_DUPFD:
+        return duplicate_from(call, call[2], false);
+    case F_DUPFD_CLOEXEC:
+        return duplicate_from(call, call[2], true);
+    case F_GETFD:
+        return entry.close_on_exec ? FD_CLOEXEC : 0;
+    case F_SETFD:
+        entry.close_on_exec = (call[2] & FD_CLOEXEC) != 0;
+        return 0;
+    case F_GETFL:
+        return call.conventions().open_flags.to_guest(entry.file->flags());
+    case F_SETFL: {
+        const int flags = call.conventions().open_flags.to_host(call[2]);
+        if ((flags & O_ASYNC) != 0 && dynamic_cast<EventFile*>(entry.file.get()) == nullptr) {
+            call.report_missing("O_ASYNC on anything but a perf event");
+        }
+        entry.file->set_flags(flags);
+        entry.file->owner.descriptor = call.integer(0);
+        return 0;
+    }
+    case F_SETOWN:
+    case F_GETOWN:
+    case F_SETOWN_EX:
+    case F_GETOWN_EX:
+    case F_SETSIG:
+    case F_GETSIG:
+        return control_owner(call, *entry.file, command);
+    case F_ADD_SEALS:
+    case F_GET_SEALS:
+        return host_result(
+            ::fcntl(file_to_change(call, 0, EINVAL).descriptor(), call.integer(1), call.integer(2)));
+    default:
+        return control_lock(call, command);
+    }
+}
+
+Result ioctl(Call& call) {
+    if (auto* event = dynamic_cast<EventFile*>(&file_argument(call, 0))) {
+        return event->control(call);
+    }
+    const int request = call.conventions().terminal.requests.to_host(call.integer(1));
+    switch (request) {
+    case FIONREAD:
+        return store_bytes_to_read(call);
+    case FIONBIO:
+        return set_nonblocking(call);
+    case FIOCLEX:
+    case FIONCLEX:
+        call.process().files.at(call.integer(0)).close_on_exec = request == FIOCLEX;
+        return 0;
+    default:
+        return control_terminal(call, request);
+    }
+}
+
+Result lseek(Call& call) {
+    const u64 position = host_file_argument(call, 0, ESPIPE).seek(call.signed_word(1), call.integer(2));
+    require(position <= low_mask(8 * call.word_size() - 1), EOVERFLOW);
+    return position;
+}
+
+Result llseek(Call& call) {
+    const auto offset = static_cast<i64>(call[1] << 32 | call[2]);
+    const u64 position = host_file_argument(call, 0, ESPIPE).seek(offset, call.integer(4));
+    call.writer().integer(sizeof(i64), position).store(call[3]);
+    return 0;
+}
+
+Result fstat(Call& call) {
+    store_file_status(call, file_argument(call, 0).status(), call[1]);
+    return 0;
+}
+
+Result ftruncate(Call& call) {
+    HostFile& file = file_to_change(call, 0, EINVAL);
+    file.truncate(call[1]);
+    call.system.mapped_files.reload(file, call[1]);
+    return 0;
+}
+
+Result fsync(Call& call) {
+    const HostFile& file = host_file_argument(call, 0, EINVAL);
+    call.system.mapped_files.write_back(file);
+    return host_result(::fsync(file.descriptor()));
+}
+
+Result fchmod(Call& call) {
+    require((file_to_change(call, 0, EPERM).flags() & O_PATH) == 0, EBADF);
+    return host_result(::chmod(path_to_change(call, descriptor_argument(call, 0)).c_str(), call[1]));
+}
+
+Result getdents64(Call& call) {
+    constexpr u64 name_offset = 19;
+    HostFile& folder = host_file_argument(call, 0, ENOTDIR);
+    call.cpu.run(Routine::file_io);
+    StructWriter records = call.writer();
+    u64 position = folder.entry_position();
+    for (const DirectoryEntry& entry : folder.remaining_entries()) {
+        const u64 length = align_up(name_offset + entry.name.size() + 1, sizeof(u64));
+        const u64 end = records.size() + length;
+        if (end > call[2]) {
+            require(records.size() != 0, EINVAL);
+            break;
+        }
+        records.integer(sizeof(u64), entry.inode).integer(sizeof(i64), ++position);
+        records.integer(sizeof(u16), length).integer(sizeof(u8), entry.type).text(entry.name).pad_to(end);
+    }
+    records.store(call[1]);
+    folder.seek(static_cast<i64>(position), SEEK_SET);
+    return records.size();
+}
+
+}  // namespace pmusim::process::calls

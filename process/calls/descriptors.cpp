@@ -1,0 +1,30 @@
+#include "process/calls/descriptors.hpp"
+
+#include "process/files/host_changes.hpp"
+
+namespace pmusim::process {
+
+OpenFile& file_argument(Call& call, unsigned index) {
+    return call.hold(call.process().files.at(call.integer(index)).file);
+}
+
+HostFile& host_file_argument(Call& call, unsigned index, int error) {
+    auto* file = dynamic_cast<HostFile*>(&file_argument(call, index));
+    require(file != nullptr, error);
+    return *file;
+}
+
+struct stat as_guest_sees(struct stat status) {
+    status = HostChanges::of_this_process().as_first_found(status);
+    // stdio sizes its buffers by this.
+    status.st_blksize = page_size;
+    return status;
+}
+
+void store_file_status(Call& call, const struct stat& status, u64 address) {
+    StructWriter writer = call.writer();
+    call.abi().write_file_status(writer, as_guest_sees(status));
+    writer.store(address);
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,394 @@
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include "host/host_use.hpp"
+#include "process/calls/calls.hpp"
+#include "process/calls/descriptors.hpp"
+#include "process/calls/paths.hpp"
+#include "process/files/host_stream.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+constexpr u64 working_folder = static_cast<u64>(AT_FDCWD);
+
+// Linux's memory devices, by their minor numbers.
+constexpr u64 host_memory_devices = bit(1) | bit(2) | bit(4);  // mem, kmem and port
+constexpr u64 random_devices = bit(8) | bit(9);
+
+/// Lends the guest's umask to the simulator.
+class GuestUmask {
+public:
+    explicit GuestUmask(const Process& process) : own_(::umask(process.umask)) {}
+    GuestUmask(const GuestUmask&) = delete;
+    GuestUmask& operator=(const GuestUmask&) = delete;
+    ~GuestUmask() { ::umask(own_); }
+
+private:
+    mode_t own_;
+};
+
+void charge_look_up(Call& call) {
+    call.cpu.run(Routine::file_io);
+    call.cpu.run(Routine::path_lookup);
+}
+
+/// The time is spent first, so that what is then found is still there when it is used.
+PathArgument begin_look_up(Call& call, unsigned index, int flags = 0) {
+    charge_look_up(call);
+    return path_argument(call, index, flags);
+}
+
+std::string entry_to_change(Call& call, unsigned index, Change change = Change::entry) {
+    return path_to_change(call, begin_look_up(call, index, AT_SYMLINK_NOFOLLOW), change);
+}
+
+struct stat status_of(const Place& place) {
+    if (place.file) {
+        return place.file->status();
+    }
+    if (place.node) {
+        return place.node->status(place.path);
+    }
+    struct stat status{};
+    host_result(::lstat(path_to_look_at(place).c_str(), &status));
+    return status;
+}
+
+struct stat status_at(Call& call, int flags) {
+    const PathArgument name = path_argument(call, 0, flags);
+    if (!name.path.empty()) {
+        charge_look_up(call);
+    }
+    return status_of(locate(call, name));
+}
+
+/// An empty file or folder takes room too.
+void count_new_name() {
+    HostUse::of_this_process().count_written(page_size);
+}
+
+/// Goes on with the open of a named pipe that the call has begun. Null if that has to wait.
+std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
+    const auto opening = std::static_pointer_cast<PipeOpening>(call.state);
+    const auto is_finished = [&] {
+        opening->check();
+        return opening->is_finished();
+    };
+    if (call.system.host_waits.stand_still(HostWaits::Patience::while_alone, is_finished)) {
+        return opening->file();
+    }
+    call.wait_on(opening->waiters);
+    call.system.host_waits.add(opening);
+    return nullptr;
+}
+
+/// `name` is what the guest is to know the file by. Null if the call has to wait.
+std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
+                                       int flags) {
+    HostChanges& changes = HostChanges::of_this_process();
+    const std::string place = changes.place_to_open(path, flags);
+    struct stat status{};
+    const bool exists =
+        ::fstatat(AT_FDCWD, place.c_str(), &status, path == name ? AT_SYMLINK_NOFOLLOW : 0) == 0;
+    require(!exists || !is_memory_device(status, host_memory_devices), EACCES);
+    if (!exists && (flags & O_CREAT) != 0) {
+        count_new_name();
+    }
+    const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const bool opens_stream = is_stream(status) && (flags & (O_PATH | O_DIRECTORY)) == 0 && !must_be_new;
+    if (opens_stream && S_ISFIFO(status.st_mode)) {
+        call.state = std::make_shared<PipeOpening>(call.system.named_pipes, call.system.host_waits, place,
+                                                   name, flags);
+        return finish_opening_pipe(call);
+    }
+    const GuestUmask mask(call.process());
+    const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY | (opens_stream ? O_NONBLOCK : 0);
+    HostDescriptor descriptor(host_result(::open(place.c_str(), host_flags, static_cast<mode_t>(call[3]))));
+    if (opens_stream) {
+        return std::make_shared<HostStream>(std::move(descriptor), name, flags, call.system.host_waits);
+    }
+    if (is_memory_device(status, random_devices)) {
+        return std::make_shared<RandomDevice>(std::move(descriptor), name, call.system.random);
+    }
+    std::shared_ptr<HostFile> file = changes.open_file(std::move(descriptor), name, flags);
+    if ((flags & O_TRUNC) != 0) {
+        call.system.mapped_files.reload(*file, 0);
+    }
+    return file;
+}
+
+/// A file that a guest has opened gets a position of its own. A stream is shared, so that what goes to
+/// /dev/stdout follows what went there before.
+std::shared_ptr<OpenFile> open_again(Call& call, const std::shared_ptr<OpenFile>& file, int flags) {
+    const auto* host = dynamic_cast<const HostFile*>(file.get());
+    const std::string path = host_path_of(*file);
+    const bool is_shared = path.empty() || host->path().empty() || !S_ISREG(file->status().st_mode);
+    return is_shared ? file : open_on_host(call, path, host->path(), flags);
+}
+
+std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int flags) {
+    Place place = locate(call, name);
+    Nanoseconds now = 0;
+    if (place.node) {
+        now = call.cpu.clock();
+        // Other tasks have run meanwhile.
+        place = locate(call, name);
+    }
+    if (place.node) {
+        require((flags & O_ACCMODE) == O_RDONLY, EACCES);
+        require((flags & O_DIRECTORY) == 0 || place.node->type == S_IFDIR, ENOTDIR);
+        return place.node->open(place.path, now);
+    }
+    return place.file ? open_again(call, place.file, flags)
+                      : open_on_host(call, place.path, place.path, flags);
+}
+
+Result change_folder(Call& call, const PathArgument& name) {
+    const Place place = locate_on_host(call, name);
+    require(S_ISDIR(status_of(place).st_mode), ENOTDIR);
+    if (!place.node) {
+        host_result(::access(path_to_look_at(place).c_str(), X_OK));
+    }
+    call.process().working_folder = (std::filesystem::path(place.path) / "").lexically_normal().parent_path();
+    return 0;
+}
+
+Result check_access(Call& call, int flags) {
+    const Place place = locate(call, begin_look_up(call, 0, flags));
+    const int wanted = call.integer(2);
+    if (place.node) {
+        require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
+    }
+    return place.node || place.file
+               ? 0
+               : host_result(::faccessat(AT_FDCWD, path_to_look_at(place).c_str(), wanted, flags));
+}
+
+Result rename_with(Call& call, unsigned flags) {
+    const std::string from = entry_to_change(call, 0, Change::tree);
+    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW),
+                                          (flags & RENAME_EXCHANGE) != 0 ? Change::tree : Change::entry);
+    return host_result(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+}
+
+std::shared_ptr<OpenFile> begin_opening(Call& call, int flags) {
+    const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const PathArgument name =
+        begin_look_up(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
+    require(call.process().files.room() != 0, EMFILE);
+    return open_place(call, name, flags);
+}
+
+/// The host's path for the file or folder that the call is to make.
+std::string new_entry(Call& call) {
+    const PathArgument name = begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW);
+    // Asking for one that is there changes nothing, and must not count as a change.
+    require(::access(path_to_look_at(locate_on_host(call, name)).c_str(), F_OK) != 0, EEXIST);
+    count_new_name();
+    return path_to_change(call, name, Change::entry);
+}
+
+}  // namespace
+
+Result openat(Call& call) {
+    const int flags = call.conventions().open_flags.to_host(call[2]);
+    const std::shared_ptr<OpenFile> file =
+        call.state ? finish_opening_pipe(call) : begin_opening(call, flags);
+    if (!file) {
+        return call.block(OnSignal::restart_if_asked);
+    }
+    return call.process().files.add({file, (flags & O_CLOEXEC) != 0});
+}
+
+Result fstatat(Call& call) {
+    store_file_status(call, status_at(call, call.integer(3)), call[2]);
+    return 0;
+}
+
+Result statx(Call& call) {
+    constexpr u64 statx_size = 256;
+    const struct stat status = as_guest_sees(status_at(call, call.integer(2)));
+    StructWriter writer = call.writer();
+    writer.integer(sizeof(u32), STATX_BASIC_STATS).integer(sizeof(u32), status.st_blksize);
+    writer.integer(sizeof(u64), 0);  // stx_attributes
+    writer.integer(sizeof(u32), status.st_nlink).integer(sizeof(u32), status.st_uid);
+    writer.integer(sizeof(u32), status.st_gid).integer(sizeof(u16), status.st_mode);
+    writer.integer(sizeof(u64), status.st_ino).integer(sizeof(u64), status.st_size);
+    writer.integer(sizeof(u64), status.st_blocks).integer(sizeof(u64), 0);  // stx_attributes_mask
+    const timespec unknown_birth{};
+    for (const timespec& time : {status.st_atim, unknown_birth, status.st_ctim, status.st_mtim}) {
+        writer.integer(sizeof(i64), time.tv_sec).integer(sizeof(u32), time.tv_nsec).integer(sizeof(u32), 0);
+    }
+    for (const dev_t device : {status.st_rdev, status.st_dev}) {
+        writer.integer(sizeof(u32), major(device)).integer(sizeof(u32), minor(device));
+    }
+    writer.pad_to(statx_size).store(call[4]);
+    return 0;
+}
+
+Result faccessat(Call& call) {
+    return check_access(call, 0);
+}
+
+Result faccessat2(Call& call) {
+    return check_access(call, call.integer(3));
+}
+
+Result readlinkat(Call& call) {
+    require(call.integer(3) > 0, EINVAL);
+    const Place place = locate(call, begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW));
+    require(S_ISLNK(status_of(place).st_mode), EINVAL);
+    std::error_code error;
+    const std::string target = place.node
+                                   ? place.node->target
+                                   : std::filesystem::read_symlink(path_to_look_at(place), error).string();
+    require(!error, error.value());
+    const u64 length = std::min<u64>(target.size(), call.integer(3));
+    call.writer().text(target).pad_to(length).store(call[2]);
+    return length;
+}
+
+Result mkdirat(Call& call) {
+    const std::string path = new_entry(call);
+    const GuestUmask mask(call.process());
+    return host_result(::mkdir(path.c_str(), call[2]));
+}
+
+Result mknodat(Call& call) {
+    // A device would give the guest the host's hardware.
+    require(!S_ISCHR(call[2]) && !S_ISBLK(call[2]), EPERM);
+    const std::string path = new_entry(call);
+    const GuestUmask mask(call.process());
+    return host_result(::mknod(path.c_str(), call[2], 0));
+}
+
+Result unlinkat(Call& call) {
+    return host_result(::unlinkat(AT_FDCWD, entry_to_change(call, 0).c_str(), call.integer(2)));
+}
+
+Result renameat(Call& call) {
+    return rename_with(call, 0);
+}
+
+Result renameat2(Call& call) {
+    return rename_with(call, call.integer(4));
+}
+
+Result linkat(Call& call) {
+    const int flags = call.integer(4);
+    require((flags & ~AT_SYMLINK_FOLLOW) == 0, EINVAL);
+    const std::string from =
+        path_to_change(call, begin_look_up(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
+    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW), Change::entry);
+    count_new_name();
+    return host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+}
+
+Result symlinkat(Call& call) {
+    const std::string target = call.memory.read_string(call[0], PATH_MAX);
+    count_new_name();
+    return host_result(::symlink(target.c_str(), entry_to_change(call, 1).c_str()));
+}
+
+Result fchmodat(Call& call) {
+    return host_result(::chmod(path_to_change(call, begin_look_up(call, 0)).c_str(), call[2]));
+}
+
+Result truncate(Call& call) {
+    const PathArgument name = begin_look_up(from_working_folder(call, {call[0], call[1]}), 0);
+    const std::string path = path_to_change(call, name);
+    struct stat status{};
+    host_result(::stat(path.c_str(), &status));
+    require(S_ISREG(status.st_mode), S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
+    const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
+        HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, O_WRONLY);
+    file->truncate(call[2]);
+    call.system.mapped_files.reload(*file, call[2]);
+    return 0;
+}
+
+Result chdir(Call& call) {
+    return change_folder(call, begin_look_up(from_working_folder(call, {call[0]}), 0));
+}
+
+Result fchdir(Call& call) {
+    return change_folder(call, {call.integer(0), "."});
+}
+
+Result getcwd(Call& call) {
+    const std::string& folder = call.process().working_folder;
+    require(!folder.empty(), ENOENT);
+    require(folder.size() < call[1], ERANGE);
+    call.writer().text(folder).store(call[0]);
+    return folder.size() + 1;
+}
+
+Result umask(Call& call) {
+    return std::exchange(call.process().umask, call[0] & ACCESSPERMS);
+}
+
+Result open(Call& call) {
+    return openat(from_working_folder(call, {call[0], call[1], call[2]}));
+}
+
+Result creat(Call& call) {
+    const u64 flags = call.conventions().open_flags.to_guest(O_CREAT | O_WRONLY | O_TRUNC);
+    return openat(from_working_folder(call, {call[0], flags, call[1]}));
+}
+
+Result stat(Call& call) {
+    return fstatat(from_working_folder(call, {call[0], call[1], 0}));
+}
+
+Result lstat(Call& call) {
+    return fstatat(from_working_folder(call, {call[0], call[1], AT_SYMLINK_NOFOLLOW}));
+}
+
+Result access(Call& call) {
+    return faccessat(from_working_folder(call, {call[0], call[1]}));
+}
+
+Result readlink(Call& call) {
+    return readlinkat(from_working_folder(call, {call[0], call[1], call[2]}));
+}
+
+Result mkdir(Call& call) {
+    return mkdirat(from_working_folder(call, {call[0], call[1]}));
+}
+
+Result mknod(Call& call) {
+    return mknodat(from_working_folder(call, {call[0], call[1]}));
+}
+
+Result rmdir(Call& call) {
+    return unlinkat(from_working_folder(call, {call[0], AT_REMOVEDIR}));
+}
+
+Result unlink(Call& call) {
+    return unlinkat(from_working_folder(call, {call[0], 0}));
+}
+
+Result rename(Call& call) {
+    return renameat(from_working_folder(call, {call[0], working_folder, call[1]}));
+}
+
+Result link(Call& call) {
+    return linkat(from_working_folder(call, {call[0], working_folder, call[1], 0}));
+}
+
+Result symlink(Call& call) {
+    call.arguments = {call[0], working_folder, call[1]};
+    return symlinkat(call);
+}
+
+Result chmod(Call& call) {
+    return fchmodat(from_working_folder(call, {call[0], call[1]}));
+}
+
+}  // namespace pmusim::process::calls

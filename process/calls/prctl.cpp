@@ -1,0 +1,74 @@
+#include <sys/prctl.h>
+
+#include "process/calls/calls.hpp"
+#include "process/calls/perf_calls.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+Result set_name(Call& call) {
+    std::string name;
+    StructReader reader = call.reader(1);
+    while (name.size() < longest_task_name) {
+        const auto letter = static_cast<char>(reader.integer(sizeof(char)));
+        if (letter == '\0') {
+            break;
+        }
+        name += letter;
+    }
+    call.task.name = name;
+    call.system.observer.renamed(call.cpu, call.task.id, name);
+    return 0;
+}
+
+Result store_answer(Call& call, int value) {
+    call.writer().integer(sizeof(i32), value).store(call[1]);
+    return 0;
+}
+
+}  // namespace
+
+Result prctl(Call& call) {
+    switch (call.integer(0)) {
+    case PR_SET_NAME:
+        return set_name(call);
+    case PR_GET_NAME:
+        call.writer().text(call.task.name).pad_to(longest_task_name + 1).store(call[1]);
+        return 0;
+    // No core file is written and no task is traced, whatever these say.
+    case PR_SET_DUMPABLE:
+    case PR_SET_PTRACER:
+    // No program gains rights.
+    case PR_SET_NO_NEW_PRIVS:
+    case PR_GET_SECCOMP:
+        return 0;
+    case PR_SET_TIMERSLACK:
+        call.task.timer_slack = call[1] == 0 ? std::nullopt : std::optional(call[1]);
+        return 0;
+    case PR_GET_TIMERSLACK:
+        return call.timer_slack();
+    case PR_GET_DUMPABLE:
+    case PR_GET_NO_NEW_PRIVS:
+        return 1;
+    case PR_SET_PDEATHSIG:
+        require(call[1] <= static_cast<u64>(call.conventions().signals.count), EINVAL);
+        call.task.parent_death_signal = call.signal(1);
+        return 0;
+    case PR_GET_PDEATHSIG:
+        return store_answer(call, call.conventions().signals.numbers.to_guest(call.task.parent_death_signal));
+    case PR_SET_CHILD_SUBREAPER:
+        call.process().is_subreaper = call[1] != 0;
+        return 0;
+    case PR_GET_CHILD_SUBREAPER:
+        return store_answer(call, call.process().is_subreaper ? 1 : 0);
+    case PR_TASK_PERF_EVENTS_DISABLE:
+    case PR_TASK_PERF_EVENTS_ENABLE:
+        set_own_events_enabled(call, call.integer(0) == PR_TASK_PERF_EVENTS_ENABLE);
+        return 0;
+    default:
+        // As from a kernel that was built without the option, or for another processor.
+        throw SystemCallError(EINVAL);
+    }
+}
+
+}  // namespace pmusim::process::calls

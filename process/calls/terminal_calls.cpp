@@ -1,0 +1,83 @@
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "process/calls/descriptors.hpp"
+#include "process/calls/host_calls.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+// The kernel's termios is shorter than the C library's, but starts in the same way.
+
+template <typename Answer>
+Answer ask(const HostFile& terminal, u64 request) {
+    Answer answer{};
+    host_result(::ioctl(terminal.descriptor(), request, &answer));
+    return answer;
+}
+
+Result store_settings(Call& call, const HostFile& file) {
+    const auto settings = ask<termios>(file, TCGETS);
+    const TerminalConventions& terminal = call.conventions().terminal;
+    StructWriter writer = call.writer();
+    for (const u32 flags : {settings.c_iflag, settings.c_oflag, settings.c_cflag,
+                            terminal.local_flags.to_guest(static_cast<int>(settings.c_lflag))}) {
+        writer.integer(sizeof(u32), flags);
+    }
+    writer.integer(sizeof(u8), settings.c_line);
+    for (int place = 0; place < terminal.character_count; ++place) {
+        writer.integer(sizeof(u8), settings.c_cc[terminal.characters.to_host(place)]);
+    }
+    writer.store(call[2]);
+    return 0;
+}
+
+Result change_settings(Call& call, const HostFile& file, int request) {
+    auto settings = ask<termios>(file, TCGETS);
+    const TerminalConventions& terminal = call.conventions().terminal;
+    StructReader reader = call.reader(2);
+    for (tcflag_t* flags : {&settings.c_iflag, &settings.c_oflag, &settings.c_cflag}) {
+        *flags = reader.integer(sizeof(u32));
+    }
+    settings.c_lflag = terminal.local_flags.to_host(reader.integer(sizeof(u32)));
+    // The line discipline stays as it is.
+    reader.integer(sizeof(u8));
+    for (int place = 0; place < terminal.character_count; ++place) {
+        const auto character = static_cast<cc_t>(reader.integer(sizeof(u8)));
+        if (place <= VEOL2 || terminal.characters.to_host(place) != place) {
+            settings.c_cc[terminal.characters.to_host(place)] = character;
+        }
+    }
+    return host_result(::ioctl(file.descriptor(), request, &settings));
+}
+
+Result store_window_size(Call& call, const HostFile& file) {
+    const auto size = ask<winsize>(file, TIOCGWINSZ);
+    StructWriter writer = call.writer();
+    for (const u16 extent : {size.ws_row, size.ws_col, size.ws_xpixel, size.ws_ypixel}) {
+        writer.integer(sizeof(u16), extent);
+    }
+    writer.store(call[2]);
+    return 0;
+}
+
+}  // namespace
+
+Result control_terminal(Call& call, int request) {
+    const HostFile& file = host_file_argument(call, 0, ENOTTY);
+    switch (request) {
+    case TCGETS:
+        return store_settings(call, file);
+    case TCSETS:
+    case TCSETSW:
+    case TCSETSF:
+        return change_settings(call, file, request);
+    case TIOCGWINSZ:
+        return store_window_size(call, file);
+    default:
+        // Nothing else is passed on: requests can type at the user's terminal, or signal its processes.
+        throw SystemCallError(ENOTTY);
+    }
+}
+
+}  // namespace pmusim::process::calls

@@ -1,0 +1,284 @@
+#include <ctime>
+
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "process/calls/calls.hpp"
+#include "process/calls/task_calls.hpp"
+#include "process/tasks/timers.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+constexpr u64 most_timers = 4096;
+
+/// A negative id names the CPU-time clock of a process or a thread, of which 0 is the caller.
+GuestClock cpu_clock_of(const Call& call, int id) {
+    constexpr int owner_shift = 3;
+    constexpr unsigned thread_bit = 2;
+    const auto owner = static_cast<u32>(~(id >> owner_shift));
+    if (test_bit(id, thread_bit)) {
+        const Task* thread = owner == 0 ? &call.task : call.system.tasks.find(owner);
+        require(thread != nullptr && thread->id.pid == call.task.id.pid, EINVAL);
+        return {ClockKind::thread_cpu, thread->id.tid};
+    }
+    require(owner == 0 || call.system.tasks.find_process(owner) != nullptr, EINVAL);
+    return {ClockKind::cpu, owner == 0 ? call.task.id.pid : owner};
+}
+
+GuestClock clock_argument(const Call& call, unsigned index) {
+    const int id = call.integer(index);
+    if (id < 0) {
+        return cpu_clock_of(call, id);
+    }
+    switch (id) {
+    case CLOCK_REALTIME:
+    case CLOCK_REALTIME_COARSE:
+    case CLOCK_TAI:
+        return {ClockKind::realtime};
+    case CLOCK_MONOTONIC:
+    case CLOCK_MONOTONIC_RAW:
+    case CLOCK_MONOTONIC_COARSE:
+    case CLOCK_BOOTTIME:
+        return {ClockKind::monotonic};
+    case CLOCK_PROCESS_CPUTIME_ID:
+        return {ClockKind::cpu, call.task.id.pid};
+    case CLOCK_THREAD_CPUTIME_ID:
+        return {ClockKind::thread_cpu, call.task.id.tid};
+    default:
+        throw SystemCallError(EINVAL);
+    }
+}
+
+void store_time(Call& call, u64 address, Nanoseconds time, TimeUnit unit) {
+    StructWriter writer = call.writer();
+    call.write_time(writer, time, unit);
+    writer.store(address);
+}
+
+Result sleep_until(Call& call, Nanoseconds deadline, u64 remainder_address) {
+    if (call.has_passed(deadline)) {
+        return 0;
+    }
+    if (call.is_interrupted() && remainder_address != 0) {
+        store_time(call, remainder_address, time_until(deadline, call.cpu.clock()), TimeUnit::nanosecond);
+    }
+    return call.block(OnSignal::fail, deadline);
+}
+
+TimerSetting setting_argument(Call& call, unsigned index, TimeUnit unit) {
+    StructReader reader = call.reader(index);
+    TimerSetting setting;
+    setting.interval = call.read_time(reader, unit);
+    setting.value = call.read_time(reader, unit);
+    return setting;
+}
+
+void store_setting(Call& call, u64 address, const IntervalTimer& timer, TimeUnit unit) {
+    const TimerSetting setting = read_timer(call, timer);
+    StructWriter writer = call.writer();
+    call.write_time(writer, setting.interval, unit);
+    call.write_time(writer, setting.value == 0 ? 0 : std::max(setting.value, static_cast<u64>(unit)), unit);
+    writer.store(address);
+}
+
+TimerHandle itimer_argument(Call& call) {
+    struct Kind {
+        ClockKind clock;
+        int signal;
+    };
+    // ITIMER_REAL, ITIMER_VIRTUAL and ITIMER_PROF.
+    constexpr std::array kinds = {Kind{ClockKind::monotonic, SIGALRM}, Kind{ClockKind::user_cpu, SIGVTALRM},
+                                  Kind{ClockKind::cpu, SIGPROF}};
+    require(call[0] < kinds.size(), EINVAL);
+    TimerHandle& timer = call.process().timers[-1 - call.integer(0)];
+    if (!timer) {
+        timer = std::make_shared<IntervalTimer>();
+        timer->clock = {kinds[call[0]].clock, call.task.id.pid};
+        timer->signal.number = kinds[call[0]].signal;
+    }
+    return timer;
+}
+
+TimerHandle timer_argument(Call& call) {
+    require(call.integer(0) >= 0 && call.process().timers.contains(call.integer(0)), EINVAL);
+    return call.process().timers[call.integer(0)];
+}
+
+/// From a sigevent.
+void read_notification(Call& call, IntervalTimer& timer) {
+    SignalInfo& signal = timer.signal;
+    StructReader event = call.reader(1);
+    signal.value = event.word();
+    const SignalConventions& signals = call.conventions().signals;
+    const int number = signals.numbers.to_host(static_cast<int>(event.signed_integer(sizeof(i32))));
+    const i64 method = event.signed_integer(sizeof(i32));
+    require(method == SIGEV_NONE || method == SIGEV_SIGNAL || method == SIGEV_THREAD_ID, EINVAL);
+    if (method == SIGEV_THREAD_ID) {
+        timer.thread = event.integer(sizeof(u32));
+        const Task* thread = call.system.tasks.find(timer.thread);
+        require(thread != nullptr && thread->id.pid == call.task.id.pid, EINVAL);
+    }
+    require(method == SIGEV_NONE || (number >= 1 && number <= signals.count), EINVAL);
+    signal.number = method == SIGEV_NONE ? 0 : number;
+}
+
+u64 in_user_ticks(Nanoseconds time) {
+    return scale(time, user_ticks_per_second, nanoseconds_per_second);
+}
+
+}  // namespace
+
+Result clock_gettime(Call& call) {
+    store_time(call, call[1], read_clock(call, clock_argument(call, 0)), TimeUnit::nanosecond);
+    return 0;
+}
+
+Result clock_getres(Call& call) {
+    clock_argument(call, 0);
+    // With high-resolution timers Linux says 1 ns, however coarse its clock source.
+    if (call[1] != 0) {
+        store_time(call, call[1], 1, TimeUnit::nanosecond);
+    }
+    return 0;
+}
+
+Result gettimeofday(Call& call) {
+    if (call[0] != 0) {
+        store_time(call, call[0], read_clock(call, {ClockKind::realtime}), TimeUnit::microsecond);
+    }
+    if (call[1] != 0) {
+        call.writer().pad_to(sizeof(struct timezone)).store(call[1]);
+    }
+    return 0;
+}
+
+Result times(Call& call) {
+    const Nanoseconds now = call.cpu.clock();
+    StructWriter figures = call.writer();
+    for (const Usage& usage : {usage_of(call.process(), now), call.process().usage_of_children}) {
+        figures.word(in_user_ticks(usage.user)).word(in_user_ticks(usage.kernel));
+    }
+    if (call[0] != 0) {
+        figures.store(call[0]);
+    }
+    return in_user_ticks(now);
+}
+
+void store_usage(Call& call, const Usage& usage, u64 address) {
+    // Of a rusage's 18 words, those that the model has figures for.
+    constexpr unsigned minor_faults_word = 8;
+    constexpr unsigned voluntary_switches_word = 16;
+    StructWriter writer = call.writer();
+    call.write_time(writer, usage.user, TimeUnit::microsecond);
+    call.write_time(writer, usage.kernel, TimeUnit::microsecond);
+    writer.pad_to(minor_faults_word * call.word_size()).word(usage.page_faults);
+    writer.pad_to(voluntary_switches_word * call.word_size()).word(usage.sleeps).word(usage.preemptions);
+    writer.store(address);
+}
+
+Result getrusage(Call& call) {
+    switch (call.integer(0)) {
+    case RUSAGE_SELF:
+        store_usage(call, usage_of(call.process(), call.cpu.clock()), call[1]);
+        return 0;
+    case RUSAGE_THREAD:
+        store_usage(call, call.task.usage(call.cpu.clock()), call[1]);
+        return 0;
+    case RUSAGE_CHILDREN:
+        store_usage(call, call.process().usage_of_children, call[1]);
+        return 0;
+    default:
+        throw SystemCallError(EINVAL);
+    }
+}
+
+Result nanosleep(Call& call) {
+    require(call[0] != 0, EFAULT);
+    return sleep_until(call, call.deadline_from(0, TimeUnit::nanosecond), call[1]);
+}
+
+Result clock_nanosleep(Call& call) {
+    const GuestClock clock = clock_argument(call, 0);
+    if (clock.counts_cpu_time()) {
+        call.report_missing("sleeping on a clock of CPU time");
+    }
+    StructReader reader = call.reader(2);
+    const Nanoseconds time = call.read_time(reader, TimeUnit::nanosecond);
+    if ((call.integer(1) & TIMER_ABSTIME) != 0) {
+        return sleep_until(call, since_boot(time, clock.kind), 0);
+    }
+    return sleep_until(call, call.deadline_after(time), call[3]);
+}
+
+Result getitimer(Call& call) {
+    store_setting(call, call[1], *itimer_argument(call), TimeUnit::microsecond);
+    return 0;
+}
+
+Result setitimer(Call& call) {
+    const TimerHandle timer = itimer_argument(call);
+    const TimerSetting setting =
+        call[1] != 0 ? setting_argument(call, 1, TimeUnit::microsecond) : TimerSetting{};
+    if (call[2] != 0) {
+        store_setting(call, call[2], *timer, TimeUnit::microsecond);
+    }
+    set_timer(call, timer, setting, false);
+    return 0;
+}
+
+Result alarm(Call& call) {
+    const TimerSetting setting{.value = static_cast<u32>(call[0]) * nanoseconds_per_second};
+    call.arguments[0] = ITIMER_REAL;
+    const TimerHandle timer = itimer_argument(call);
+    const Nanoseconds left = read_timer(call, *timer).value;
+    set_timer(call, timer, setting, false);
+    // To the nearest second, but 0 would say that no alarm was set.
+    return left == 0 ? 0 : std::max<u64>((left + nanoseconds_per_second / 2) / nanoseconds_per_second, 1);
+}
+
+Result timer_create(Call& call) {
+    std::map<int, TimerHandle>& timers = call.process().timers;
+    require(timers.size() < most_timers, EAGAIN);
+    int id = 0;
+    do {
+        id = call.process().next_timer_id;
+        call.process().next_timer_id = id == std::numeric_limits<int>::max() ? 0 : id + 1;
+    } while (timers.contains(id));
+    IntervalTimer timer{.clock = clock_argument(call, 0)};
+    timer.signal = {
+        .number = SIGALRM, .code = SI_TIMER, .sender = static_cast<u32>(id), .value = static_cast<u64>(id)};
+    if (call[1] != 0) {
+        read_notification(call, timer);
+    }
+    call.writer().integer(sizeof(i32), id).store(call[2]);
+    timers[id] = std::make_shared<IntervalTimer>(timer);
+    return 0;
+}
+
+Result timer_settime(Call& call) {
+    const TimerHandle timer = timer_argument(call);
+    const TimerSetting setting = setting_argument(call, 2, TimeUnit::nanosecond);
+    if (call[3] != 0) {
+        store_setting(call, call[3], *timer, TimeUnit::nanosecond);
+    }
+    set_timer(call, timer, setting, (call.integer(1) & TIMER_ABSTIME) != 0);
+    return 0;
+}
+
+Result timer_gettime(Call& call) {
+    store_setting(call, call[1], *timer_argument(call), TimeUnit::nanosecond);
+    return 0;
+}
+
+Result timer_getoverrun(Call& call) {
+    return timer_argument(call)->overruns;
+}
+
+Result timer_delete(Call& call) {
+    set_timer(call, timer_argument(call), {}, false);
+    call.process().timers.erase(call.integer(0));
+    return 0;
+}
+
+}  // namespace pmusim::process::calls

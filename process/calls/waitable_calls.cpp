@@ -1,0 +1,135 @@
+#include "process/calls/waitable_calls.hpp"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+#include "process/calls/descriptors.hpp"
+#include "process/calls/waiting.hpp"
+#include "process/files/waitable_files.hpp"
+
+namespace pmusim::process::calls {
+namespace {
+
+/// They have the values of open's flags.
+int flags_argument(const Call& call, unsigned index, int allowed) {
+    const int flags = call.conventions().open_flags.to_host(call[index]);
+    require((flags & ~allowed) == 0, EINVAL);
+    return flags;
+}
+
+Result add_descriptor(const Call& call, std::shared_ptr<OpenFile> file, int flags) {
+    return call.process().files.add({std::move(file), (flags & O_CLOEXEC) != 0});
+}
+
+template <typename Kind>
+Kind& first_argument(Call& call) {
+    auto* file = dynamic_cast<Kind*>(&file_argument(call, 0));
+    require(file != nullptr, EINVAL);
+    return *file;
+}
+
+void store_setting(Call& call, u64 address, TimerSetting setting) {
+    StructWriter writer = call.writer();
+    call.write_time(writer, setting.interval, TimeUnit::nanosecond);
+    call.write_time(writer, setting.value, TimeUnit::nanosecond);
+    writer.store(address);
+}
+
+Result wait_for_events(Call& call, Nanoseconds deadline) {
+    require(call.integer(2) > 0, EINVAL);
+    auto& set = first_argument<PollSet>(call);
+    call.wait_on(set);
+    const std::vector<PollSet::Event> ready = set.take_ready(call.integer(2));
+    StructWriter writer = call.writer();
+    for (const PollSet::Event& event : ready) {
+        writer.integer(sizeof(u32), event.events).integer(sizeof(u64), event.data);
+    }
+    writer.store(call[1]);
+    return answer_or_wait(call, ready.size(), deadline);
+}
+
+}  // namespace
+
+Result eventfd(Call& call) {
+    call.arguments[1] = 0;
+    return eventfd2(call);
+}
+
+Result eventfd2(Call& call) {
+    const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK | EFD_SEMAPHORE);
+    return add_descriptor(
+        call,
+        std::make_shared<CounterFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
+                                      static_cast<u32>(call[0]), (flags & EFD_SEMAPHORE) != 0),
+        flags);
+}
+
+Result timerfd_create(Call& call) {
+    const int clock = call.integer(0);
+    require(clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME, EINVAL);
+    const ClockKind kind = clock == CLOCK_REALTIME ? ClockKind::realtime : ClockKind::monotonic;
+    const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK);
+    return add_descriptor(call,
+                          std::make_shared<TimerFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
+                                                      kind, call.system.timer_token),
+                          flags);
+}
+
+Result timerfd_settime(Call& call) {
+    require((call.integer(1) & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET)) == 0, EINVAL);
+    auto& timer = first_argument<TimerFile>(call);
+    StructReader reader = call.reader(2);
+    const Nanoseconds interval = call.read_time(reader, TimeUnit::nanosecond);
+    const Nanoseconds value = call.read_time(reader, TimeUnit::nanosecond);
+    if (call[3] != 0) {
+        store_setting(call, call[3], timer.setting(call.cpu));
+    }
+    timer.set(call.cpu, {value, interval}, (call.integer(1) & TFD_TIMER_ABSTIME) != 0);
+    return 0;
+}
+
+Result timerfd_gettime(Call& call) {
+    store_setting(call, call[1], first_argument<TimerFile>(call).setting(call.cpu));
+    return 0;
+}
+
+Result epoll_create(Call& call) {
+    require(call.integer(0) > 0, EINVAL);
+    return add_descriptor(call, std::make_shared<PollSet>(), 0);
+}
+
+Result epoll_create1(Call& call) {
+    return add_descriptor(call, std::make_shared<PollSet>(), flags_argument(call, 0, O_CLOEXEC));
+}
+
+Result epoll_ctl(Call& call) {
+    PollSet::Event event;
+    if (call.integer(1) != EPOLL_CTL_DEL) {
+        StructReader reader = call.reader(3);
+        event.events = reader.integer(sizeof(u32));
+        event.data = reader.integer(sizeof(u64));
+    }
+    const std::shared_ptr<OpenFile> file = call.process().files.at(call.integer(2)).file;
+    const mode_t mode = file->status().st_mode;
+    require(!S_ISREG(mode) && !S_ISDIR(mode), EPERM);
+    first_argument<PollSet>(call).control(call.integer(1), call.integer(2), file, event);
+    return 0;
+}
+
+Result epoll_wait(Call& call) {
+    return wait_for_events(call, deadline_in_milliseconds(call, 3));
+}
+
+Result epoll_pwait(Call& call) {
+    mask_from(call, call[4], call[5]);
+    return epoll_wait(call);
+}
+
+Result epoll_pwait2(Call& call) {
+    mask_from(call, call[4], call[5]);
+    return wait_for_events(call, call.deadline_from(3, TimeUnit::nanosecond));
+}
+
+}  // namespace pmusim::process::calls

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "process/files/file_id.hpp"
+#include "process/files/open_file.hpp"
+
+namespace pmusim::process {
+
+class HostWaits;
+
+/// A process's descriptors. Their numbers are the guest's own, so none reaches a file of the simulator.
+class FileTable {
+public:
+    struct Entry {
+        std::shared_ptr<OpenFile> file;
+        bool close_on_exec = false;
+    };
+
+    static constexpr u64 default_limit = 1024;
+
+    FileTable() = default;
+    /// Starts with copies of the simulator's standard input, output and error.
+    explicit FileTable(HostWaits& host_waits);
+    /// As with fork, the copy has no record locks.
+    FileTable(const FileTable& other)
+        : entries_(other.entries_), first_free_(other.first_free_), limit_(other.limit_) {}
+    FileTable(FileTable&&) = default;
+
+    bool is_open(int number) const { return entries_.contains(number); }
+    const std::map<int, Entry>& entries() const { return entries_; }
+    /// Throws EBADF.
+    Entry& at(int number);
+    /// Returns the lowest free number from `lowest` on. Throws EMFILE.
+    int add(const Entry& entry, int lowest = 0);
+    void replace(int number, const Entry& entry);
+    void close(int number);
+    void close_all();
+    void close_for_exec();
+
+    /// The process's record locks on a file, or null. They end when it closes any descriptor of that file.
+    std::shared_ptr<LockOwner>& locks_on(FileId file) { return record_locks_[file]; }
+
+    /// How many more can be opened.
+    u64 room() const;
+    u64 limit() const { return limit_; }
+    void set_limit(u64 limit) { limit_ = limit; }
+
+private:
+    std::map<int, Entry> entries_;
+    /// Every number below this one is open.
+    int first_free_ = 0;
+    std::map<FileId, std::shared_ptr<LockOwner>> record_locks_;
+    u64 limit_ = default_limit;
+};
+
+/// For a standard input that is a file standing in for a pipe. `fill` gives the file its content, and is
+/// called only if the guest reads it.
+void treat_standard_input_as_pipe(std::function<void()> fill);
+
+}  // namespace pmusim::process

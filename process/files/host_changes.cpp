@@ -1,0 +1,160 @@
+#include "process/files/host_changes.hpp"
+
+#include <array>
+#include <cstring>
+#include <functional>
+
+#include <fcntl.h>
+
+#include "base/error.hpp"
+#include "host/host_use.hpp"
+#include "process/common/system_call_error.hpp"
+#include "process/files/host_path.hpp"
+#include "process/files/host_stream.hpp"
+#include "process/files/overlay.hpp"
+
+namespace pmusim::process {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_by_descriptor(const std::string& path) {
+    return path.starts_with("/proc/self/fd/");
+}
+
+/// How a path ends is left for the host to judge: it refuses to remove "x/." or to open "file/".
+std::string with_ending_of(const std::string& path, const fs::path& place) {
+    if (path.ends_with("/.")) {
+        return place / ".";
+    }
+    return path.ends_with('/') ? place / "" : place;
+}
+
+}  // namespace
+
+HostChanges::HostChanges() = default;
+HostChanges::~HostChanges() = default;
+
+HostChanges& HostChanges::of_this_process() {
+    static HostChanges changes;
+    return changes;
+}
+
+void HostChanges::keep_originals(const fs::path& store) {
+    undo_log_ = std::make_unique<UndoLog>(store);
+    input_.open(kept_input(store));
+    // Reruns open a regular file again.
+    if (struct stat input{}; fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
+        input_.close();
+    }
+}
+
+std::optional<std::string> HostChanges::obstacle() const {
+    return undo_log_ ? undo_log_->obstacle() : std::nullopt;
+}
+
+void HostChanges::begin_rerun(const fs::path& store) {
+    try {
+        overlay_ = std::make_unique<Overlay>(store);
+    } catch (const SystemCallError& failure) {
+        throw Error("cannot restore the files that the first run changed, in {}: {}", store.native(),
+                    std::strerror(failure.number));
+    }
+}
+
+void HostChanges::input_was_read(std::span<const u8> bytes) {
+    if (!input_.is_open() || undo_log_->obstacle()) {
+        return;
+    }
+    HostUse::of_this_process().count_written(bytes.size());
+    const auto* letters = reinterpret_cast<const char*>(bytes.data());
+    if (!input_.write(letters, static_cast<std::streamsize>(bytes.size())).flush()) {
+        undo_log_->give_up("there was no room to keep its input");
+    }
+}
+
+void HostChanges::guests_met_at(const std::string& pipe) {
+    if (undo_log_) {
+        undo_log_->note_guests_pipe(tidied(pipe));
+    }
+}
+
+std::optional<fs::path> HostChanges::name_behind(const std::string& path) {
+    std::error_code nameless;
+    const fs::path name = is_by_descriptor(path) ? fs::canonical(path, nameless) : tidied(path);
+    return nameless ? std::nullopt : std::optional(name);
+}
+
+std::string HostChanges::place_to_look(const std::string& path) {
+    return overlay_ ? with_ending_of(path, overlay_->place_to_look(tidied(path))) : path;
+}
+
+std::string HostChanges::place_to_execute(const std::string& path) {
+    return overlay_ ? with_ending_of(path, overlay_->place_with_content(tidied(path))) : path;
+}
+
+std::string HostChanges::place_to_change(const std::string& path, Change change) {
+    // A file with no name is new, or was kept when it lost its name.
+    const std::optional<fs::path> name = undo_log_ || overlay_ ? name_behind(path) : std::nullopt;
+    if (!name || (overlay_ && overlay_->is_private(*name))) {
+        return path;
+    }
+    if (overlay_) {
+        constexpr std::array copy_up = {&Overlay::copy_up, &Overlay::copy_up_entry, &Overlay::copy_up_tree};
+        return with_ending_of(path, std::invoke(copy_up[static_cast<unsigned>(change)], *overlay_, *name));
+    }
+    constexpr std::array keep = {&UndoLog::keep_file, &UndoLog::keep_entry, &UndoLog::keep_tree};
+    std::invoke(keep[static_cast<unsigned>(change)], *undo_log_, *name);
+    return path;
+}
+
+void HostChanges::keep_before_open(const std::string& path, int flags) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+        if ((flags & O_CREAT) != 0) {
+            place_to_change(path, Change::entry);
+        }
+    } else if (S_ISREG(status.st_mode) && ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0)) {
+        place_to_change(path, Change::attributes);
+        if ((flags & (O_TRUNC | O_EXCL)) == O_TRUNC) {
+            undo_log_->keep_content(id_of(status), {});
+        }
+    }
+}
+
+std::string HostChanges::place_to_open(const std::string& path, int flags) {
+    if (undo_log_) {
+        keep_before_open(path, flags);
+    }
+    if (!overlay_ || is_by_descriptor(path)) {
+        return path;
+    }
+    std::string place = place_to_look(path);
+    struct stat status{};
+    if (lstat(place.c_str(), &status) != 0) {
+        return (flags & O_CREAT) != 0 ? place_to_change(path, Change::entry) : place;
+    }
+    status = as_first_found(status);
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode) ||
+        overlay_->is_guests_pipe(tidied(path))) {
+        return place_to_change(path, Change::attributes);
+    }
+    // What is read from a pipe or a terminal is gone, and what is written to one or to a disk stays.
+    return is_stream(status) || S_ISBLK(status.st_mode) ? "/dev/null" : path;
+}
+
+std::shared_ptr<HostFile> HostChanges::open_file(HostDescriptor descriptor, const std::string& name,
+                                                 int flags) {
+    if (overlay_) {
+        return overlay_->open_file(std::move(descriptor), name, flags);
+    }
+    return undo_log_ && (flags & O_ACCMODE) != O_RDONLY
+               ? undo_log_->open_file(std::move(descriptor), name)
+               : std::make_shared<HostFile>(std::move(descriptor), name);
+}
+
+struct stat HostChanges::as_first_found(const struct stat& status) const {
+    return overlay_ ? overlay_->as_first_found(status) : status;
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,134 @@
+#include "process/files/host_stream.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include <fcntl.h>
+#include <termios.h>
+
+#include "process/common/system_call_error.hpp"
+
+namespace pmusim::process {
+namespace {
+
+constexpr int both_directions = POLLIN | POLLOUT;
+/// /dev/null, /dev/zero, /dev/full and the random devices.
+constexpr u64 instant_devices = bit(3) | bit(5) | bit(7) | bit(8) | bit(9);
+
+/// A terminal in this mode ends a read by itself, although poll says that it is not ready.
+bool reads_time_out(int descriptor) {
+    termios mode{};
+    return tcgetattr(descriptor, &mode) == 0 && (mode.c_lflag & ICANON) == 0 && mode.c_cc[VMIN] == 0;
+}
+
+}  // namespace
+
+bool is_stream(const struct stat& status) {
+    return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+           (S_ISCHR(status.st_mode) && !is_memory_device(status, instant_devices));
+}
+
+HostStream::HostStream(HostDescriptor descriptor, HostWaits& waits)
+    : HostFile(std::move(descriptor), ""), waits_(waits), is_slow_(isatty(this->descriptor()) != 0) {}
+
+HostStream::HostStream(HostDescriptor descriptor, std::string path, int flags, HostWaits& waits)
+    : HostFile(std::move(descriptor), std::move(path)),
+      waits_(waits),
+      nonblocking_flag_(flags & O_NONBLOCK),
+      is_slow_(isatty(this->descriptor()) != 0) {}
+
+int HostStream::poll_now(int events) const {
+    pollfd request{descriptor(), static_cast<short>(events), 0};
+    return poll(&request, 1, 0) > 0 ? request.revents : 0;
+}
+
+bool HostStream::await(int events, bool call_blocks) const {
+    using enum HostWaits::Patience;
+    const bool is_patient = !is_slow_ && !has_guest_peer();
+    const HostWaits::Patience when_blocking = is_patient ? brief_or_while_alone : while_alone;
+    const HostWaits::Patience when_polling = is_patient ? brief : none;
+    const bool is_ready =
+        waits_.stand_still(call_blocks ? when_blocking : when_polling, [&] { return poll_now(events) != 0; },
+                           {descriptor(), static_cast<short>(events), 0});
+    is_slow_ |= is_patient && !is_ready;
+    return is_ready;
+}
+
+ssize_t HostStream::transfer(int event, const std::function<ssize_t()>& operation) {
+    const int host_flags = HostFile::flags();
+    const bool guest_blocks = nonblocking_flag_.value_or(host_flags & O_NONBLOCK) == 0;
+    require((host_flags & O_ACCMODE) != (event == POLLIN ? O_WRONLY : O_RDONLY), EBADF);
+    // Whatever comes of this call, the next time that the stream is ready is news to its waiters.
+    known_events_ &= both_directions & ~event;
+    if ((host_flags & O_NONBLOCK) != 0) {
+        if (const ssize_t length = operation(); length >= 0 || errno != EAGAIN || !guest_blocks) {
+            return length;
+        }
+    } else if (event == POLLIN && is_slow_ && reads_time_out(descriptor())) {
+        return operation();
+    }
+    if (await(event, true)) {
+        return operation();
+    }
+    errno = EAGAIN;
+    return -1;
+}
+
+u64 HostStream::read(std::span<u8> bytes) {
+    const auto read_some = [&] { return ::read(descriptor(), bytes.data(), bytes.size()); };
+    return host_result(bytes.empty() ? read_some() : transfer(POLLIN, read_some));
+}
+
+u64 HostStream::write(std::span<const u8> bytes) {
+    // POLLOUT promises room for no more than PIPE_BUF bytes.
+    const u64 longest_piece = nonblocking_flag_ ? bytes.size() : PIPE_BUF;
+    u64 done = 0;
+    ssize_t length = 0;
+    do {
+        length = transfer(POLLOUT, [&] {
+            return ::write(descriptor(), bytes.data() + done, std::min(bytes.size() - done, longest_piece));
+        });
+        require(length >= 0 || done != 0, errno);
+        done += std::max<ssize_t>(length, 0);
+    } while (length > 0 && done < bytes.size());
+    return done;
+}
+
+int HostStream::readiness() const {
+    await(both_directions, false);
+    const int events = poll_now(both_directions);
+    known_events_ &= events;
+    return events;
+}
+
+int HostStream::flags() const {
+    const int host_flags = HostFile::flags();
+    return nonblocking_flag_ ? (host_flags & ~O_NONBLOCK) | *nonblocking_flag_ : host_flags;
+}
+
+void HostStream::set_flags(int flags) {
+    HostFile::set_flags(nonblocking_flag_ ? flags | O_NONBLOCK : flags);
+    if (nonblocking_flag_) {
+        nonblocking_flag_ = flags & O_NONBLOCK;
+    }
+}
+
+void HostStream::add_waiter(const Waker::weak_type& waker) {
+    HostFile::add_waiter(waker);
+    waits_.add(shared_from_this());
+}
+
+pollfd HostStream::poll_request() const {
+    // poll would report a hang-up at once, whatever it is asked for.
+    const bool has_hung_up = (known_events_ & ~both_directions) != 0;
+    return {has_hung_up ? -1 : descriptor(), static_cast<short>(both_directions & ~known_events_), 0};
+}
+
+void HostStream::check() {
+    const int events = poll_now(both_directions);
+    if ((events & ~std::exchange(known_events_, events)) != 0) {
+        wake_waiters();
+    }
+}
+
+}  // namespace pmusim::process

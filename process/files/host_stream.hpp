@@ -1,0 +1,52 @@
+#pragma once
+
+#include "process/common/host_waits.hpp"
+#include "process/files/open_file.hpp"
+
+namespace pmusim::process {
+
+/// Whether reading or writing the file can wait for another process or for a person.
+bool is_stream(const struct stat& status);
+
+/// A pipe, a socket or a terminal of the host. No call on it blocks in the host: HostWaits does the waiting.
+class HostStream : public HostFile, public HostWatch, public std::enable_shared_from_this<HostStream> {
+public:
+    /// For a descriptor that pmusim has inherited. Other processes share its flags.
+    HostStream(HostDescriptor descriptor, HostWaits& waits);
+    /// For a descriptor that was opened with O_NONBLOCK for a guest that asked for `flags`.
+    HostStream(HostDescriptor descriptor, std::string path, int flags, HostWaits& waits);
+
+    u64 read(std::span<u8> bytes) override;
+    u64 write(std::span<const u8> bytes) override;
+    bool can_block() const override { return true; }
+    int readiness() const override;
+    int flags() const override;
+    void set_flags(int flags) override;
+    void add_waiter(const Waker::weak_type& waker) override;
+
+    bool has_waiters() const override { return !waiters_.empty(); }
+    pollfd poll_request() const override;
+    void check() override;
+
+protected:
+    /// If so, simulated time must not stand still for the peer, which needs it to pass.
+    virtual bool has_guest_peer() const { return false; }
+
+private:
+    /// Makes a read or a write once the host will not block in it. Returns what that returns, or fails with
+    /// EAGAIN.
+    ssize_t transfer(int event, const std::function<ssize_t()>& operation);
+    /// Returns whether one of the events, a hang-up or an error has come.
+    bool await(int events, bool call_blocks) const;
+    int poll_now(int events) const;
+
+    HostWaits& waits_;
+    /// O_NONBLOCK or 0, as the guest has set it. It is empty if the host's flag is the guest's.
+    std::optional<int> nonblocking_flag_;
+    /// The stream is a terminal, or has kept the simulation waiting for too long before.
+    mutable bool is_slow_;
+    /// The events of which the waiters already know.
+    mutable int known_events_ = 0;
+};
+
+}  // namespace pmusim::process

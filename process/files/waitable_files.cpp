@@ -1,0 +1,222 @@
+#include "process/files/waitable_files.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/epoll.h>
+
+#include "process/common/system_call_error.hpp"
+
+namespace pmusim::process {
+namespace {
+
+constexpr u64 largest_count = ~u64{0} - 1;
+
+u64 in_order(u64 value, std::endian byte_order) {
+    return byte_order == std::endian::native ? value : swap_bytes(value);
+}
+
+/// Takes `part` of a count away, into a buffer.
+u64 read_count(std::span<u8> bytes, std::endian byte_order, u64& count, u64 part) {
+    require(bytes.size() >= sizeof count, EINVAL);
+    require(count != 0, EAGAIN);
+    count -= part;
+    const u64 value = in_order(part, byte_order);
+    std::memcpy(bytes.data(), &value, sizeof value);
+    return sizeof value;
+}
+
+}  // namespace
+
+u64 WaitableFile::read(std::span<u8>) {
+    throw SystemCallError(EINVAL);
+}
+
+u64 WaitableFile::write(std::span<const u8>) {
+    throw SystemCallError(EINVAL);
+}
+
+struct stat WaitableFile::status() const {
+    struct stat status{};
+    status.st_mode = S_IRUSR | S_IWUSR;
+    status.st_nlink = 1;
+    return status;
+}
+
+int WaitableFile::flags() const {
+    return O_RDWR | status_flags_;
+}
+
+void WaitableFile::set_flags(int flags) {
+    status_flags_ = flags & O_NONBLOCK;
+}
+
+u64 CounterFile::read(std::span<u8> bytes) {
+    const u64 length = read_count(bytes, byte_order_, count_, is_semaphore_ ? 1 : count_);
+    wake_waiters();
+    return length;
+}
+
+u64 CounterFile::write(std::span<const u8> bytes) {
+    u64 value = 0;
+    require(bytes.size() >= sizeof value, EINVAL);
+    std::memcpy(&value, bytes.data(), sizeof value);
+    value = in_order(value, byte_order_);
+    require(value <= largest_count, EINVAL);
+    require(value <= largest_count - count_, EAGAIN);
+    count_ += value;
+    wake_waiters();
+    return sizeof value;
+}
+
+int CounterFile::readiness() const {
+    return (count_ != 0 ? POLLIN : 0) | (count_ < largest_count ? POLLOUT : 0);
+}
+
+u64 TimerFile::read(std::span<u8> bytes) {
+    // It has expired since prepare_read(). The reader has to come again, to start it.
+    if (has_expired_ && expiries_ == 0) {
+        wake_waiters();
+    }
+    return read_count(bytes, byte_order_, expiries_, expiries_);
+}
+
+int TimerFile::readiness() const {
+    return has_expired_ || expiries_ != 0 ? POLLIN : 0;
+}
+
+void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
+    if (started_) {
+        cpu.cancel_timer(std::exchange(started_, std::nullopt)->id);
+    }
+    has_expired_ = false;
+    deadline_ = deadline;
+    if (deadline == never) {
+        return;
+    }
+    const TimerId id = cpu.start_timer(deadline, [weak = weak_from_this()](CpuServices&) {
+        if (const std::shared_ptr<TimerFile> timer = weak.lock()) {
+            timer->started_.reset();
+            timer->has_expired_ = true;
+            timer->wake_waiters();
+        }
+    });
+    // Starting takes time, in which another task may have set the timer.
+    if (deadline_ == deadline && !started_) {
+        started_ = Started{id, timer_token_.lock()};
+    } else {
+        cpu.cancel_timer(id);
+    }
+}
+
+Nanoseconds TimerFile::catch_up(CpuServices& cpu) {
+    const Nanoseconds now = cpu.clock();
+    if (has_expired_) {
+        const u64 periods = interval_ == 0 ? 1 : time_until(now, deadline_) / interval_ + 1;
+        expiries_ += periods;
+        start(cpu, interval_ == 0 ? never : time_after(deadline_, scale(periods, interval_, 1)));
+    }
+    return now;
+}
+
+TimerSetting TimerFile::setting(CpuServices& cpu) {
+    const Nanoseconds now = catch_up(cpu);
+    return {deadline_ == never ? 0 : time_until(deadline_, now), interval_};
+}
+
+void TimerFile::set(CpuServices& cpu, TimerSetting setting, bool absolute) {
+    const Nanoseconds deadline =
+        absolute ? since_boot(setting.value, clock_) : time_after(cpu.clock(), setting.value);
+    interval_ = setting.interval;
+    expiries_ = 0;
+    start(cpu, setting.value == 0 ? never : deadline);
+}
+
+u32 PollSet::Interest::ready_events() const {
+    const std::shared_ptr<OpenFile> open = file.lock();
+    return open ? open->readiness() & wanted.events : 0;
+}
+
+int PollSet::readiness() const {
+    const auto is_ready = [](const Interest* interest) { return interest->ready_events() != 0; };
+    return std::ranges::any_of(ready_list_, is_ready) ? POLLIN : 0;
+}
+
+bool PollSet::reaches(const OpenFile& other) const {
+    return this == &other || std::ranges::any_of(interests_, [&](const auto& entry) {
+               const auto inner = std::dynamic_pointer_cast<PollSet>(entry.second.file.lock());
+               return inner && inner->reaches(other);
+           });
+}
+
+void PollSet::note_change(Interest& interest) {
+    if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
+        file->add_waiter(interest.on_change);
+    }
+    if (!interest.place_in_ready_list) {
+        interest.place_in_ready_list = ready_list_.insert(ready_list_.end(), &interest);
+    }
+    wake_waiters();
+}
+
+void PollSet::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
+    Interest& interest = interests_.emplace(descriptor, Interest{file, event})->second;
+    interest.on_change = std::make_shared<Waker::element_type>([this, &interest] { note_change(interest); });
+    note_change(interest);
+}
+
+PollSet::Interests::iterator PollSet::remove(Interests::iterator entry) {
+    if (const auto& place = entry->second.place_in_ready_list) {
+        ready_list_.erase(*place);
+    }
+    return interests_.erase(entry);
+}
+
+void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
+    require(file.get() != this, EINVAL);
+    auto found = interests_.end();
+    for (auto [next, end] = interests_.equal_range(descriptor); next != end;) {
+        found = next->second.file.lock() == file ? next : found;
+        next = next->second.file.expired() ? remove(next) : std::next(next);
+    }
+    event.events |= EPOLLERR | EPOLLHUP;
+    if (operation == EPOLL_CTL_ADD) {
+        require(found == interests_.end(), EEXIST);
+        const auto inner = std::dynamic_pointer_cast<PollSet>(file);
+        require(!inner || !inner->reaches(*this), ELOOP);
+    } else {
+        require(operation == EPOLL_CTL_MOD || operation == EPOLL_CTL_DEL, EINVAL);
+        require(found != interests_.end(), ENOENT);
+        remove(found);
+    }
+    if (operation != EPOLL_CTL_DEL) {
+        add(descriptor, file, event);
+    }
+}
+
+std::vector<PollSet::Event> PollSet::take_ready(u64 most) {
+    std::vector<Event> ready;
+    std::list<Interest*> still_ready;
+    while (!ready_list_.empty() && ready.size() < most) {
+        Interest& interest = *ready_list_.front();
+        const u32 events = interest.ready_events();
+        if (events != 0) {
+            ready.push_back({events, interest.wanted.data});
+        }
+        if (events != 0 && (interest.wanted.events & (EPOLLET | EPOLLONESHOT)) == 0) {
+            still_ready.splice(still_ready.end(), ready_list_, ready_list_.begin());
+            continue;
+        }
+        if (events != 0 && (interest.wanted.events & EPOLLONESHOT) != 0) {
+            interest.wanted.events = 0;
+        }
+        ready_list_.pop_front();
+        interest.place_in_ready_list.reset();
+    }
+    ready_list_.splice(ready_list_.end(), still_ready);
+    return ready;
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "kernel/common/cpu_services.hpp"
+#include "process/files/open_file.hpp"
+#include "process/tasks/timers.hpp"
+
+// The files that exist to be waited on.
+namespace pmusim::process {
+
+/// A file with no name and no content.
+class WaitableFile : public OpenFile {
+public:
+    explicit WaitableFile(int status_flags) : status_flags_(status_flags) {}
+
+    u64 read(std::span<u8> bytes) override;
+    u64 write(std::span<const u8> bytes) override;
+    struct stat status() const override;
+    int flags() const override;
+    void set_flags(int flags) override;
+
+private:
+    int status_flags_;
+};
+
+/// eventfd.
+class CounterFile final : public WaitableFile {
+public:
+    CounterFile(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
+        : WaitableFile(status_flags), byte_order_(byte_order), count_(count), is_semaphore_(is_semaphore) {}
+
+    u64 read(std::span<u8> bytes) override;
+    u64 write(std::span<const u8> bytes) override;
+    int readiness() const override;
+
+private:
+    std::endian byte_order_;
+    u64 count_;
+    bool is_semaphore_;
+};
+
+/// timerfd. A periodic one starts again only when it is read, and then counts the periods that it missed.
+class TimerFile final : public WaitableFile, public std::enable_shared_from_this<TimerFile> {
+public:
+    /// It holds a copy of System::timer_token while it runs.
+    TimerFile(int status_flags, std::endian byte_order, ClockKind clock,
+              std::weak_ptr<const void> timer_token)
+        : WaitableFile(status_flags),
+          byte_order_(byte_order),
+          clock_(clock),
+          timer_token_(std::move(timer_token)) {}
+
+    void prepare_read(CpuServices& cpu) override { catch_up(cpu); }
+    u64 read(std::span<u8> bytes) override;
+    int readiness() const override;
+
+    TimerSetting setting(CpuServices& cpu);
+    /// With `absolute`, the value is a reading of the timer's clock.
+    void set(CpuServices& cpu, TimerSetting setting, bool absolute);
+
+private:
+    struct Started {
+        TimerId id;
+        std::shared_ptr<const void> token;
+    };
+
+    void start(CpuServices& cpu, Nanoseconds deadline);
+    /// Returns the time.
+    Nanoseconds catch_up(CpuServices& cpu);
+
+    std::endian byte_order_;
+    ClockKind clock_;
+    std::weak_ptr<const void> timer_token_;
+    Nanoseconds deadline_ = never;
+    Nanoseconds interval_ = 0;
+    std::optional<Started> started_;
+    bool has_expired_ = false;
+    u64 expiries_ = 0;
+};
+
+/// epoll. As in Linux, a file that changes puts itself on a ready list, and a wait looks only at that.
+class PollSet final : public WaitableFile {
+public:
+    struct Event {
+        u32 events = 0;
+        u64 data = 0;
+    };
+
+    PollSet() : WaitableFile(0) {}
+
+    int readiness() const override;
+
+    /// `operation` is EPOLL_CTL_ADD or its like.
+    void control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
+    /// Those that are taken go to the back, so that none starves.
+    std::vector<Event> take_ready(u64 most);
+
+private:
+    struct Interest {
+        /// The interest lasts until the file's last descriptor is closed.
+        std::weak_ptr<OpenFile> file;
+        /// With no events once a single shot has been fired.
+        Event wanted;
+        /// It is on the file's wait queue.
+        Waker on_change;
+        std::optional<std::list<Interest*>::iterator> place_in_ready_list;
+
+        u32 ready_events() const;
+    };
+    /// The key is the descriptor. A number that has been closed and opened again can stand for several files.
+    using Interests = std::multimap<int, Interest>;
+
+    bool reaches(const OpenFile& other) const;
+    void add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
+    Interests::iterator remove(Interests::iterator entry);
+    void note_change(Interest& interest);
+
+    Interests interests_;
+    /// These may be ready, and no others are.
+    std::list<Interest*> ready_list_;
+};
+
+}  // namespace pmusim::process

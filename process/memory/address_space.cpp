@@ -1,0 +1,253 @@
+#include "process/memory/address_space.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <sys/mman.h>
+
+namespace pmusim::process {
+namespace {
+
+/// A stack stops growing this far above the region below it.
+constexpr u64 stack_guard_gap = 256 * page_size;
+
+Region part_of(Region region, u64 start, u64 end) {
+    start = std::max(start, region.start);
+    region.offset += start - region.start;
+    region.start = start;
+    region.end = std::min(end, region.end);
+    return region;
+}
+
+bool continues(const Region& lower, const Region& upper) {
+    const auto traits = [](const Region& region) {
+        return std::tie(region.protection, region.source, region.pages, region.grows_down,
+                        region.may_become_writable, region.on_fork);
+    };
+    const bool has_offsets = lower.source || lower.pages;
+    return lower.end == upper.start && traits(lower) == traits(upper) &&
+           (!has_offsets || lower.offset + (lower.end - lower.start) == upper.offset);
+}
+
+}  // namespace
+
+bool Region::allows(Access access) const {
+    if (access == Access::read) {
+        // No MMU here can grant another right without that of reading.
+        return protection != PROT_NONE;
+    }
+    return (protection & (access == Access::write ? PROT_WRITE : PROT_EXEC)) != 0;
+}
+
+AddressSpace::AddressSpace(FrameAllocator& frames, unsigned descriptor_size, u16 id, Flush flush)
+    : state_(new State{frames, {frames, descriptor_size}, id, std::move(flush)}) {}
+
+void AddressSpace::copy_from(const AddressSpace& parent) {
+    set_stack_limit(parent.stack_limit());
+    parent.state_->flush(0, ~u64{0});
+    for (const auto& [start, region] : parent.state_->regions) {
+        if (region.on_fork != Region::OnFork::nothing) {
+            state_->regions[start] = region;
+            state_->free.take({start, region.end});
+        }
+        if (region.on_fork == Region::OnFork::copy && !region.pages) {
+            state_->pages.copy_from(parent.state_->pages, start, region.end);
+        }
+    }
+}
+
+std::optional<Mapping> AddressSpace::translate(u64 address, Access access) const {
+    const std::optional<Mapping> mapping = state_->pages.find(address);
+    if (!mapping) {
+        return std::nullopt;
+    }
+    const Region& region = *region_at(address);
+    const u64 frame = mapping->physical_page;
+    const bool needs_own_frame = access == Access::write
+                                     ? !region.pages && state_->frames.is_shared(frame)
+                                     : access == Access::execute && frame == state_->frames.zero_frame();
+    if (!region.allows(access) || needs_own_frame) {
+        return std::nullopt;
+    }
+    if (access == Access::write && region.pages) {
+        region.pages->mark_dirty(region.offset + (page_of(address) - region.start));
+    }
+    return mapping;
+}
+
+FaultOutcome AddressSpace::handle_fault(u64 address, Access access) {
+    const u64 page = page_of(address);
+    if (region_at(page) == nullptr) {
+        grow_stack_to(page);
+    }
+    const Region* region = region_at(page);
+    if (region == nullptr) {
+        return FaultOutcome::unmapped;
+    }
+    if (!region->allows(access)) {
+        return FaultOutcome::forbidden;
+    }
+    if (translate(page, access)) {
+        return FaultOutcome::resolved;
+    }
+    if (const std::optional<Mapping> borrowed = state_->pages.find(page)) {
+        const u64 copy = state_->frames.allocate();
+        if (borrowed->physical_page != state_->frames.zero_frame()) {
+            std::ranges::copy(memory().read(borrowed->physical_page, page_size),
+                              memory().modify(copy, page_size).begin());
+        }
+        state_->flush(page, page + page_size);
+        state_->pages.set(page, copy);
+        return FaultOutcome::resolved;
+    }
+    const std::optional<u64> frame = first_frame(*region, page, access);
+    if (!frame) {
+        return FaultOutcome::beyond_file;
+    }
+    state_->pages.set(page, *frame);
+    return FaultOutcome::resolved;
+}
+
+std::optional<u64> AddressSpace::first_frame(const Region& region, u64 page, Access access) {
+    FrameAllocator& frames = state_->frames;
+    const u64 offset = region.offset + (page - region.start);
+    if (region.pages) {
+        const std::optional<u64> frame = region.pages->frame_at(offset);
+        if (frame) {
+            frames.share(*frame);
+        }
+        return frame;
+    }
+    if (!region.source) {
+        return access == Access::read ? frames.zero_frame() : frames.allocate();
+    }
+    const u64 frame = frames.allocate();
+    if (region.source->read_at(offset, memory().modify(frame, page_size)) == 0) {
+        frames.release(frame);
+        return std::nullopt;
+    }
+    return frame;
+}
+
+void AddressSpace::grow_stack_to(u64 page) {
+    const auto above = state_->regions.upper_bound(page);
+    if (above == state_->regions.end() || !above->second.grows_down ||
+        above->second.end - page > state_->stack_limit || page < stack_guard_gap ||
+        !is_free(page - stack_guard_gap, page)) {
+        return;
+    }
+    state_->free.take({page, above->first});
+    auto stack = state_->regions.extract(above);
+    stack.key() = page;
+    stack.mapped().start = page;
+    state_->regions.insert(std::move(stack));
+}
+
+void AddressSpace::map(const Region& region) {
+    if (!is_free(region.start, region.end)) {
+        unmap(region.start, region.end);
+    }
+    state_->regions[region.start] = region;
+    state_->free.take({region.start, region.end});
+    merge_at(region.end);
+    merge_at(region.start);
+}
+
+void AddressSpace::unmap(u64 start, u64 end) {
+    split_at(start);
+    split_at(end);
+    state_->regions.erase(state_->regions.lower_bound(start), state_->regions.lower_bound(end));
+    state_->free.release({start, end});
+    state_->pages.clear(start, end);
+    state_->flush(start, end);
+}
+
+void AddressSpace::protect(u64 start, u64 end, int protection) {
+    change(start, end, [&](Region& region) { region.protection = protection; });
+    state_->flush(start, end);
+}
+
+void AddressSpace::set_on_fork(u64 start, u64 end, Region::OnFork on_fork) {
+    change(start, end, [&](Region& region) { region.on_fork = on_fork; });
+}
+
+void AddressSpace::change(u64 start, u64 end, const std::function<void(Region&)>& edit) {
+    split_at(start);
+    split_at(end);
+    for (const Region& region : regions_in(start, end)) {
+        edit(state_->regions[region.start]);
+        merge_at(region.start);
+    }
+    merge_at(end);
+}
+
+void AddressSpace::discard(u64 start, u64 end) {
+    state_->pages.clear(start, end);
+    state_->flush(start, end);
+}
+
+void AddressSpace::move(u64 start, u64 end, u64 new_start) {
+    Region moved = part_of(*region_at(start), start, end);
+    moved.start = new_start;
+    moved.end = new_start + (end - start);
+    map(moved);
+    state_->pages.move(start, end, new_start);
+    unmap(start, end);
+}
+
+void AddressSpace::split_at(u64 address) {
+    const Region* region = region_at(address);
+    if (region != nullptr && region->start != address) {
+        state_->regions[address] = part_of(*region, address, region->end);
+        state_->regions[region->start].end = address;
+    }
+}
+
+void AddressSpace::merge_at(u64 address) {
+    const auto upper = state_->regions.find(address);
+    if (upper == state_->regions.end() || upper == state_->regions.begin()) {
+        return;
+    }
+    Region& lower = std::prev(upper)->second;
+    if (continues(lower, upper->second)) {
+        lower.end = upper->second.end;
+        state_->regions.erase(upper);
+    }
+}
+
+const Region* AddressSpace::region_at(u64 address) const {
+    const auto above = state_->regions.upper_bound(address);
+    if (above == state_->regions.begin()) {
+        return nullptr;
+    }
+    const Region& region = std::prev(above)->second;
+    return address < region.end ? &region : nullptr;
+}
+
+std::vector<Region> AddressSpace::regions_in(u64 start, u64 end) const {
+    std::vector<Region> found;
+    const Region* first = region_at(start);
+    for (auto next = state_->regions.lower_bound(first != nullptr ? first->start : start);
+         next != state_->regions.end() && std::max(next->first, start) < end; ++next) {
+        found.push_back(part_of(next->second, start, end));
+    }
+    return found;
+}
+
+bool AddressSpace::is_free(u64 start, u64 end) const {
+    return state_->free.contains({start, end});
+}
+
+bool AddressSpace::is_mapped(u64 start, u64 end) const {
+    u64 mapped = 0;
+    for (const Region& region : regions_in(start, end)) {
+        mapped += region.end - region.start;
+    }
+    return mapped == end - start;
+}
+
+std::optional<u64> AddressSpace::find_free(u64 length, u64 floor, u64 ceiling) const {
+    return state_->free.highest_place(length, {floor, ceiling});
+}
+
+}  // namespace pmusim::process

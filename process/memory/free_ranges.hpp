@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "process/common/range_set.hpp"
+
+namespace pmusim::process {
+
+/// The unmapped parts of an address space, indexed by size so that mmap need not walk all the regions.
+class FreeRanges {
+public:
+    FreeRanges() { release({}); }
+
+    void take(Extent extent) { update(extent, &RangeSet::remove); }
+    void release(Extent extent) { update(extent, &RangeSet::add); }
+
+    bool contains(Extent extent) const;
+    /// The highest start of `length` free bytes within `bounds`.
+    std::optional<u64> highest_place(u64 length, Extent bounds) const;
+    u64 taken_bytes() const { return Extent{}.size() - free_bytes_; }
+
+private:
+    void update(Extent extent, void (RangeSet::*operation)(Extent));
+
+    RangeSet free_;
+    std::map<u64, std::set<u64>> starts_by_size_;
+    u64 free_bytes_ = 0;
+};
+
+}  // namespace pmusim::process

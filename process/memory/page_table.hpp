@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "process/memory/frame_allocator.hpp"
+
+namespace pmusim::process {
+
+/// Which frame each present page has. The entries are kept on the host, but each table of them holds a
+/// frame, so that a walk has a physical address to read.
+class PageTable {
+public:
+    PageTable(FrameAllocator& frames, unsigned descriptor_size)
+        : frames_(frames), descriptor_size_(descriptor_size) {}
+    PageTable(const PageTable&) = delete;
+    PageTable& operator=(const PageTable&) = delete;
+    ~PageTable() { clear(0, ~u64{0}); }
+
+    std::optional<Mapping> find(u64 address) const;
+    u64 page_count() const { return page_count_; }
+    /// Takes the frame over, and releases the one that the page had. Throws OutOfMemory.
+    void set(u64 address, u64 frame);
+    /// Shares the frames that another table has in [start, end).
+    void copy_from(const PageTable& other, u64 start, u64 end);
+    /// Releases the frames of [start, end), and the tables that this empties.
+    void clear(u64 start, u64 end);
+    /// The ranges must not overlap.
+    void move(u64 start, u64 end, u64 new_start);
+
+private:
+    static constexpr u64 pages_per_table = 512;
+    static constexpr u64 table_span = pages_per_table * page_size;
+
+    struct Table {
+        u64 frame = 0;
+        std::array<std::optional<u64>, pages_per_table> entries;
+    };
+    struct Page {
+        u64 address;
+        u64 frame;
+    };
+
+    static u64 index_of(u64 address) { return address % table_span / page_size; }
+    std::vector<Page> pages_in(u64 start, u64 end) const;
+    std::vector<Page> take(u64 start, u64 end);
+
+    FrameAllocator& frames_;
+    unsigned descriptor_size_;
+    /// By the first address that each covers.
+    std::map<u64, Table> tables_;
+    u64 page_count_ = 0;
+};
+
+}  // namespace pmusim::process

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "process/memory/frame_allocator.hpp"
+
+namespace pmusim::process {
+
+/// Memory that is the same in every region that maps it, and that the kernel may use too. It starts as
+/// zeros, and a page gets a frame when it is first touched.
+class SharedPages {
+public:
+    explicit SharedPages(FrameAllocator& frames) : allocator_(frames) {}
+    SharedPages(const SharedPages&) = delete;
+    SharedPages& operator=(const SharedPages&) = delete;
+    virtual ~SharedPages();
+
+    /// Of the page at `offset`; empty if there is no such page. Throws OutOfMemory.
+    std::optional<u64> frame_at(u64 offset);
+    /// Copies the page at `offset` into a page of zeros, and gives it no frame. False if there is no such
+    /// page.
+    bool peek(u64 offset, std::span<u8> page) const;
+    /// Every page of the range must exist. Throws OutOfMemory.
+    void read(u64 offset, std::span<u8> bytes);
+    void write(u64 offset, std::span<const u8> bytes);
+
+    /// The page at `offset` is about to be written through a mapping.
+    virtual void mark_dirty(u64 /*offset*/) {}
+
+protected:
+    /// Gives a page of zeros its first content. Returns false if there is no such page.
+    virtual bool fill(u64 /*offset*/, std::span<u8> /*page*/) const { return true; }
+
+    PhysicalMemory& memory() const { return allocator_.memory(); }
+    /// Of the pages that have been touched, by their offsets.
+    const std::map<u64, u64>& frames() const { return frames_; }
+
+private:
+    FrameAllocator& allocator_;
+    std::map<u64, u64> frames_;
+};
+
+}  // namespace pmusim::process

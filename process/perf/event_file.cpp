@@ -1,0 +1,158 @@
+#include "process/perf/event_file.hpp"
+
+#include <algorithm>
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+namespace pmusim::process {
+namespace {
+
+/// The ports differ in the bits above these, which give a direction and a size.
+constexpr u64 request_of(u64 number) {
+    return number & low_mask(_IOC_NRBITS + _IOC_TYPEBITS);
+}
+
+}  // namespace
+
+EventFile::EventFile(System& system, std::shared_ptr<GuestEvent> event, u32 opener)
+    : system_(system), event_(std::move(event)), opener_(opener) {
+    system_.cpu_samplers += samples_a_cpu() ? 1 : 0;
+}
+
+EventFile::~EventFile() {
+    system_.cpu_samplers -= samples_a_cpu() ? 1 : 0;
+    PerfCore* perf = system_.perf;
+    perf->defer([perf, event = event_](CpuServices& cpu) { perf->close(cpu, event->event()); });
+}
+
+EventFile& EventFile::of(Call& call, int descriptor) {
+    auto* file = dynamic_cast<EventFile*>(&call.hold(call.process().files.at(descriptor).file));
+    require(file != nullptr, EBADF);
+    return *file;
+}
+
+void EventFile::prepare_read(CpuServices& cpu) {
+    system_.perf->refresh(cpu, event_->members(event_->format().reads_group()));
+}
+
+u64 EventFile::read(std::span<u8> bytes) {
+    // A pinned event that found no counter reads as an empty file.
+    if (has_failed(event_->event())) {
+        return 0;
+    }
+    const Bytes counts = event_->format().counts(event_->values());
+    require(bytes.size() >= counts.size(), ENOSPC);
+    std::ranges::copy(counts, bytes.begin());
+    return counts.size();
+}
+
+int EventFile::readiness() const {
+    const std::shared_ptr<MappedRing> ring = event_->ring();
+    if (!ring || event_->tasks_have_ended()) {
+        return POLLHUP;
+    }
+    return ring->take_wakeup() ? POLLIN : 0;
+}
+
+struct stat EventFile::status() const {
+    struct stat status{};
+    status.st_mode = S_IRUSR | S_IWUSR;
+    status.st_nlink = 1;
+    return status;
+}
+
+std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int protection) {
+    const u64 data_bytes = length - page_size;
+    require(offset == 0 && (data_bytes == 0 || std::has_single_bit(data_bytes)), EINVAL);
+    // The copies on several CPUs would write to one ring at once.
+    require(!event_->event().attributes.inherit || event_->target().cpu, EINVAL);
+    if (std::shared_ptr<MappedRing> ring = event_->ring()) {
+        require(ring->data_bytes() == data_bytes, EINVAL);
+        own_ring_ = ring;
+        return ring;
+    }
+    require(length < system_.frames.memory().size() / 2, ENOMEM);
+    const MappedRing::Shape shape{data_bytes, (protection & PROT_WRITE) == 0, event_->watermark(data_bytes)};
+    const auto ring =
+        std::make_shared<MappedRing>(system_.frames, system_.abi->data_model(), shape, shared_from_this());
+    own_ring_ = ring;
+    event_->set_ring(ring);
+    // The control page starts with the event's count and times as they are now.
+    system_.perf->defer([perf = system_.perf, event = event_](CpuServices& cpu) {
+        perf->refresh(cpu, event->members(false));
+        event->publish();
+    });
+    return ring;
+}
+
+void EventFile::send_records_to(const EventFile* other) {
+    require(own_ring_.expired(), EINVAL);
+    if (other == nullptr) {
+        event_->set_ring(nullptr);
+        return;
+    }
+    const EventTarget& mine = event_->target();
+    const EventTarget& theirs = other->event_->target();
+    require(other != this && mine.cpu == theirs.cpu && (mine.cpu || mine.tid == theirs.tid), EINVAL);
+    require(other->event_->clock() == event_->clock() && other->event_->ring() != nullptr, EINVAL);
+    event_->set_ring(other->event_->ring());
+}
+
+void EventFile::set_period(Call& call) {
+    const EventAttributes& attributes = event_->event().attributes;
+    const u64 value = call.reader(2).integer(sizeof(u64));
+    require(attributes.samples() && static_cast<i64>(value) > 0, EINVAL);
+    require(attributes.frequency == 0 || value <= system_.perf->max_sample_rate(), EINVAL);
+    system_.perf->set_period(call.cpu, event_->event(), value);
+}
+
+Result EventFile::control(Call& call) {
+    PerfCore& perf = *system_.perf;
+    const auto chosen = [&] { return event_->members((call[2] & PERF_IOC_FLAG_GROUP) != 0); };
+    switch (request_of(call[1])) {
+    case request_of(PERF_EVENT_IOC_ENABLE):
+        perf.enable(call.cpu, chosen());
+        break;
+    case request_of(PERF_EVENT_IOC_DISABLE):
+        perf.disable(call.cpu, chosen());
+        break;
+    case request_of(PERF_EVENT_IOC_RESET):
+        perf.reset(call.cpu, chosen());
+        break;
+    case request_of(PERF_EVENT_IOC_REFRESH):
+        require(event_->event().attributes.samples() && !event_->event().attributes.inherit, EINVAL);
+        event_->allow_overflows(call.integer(2));
+        perf.enable(call.cpu, event_->members(false));
+        break;
+    case request_of(PERF_EVENT_IOC_PERIOD):
+        set_period(call);
+        break;
+    case request_of(PERF_EVENT_IOC_SET_OUTPUT):
+        send_records_to(call.integer(2) == -1 ? nullptr : &of(call, call.integer(2)));
+        break;
+    case request_of(PERF_EVENT_IOC_ID):
+        call.writer().integer(sizeof(u64), event_->event().id.id).store(call[2]);
+        break;
+    case request_of(PERF_EVENT_IOC_PAUSE_OUTPUT):
+        require(event_->ring() && event_->ring()->data_bytes() != 0, EINVAL);
+        event_->ring()->set_paused(call[2] != 0);
+        break;
+    // These are for tracepoints and breakpoints.
+    case request_of(PERF_EVENT_IOC_SET_FILTER):
+    case request_of(PERF_EVENT_IOC_SET_BPF):
+    case request_of(PERF_EVENT_IOC_QUERY_BPF):
+        throw SystemCallError(EINVAL);
+    case request_of(PERF_EVENT_IOC_MODIFY_ATTRIBUTES): {
+        const auto type = static_cast<EventAttributes::Type>(call.reader(2).integer(sizeof(u32)));
+        throw SystemCallError(type == event_->event().attributes.type ? EOPNOTSUPP : EINVAL);
+    }
+    default:
+        throw SystemCallError(ENOTTY);
+    }
+    event_->publish();
+    return 0;
+}
+
+}  // namespace pmusim::process

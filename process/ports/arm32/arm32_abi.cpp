@@ -1,0 +1,169 @@
+#include "process/ports/arm32/arm32_abi.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "cores/isa/arm32/arm32.hpp"
+#include "cores/isa/arm32/state.hpp"
+#include "process/ports/arm32/call_numbers.hpp"
+#include "process/ports/arm32/signal_frame.hpp"
+
+namespace pmusim::process {
+namespace {
+
+namespace hwcap {
+
+constexpr u64 half = bit(1);
+constexpr u64 thumb = bit(2);
+constexpr u64 fast_mult = bit(4);
+constexpr u64 vfp = bit(6);
+constexpr u64 edsp = bit(7);
+constexpr u64 neon = bit(12);
+constexpr u64 vfpv3 = bit(13);
+constexpr u64 tls = bit(15);
+constexpr u64 vfpd32 = bit(19);
+
+constexpr u64 armv7 = half | thumb | fast_mult | edsp | tls;
+constexpr u64 fpu = vfp | vfpv3 | vfpd32;
+
+constexpr auto names = std::to_array<std::string_view>(
+    {"swp",    "half",    "thumb", "26bit", "fastmult", "fpa", "vfp",   "edsp",  "java",  "iwmmxt",
+     "crunch", "thumbee", "neon",  "vfpv3", "vfpv3d16", "tls", "vfpv4", "idiva", "idivt", "vfpd32"});
+
+}  // namespace hwcap
+
+constexpr Slot call_number_register = 7;
+
+Result cacheflush(Call& call) {
+    // Only the arguments are left to check: a store drops the code that was decoded from its page.
+    require(call[1] >= call[0] && call[2] == 0, EINVAL);
+    require(call.process().space.is_mapped(page_of(call[0]), align_up(call[1], page_size)), EFAULT);
+    return 0;
+}
+
+Result set_tls(Call& call) {
+    call.registers().slots[slot::thread_pointer] = call[0];
+    return 0;
+}
+
+Result get_tls(Call& call) {
+    return call.registers().slots[slot::thread_pointer];
+}
+
+Result sigreturn(Call& call) {
+    arm32_port::pop_signal_frame(call, arm32_port::FrameKind::plain);
+    return std::nullopt;
+}
+
+Result rt_sigreturn(Call& call) {
+    arm32_port::pop_signal_frame(call, arm32_port::FrameKind::with_info);
+    return std::nullopt;
+}
+
+constexpr auto own_calls = std::to_array<SystemCall>({
+    {"cacheflush", cacheflush},
+    {"get_tls", get_tls},
+    {"rt_sigreturn", rt_sigreturn},
+    {"set_tls", set_tls},
+    {"sigreturn", sigreturn},
+});
+
+class Arm32Abi final : public Abi {
+public:
+    explicit Arm32Abi(const Arm32Variant& variant) : instruction_set_(variant) {}
+
+    const InstructionSet& instruction_set() const override { return instruction_set_; }
+    const DataModel& data_model() const override { return model_; }
+    MemoryLayout layout() const override {
+        return {.lowest_address = 0x1000,
+                .movable_program = 0x400000,
+                .mapping_ceiling = arm32_port::return_page,
+                .user_end = 0xbf000000};
+    }
+    std::string_view machine_name() const override { return "armv7l"; }
+    std::string_view platform_name() const override { return "v7l"; }
+    u64 hardware_capabilities() const override {
+        const Arm32Variant& variant = instruction_set_.variant();
+        return hwcap::armv7 | (variant.has_fpu ? hwcap::fpu : 0) | (variant.has_neon ? hwcap::neon : 0);
+    }
+    std::string describe_cpu(const CpuIdentity& cpu) const override {
+        constexpr unsigned architecture = 7;
+        return fmt::format("model name\t: ARMv7 Processor rev {} (v7l)\n", bits(cpu.midr, 3, 0)) +
+               describe_arm_cpu(cpu.midr, architecture, hardware_capabilities(), hwcap::names);
+    }
+
+    void check_program(const ElfFile& program) const override {
+        if (EF_ARM_EABI_VERSION(program.header().e_flags) == EF_ARM_EABI_UNKNOWN) {
+            throw Error("{} follows ARM's old ABI; build it for the EABI, with arm-linux-gnueabihf-gcc",
+                        program.path());
+        }
+    }
+
+    Region kernel_code() const override { return arm32_port::signal_return_page(); }
+
+    Registers initial_registers(u64 entry, u64 stack_top) const override {
+        Registers registers;
+        registers.slots[arm32::sp] = stack_top;
+        registers.location = arm32::interworking_location(entry);
+        return registers;
+    }
+
+    u64 stack_pointer(const Registers& registers) const override { return registers.slots[arm32::sp]; }
+    void set_stack_pointer(Registers& registers, u64 address) const override {
+        registers.slots[arm32::sp] = address;
+    }
+    u64 link_address(const Registers& registers) const override {
+        return registers.slots[arm32::lr] & ~bit(0);
+    }
+
+    CallRequest read_request(UserMemory&, const Registers& registers) const override {
+        CallRequest request{.number = registers.slots[call_number_register]};
+        std::copy_n(registers.slots.begin(), request.arguments.size(), request.arguments.begin());
+        return request;
+    }
+
+    const SystemCall* find_call(u64 number) const override { return calls_.find(number); }
+    void set_result(Registers& registers, u64 value) const override {
+        registers.slots[0] = static_cast<u32>(value);
+    }
+    void set_error(Registers& registers, int error) const override { set_result(registers, -error); }
+
+    Location call_location(const Registers& registers) const override {
+        Location location = registers.location;
+        location.pc -= (location.mode & arm32::mode::thumb) != 0 ? sizeof(u16) : sizeof(u32);
+        return location;
+    }
+
+    /// A stat64.
+    void write_file_status(StructWriter& writer, const struct stat& status) const override {
+        constexpr u32 padding = 0;
+        writer.integer(sizeof(u64), status.st_dev).word(padding).word(status.st_ino);
+        writer.word(status.st_mode).word(status.st_nlink).word(status.st_uid).word(status.st_gid);
+        writer.integer(sizeof(u64), status.st_rdev).word(padding);
+        writer.integer(sizeof(i64), status.st_size)
+            .word(status.st_blksize)
+            .integer(sizeof(u64), status.st_blocks);
+        for (const timespec& time : {status.st_atim, status.st_mtim, status.st_ctim}) {
+            writer.word(time.tv_sec).word(time.tv_nsec);
+        }
+        writer.integer(sizeof(u64), status.st_ino);
+    }
+
+    void enter_handler(UserMemory& memory, Registers& registers,
+                       const SignalDelivery& delivery) const override {
+        arm32_port::push_signal_frame(memory, registers, delivery);
+    }
+
+private:
+    Arm32 instruction_set_;
+    DataModel model_{sizeof(u32), std::endian::little, {.open_flags = arm_open_flags()}};
+    CallTable calls_{arm32_port::call_numbers, own_calls, sizeof(u32)};
+};
+
+}  // namespace
+
+std::unique_ptr<const Abi> make_arm32_abi(const Arm32Variant& variant) {
+    return std::make_unique<Arm32Abi>(variant);
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cores/isa/arm32/variant.hpp"
+#include "process/tasks/abi.hpp"
+
+namespace pmusim::process {
+
+/// Linux's little-endian EABI, on an ARMv7-A core.
+std::unique_ptr<const Abi> make_arm32_abi(const Arm32Variant& variant);
+
+}  // namespace pmusim::process

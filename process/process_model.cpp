@@ -1,0 +1,247 @@
+#include "kernel/common/process_model.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "process/ports/arm32/arm32_abi.hpp"
+#include "process/ports/arm64/arm64_abi.hpp"
+#include "process/ports/mips/mips_abi.hpp"
+#include "process/tasks/call.hpp"
+#include "process/tasks/deadlock.hpp"
+#include "process/tasks/faults.hpp"
+#include "process/tasks/lifecycle.hpp"
+#include "process/tasks/loader.hpp"
+#include "process/tasks/process_debugger.hpp"
+#include "process/tasks/signal_delivery.hpp"
+#include "process/tasks/timers.hpp"
+
+namespace pmusim {
+namespace process {
+namespace {
+
+std::unique_ptr<const Abi> make_abi(const ProcessSettings& settings, const Command& command) {
+    const std::string& set = settings.instruction_set;
+    const auto has = [&](std::string_view feature) {
+        return std::ranges::count(settings.features, feature) != 0;
+    };
+    if (set == "arm32") {
+        return make_arm32_abi(
+            {.has_fpu = has("fpu"), .has_neon = has("neon"), .has_half_precision = has("half-precision")});
+    }
+    if (set == "arm64") {
+        return make_arm64_abi(has("crypto"));
+    }
+    if (set == "mips32" || set == "mips64") {
+        return make_mips_abi({.is_64_bit = set == "mips64",
+                              .byte_order = ElfFile(command.path).byte_order(),
+                              .has_fpu = has("fpu"),
+                              .cavium = has("cavium"),
+                              .has_dsp = has("dsp")});
+    }
+    throw Error("pmusim cannot run Linux programs on {} cores; it knows arm32, arm64, mips32 and mips64",
+                set);
+}
+
+mode_t host_umask() {
+    const mode_t mask = umask(0);
+    umask(mask);
+    return mask;
+}
+
+/// Runs a step of the kernel, and kills the task if RAM runs out during it.
+template <typename Step>
+void kill_if_out_of_memory(const Context& context, Step step) {
+    bool out_of_memory = false;
+    try {
+        step();
+    } catch (const OutOfMemory&) {
+        // Killing takes simulated time, which must not pass inside a catch block: the cores' threads share
+        // the host's record of the exception being handled.
+        out_of_memory = true;
+    }
+    if (!out_of_memory) {
+        return;
+    }
+    constexpr unsigned mebibyte_shift = 20;
+    context.kill(SIGKILL, fmt::format("out of memory: it has filled the board's {} MiB of RAM",
+                                      context.system.frames.memory().size() >> mebibyte_shift));
+}
+
+class LinuxProcesses final : public ProcessModel {
+public:
+    LinuxProcesses(const ProcessSettings& settings, const Command& command, PhysicalMemory& memory,
+                   TaskObserver& observer, PerfCore* perf)
+        : system_(settings, make_abi(settings, command), memory, observer) {
+        system_.perf = perf;
+        std::error_code folder_is_gone;
+        InheritedAttributes heritage{.group = first_task.pid,
+                                     .session = command_parent.pid,
+                                     .files = FileTable(system_.host_waits),
+                                     .working_folder = std::filesystem::current_path(folder_is_gone),
+                                     .umask = host_umask()};
+        Process& process = system_.tasks.add_process(first_task.pid, Image(system_.make_address_space()),
+                                                     std::move(heritage));
+        load_program(system_, system_.tasks.add_task(process, first_task.tid), command);
+    }
+
+    void handle_trap(CpuServices& cpu, const Trap& trap) override {
+        const Context context{system_, cpu, *system_.scheduler.current(cpu)};
+        kill_if_out_of_memory(context, [&] {
+            if (trap.kind == TrapKind::system_call) {
+                begin_system_call(context);
+            } else {
+                handle_fault(context, trap);
+            }
+        });
+    }
+
+    void tick(CpuServices& cpu, Level interrupted) override {
+        if (Task* task = system_.scheduler.current(cpu)) {
+            ++(interrupted == Level::user ? task->time.user_ticks : task->time.kernel_ticks);
+            system_.scheduler.tick(cpu);
+            expire_cpu_timers({system_, cpu, *task});
+        }
+    }
+
+    bool return_to_user(CpuServices& cpu) override {
+        if (cpu.processor().index() == 0 && !started_) {
+            start_command(cpu);
+        }
+        if (ending_cpu_ == cpu.processor().index()) {
+            children_go_on_ = true;
+            ending_cpu_ = system_.tasks.all().empty() ? ending_cpu_ : std::nullopt;
+        }
+        while (ending_cpu_ != cpu.processor().index()) {
+            system_.scheduler.send_kicks(cpu);
+            Task* task = system_.scheduler.current(cpu);
+            if (task == nullptr) {
+                find_work(cpu);
+                continue;
+            }
+            const Context context{system_, cpu, *task};
+            bool ready = false;
+            kill_if_out_of_memory(context, [&] { ready = !do_pending_work(context); });
+            if (ready) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    std::optional<int> exit_status() const override { return system_.exit_status; }
+    std::optional<std::string> killed_by() const override { return system_.killed_by; }
+
+    std::vector<std::string> running_processes() override {
+        std::vector<std::string> names;
+        for (const auto& [pid, process] : system_.tasks.processes()) {
+            if (!process.is_zombie()) {
+                names.push_back(describe_task(*process.tasks.front()));
+            }
+        }
+        return names;
+    }
+
+    System& set_debugger(ProcessDebugger& debugger) override {
+        system_.debugger = &debugger;
+        return system_;
+    }
+
+private:
+    void start_command(CpuServices& cpu) {
+        started_ = true;
+        Task& task = *system_.tasks.find(first_task.tid);
+        system_.scheduler.switch_in(cpu, task);
+        Context{system_, cpu, task}.begin_program();
+    }
+
+    void find_work(CpuServices& cpu) {
+        if (system_.scheduler.switch_to_next(cpu)) {
+            return;
+        }
+        if (children_go_on_ ? !ending_cpu_ : started_ && !system_.exit_status) {
+            check_for_deadlock(system_);
+        }
+        system_.observer.went_idle(cpu);
+        if (system_.scheduler.may_idle(cpu)) {
+            cpu.idle();
+            if (!system_.scheduler.may_idle(cpu)) {
+                cpu.run(Routine::idle_exit);
+            }
+        }
+    }
+
+    /// Does one thing that must come before the task's next instruction. Returns false, in no time, if there
+    /// is none.
+    bool do_pending_work(const Context& context) {
+        Task& task = context.task;
+        if (!task.unpaid_faults.empty()) {
+            const u64 address = task.unpaid_faults.front();
+            task.unpaid_faults.pop_front();
+            context.charge_page_fault(address, Level::kernel);
+        } else if (task.must_end) {
+            end_task(context);
+            const bool is_over =
+                children_go_on_ ? system_.tasks.all().empty() : system_.exit_status.has_value();
+            if (is_over && !ending_cpu_) {
+                ending_cpu_ = context.cpu.processor().index();
+            }
+        } else if (return_unwanted_signals(system_, task)) {
+            // Another thread has to be told.
+        } else if (!system_.scheduler.is_settled(context.cpu)) {
+            system_.scheduler.review(context.cpu);
+        } else {
+            return attend_to_signals_and_calls(context);
+        }
+        return true;
+    }
+
+    static void act_on_signal(const Context& context, int signal) {
+        ProcessDebugger* debugger = context.system.debugger;
+        if (debugger == nullptr || debugger->passes_signal(context.task, signal)) {
+            deliver_signal(context, signal);
+        } else {
+            take_signal(context, signal);
+        }
+    }
+
+    static bool attend_to_signals_and_calls(const Context& context) {
+        Task& task = context.task;
+        const std::optional<int> signal = next_signal(task);
+        // A handler has to wait until the call has settled how it ends.
+        const bool signal_first =
+            signal &&
+            (!task.blocked_call || task.process.actions.disposition(*signal) != Disposition::handle);
+        if (task.process.stopped_by && signal != SIGKILL) {
+            task.state = TaskState::sleeping;
+        } else if (signal_first) {
+            act_on_signal(context, *signal);
+        } else if (task.blocked_call) {
+            resume_system_call(context);
+        } else if (task.saved_mask) {
+            task.blocked_signals = *std::exchange(task.saved_mask, std::nullopt);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    System system_;
+    bool started_ = false;
+    /// The command has ended, and its children are being given the time to finish.
+    bool children_go_on_ = false;
+    /// The one on which the command, or later its last child, has ended. The others go on until it stops the
+    /// run.
+    std::optional<unsigned> ending_cpu_;
+};
+
+}  // namespace
+}  // namespace process
+
+std::unique_ptr<ProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
+                                                 PhysicalMemory& memory, TaskObserver& observer,
+                                                 PerfCore* perf) {
+    return std::make_unique<process::LinuxProcesses>(settings, command, memory, observer, perf);
+}
+
+}  // namespace pmusim

@@ -1,0 +1,112 @@
+#include "process/procfs/system_tree.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include <fmt/format.h>
+
+#include "kernel/perf/perf_core.hpp"
+
+namespace pmusim::process {
+namespace {
+
+using Children = ProcNode::Children;
+
+constexpr u64 kibibyte = 1024;
+
+std::string cpu_info(const System& system) {
+    std::string text;
+    for (unsigned cpu = 0; cpu < system.settings.cpu_count; ++cpu) {
+        text += fmt::format("processor\t: {}\n{}\n", cpu, system.abi->describe_cpu(system.settings.cpu));
+    }
+    return text;
+}
+
+/// There is no page cache and no swap.
+std::string memory_info(const FrameAllocator& frames) {
+    const std::initializer_list<std::pair<std::string_view, u64>> sizes = {
+        {"MemTotal:", frames.memory().size()},
+        {"MemFree:", frames.free_bytes()},
+        {"MemAvailable:", frames.free_bytes()},
+        {"Buffers:", 0},
+        {"Cached:", 0},
+        {"SwapTotal:", 0},
+        {"SwapFree:", 0}};
+    std::string text;
+    for (const auto& [name, bytes] : sizes) {
+        text += fmt::format("{:<16}{:>8} kB\n", name, bytes / kibibyte);
+    }
+    return text;
+}
+
+/// The averages are not kept, and sysinfo gives zeros too.
+std::string load_average(TaskTable& tasks) {
+    const auto runnable = std::ranges::count_if(
+        tasks.all(), [](const auto& entry) { return entry.second.state == TaskState::runnable; });
+    return fmt::format("0.00 0.00 0.00 {}/{} {}\n", runnable, tasks.all().size(),
+                       tasks.all().rbegin()->first);
+}
+
+/// The time spent idle is not kept.
+std::string uptime(Nanoseconds now) {
+    const u64 hundredths = scale(now, 100, nanoseconds_per_second);
+    return fmt::format("{}.{:02} 0.00\n", hundredths / 100, hundredths % 100);
+}
+
+ProcNode kernel_parameters(const System& system) {
+    const auto line = [](const auto& value) { return fmt::format("{}\n", value); };
+    const u64 max_sample_rate = system.perf != nullptr ? system.perf->max_sample_rate() : 0;
+    return ProcNode::folder_of({{"kernel/hostname", line("pmusim")},
+                                {"kernel/ngroups_max", line(NGROUPS_MAX)},
+                                {"kernel/osrelease", line(system.settings.release)},
+                                {"kernel/ostype", line("Linux")},
+                                {"kernel/perf_event_max_sample_rate", line(max_sample_rate)},
+                                {"kernel/perf_event_paranoid", line(-1)},
+                                {"kernel/threads-max", line(TaskTable::most_tasks)},
+                                {"vm/mmap_min_addr", line(system.abi->layout().lowest_address)},
+                                {"vm/overcommit_memory", line(1)}});
+}
+
+Children fixed_proc_entries(System& system, TaskId reader) {
+    return {{"cpuinfo", ProcNode::file([&system](Nanoseconds) { return cpu_info(system); })},
+            {"loadavg", ProcNode::file([&system](Nanoseconds) { return load_average(system.tasks); })},
+            {"meminfo", ProcNode::file([&system](Nanoseconds) { return memory_info(system.frames); })},
+            {"mounts", ProcNode::link("self/mounts")},
+            {"self", ProcNode::link(std::to_string(reader.pid))},
+            {"sys", kernel_parameters(system)},
+            {"thread-self", ProcNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
+            {"uptime", ProcNode::file(uptime)},
+            {"version",
+             ProcNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", system.settings.release))}};
+}
+
+ProcNode proc_folder(System& system, TaskId reader) {
+    const auto list = [&system, reader] {
+        Children entries = fixed_proc_entries(system, reader);
+        for (auto& [pid, process] : system.tasks.processes()) {
+            if (!process.is_zombie()) {
+                entries[std::to_string(pid)] = process_folder(process);
+            }
+        }
+        return entries;
+    };
+    return ProcNode::folder(list, [&system, reader](const std::string& name) {
+        Process* process = system.tasks.find_process(number_in_name(name).value_or(0));
+        return process != nullptr && !process->is_zombie()
+                   ? process_folder(*process)
+                   : ProcNode::child_of(fixed_proc_entries(system, reader), name);
+    });
+}
+
+}  // namespace
+
+ProcNode system_tree(System& system, const Task& reader) {
+    return ProcNode::folder([&system, id = reader.id] {
+        return Children{{"proc", proc_folder(system, id)},
+                        {"sys", ProcNode::folder([&system] {
+                             return ProcNode::folder_of(system.settings.cpu.files).children();
+                         })}};
+    });
+}
+
+}  // namespace pmusim::process

@@ -1,0 +1,41 @@
+#include "process/tasks/abi.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+namespace pmusim::process {
+
+std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
+                             std::span<const std::string_view> names) {
+    constexpr Field implementer{31, 24};
+    constexpr Field variant{23, 20};
+    constexpr Field part{15, 4};
+    constexpr Field revision{3, 0};
+    std::string features;
+    for_each_bit(capabilities, [&](unsigned place) { features += fmt::format(" {}", names[place]); });
+    return fmt::format(
+        "Features\t:{}\nCPU implementer\t: {:#04x}\nCPU architecture: {}\nCPU variant\t: {:#x}\n"
+        "CPU part\t: {:#05x}\nCPU revision\t: {}\n",
+        features, implementer.of(midr), architecture, variant.of(midr), part.of(midr), revision.of(midr));
+}
+
+Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order) {
+    std::vector<u8> code;
+    for (const u32 instruction : instructions) {
+        auto bytes = std::bit_cast<std::array<u8, sizeof(u32)>>(instruction);
+        if (byte_order != std::endian::native) {
+            std::ranges::reverse(bytes);
+        }
+        code.insert(code.end(), bytes.begin(), bytes.end());
+    }
+    const auto read_at = [code](u64, std::span<u8> bytes) -> u64 {
+        std::ranges::copy(code, bytes.begin());
+        return code.size();
+    };
+    return {address, address + page_size, PROT_READ | PROT_EXEC,
+            std::make_shared<const PageSource>(PageSource{"", read_at})};
+}
+
+}  // namespace pmusim::process

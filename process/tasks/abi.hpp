@@ -1,0 +1,83 @@
+#pragma once
+
+#include "kernel/common/process_model.hpp"
+#include "process/memory/user_memory.hpp"
+#include "process/tasks/call_table.hpp"
+#include "process/tasks/task.hpp"
+
+namespace pmusim::process {
+
+/// Where things go in an address space, from the bottom up.
+struct MemoryLayout {
+    u64 lowest_address = 0;
+    /// Where a position-independent program is loaded.
+    u64 movable_program = 0;
+    /// mmap works down from here.
+    u64 mapping_ceiling = 0;
+    /// Also the top of the stack.
+    u64 user_end = 0;
+};
+
+/// What a handler is entered with.
+struct SignalDelivery {
+    const SignalInfo& info;
+    const SignalAction& action;
+    /// What sigreturn will restore.
+    SignalSet old_mask = 0;
+    const AlternateStack& alternate_stack;
+    /// The frame goes below this address.
+    u64 stack_top = 0;
+};
+
+/// All that differs between Linux's ports.
+class Abi {
+public:
+    virtual ~Abi() = default;
+
+    virtual const InstructionSet& instruction_set() const = 0;
+    virtual const DataModel& data_model() const = 0;
+    virtual MemoryLayout layout() const = 0;
+    /// For uname and AT_PLATFORM, which an empty name leaves out.
+    virtual std::string_view machine_name() const = 0;
+    virtual std::string_view platform_name() const = 0;
+    /// AT_HWCAP.
+    virtual u64 hardware_capabilities() const = 0;
+    /// One CPU's lines in /proc/cpuinfo, after its number.
+    virtual std::string describe_cpu(const CpuIdentity& cpu) const = 0;
+
+    /// Throws an Error if the program follows another convention of this instruction set.
+    virtual void check_program(const ElfFile& program) const = 0;
+    /// The code that the kernel gives every process, for the return from a signal handler.
+    virtual Region kernel_code() const = 0;
+    virtual Registers initial_registers(u64 entry, u64 stack_top) const = 0;
+    virtual u64 stack_pointer(const Registers& registers) const = 0;
+    virtual void set_stack_pointer(Registers& registers, u64 address) const = 0;
+    /// Where the last call would return to.
+    virtual u64 link_address(const Registers& registers) const = 0;
+
+    /// Throws EFAULT if arguments are on a stack that cannot be read.
+    virtual CallRequest read_request(UserMemory& memory, const Registers& registers) const = 0;
+    /// Null if Linux has no such call.
+    virtual const SystemCall* find_call(u64 number) const = 0;
+    virtual void set_result(Registers& registers, u64 value) const = 0;
+    /// The error has the host's number.
+    virtual void set_error(Registers& registers, int error) const = 0;
+    /// Of the instruction that made the system call in progress.
+    virtual Location call_location(const Registers& registers) const = 0;
+
+    virtual void write_file_status(StructWriter& writer, const struct stat& status) const = 0;
+
+    /// Builds the frame and points the registers at the handler. Throws EFAULT, with the registers
+    /// unchanged, if the stack has no room.
+    virtual void enter_handler(UserMemory& memory, Registers& registers,
+                               const SignalDelivery& delivery) const = 0;
+};
+
+/// What both of Arm's ports put in /proc/cpuinfo. `names` are those of the bits of AT_HWCAP, from the lowest.
+std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
+                             std::span<const std::string_view> names);
+
+/// An executable page that starts with these instructions.
+Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order);
+
+}  // namespace pmusim::process

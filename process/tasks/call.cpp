@@ -1,0 +1,177 @@
+#include "process/tasks/call.hpp"
+
+#include "base/error.hpp"
+#include "process/tasks/signal_delivery.hpp"
+#include "process/tasks/timers.hpp"
+
+namespace pmusim::process {
+namespace {
+
+/// Longer than the simulation runs between two looks at the host's signals.
+constexpr Nanoseconds pause_after_host_signal = 25'000'000;
+
+void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
+    const SystemCall* row = context.abi().find_call(request.number);
+    if (row == nullptr) {
+        context.abi().set_error(context.registers(), ENOSYS);
+        return;
+    }
+    context.task.woken = false;
+    Call call(context, *row, request, earlier);
+    if (row->handler == nullptr) {
+        call.report_missing();
+    }
+    int error = 0;
+    try {
+        if (const Result result = row->handler(call)) {
+            context.abi().set_result(context.registers(), *result);
+        }
+    } catch (const SystemCallError& failure) {
+        error = failure.number;
+    }
+    if (error == EINTR) {
+        // The host's: the simulator has got a signal, which the timer's interrupt gives it the chance to act
+        // on.
+        call.block(OnSignal::restart_if_asked, context.cpu.clock() + pause_after_host_signal);
+    } else if (error != 0) {
+        context.abi().set_error(context.registers(), error);
+    }
+    if (!context.task.blocked_call) {
+        context.system.futexes.leave(context.task);
+    }
+}
+
+}  // namespace
+
+Call::Call(const Context& context, const SystemCall& row, const CallRequest& request,
+           const std::optional<BlockedCall>& earlier)
+    : Context(context),
+      arguments(request.arguments),
+      memory(context.user_memory()),
+      progress(earlier ? earlier->progress : 0),
+      state(earlier ? earlier->state : nullptr),
+      row_(row),
+      request_(request),
+      earlier_(earlier) {}
+
+unsigned Call::seconds_size() const {
+    return row_.time_width == TimeWidth::wide ? sizeof(i64) : word_size();
+}
+
+Nanoseconds Call::read_time(StructReader& from, TimeUnit unit) const {
+    const u64 unit_length = static_cast<u64>(unit);
+    const i64 seconds = from.signed_integer(seconds_size());
+    // The fraction is a long, and what widens it is padding.
+    const u64 fraction = from.integer(seconds_size()) & low_mask(8 * word_size());
+    require(seconds >= 0 && fraction < nanoseconds_per_second / unit_length, EINVAL);
+    return time_after(scale(seconds, nanoseconds_per_second, 1), fraction * unit_length);
+}
+
+void Call::write_time(StructWriter& to, Nanoseconds time, TimeUnit unit) const {
+    to.integer(seconds_size(), time / nanoseconds_per_second);
+    to.integer(seconds_size(), time % nanoseconds_per_second / static_cast<u64>(unit));
+}
+
+Nanoseconds Call::deadline_from(unsigned index, TimeUnit unit) {
+    if (arguments[index] == 0) {
+        return never;
+    }
+    StructReader timeout = reader(index);
+    return deadline_after(read_time(timeout, unit));
+}
+
+Nanoseconds Call::deadline_after(Nanoseconds duration) {
+    return earlier_ ? earlier_->deadline : time_after(cpu.clock(), duration);
+}
+
+bool Call::has_passed(Nanoseconds deadline) {
+    return (earlier_ && earlier_->timed_out) || (deadline != never && cpu.clock() >= deadline);
+}
+
+void Call::mask_while_waiting(SignalSet mask) {
+    if (!task.saved_mask) {
+        task.saved_mask = task.blocked_signals;
+    }
+    task.blocked_signals = mask & ~unblockable_signals;
+}
+
+bool Call::is_interrupted() {
+    const std::optional<int> signal = next_signal(task);
+    return signal && process().actions.disposition(*signal) == Disposition::handle;
+}
+
+const Waker& Call::waker() {
+    if (!waker_) {
+        waker_ = std::make_shared<Waker::element_type>(
+            [&scheduler = system.scheduler, &sleeper = task] { scheduler.wake(sleeper); });
+    }
+    return waker_;
+}
+
+Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) {
+    const std::optional<int> signal = next_signal(task);
+    const bool has_handler = is_interrupted();
+    if (has_handler && on_signal != OnSignal::wait_on) {
+        const bool is_asked = (process().actions[*signal].flags & SA_RESTART) != 0;
+        if (on_signal == OnSignal::restart || (on_signal == OnSignal::restart_if_asked && is_asked)) {
+            registers().location = abi().call_location(registers());
+        } else {
+            abi().set_error(registers(), EINTR);
+        }
+        return std::nullopt;
+    }
+    // A signal that stops or kills does so with the call still under way.
+    if (!task.woken && (!signal || has_handler)) {
+        task.state = TaskState::sleeping;
+    }
+    task.blocked_call = BlockedCall{.request = request_,
+                                    .deadline = deadline,
+                                    .awaited = awaited,
+                                    .waker = waker_,
+                                    .progress = progress,
+                                    .state = state};
+    if (deadline != never) {
+        task.blocked_call->timeout = cpu.start_timer(
+            time_after(deadline, timer_slack()),
+            [&scheduler = system.scheduler, &sleeper = task, token = system.timer_token](CpuServices&) {
+                sleeper.blocked_call->timeout.reset();
+                sleeper.blocked_call->timed_out = true;
+                scheduler.wake(sleeper);
+            });
+    }
+    return std::nullopt;
+}
+
+void Call::report_missing(std::string_view feature) const {
+    throw Error(
+        "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
+        "says what a program can use",
+        task.name, row_.name, request_.number, describe_call(system, process(), registers()),
+        feature.empty() ? "it" : feature);
+}
+
+void begin_system_call(const Context& context) {
+    context.cpu.run(Routine::system_call);
+    UserMemory memory = context.user_memory();
+    CallRequest request;
+    try {
+        request = context.abi().read_request(memory, context.registers());
+    } catch (const SystemCallError& failure) {
+        context.abi().set_error(context.registers(), failure.number);
+        return;
+    }
+    attempt(context, request, std::nullopt);
+    context.system.host_waits.keep_watching(context.cpu);
+}
+
+void resume_system_call(const Context& context) {
+    std::optional<BlockedCall> earlier = std::exchange(context.task.blocked_call, std::nullopt);
+    if (earlier->timeout) {
+        context.cpu.cancel_timer(*earlier->timeout);
+    }
+    attempt(context, earlier->request, earlier);
+    earlier.reset();
+    context.system.host_waits.keep_watching(context.cpu);
+}
+
+}  // namespace pmusim::process

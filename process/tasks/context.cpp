@@ -1,0 +1,195 @@
+#include "process/tasks/context.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "process/tasks/lifecycle.hpp"
+#include "process/tasks/process_debugger.hpp"
+
+namespace pmusim::process {
+namespace {
+
+/// Which takes over orphans.
+constexpr TaskId init_task = {1, 1};
+
+/// In the shared library that a region shows, whose name goes before the symbol's or stands in for it.
+std::optional<Symbol> library_symbol_at(const Region& region, u64 address) {
+    const u64 offset = address - region.start + region.offset;
+    try {
+        const ElfFile library(region.source->path);
+        for (const GElf_Phdr& segment : library.segments()) {
+            if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+                const u64 bias = address - (segment.p_vaddr + offset - segment.p_offset);
+                Symbol symbol = library.symbol_at(address - bias).value_or(Symbol{});
+                const std::string file = std::filesystem::path(library.path()).filename();
+                symbol.name = symbol.name.empty() ? file : file + ":" + symbol.name;
+                symbol.start += bias;
+                return symbol;
+            }
+        }
+    } catch (const Error&) {
+        // A program may map code from any file.
+        return std::nullopt;
+    }
+    return std::nullopt;
+}
+
+std::optional<Symbol> symbol_at(const Process& process, u64 address) {
+    const Region* region = process.space.region_at(address);
+    if (region != nullptr && region->source && region->source->path != process.program_path) {
+        return library_symbol_at(*region, address);
+    }
+    std::optional<Symbol> symbol = process.program->symbol_at(address - process.load_bias);
+    if (symbol) {
+        symbol->start += process.load_bias;
+    }
+    return symbol;
+}
+
+std::string describe_address(const Process& process, u64 address) {
+    const std::optional<Symbol> symbol = symbol_at(process, address);
+    return symbol ? fmt::format("{:#x} ({}+{:#x})", address, symbol->name, address - symbol->start)
+                  : fmt::format("{:#x}", address);
+}
+
+/// Empty unless the link register leads to another function, which is usually, but not always, the caller.
+std::string describe_link(const Process& process, u64 pc, u64 link_address) {
+    // A call that never returns may be the last instruction of its function.
+    const std::optional<Symbol> caller = symbol_at(process, link_address - 1);
+    const std::optional<Symbol> callee = symbol_at(process, pc);
+    return caller && (!callee || callee->start != caller->start) ? ", link register in " + caller->name : "";
+}
+
+}  // namespace
+
+TaskId parent_of(const Process& process) {
+    if (process.parent != nullptr) {
+        return {process.parent->pid, process.parent->pid};
+    }
+    return process.pid == first_task.pid ? command_parent : init_task;
+}
+
+System::System(ProcessSettings given_settings, std::unique_ptr<const Abi> port, PhysicalMemory& memory,
+               TaskObserver& task_observer)
+    : settings(std::move(given_settings)),
+      abi(std::move(port)),
+      observer(task_observer),
+      frames(memory, settings.frame_gap_period),
+      scheduler(settings.cpu_count, abi->instruction_set(), observer),
+      random(settings.seed, "guest"),
+      // An empty range leaves every TLB as it is, and makes the cores ask the page tables again.
+      mapped_files(frames, [this] { scheduler.flush_translations(0, 0, 0); }) {}
+
+AddressSpace System::make_address_space() {
+    const auto has_the_id = [&](const auto& entry) {
+        return entry.second.space.address_space_id() == last_address_space_id;
+    };
+    do {
+        ++last_address_space_id;
+    } while (last_address_space_id == 0 || std::ranges::any_of(tasks.processes(), has_the_id));
+    const auto flush = [this, id = last_address_space_id](u64 start, u64 end) {
+        scheduler.flush_translations(id, start, end);
+    };
+    // The id may have been in use before.
+    flush(0, never);
+    return {frames, abi->data_model().word_size, last_address_space_id, flush};
+}
+
+void System::notify(const std::string& text) const {
+    if (settings.notify) {
+        settings.notify(text);
+    }
+}
+
+UserMemory Context::user_memory() const {
+    return {process().space, abi().data_model(),
+            [&faults = task.unpaid_faults](u64 address) { faults.push_back(address); }};
+}
+
+void Context::charge_page_fault(u64 address, Level level) const {
+    ++task.page_faults;
+    system.observer.page_faulted(cpu, task.id, address, level);
+    cpu.run(Routine::page_fault);
+}
+
+void Context::announce_code(u64 start, u64 end) const {
+    for (const Region& region : process().space.regions_in(start, end)) {
+        if (region.allows(Access::execute)) {
+            const bool is_file = region.source && !region.source->path.empty();
+            system.observer.mapped_code(cpu, task.id,
+                                        {region.start, region.end - region.start, is_file ? region.offset : 0,
+                                         is_file ? region.source->path : "//anon"});
+        }
+    }
+}
+
+void Context::begin_program() const {
+    if (system.debugger != nullptr) {
+        system.debugger->began_program(task);
+    }
+    system.observer.executed(cpu, task.id, task.name);
+    announce_code(0, never);
+    cpu.processor().count(Event::context_id_writes);
+    cpu.run(Routine::exec);
+}
+
+void Context::exit(ChildEvent ending) const {
+    // If it has been told to end, another thread has got there first.
+    if (!task.must_end) {
+        process().ending = ending;
+        end_threads(system, process());
+    }
+}
+
+void Context::kill(int signal, const std::string& cause) const {
+    const bool is_news = task.id.pid == first_task.pid || !cause.empty() || signal == SIGABRT;
+    // A shell keeps quiet about SIGPIPE too: it is how a pipeline normally ends.
+    if (is_news && signal != SIGPIPE && !task.must_end) {
+        system.notify(fmt::format("{} was killed by {}{} at {}", describe_task(task), signal_name(signal),
+                                  cause.empty() ? "" : " (" + cause + ")", describe_instruction(*this)));
+    }
+    exit({CLD_KILLED, signal});
+}
+
+std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned length) {
+    std::vector<u8> code;
+    for (u64 next = address; next < address + length; ++next) {
+        const std::optional<Mapping> mapping = space.translate(next, Access::execute);
+        if (!mapping) {
+            break;
+        }
+        code.push_back(space.memory().read(mapping->physical_page + offset_in_page(next), 1).front());
+    }
+    return code;
+}
+
+std::string describe_task(const Task& task) {
+    // A guest chooses its name, and must not steer the terminal with it.
+    std::string name = task.name;
+    std::ranges::replace_if(name, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+    if (task.id.tid != task.id.pid) {
+        return fmt::format("{} (thread {} of process {})", name, task.id.tid, task.id.pid);
+    }
+    return task.id == first_task ? name : fmt::format("{} (process {})", name, task.id.pid);
+}
+
+std::string describe_call(const System& system, const Process& process, const Registers& registers) {
+    const u64 pc = system.abi->call_location(registers).pc;
+    return describe_address(process, pc) + describe_link(process, pc, system.abi->link_address(registers));
+}
+
+std::string describe_instruction(const Context& context) {
+    const Process& process = context.process();
+    const Location location = context.registers().location;
+    const InstructionSet& instruction_set = context.abi().instruction_set();
+    const std::vector<u8> code = fetch_code(process.space, location.pc, instruction_set.longest_fetch());
+    return describe_address(process, location.pc) +
+           (code.empty() ? "" : fmt::format(" `{}`", instruction_set.disassemble(location, code))) +
+           describe_link(process, location.pc, context.abi().link_address(context.registers()));
+}
+
+}  // namespace pmusim::process

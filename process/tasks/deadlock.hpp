@@ -1,0 +1,10 @@
+#pragma once
+
+#include "process/tasks/context.hpp"
+
+namespace pmusim::process {
+
+/// Throws an Error that says what each task waits in, and where, if none can ever run again.
+void check_for_deadlock(System& system);
+
+}  // namespace pmusim::process

@@ -1,0 +1,193 @@
+#include "process/tasks/lifecycle.hpp"
+
+#include <linux/futex.h>
+
+#include "process/tasks/process_debugger.hpp"
+#include "process/tasks/signal_delivery.hpp"
+#include "process/tasks/timers.hpp"
+
+namespace pmusim::process {
+namespace {
+
+constexpr int killed_status_base = 128;
+
+void wake_one_waiter(const Context& context, u64 address) {
+    context.system.futexes.wake(futex_key(context.process().space, address, false), 1);
+}
+
+/// Marks the lock if the task holds it. `in_transit` if the task was taking or releasing it.
+void abandon_lock(const Context& context, UserMemory& memory, u64 address, bool in_transit) {
+    const u64 value = StructReader(memory, address).integer(sizeof(u32));
+    if ((value & FUTEX_TID_MASK) == context.task.id.tid) {
+        StructWriter(memory).integer(sizeof(u32), (value & FUTEX_WAITERS) | FUTEX_OWNER_DIED).store(address);
+        wake_one_waiter(context, address);
+    } else if (in_transit && value == 0) {
+        wake_one_waiter(context, address);
+    }
+}
+
+void abandon_robust_locks(const Context& context, UserMemory& memory, u64 list) {
+    // Bit 0 of a link marks a lock with priority inheritance.
+    const auto entry_of = [](u64 link) { return link & ~bit(0); };
+    StructReader head(memory, list);
+    u64 entry = entry_of(head.word());
+    const i64 lock_offset = head.signed_integer(memory.model().word_size);
+    const u64 in_transit = entry_of(head.word());
+    for (unsigned count = 0; entry != list && count < ROBUST_LIST_LIMIT; ++count) {
+        if (entry != in_transit) {
+            abandon_lock(context, memory, entry + lock_offset, false);
+        }
+        entry = entry_of(StructReader(memory, entry).word());
+    }
+    if (in_transit != 0) {
+        abandon_lock(context, memory, in_transit + lock_offset, true);
+    }
+}
+
+void release_lender(Process& process) {
+    if (process.parent == nullptr) {
+        return;
+    }
+    for (Task* task : process.parent->tasks) {
+        if (task->borrower == &process) {
+            task->borrower = nullptr;
+            process.parent->family_waiters.wake_all();
+        }
+    }
+}
+
+/// Tells the parent, or forgets the process if no parent will wait for it.
+void announce_end(System& system, Process& process) {
+    const SignalAction* action = process.parent != nullptr ? &process.parent->actions[SIGCHLD] : nullptr;
+    const bool awaited = action != nullptr && action->handler != SignalAction::ignore_handler &&
+                         (action->flags & SA_NOCLDWAIT) == 0;
+    tell_parent(system, process, *process.ending);
+    if (!awaited) {
+        system.tasks.remove(process);
+    }
+}
+
+void give_children_away(System& system, Process& process) {
+    Process* guardian = process.parent;
+    while (guardian != nullptr && !guardian->is_subreaper) {
+        guardian = guardian->parent;
+    }
+    for (Process* child : std::exchange(process.children, {})) {
+        child->parent = guardian;
+        child->exit_signal = SIGCHLD;
+        if (guardian != nullptr) {
+            guardian->children.push_back(child);
+        }
+        if (child->is_zombie()) {
+            announce_end(system, *child);
+        } else if (const int signal = child->tasks.front()->parent_death_signal; signal != 0) {
+            send_signal(system, *child, {.number = signal, .code = SI_USER, .sender = process.pid});
+        }
+    }
+}
+
+void end_process(System& system, Process& process) {
+    if (system.debugger != nullptr) {
+        system.debugger->ended(process);
+    }
+    if (process.pid == first_task.pid) {
+        const auto [code, status] = *process.ending;
+        system.exit_status = code == CLD_EXITED ? status : killed_status_base + status;
+        system.killed_by = code == CLD_EXITED ? std::nullopt : std::optional(signal_name(status));
+    }
+    process.image() = Image(system.make_address_space());
+    process.files.close_all();
+    give_children_away(system, process);
+    announce_end(system, process);
+}
+
+}  // namespace
+
+void leave_memory(const Context& context) {
+    Task& task = context.task;
+    UserMemory memory(task.process.space, context.abi().data_model(), [](u64) {});
+    if (const u64 list = std::exchange(task.robust_list, 0); list != 0) {
+        UserMemory::try_to([&] { abandon_robust_locks(context, memory, list); });
+    }
+    if (const u64 address = std::exchange(task.tid_address, 0);
+        address != 0 && (task.process.tasks.size() > 1 || task.process.space.is_shared())) {
+        UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), 0).store(address); });
+        wake_one_waiter(context, address);
+    }
+    release_lender(task.process);
+}
+
+void end_threads(System& system, Process& process, const Task* survivor) {
+    for (Task* task : process.tasks) {
+        if (task != survivor) {
+            task->must_end = true;
+            system.scheduler.alert(*task);
+        }
+    }
+}
+
+void end_task(const Context& context) {
+    System& system = context.system;
+    Task& task = context.task;
+    Process& process = context.process();
+    task.state = TaskState::runnable;
+    system.futexes.leave(task);
+    if (task.blocked_call && task.blocked_call->timeout) {
+        context.cpu.cancel_timer(*task.blocked_call->timeout);
+    }
+    task.blocked_call.reset();
+    return_unwanted_signals(system, task);
+    if (process.ending) {
+        cancel_timers(context.cpu, process);
+    }
+
+    context.cpu.run(Routine::exit);
+    // Nobody asks what the command has used.
+    const bool ends_run = process.pid == first_task.pid && process.ending;
+    const Usage usage = task.usage(ends_run ? 0 : context.cpu.clock());
+    system.observer.exited(context.cpu, task.id, parent_of(process));
+    // The task's events have ended, so they do not count this.
+    if (!ends_run && process.tasks.size() == 1) {
+        context.cpu.run(Routine::free_address_space);
+    }
+
+    // From here on no time passes, so others see the task either whole or gone.
+    leave_memory(context);
+    process.usage_of_ended_tasks += usage;
+    system.scheduler.retire(context.cpu);
+    system.tasks.remove(task);
+    process.family_waiters.wake_all();
+    if (process.is_zombie()) {
+        cancel_timers(context.cpu, process);
+        process.ending = process.ending.value_or(ChildEvent{CLD_EXITED, process.thread_exit_code});
+        end_process(system, process);
+    }
+}
+
+SignalInfo child_info(const Process& child, ChildEvent event) {
+    return {.number = SIGCHLD,
+            .code = event.code,
+            .sender = child.pid,
+            .sender_detail = getuid(),
+            .child_status = event.status};
+}
+
+void tell_parent(System& system, Process& process, ChildEvent event) {
+    process.news = event;
+    if (process.parent == nullptr) {
+        return;
+    }
+    Process& parent = *process.parent;
+    SignalInfo info = child_info(process, event);
+    if (process.is_zombie()) {
+        info.number = process.exit_signal;
+    } else if ((parent.actions[SIGCHLD].flags & SA_NOCLDSTOP) != 0) {
+        info.number = 0;
+    }
+    if (info.number != 0) {
+        send_signal(system, parent, info);
+    }
+    parent.family_waiters.wake_all();
+}
+
+}  // namespace pmusim::process

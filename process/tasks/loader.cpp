@@ -1,0 +1,330 @@
+#include "process/tasks/loader.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include <sys/mman.h>
+
+#include "base/error.hpp"
+#include "host/file_snapshots.hpp"
+#include "process/tasks/sysroot.hpp"
+
+namespace pmusim::process {
+namespace {
+
+constexpr u64 stack_alignment = 16;
+constexpr u64 initial_stack_size = 32 * page_size;
+/// As in Linux, arguments and environment may fill a quarter of the stack.
+constexpr u64 most_argument_bytes = AddressSpace::default_stack_limit / 4;
+constexpr unsigned random_byte_count = 16;
+
+void check_kind(const ElfFile& program, const System& system) {
+    const std::string& path = program.path();
+    if (program.instruction_set() != system.settings.instruction_set) {
+        throw Error(
+            "{} is an {} program, but this board's cores run {}; choose another board, or build it "
+            "for this one",
+            path, program.instruction_set(), system.settings.instruction_set);
+    }
+    if (program.byte_order() != system.abi->data_model().byte_order) {
+        throw Error("{} has the wrong byte order for this board; build it for the other one", path);
+    }
+    const unsigned type = program.header().e_type;
+    if (type == ET_REL) {
+        throw Error("{} is an object file; link it into a program", path);
+    }
+    if (type != ET_EXEC && type != ET_DYN) {
+        throw Error("{} is {}, not a program; give the path of an executable", path,
+                    type == ET_CORE ? "a core dump" : "an ELF file of an unknown type");
+    }
+    system.abi->check_program(program);
+}
+
+/// An ELF file, and where it goes.
+struct Executable {
+    std::shared_ptr<const ElfFile> file;
+    /// Absolute.
+    std::string path;
+    /// What is added to the addresses in the file.
+    u64 bias = 0;
+
+    u64 entry() const { return file->header().e_entry + bias; }
+};
+
+Executable open_image(const System& system, const std::string& path) {
+    const auto file = std::make_shared<const ElfFile>(path);
+    check_kind(*file, system);
+    return {file, FileSnapshots::of_this_process().canonical_path(path)};
+}
+
+Executable open_program(const System& system, const std::string& path) {
+    Executable program = open_image(system, path);
+    if (program.file->is_shared_library()) {
+        throw Error("{} is a shared library, not a program; give the path of a program that uses it", path);
+    }
+    program.bias = program.file->header().e_type == ET_DYN ? system.abi->layout().movable_program : 0;
+    return program;
+}
+
+std::optional<Executable> open_interpreter(const System& system, const ElfFile& program) {
+    if (program.interpreter().empty()) {
+        return std::nullopt;
+    }
+    return open_image(system, find_interpreter(program, system.settings.sysroot));
+}
+
+[[noreturn]] void refuse(const Executable& image, const std::string& fault) {
+    throw Error("{} cannot be loaded: {}; check how it was linked, or build it again", image.file->path(),
+                fault);
+}
+
+int protection_of(const GElf_Phdr& segment) {
+    return ((segment.p_flags & PF_R) != 0 ? PROT_READ : 0) |
+           ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+}
+
+std::string with_terminators(const std::vector<std::string>& texts) {
+    std::string joined;
+    for (const std::string& text : texts) {
+        joined += text + '\0';
+    }
+    return joined;
+}
+
+class Loader {
+public:
+    Loader(System& system, Process& process, Executable program)
+        : system_(system),
+          process_(process),
+          program_(std::move(program)),
+          interpreter_(open_interpreter(system, *program_.file)),
+          layout_(system.abi->layout()),
+          memory_(process.space, system.abi->data_model(), [](u64) {}) {}
+
+    /// Where the first instruction is.
+    u64 start() const { return interpreter_.value_or(program_).entry(); }
+
+    void map_images() {
+        process_.heap_start = process_.heap_end = map_image(program_);
+        process_.space.map(system_.abi->kernel_code());
+        if (interpreter_) {
+            interpreter_->bias = free_bias(*interpreter_);
+            map_image(*interpreter_);
+        }
+    }
+
+    /// Returns the stack pointer.
+    u64 build_stack(const Command& command) {
+        map_stack(command);
+        const u64 path = push_string(command.path);
+        const std::vector<u64> environment = push_strings(command.environment);
+        const std::vector<u64> arguments = push_strings(command.arguments);
+
+        StructWriter table(memory_);
+        table.word(arguments.size());
+        for (const std::vector<u64>* list : {&arguments, &environment}) {
+            for (const u64 address : *list) {
+                table.word(address);
+            }
+            table.word(0);
+        }
+        const u64 vector_offset = table.size();
+        write_auxiliary_vector(table, path);
+        process_.auxiliary_vector.assign(table.bytes().begin() + vector_offset, table.bytes().end());
+        process_.arguments = with_terminators(command.arguments);
+        process_.environment = with_terminators(command.environment);
+        stack_ = align_down(stack_ - table.size(), stack_alignment);
+        table.store(stack_);
+        return stack_;
+    }
+
+private:
+    /// Puts a file that can move where mmap would.
+    u64 free_bias(const Executable& image) const {
+        if (image.file->header().e_type != ET_DYN) {
+            return 0;
+        }
+        u64 end = 0;
+        for (const GElf_Phdr& segment : image.file->segments()) {
+            end = segment.p_type == PT_LOAD ? std::max(end, segment.p_vaddr + segment.p_memsz) : end;
+        }
+        const std::optional<u64> place = process_.space.find_free(
+            align_up(end, page_size), layout_.lowest_address, layout_.mapping_ceiling);
+        if (!place) {
+            refuse(image, fmt::format("there is no room for its {} bytes", end));
+        }
+        return *place;
+    }
+
+    /// Returns where it ends.
+    u64 map_image(const Executable& image) {
+        u64 end = 0;
+        for (const GElf_Phdr& segment : image.file->segments()) {
+            if (segment.p_type == PT_LOAD && segment.p_memsz != 0) {
+                check_segment(image, segment);
+                end = std::max(end, map_segment(image, segment));
+            }
+        }
+        const Region* start = process_.space.region_at(image.entry());
+        if (start == nullptr || !start->allows(Access::execute)) {
+            refuse(image, fmt::format("its entry point, {:#x}, is in no executable segment",
+                                      image.file->header().e_entry));
+        }
+        return end;
+    }
+
+    void check_segment(const Executable& image, const GElf_Phdr& segment) const {
+        const u64 start = segment.p_vaddr + image.bias;
+        const std::string name = fmt::format("its segment at {:#x}", segment.p_vaddr);
+        if (segment.p_filesz > segment.p_memsz) {
+            refuse(image, name + " is larger in the file than in memory");
+        }
+        if (segment.p_filesz != 0 && offset_in_page(segment.p_offset) != offset_in_page(start)) {
+            refuse(image, name + " is not aligned with its place in the file");
+        }
+        if (start < layout_.lowest_address || start >= layout_.mapping_ceiling ||
+            segment.p_memsz > layout_.mapping_ceiling - start) {
+            refuse(image, fmt::format("{}, of {} bytes, does not lie between {:#x} and {:#x}", name,
+                                      segment.p_memsz, layout_.lowest_address, layout_.mapping_ceiling));
+        }
+    }
+
+    /// A segment that continues beyond its content must not show the rest of the file's page.
+    static std::shared_ptr<const PageSource> source_of(const Executable& image, const GElf_Phdr& segment) {
+        const u64 end = segment.p_memsz > segment.p_filesz ? segment.p_offset + segment.p_filesz : never;
+        return std::make_shared<const PageSource>(
+            PageSource{image.path, [file = image.file, end](u64 offset, std::span<u8> bytes) {
+                           return file->read_at(
+                               offset, bytes.first(std::min<u64>(bytes.size(), end - std::min(end, offset))));
+                       }});
+    }
+
+    /// Returns where it ends.
+    u64 map_segment(const Executable& image, const GElf_Phdr& segment) {
+        const u64 address = segment.p_vaddr + image.bias;
+        const u64 start = page_of(address);
+        const u64 content_end =
+            segment.p_filesz == 0 ? start : align_up(address + segment.p_filesz, page_size);
+        const u64 end = align_up(address + segment.p_memsz, page_size);
+        if (content_end > start) {
+            process_.space.map({start, content_end, protection_of(segment), source_of(image, segment),
+                                page_of(segment.p_offset)});
+        }
+        if (end > content_end) {
+            process_.space.map({content_end, end, protection_of(segment)});
+        }
+        return end;
+    }
+
+    void map_stack(const Command& command) {
+        u64 bytes = command.path.size();
+        for (const std::vector<std::string>* list : {&command.arguments, &command.environment}) {
+            for (const std::string& text : *list) {
+                bytes += text.size() + 1 + memory_.model().word_size;
+            }
+        }
+        if (bytes > most_argument_bytes) {
+            throw Error("the arguments and environment of {} take {} bytes; shorten them to {}", command.path,
+                        bytes, most_argument_bytes);
+        }
+        // A program that does not say otherwise may put code on its stack.
+        const GElf_Phdr* wish = program_.file->find_segment(PT_GNU_STACK);
+        const bool executable = wish == nullptr || (wish->p_flags & PF_X) != 0;
+        process_.space.map({.start = layout_.user_end - initial_stack_size,
+                            .end = layout_.user_end,
+                            .protection = PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0),
+                            .grows_down = true});
+        stack_ = layout_.user_end - memory_.model().word_size;
+    }
+
+    u64 push_string(std::string_view text) {
+        stack_ -= text.size() + 1;
+        StructWriter(memory_).text(text).store(stack_);
+        return stack_;
+    }
+
+    /// The first ends up lowest.
+    std::vector<u64> push_strings(const std::vector<std::string>& texts) {
+        std::vector<u64> addresses(texts.size());
+        for (std::size_t index = texts.size(); index > 0; --index) {
+            addresses[index - 1] = push_string(texts[index - 1]);
+        }
+        return addresses;
+    }
+
+    u64 push_random_bytes() {
+        std::array<u8, random_byte_count> bytes{};
+        fill_randomly(bytes, system_.random);
+        stack_ -= bytes.size();
+        memory_.write(stack_, bytes);
+        return stack_;
+    }
+
+    u64 program_headers_address() const {
+        const u64 offset = program_.file->header().e_phoff;
+        for (const GElf_Phdr& segment : program_.file->segments()) {
+            if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+                return segment.p_vaddr + (offset - segment.p_offset) + program_.bias;
+            }
+        }
+        return 0;
+    }
+
+    void write_auxiliary_vector(StructWriter& table, u64 path) {
+        const std::string_view platform = system_.abi->platform_name();
+        const std::initializer_list<std::pair<u64, u64>> entries = {
+            {AT_HWCAP, system_.abi->hardware_capabilities()},
+            {AT_PAGESZ, page_size},
+            {AT_CLKTCK, user_ticks_per_second},
+            {AT_PHDR, program_headers_address()},
+            {AT_PHENT, program_.file->header().e_phentsize},
+            {AT_PHNUM, program_.file->header().e_phnum},
+            {AT_BASE, interpreter_ ? interpreter_->bias : 0},
+            {AT_FLAGS, 0},
+            {AT_ENTRY, program_.entry()},
+            {AT_UID, getuid()},
+            {AT_EUID, geteuid()},
+            {AT_GID, getgid()},
+            {AT_EGID, getegid()},
+            {AT_SECURE, 0},
+            {platform.empty() ? AT_IGNORE : AT_PLATFORM, push_string(platform)},
+            {AT_RANDOM, push_random_bytes()},
+            {AT_EXECFN, path},
+            {AT_NULL, 0},
+        };
+        for (const auto& [type, value] : entries) {
+            table.word(type).word(value);
+        }
+    }
+
+    System& system_;
+    Process& process_;
+    Executable program_;
+    std::optional<Executable> interpreter_;
+    MemoryLayout layout_;
+    UserMemory memory_;
+    u64 stack_ = 0;
+};
+
+}  // namespace
+
+void load_program(System& system, Task& task, const Command& command) {
+    Process& process = task.process;
+    const Executable program = open_program(system, command.path);
+    process.program = program.file;
+    process.program_path = program.path;
+    process.load_bias = program.bias;
+    task.name = std::filesystem::path(command.path).filename().string().substr(0, longest_task_name);
+
+    Loader loader(system, process, program);
+    loader.map_images();
+    try {
+        task.registers = system.abi->initial_registers(loader.start(), loader.build_stack(command));
+    } catch (const OutOfMemory&) {
+        throw Error("the board's {} bytes of RAM cannot hold the stack of {}; give the board more",
+                    system.frames.memory().size(), command.path);
+    }
+}
+
+}  // namespace pmusim::process

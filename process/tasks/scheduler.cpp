@@ -1,0 +1,245 @@
+#include "process/tasks/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pmusim::process {
+namespace {
+
+/// How far the current task may get ahead of another before it gives way.
+constexpr i64 granularity = 1'000'000;
+/// How far behind the others a task can get by sleeping, so that it runs as soon as it wakes.
+constexpr i64 sleeper_credit = 3'000'000;
+
+/// Each step of niceness makes time count a quarter more.
+i64 weighted(Nanoseconds time, int nice) {
+    constexpr u64 lighter = 4;
+    constexpr u64 heavier = 5;
+    for (int step = 0; step < std::abs(nice); ++step) {
+        time = nice > 0 ? scale(time, heavier, lighter) : scale(time, lighter, heavier);
+    }
+    return static_cast<i64>(time);
+}
+
+}  // namespace
+
+void Scheduler::RunQueue::charge(Nanoseconds now) {
+    current->time.update(now);
+    *current->virtual_time += weighted(current->time.total() - charged, current->nice);
+    charged = current->time.total();
+    const i64 least = waiting.empty() ? *current->virtual_time
+                                      : std::min(*current->virtual_time, *(*neediest())->virtual_time);
+    floor = std::max(floor, least);
+}
+
+void Scheduler::RunQueue::admit_arrivals() {
+    for (Task* task : arrivals) {
+        task->virtual_time = std::max(task->virtual_time.value_or(floor), floor - sleeper_credit);
+        waiting.push_back(task);
+    }
+    arrivals.clear();
+}
+
+std::deque<Task*>::iterator Scheduler::RunQueue::neediest() {
+    return std::ranges::min_element(waiting, {}, &Task::virtual_time);
+}
+
+void Scheduler::RunQueue::choose_next() {
+    admit_arrivals();
+    if (next == nullptr && !waiting.empty()) {
+        const auto chosen = neediest();
+        next = *chosen;
+        waiting.erase(chosen);
+    }
+}
+
+bool Scheduler::is_idle() const {
+    return std::ranges::all_of(queues_, [](const RunQueue& queue) { return queue.load() == 0; });
+}
+
+unsigned Scheduler::choose_cpu(const Task& task) const {
+    std::optional<unsigned> best;
+    // Of equals it is the one that it last ran on, whose caches are warm.
+    for (unsigned step = 0; step < queues_.size(); ++step) {
+        const unsigned cpu = (task.cpu + step) % queues_.size();
+        if (test_bit(task.allowed_cpus, cpu) && (!best || queues_[cpu].load() < queues_[*best].load())) {
+            best = cpu;
+        }
+    }
+    return best.value();
+}
+
+void Scheduler::move_to(Task& task, unsigned cpu) {
+    if (task.virtual_time) {
+        *task.virtual_time += queues_[cpu].floor - queues_[task.cpu].floor;
+    }
+    task.cpu = cpu;
+    queues_[cpu].arrivals.push_back(&task);
+    queues_[cpu].needs_review = true;
+    unsent_kicks_ |= bit(cpu);
+}
+
+void Scheduler::enqueue(Task& task) {
+    move_to(task, choose_cpu(task));
+}
+
+void Scheduler::wake(Task& task) {
+    task.woken = true;
+    const bool slept = std::exchange(task.state, TaskState::runnable) == TaskState::sleeping;
+    if (slept && queues_[task.cpu].current != &task) {
+        enqueue(task);
+        ++unpaid_wake_ups_;
+    }
+}
+
+void Scheduler::alert(Task& task) {
+    wake(task);
+    if (queues_[task.cpu].current == &task) {
+        unsent_kicks_ |= bit(task.cpu);
+    }
+}
+
+void Scheduler::set_affinity(Task& task, u64 allowed_cpus) {
+    task.allowed_cpus = allowed_cpus;
+    if (test_bit(allowed_cpus, task.cpu)) {
+        return;
+    }
+    RunQueue& queue = queues_[task.cpu];
+    if (std::erase(queue.waiting, &task) + std::erase(queue.arrivals, &task) != 0) {
+        enqueue(task);
+    } else if (queue.current == &task) {
+        unsent_kicks_ |= bit(task.cpu);
+    }
+}
+
+void Scheduler::send_kicks(CpuServices& cpu) {
+    if (unpaid_wake_ups_ != 0) {
+        cpu.run(Routine::wake_up, std::exchange(unpaid_wake_ups_, 0));
+    }
+    while (unsent_kicks_ != 0) {
+        const unsigned target = std::countr_zero(unsent_kicks_);
+        unsent_kicks_ &= ~bit(target);
+        if (target != cpu.processor().index()) {
+            cpu.kick(target);
+        }
+    }
+}
+
+void Scheduler::yield(CpuServices& cpu) {
+    RunQueue& queue = queue_of(cpu);
+    queue.needs_review = queue.yielding = queue.load() > 1;
+}
+
+bool Scheduler::may_idle(CpuServices& cpu) {
+    return queue_of(cpu).load() == 0 && unsent_kicks_ == 0;
+}
+
+bool Scheduler::is_settled(CpuServices& cpu) {
+    const RunQueue& queue = queue_of(cpu);
+    const Task& task = *queue.current;
+    return task.state == TaskState::runnable && test_bit(task.allowed_cpus, task.cpu) &&
+           (!queue.needs_review || queue.load() == 1);
+}
+
+void Scheduler::review(CpuServices& cpu) {
+    RunQueue& queue = queue_of(cpu);
+    Task& task = *queue.current;
+    if (task.state == TaskState::runnable && test_bit(task.allowed_cpus, task.cpu)) {
+        queue.charge(cpu.clock());
+        queue.admit_arrivals();
+        queue.needs_review = false;
+        if (queue.waiting.empty()) {
+            return;
+        }
+        if (std::exchange(queue.yielding, false)) {
+            for (const Task* other : queue.waiting) {
+                task.virtual_time = std::max(task.virtual_time, other->virtual_time);
+            }
+        } else if (*task.virtual_time - *(*queue.neediest())->virtual_time <= granularity) {
+            return;
+        }
+    }
+    switch_out(cpu);
+}
+
+void Scheduler::switch_in(CpuServices& cpu, Task& task) {
+    Processor& processor = cpu.processor();
+    RunQueue& queue = queue_of(cpu);
+    queue.processor = &processor;
+    queue.current = &task;
+    queue.charged = task.time.total();
+    task.virtual_time = task.virtual_time.value_or(queue.floor);
+    processor.set_instruction_set(instruction_set_);
+    processor.set_address_space(task.process.space);
+    processor.registers() = task.registers;
+    task.time.switched_in_at = cpu.clock();
+    observer_.switched_in(cpu, task.id);
+}
+
+void Scheduler::steal_for(unsigned cpu) {
+    RunQueue* victim = nullptr;
+    Task* stolen = nullptr;
+    for (RunQueue& queue : queues_) {
+        const auto movable = std::ranges::find_if(
+            queue.waiting, [&](const Task* task) { return test_bit(task->allowed_cpus, cpu); });
+        if (movable != queue.waiting.end() && queue.load() > (victim != nullptr ? victim->load() : 1)) {
+            victim = &queue;
+            stolen = *movable;
+        }
+    }
+    if (victim != nullptr) {
+        std::erase(victim->waiting, stolen);
+        move_to(*stolen, cpu);
+    }
+}
+
+bool Scheduler::switch_to_next(CpuServices& cpu) {
+    RunQueue& queue = queue_of(cpu);
+    if (queue.load() == 0) {
+        steal_for(cpu.processor().index());
+    }
+    // This CPU is looking at its queue now.
+    unsent_kicks_ &= ~bit(cpu.processor().index());
+    queue.choose_next();
+    queue.needs_review = queue.yielding = false;
+    if (queue.next == nullptr) {
+        return false;
+    }
+    cpu.leave_idle();
+    cpu.run(Routine::context_switch);
+    switch_in(cpu, *std::exchange(queue.next, nullptr));
+    return true;
+}
+
+void Scheduler::switch_out(CpuServices& cpu) {
+    RunQueue& queue = queue_of(cpu);
+    cpu.run(Routine::pick_next_task);
+    if (queue.load() == 1) {
+        cpu.run(Routine::idle_balance);
+    }
+    Task& task = *queue.current;
+    ++(task.state == TaskState::sleeping ? task.sleeps : task.preemptions);
+    cpu.run(Routine::context_switch);
+    queue.choose_next();
+    observer_.switched_out(cpu, task.id,
+                           queue.next != nullptr ? std::optional(queue.next->id) : std::nullopt);
+    queue.charge(cpu.clock());
+    task.time.before_last_switch = task.time.total();
+    task.time.switched_in_at.reset();
+    task.registers = cpu.processor().registers();
+    queue.current = nullptr;
+    // Also if it has been woken on its way out.
+    if (task.state == TaskState::runnable) {
+        enqueue(task);
+    }
+}
+
+void Scheduler::flush_translations(u16 address_space_id, u64 start, u64 end) {
+    for (const RunQueue& queue : queues_) {
+        if (queue.processor != nullptr) {
+            queue.processor->flush_translations(address_space_id, start, end);
+        }
+    }
+}
+
+}  // namespace pmusim::process

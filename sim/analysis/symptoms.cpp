@@ -1,0 +1,387 @@
+// Reads the symptoms off the ledgers.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "sim/analysis/observed_symptom.hpp"
+#include "sim/analysis/wording.hpp"
+
+namespace pmusim {
+namespace {
+
+constexpr double storm_load = 0.5;
+constexpr double noise_deviations = 10;
+constexpr u64 least_recurrences = 3;
+
+/// In samples or in events. A symptom that is in it has left a trace, even if that came to nothing.
+using Harms = std::map<Symptom, double>;
+
+bool in_storm(const RunResult& result) {
+    return interrupt_load(result) > storm_load;
+}
+
+Symptom clock_symptom(const RunResult& result) {
+    return result.health.stale_ticks.count > 0 ? Symptom::stale_clock : Symptom::coarse_clock;
+}
+
+Symptom miscount_symptom(const Ledger& ledger) {
+    constexpr u64 wrap = bit(32);
+    const Misreading& worst = ledger.misreadings.worst;
+    return worst.true_growth >= wrap && worst.growth >= 0 ? Symptom::lost_wrap : Symptom::miscount;
+}
+
+/// Something failed, where the other symptoms come from what was asked of perf.
+bool is_malfunction(Symptom symptom) {
+    constexpr std::array malfunctions = {
+        Symptom::stale_clock, Symptom::irregular_ticks, Symptom::miscount,
+        Symptom::lost_wrap,   Symptom::throttled,       Symptom::throttled_in_idle,
+        Symptom::no_pmu,      Symptom::lost_interrupts, Symptom::ring_full};
+    return std::ranges::count(malfunctions, symptom) > 0;
+}
+
+Symptom throttle_symptom(const RunResult& result, const Ledger& ledger) {
+    if (result.health.was_misled_into_throttling()) {
+        return Symptom::stale_clock;
+    }
+    const bool in_idle = ledger.throttled_without_tick.samples > ledger[Loss::throttled].samples / 2;
+    return in_idle ? Symptom::throttled_in_idle : Symptom::throttled;
+}
+
+Harms harms_to_samples(const RunResult& result, const Ledger& ledger, const EventAttributes& attributes) {
+    const bool storm = in_storm(result);
+    const bool timer_is_late = attributes.is_clock() && clock_symptom(result) == Symptom::stale_clock;
+    const Symptom late = timer_is_late ? Symptom::stale_clock : Symptom::late_interrupts;
+    const Symptom throttled = throttle_symptom(result, ledger);
+    const Symptom idle = attributes.levels.kernel ? Symptom::idle : Symptom::no_user_code;
+    const std::initializer_list<std::pair<Loss, Symptom>> losses = {
+        {Loss::start_up, Symptom::short_run},
+        {Loss::unfinished_period, Symptom::short_run},
+        {Loss::throttled, throttled},
+        {Loss::multiplexed, Symptom::multiplexed},
+        {Loss::no_pmu, Symptom::no_pmu},
+        {Loss::pmu_paused, storm ? Symptom::interrupt_storm : Symptom::pmu_paused},
+        {Loss::overflow_lost, storm ? Symptom::interrupt_storm : Symptom::lost_overflows},
+        {Loss::lost_at_switch, Symptom::lost_at_switch},
+        {Loss::interrupt_late, storm ? Symptom::interrupt_storm : late},
+        {Loss::interrupt_lost, Symptom::lost_interrupts},
+        {Loss::miscounted, miscount_symptom(ledger)},
+        {Loss::ring_full, Symptom::ring_full},
+        {Loss::cpu_idle, idle},
+        {Loss::too_few_events, Symptom::rare_event},
+        {Loss::excluded_level, Symptom::excluded_level},
+        {Loss::clock_error, clock_symptom(result)},
+        {Loss::unexplained, Symptom::unexplained}};
+    const std::initializer_list<std::pair<Bias, Symptom>> biases = {
+        {Bias::stale_clock, Symptom::stale_clock},
+        {Bias::coarse_clock, Symptom::coarse_clock},
+        {Bias::irregular_ticks, Symptom::irregular_ticks},
+        {Bias::miscount, Symptom::miscount},
+        {Bias::throttling, throttled},
+        {Bias::multiplexing, Symptom::multiplexed},
+        {Bias::idling, idle},
+        {Bias::sleeping, Symptom::sleeping},
+        {Bias::late_overflows, storm ? Symptom::interrupt_storm : Symptom::late_interrupts},
+        {Bias::rounding, Symptom::rare_event},
+        {Bias::changing_rate, storm ? Symptom::interrupt_storm : Symptom::changing_rate}};
+
+    Harms harms;
+    // What no estimate caused is a fixed period that the kernel did not keep to.
+    double clamped = ledger[Loss::period_too_long].samples;
+    for (const auto& [loss, symptom] : losses) {
+        if (ledger[loss].samples != 0) {
+            harms[symptom] += ledger[loss].samples;
+        }
+    }
+    for (const auto& [bias, symptom] : biases) {
+        if (ledger[bias].samples != 0) {
+            harms[symptom] += ledger[bias].samples;
+            clamped -= ledger[bias].samples;
+        }
+    }
+    harms[Symptom::period_limit] = clamped;
+    if (ledger[Loss::throttled].samples != 0) {
+        harms.try_emplace(Symptom::throttled, 0);
+        harms.try_emplace(Symptom::throttled_in_idle, 0);
+    }
+    // A period that is short enough to be throttled is short beside the handler too, and has the one cure.
+    for (const Symptom lesser : {Symptom::late_interrupts, Symptom::pmu_paused}) {
+        if (harms.contains(lesser) && ledger[Loss::throttled].samples > harms[lesser]) {
+            harms.erase(lesser);
+        }
+    }
+    return harms;
+}
+
+Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttributes& attributes) {
+    const Ledger& ledger = result.ledgers[index];
+    const EventReading& reading = result.events[index];
+    const double shortfall = -excess_count(reading);
+    Harms harms;
+    if (ledger.misreadings.count > 0) {
+        harms[miscount_symptom(ledger)] = static_cast<double>(ledger.miscounted_events);
+    }
+    if (ledger.unseen_events != 0) {
+        harms[Symptom::lost_interrupts] = static_cast<double>(ledger.unseen_events);
+    }
+    if (ledger.events_without_pmu > 0) {
+        harms[Symptom::no_pmu] = static_cast<double>(ledger.events_without_pmu);
+    }
+    // The other losses are in a sampling event's ledger.
+    if (attributes.samples()) {
+        return harms;
+    }
+    if (ledger.waits > 0) {
+        // Scaling up a handful of events is bound to be off by a few, and says little of the others.
+        const double noise = std::sqrt(static_cast<double>(reading.true_count) + 1) * noise_deviations;
+        if (std::abs(shortfall) > noise) {
+            harms[Symptom::multiplexed] = shortfall;
+        }
+    } else if (attributes.is_clock()) {
+        harms[clock_symptom(result)] = shortfall;
+    } else {
+        harms[Symptom::pmu_paused] = static_cast<double>(ledger.paused_events);
+    }
+    return harms;
+}
+
+/// Where no interrupt came at all, that is why the kernel met wraps outside the handler.
+Harms with_interrupts_blamed(Harms harms, const RunResult& result) {
+    if (result.health.served_no_interrupt() && harms.contains(Symptom::lost_interrupts)) {
+        for (const Symptom sequel :
+             {Symptom::miscount, Symptom::lost_wrap, Symptom::lost_overflows, Symptom::lost_at_switch}) {
+            harms[Symptom::lost_interrupts] += harms[sequel];
+            harms.erase(sequel);
+        }
+    }
+    return harms;
+}
+
+/// Keeps the worst sign of each symptom.
+class WorstSigns {
+public:
+    void offer(const ObservedSymptom& sign) {
+        const auto [place, is_new] = signs_.emplace(sign.symptom, sign);
+        if (!is_new && rank(sign) > rank(place->second)) {
+            place->second = sign;
+        }
+    }
+
+    ObservedSymptom of(Symptom symptom) const {
+        return signs_.contains(symptom) ? signs_.at(symptom) : ObservedSymptom{symptom};
+    }
+
+    std::vector<ObservedSymptom> in_order() const {
+        std::vector<ObservedSymptom> signs;
+        signs.reserve(signs_.size());
+        for (const auto& [symptom, sign] : signs_) {
+            signs.push_back(sign);
+        }
+        std::ranges::stable_sort(signs, std::greater{}, [](const ObservedSymptom& sign) {
+            return std::pair(sign.severity, sign.share);
+        });
+        return signs;
+    }
+
+private:
+    static std::tuple<bool, double, double> rank(const ObservedSymptom& sign) {
+        return {sign.harmful, sign.severity, std::abs(sign.amount)};
+    }
+
+    std::map<Symptom, ObservedSymptom> signs_;
+};
+
+double most_expected_samples(const RunPlan& plan, const RunResult& result) {
+    double most = 0;
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        most =
+            std::max(most, expected_samples(plan.measurement.events[index].attributes, result.events[index]));
+    }
+    return most;
+}
+
+std::vector<ObservedSymptom> signs_in_samples(const RunPlan& plan, const RunResult& result,
+                                              std::size_t index) {
+    const EventFigures figures = figures_of(plan, result, index);
+    const double expected = figures.expected_samples;
+    if (expected <= 0) {
+        return {};
+    }
+    // Part of one sample is no loss to an event that only keeps a busier one company.
+    const double least_harm = expected < most_expected_samples(plan, result) ? 1 : 0;
+    const Harms harms =
+        harms_to_samples(result, result.ledgers[index], plan.measurement.events[index].attributes);
+    std::vector<ObservedSymptom> signs;
+    for (const auto& [symptom, samples] : with_interrupts_blamed(harms, result)) {
+        const double size = std::abs(samples);
+        const double share = size < least_harm ? 0 : size / expected;
+        const double otherwise = static_cast<double>(figures.samples) + std::max(samples, 0.0);
+        const bool stands_out = figures.samples == 0 ? samples >= 1 && symptom == Symptom::lost_interrupts
+                                                     : exceeds_noise(size, otherwise);
+        const double severity =
+            is_malfunction(symptom) && stands_out ? std::max(share, size / otherwise) : share;
+        signs.push_back({symptom, index, Measure::samples, samples, share, severity});
+    }
+    return signs;
+}
+
+std::vector<ObservedSymptom> signs_in_count(const RunPlan& plan, const RunResult& result, std::size_t index) {
+    const Harms harms = harms_to_count(result, index, plan.measurement.events[index].attributes);
+    const auto true_count = static_cast<double>(std::max<u64>(result.events[index].true_count, 1));
+    std::vector<ObservedSymptom> signs;
+    for (const auto& [symptom, events] : with_interrupts_blamed(harms, result)) {
+        const double share = std::abs(events) / true_count;
+        const Measure measure = symptom == Symptom::no_pmu ? Measure::raw_count : Measure::count;
+        signs.push_back({symptom, index, measure, events, share, share});
+    }
+    return signs;
+}
+
+void offer_signs_of_event(WorstSigns& worst, const RunPlan& plan, const RunResult& result,
+                          std::size_t index) {
+    const std::string& name = plan.measurement.events[index].name;
+    const EventFigures figures = figures_of(plan, result, index);
+    const bool has_waited = result.ledgers[index].waits > 0;
+    std::set<Symptom> harmful;
+    const auto offer = [&](ObservedSymptom sign) {
+        // What it did to the samples is told first, as the count of a sampling event matters less.
+        if (harmful.contains(sign.symptom)) {
+            return;
+        }
+        if (sign.severity > harmful_share) {
+            harmful.insert(sign.symptom);
+        } else if (sign.symptom == Symptom::multiplexed) {
+            // Scaling may hide the harm, but the events that went by without a counter are still lost.
+            sign.measure = Measure::raw_count;
+            sign.amount = static_cast<double>(figures.true_count) - static_cast<double>(figures.raw_count);
+        }
+        sign.harmful = harmful.contains(sign.symptom) || sign.symptom == Symptom::interrupt_storm ||
+                       (sign.symptom == Symptom::multiplexed && has_waited);
+        sign.text = harm_text(sign, name, figures);
+        worst.offer(sign);
+    };
+
+    std::ranges::for_each(signs_in_samples(plan, result, index), offer);
+    const bool samples_are_sound = harmful.size() == harmful.count(Symptom::pmu_paused);
+    std::ranges::for_each(signs_in_count(plan, result, index), offer);
+    if (has_waited) {
+        offer({Symptom::multiplexed, index});
+    }
+    if (figures.expected_samples <= 0 || in_storm(result) || index >= result.profiles.size()) {
+        return;
+    }
+    // A profile with holes in it is skewed by the holes, but they do not pile samples up behind a lock.
+    for (const ObservedSymptom& sign : signs_in_profile(plan, result, index)) {
+        if (samples_are_sound || causes_of(sign.symptom, plan.machine).front()->is_fault()) {
+            worst.offer(sign);
+        }
+    }
+}
+
+}  // namespace
+
+bool exceeds_noise(double difference, double samples) {
+    return std::abs(difference) > 2 * std::sqrt(samples);
+}
+
+EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_t event) {
+    const EventReading& reading = result.events[event];
+    return {result.records.samples_by_event[event],
+            expected_samples(plan.measurement.events[event].attributes, reading),
+            static_cast<i64>(reading.scaled_count()), static_cast<i64>(reading.raw_count),
+            reading.true_count};
+}
+
+std::string harm_text(const ObservedSymptom& sign, const std::string& name, const EventFigures& figures) {
+    const double size = std::abs(sign.amount);
+    const std::string true_count = amount_text(static_cast<double>(figures.true_count));
+    if (sign.measure == Measure::raw_count) {
+        return fmt::format("{} found no counter while {} of its {} events happened.", name,
+                           amount_text(sign.amount), true_count);
+    }
+    if (sign.measure == Measure::count) {
+        return fmt::format("It made the count of {} too {} by {}, where {} happened ({}).", name,
+                           sign.amount < 0 ? "high" : "low", amount_text(size), true_count,
+                           percent_text(sign.share));
+    }
+    if (figures.expected_samples < 1) {
+        return fmt::format("The run ended before one whole sample of {} was due.", name);
+    }
+    const std::string amount = std::round(size) == 0 ? fmt::format("{:.1f}", size) : amount_text(size);
+    const std::string effect =
+        sign.amount < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
+    const std::string of_the_rest =
+        sign.severity > 2 * sign.share
+            ? fmt::format(", which is {} of those that the other causes left", percent_text(sign.severity))
+            : "";
+    return fmt::format("It {} the {} samples expected of {} ({}){}.", effect,
+                       amount_text(figures.expected_samples), name, percent_text(sign.share), of_the_rest);
+}
+
+double interrupt_load(const RunResult& result) {
+    return result.duration == 0 ? 0 : in_seconds(result.health.busiest_cpu().time) / result.seconds();
+}
+
+std::vector<ObservedSymptom> signs_of(const RunPlan& plan, const RunResult& result) {
+    WorstSigns worst;
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        offer_signs_of_event(worst, plan, result, index);
+    }
+    if (result.health.stale_ticks.count > 0 && !result.events.empty()) {
+        worst.offer({.symptom = Symptom::stale_clock});
+    }
+    if (in_storm(result) && !result.events.empty()) {
+        const std::string text =
+            fmt::format("The PMU's interrupt took {} of a CPU's time.", percent_text(interrupt_load(result)));
+        // The storm's size is its load, but it keeps the samples that the ledger booked to it.
+        ObservedSymptom storm = worst.of(Symptom::interrupt_storm);
+        if (storm.share < interrupt_load(result)) {
+            storm.share = storm.severity = interrupt_load(result);
+            storm.harmful = true;
+            storm.text = text;
+            worst.offer(storm);
+        }
+    }
+    std::vector<ObservedSymptom> signs = worst.in_order();
+    for (ObservedSymptom& sign : signs) {
+        if (sign.harmful) {
+            add_evidence(sign, plan, result);
+            sign.recurs = sign.symptom == Symptom::miscount &&
+                          result.ledgers[sign.event][Bias::miscount].estimates.count >= least_recurrences;
+        }
+    }
+    return signs;
+}
+
+Finding finding_for(const Cause& cause, const ObservedSymptom& sign) {
+    return {.id = cause.id,
+            .title = cause.title,
+            .text = fmt::format("{}. {}", cause.title, sign.text),
+            .mechanism = cause.mechanism,
+            .evidence = sign.evidence,
+            .advice = cause.advice,
+            .event = sign.event,
+            .share = sign.share,
+            .severity = sign.severity,
+            .moment = sign.moment == never ? std::nullopt : std::optional(sign.moment),
+            .harm = sign.harm};
+}
+
+std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result) {
+    std::vector<Finding> findings;
+    for (const ObservedSymptom& sign : signs_of(plan, result)) {
+        if (!sign.harmful) {
+            continue;
+        }
+        const Cause& cause = *causes_of(sign.symptom, plan.machine).front();
+        if (std::ranges::count(findings, cause.id, &Finding::id) == 0) {
+            findings.push_back(finding_for(cause, sign));
+        }
+    }
+    return findings;
+}
+
+}  // namespace pmusim

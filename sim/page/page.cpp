@@ -1,0 +1,155 @@
+#include "sim/page/page.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "sim/analysis/event_notes.hpp"
+#include "sim/analysis/ledger.hpp"
+#include "sim/analysis/wording.hpp"
+#include "sim/config/built_in_files.hpp"
+#include "sim/output/json_line.hpp"
+#include "sim/scenario/scenario_report.hpp"
+
+namespace pmusim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view page_folder = "sim/page/static/";
+
+/// Sorts the functions by their larger share, and keeps the start of a name that templates have made long.
+void shorten_profile(Json& profile) {
+    constexpr std::size_t longest_name = 300;
+    const auto weight = [](const Json& function) {
+        return std::max(function.at("true_share").get<double>(), function.at("sampled_share").get<double>());
+    };
+    auto& functions = profile.get_ref<Json::array_t&>();
+    std::stable_sort(functions.begin(), functions.end(),
+                     [&](const Json& one, const Json& other) { return weight(one) > weight(other); });
+    for (Json& function : functions) {
+        if (auto& name = function.at("function").get_ref<std::string&>(); name.size() > longest_name) {
+            name = name.substr(0, longest_name) + "...";
+        }
+    }
+}
+
+Json journey_json(const OverflowJourney& journey, Picoseconds start) {
+    constexpr unsigned bits_per_digit = 4;
+    const auto since = [](Picoseconds when, Picoseconds origin) {
+        return static_cast<double>(static_cast<i64>(when - origin)) / picoseconds_per_second;
+    };
+    Json steps = Json::array();
+    for (const OverflowJourney::Step& step : journey.steps) {
+        Json registers = Json::array();
+        for (const auto& [value, meaning] : step.readings) {
+            registers.push_back(
+                {{"name", value.name},
+                 {"value", fmt::format("0x{:0{}x}", value.value, value.bits / bits_per_digit)},
+                 {"meaning", meaning}});
+        }
+        steps.push_back({{"part", step.part},
+                         {"text", step.text},
+                         {"seconds", step.when ? Json(since(*step.when, journey.overflow_time)) : Json()},
+                         {"registers", registers}});
+    }
+    return {{"event", journey.event ? Json(*journey.event) : Json()},
+            {"seconds", since(journey.overflow_time, start)},
+            {"served", journey.served},
+            {"steps", steps}};
+}
+
+Json meanings(std::span<const LedgerLabel> labels) {
+    Json by_id = Json::object();
+    for (const LedgerLabel& label : labels) {
+        by_id[std::string(label.id)] = label.meaning;
+    }
+    return by_id;
+}
+
+std::string page(const Json& runs, const Json& scenario) {
+    const Json data = {{"runs", runs},
+                       {"scenario", scenario},
+                       {"losses", meanings(loss_labels)},
+                       {"biases", meanings(bias_labels)}};
+    // With no '<' in it, no text of a user's can end the element that holds the data.
+    const std::string data_text = boost::replace_all_copy(json_line(data), "<", "\\u003c");
+
+    // Each {{NAME}} in the template stands for a file, or for the data.
+    const auto source = [](std::string_view name) {
+        return built_in_files().at(fmt::format("{}{}", page_folder, name));
+    };
+    std::string_view rest = source("page.html");
+    std::string html;
+    for (std::size_t open = 0; (open = rest.find("{{")) != std::string_view::npos;) {
+        const std::size_t close = rest.find("}}", open);
+        const std::string_view name = rest.substr(open + 2, close - open - 2);
+        html += rest.substr(0, open);
+        html += name == "data" ? data_text : source(name);
+        rest.remove_prefix(close + 2);
+    }
+    return html + std::string(rest);
+}
+
+}  // namespace
+
+PageCollector::PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page)
+    : plan_(plan), timeline_(plan, runs_on_page), follower_(plan) {
+    journal.subscribe(timeline_);
+    journal.subscribe(follower_);
+}
+
+Json PageCollector::finish(const RunResult& result, Json report) {
+    for (std::size_t index = 0; index < result.events.size(); ++index) {
+        Json& event = report.at("events").at(index);
+        event["excess_count"] = excess_count(result.events[index]);
+        event["verdict"] = verdict(plan_, result, index);
+        const std::optional<EventNote> note = note_on_event(plan_, result, index);
+        event["is_misnamed"] = note && note->matters;
+        if (event.contains("profile")) {
+            shorten_profile(event["profile"]);
+        }
+    }
+    for (std::size_t index = 0; index < result.findings.size(); ++index) {
+        const Finding& finding = result.findings[index];
+        if (finding.moment) {
+            report.at("findings").at(index)["harm_seconds"] = {in_seconds(finding.harm.from),
+                                                               in_seconds(finding.harm.until)};
+        }
+    }
+    Json journeys = Json::array();
+    for (const OverflowJourney& journey : follower_.journeys()) {
+        journeys.push_back(journey_json(journey, timeline_.start()));
+    }
+    return {{"program", plan_.command.arguments},
+            {"settings", plan_.machine.choice.overrides},
+            {"ending", ending_text(result)},
+            {"report", std::move(report)},
+            {"timeline", timeline_.finish(result.duration)},
+            {"journeys", journeys}};
+}
+
+std::string run_page(const Json& run) {
+    return page(Json::array({run}), nullptr);
+}
+
+std::string scenario_page(const Scenario& scenario, const ScenarioResult& result, const Json& runs) {
+    Json described = scenario_json(scenario, result);
+    described["story"] = scenario.story;
+    described["moral"] = scenario.moral;
+    for (std::size_t index = 0; index < scenario.runs.size(); ++index) {
+        const Scenario::Run& run = scenario.runs[index];
+        Json& card = described["runs"][index];
+        card["label"] = run.title();
+        card["arguments"] = run.arguments();
+        for (std::size_t place = 0; place < run.figures.size(); ++place) {
+            card["figures"][place]["verdict"] = figure_verdict(run.figures[place], result[index][place]);
+        }
+    }
+    return page(runs, described);
+}
+
+}  // namespace pmusim

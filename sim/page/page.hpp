@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "sim/analysis/overflow_follower.hpp"
+#include "sim/analysis/timeline.hpp"
+#include "sim/scenario/scenario_result.hpp"
+
+namespace pmusim {
+
+/// Gathers what the HTML page shows of one run. page/data.js describes the data.
+class PageCollector {
+public:
+    /// The page shows this many functions of each profile.
+    static constexpr std::size_t most_functions = 20;
+
+    PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page);
+
+    BoardObserver& board_observer() { return follower_; }
+    /// Once, at the end. `report` is the run's JSON report.
+    nlohmann::ordered_json finish(const RunResult& result, nlohmann::ordered_json report);
+
+private:
+    const RunPlan& plan_;
+    Timeline timeline_;
+    OverflowFollower follower_;
+};
+
+/// A whole page, which needs no other file.
+std::string run_page(const nlohmann::ordered_json& run);
+/// `runs` has the data of each of the scenario's runs.
+std::string scenario_page(const Scenario& scenario, const ScenarioResult& result,
+                          const nlohmann::ordered_json& runs);
+
+}  // namespace pmusim

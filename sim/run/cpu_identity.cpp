@@ -1,0 +1,113 @@
+#include "sim/run/cpu_identity.hpp"
+
+#include <string>
+
+#include <fmt/format.h>
+
+namespace pmusim {
+namespace {
+
+constexpr u64 kibibyte = 1024;
+constexpr u64 kilohertz = 1000;
+
+/// Consecutive CPUs.
+struct CpuRange {
+    unsigned first = 0;
+    unsigned count = 1;
+
+    std::string list() const {
+        return count == 1 ? std::to_string(first) : fmt::format("{}-{}", first, first + count - 1);
+    }
+    std::string mask() const { return fmt::format("{:x}", low_mask(count) << first); }
+};
+
+struct Cache {
+    unsigned level;
+    std::string_view type;
+    CacheGeometry geometry;
+    CpuRange users;
+};
+
+/// Adds files of one line to a folder.
+class Folder {
+public:
+    Folder(CpuIdentity& identity, std::string path) : identity_(identity), path_(std::move(path)) {}
+
+    template <typename Value>
+    void add(std::string_view name, const Value& value) const {
+        identity_.files[fmt::format("{}{}", path_, name)] = fmt::format("{}\n", value);
+    }
+    Folder inner(std::string_view name) const { return {identity_, fmt::format("{}{}/", path_, name)}; }
+
+private:
+    CpuIdentity& identity_;
+    std::string path_;
+};
+
+void describe_cache(const Folder& folder, const Cache& cache) {
+    const TagGeometry& lines = cache.geometry.lines;
+    folder.add("level", cache.level);
+    folder.add("type", cache.type);
+    folder.add("size", fmt::format("{}K", u64{lines.entries} * cache.geometry.line_bytes / kibibyte));
+    folder.add("coherency_line_size", cache.geometry.line_bytes);
+    folder.add("ways_of_associativity", lines.ways);
+    folder.add("number_of_sets", lines.entries / lines.ways);
+    folder.add("shared_cpu_list", cache.users.list());
+    folder.add("shared_cpu_map", cache.users.mask());
+}
+
+void describe_cpu(const Folder& folder, const Machine& machine, CpuRange own, CpuRange all) {
+    folder.add("online", 1);
+    for (const std::string_view limit : {"cpuinfo_min_freq", "cpuinfo_max_freq", "scaling_cur_freq"}) {
+        folder.inner("cpufreq").add(limit, machine.board.cpu_hz / kilohertz);
+    }
+    const Folder topology = folder.inner("topology");
+    topology.add("core_id", own.first);
+    topology.add("physical_package_id", 0);
+    topology.add("thread_siblings", own.mask());
+    topology.add("thread_siblings_list", own.list());
+    topology.add("core_siblings", all.mask());
+    topology.add("core_siblings_list", all.list());
+
+    unsigned index = 0;
+    for (const Cache& cache : {Cache{1, "Data", machine.core.timing.l1d, own},
+                               Cache{1, "Instruction", machine.core.timing.l1i, own},
+                               Cache{2, "Unified", machine.board.memory_timing.l2, all}}) {
+        if (cache.geometry.lines.entries != 0) {
+            describe_cache(folder.inner(fmt::format("cache/index{}", index++)), cache);
+        }
+    }
+}
+
+/// The PMU has the type of raw events, so that a code means the same by either way.
+void describe_event_sources(const Folder& folder, const Machine& machine, CpuRange all) {
+    using Type = EventAttributes::Type;
+    folder.inner("software").add("type", static_cast<u32>(Type::software));
+    const Folder pmu = folder.inner(machine.core.pmu.name);
+    pmu.add("type", static_cast<u32>(Type::raw));
+    pmu.add("cpus", all.list());
+    pmu.inner("format").add("event", "config:0-15");
+    if (machine.core.pmu.architecture == PmuArchitecture::pmuv3) {
+        pmu.inner("format").add("long", "config1:0");
+    }
+}
+
+}  // namespace
+
+CpuIdentity identity_of(const Machine& machine) {
+    CpuIdentity identity{machine.core.description, machine.core.midr};
+    const Folder top(identity, "devices/system/cpu/");
+    const CpuRange all{0, machine.board.cpus};
+    for (const std::string_view name : {"online", "possible", "present"}) {
+        top.add(name, all.list());
+    }
+    top.add("offline", "");
+    top.add("kernel_max", all.count - 1);
+    for (unsigned cpu = 0; cpu < all.count; ++cpu) {
+        describe_cpu(top.inner(fmt::format("cpu{}", cpu)), machine, {cpu}, all);
+    }
+    describe_event_sources(Folder(identity, "bus/event_source/devices/"), machine, all);
+    return identity;
+}
+
+}  // namespace pmusim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernel/common/process_model.hpp"
+#include "sim/config/machine.hpp"
+
+namespace pmusim {
+
+/// What a guest can read about the machine's cores: their number, clock and caches.
+CpuIdentity identity_of(const Machine& machine);
+
+}  // namespace pmusim

@@ -1,0 +1,153 @@
+#include "sim/sweep/sweep.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/error.hpp"
+#include "host/numbers.hpp"
+#include "sim/config/suggestion.hpp"
+
+namespace pmusim {
+namespace {
+
+/// The keys that are no settings, and the option that each stands for.
+const std::map<std::string, std::string> option_of_key = {{"seed", "--seed"},
+                                                          {"board", "--board"},
+                                                          {"kernel", "--kernel"},
+                                                          {"frequency", "--freq"},
+                                                          {"period", "--count"}};
+
+Error too_large() {
+    return Error("a sweep may have at most {} runs; vary fewer values, or make several sweeps",
+                 Sweep::most_runs);
+}
+
+void check_key(const std::string& key) {
+    if (Sweep::can_vary(key)) {
+        return;
+    }
+    std::vector<std::string> keys;
+    keys.reserve(option_of_key.size());
+    for (const auto& [known, option] : option_of_key) {
+        keys.push_back(known);
+    }
+    throw Error("cannot vary '{}'{}; vary {}, or a setting that 'pmusim config' shows, such as kernel.hz",
+                key, suggestion(key, keys), fmt::join(keys, ", "));
+}
+
+/// A comma in a list or in quotes is part of its value.
+std::vector<std::string> split_values(std::string_view text) {
+    std::vector<std::string> values(1);
+    int depth = 0;
+    bool quoted = false;
+    for (const char letter : text) {
+        quoted = quoted != (letter == '"');
+        depth += !quoted && letter == '[' ? 1 : 0;
+        depth -= !quoted && letter == ']' ? 1 : 0;
+        if (letter == ',' && depth == 0 && !quoted) {
+            values.emplace_back();
+        } else {
+            values.back() += letter;
+        }
+    }
+    return values;
+}
+
+/// FIRST..LAST stands for every whole number between them.
+void add_value(Sweep::Axis& axis, const std::string& value) {
+    constexpr std::string_view dots = "..";
+    const std::size_t middle = value.find(dots);
+    const bool has_dots = middle != std::string::npos;
+    const std::optional<u64> first = has_dots ? parse_number(value.substr(0, middle)) : std::nullopt;
+    const std::optional<u64> last =
+        has_dots ? parse_number(value.substr(middle + dots.size())) : std::nullopt;
+    if (!first || !last) {
+        axis.values.push_back(value);
+        return;
+    }
+    if (*first > *last) {
+        throw Error("--vary {}: the range {} runs backwards", axis.key, value);
+    }
+    if (*last - *first >= Sweep::most_runs || axis.values.size() >= Sweep::most_runs) {
+        throw too_large();
+    }
+    for (u64 step = 0; step <= *last - *first; ++step) {
+        axis.values.push_back(std::to_string(*first + step));
+    }
+}
+
+Sweep::Axis parse_axis(const std::string& variation) {
+    const std::size_t equals = variation.find('=');
+    if (equals == std::string::npos || equals == 0) {
+        throw Error("--vary takes KEY=V1,V2,..., as in --vary kernel.hz=100,250, not '{}'", variation);
+    }
+    Sweep::Axis axis{variation.substr(0, equals)};
+    check_key(axis.key);
+    for (const std::string& value : split_values(std::string_view(variation).substr(equals + 1))) {
+        if (value.empty()) {
+            throw Error("--vary {} has an empty value; put one between each two commas", variation);
+        }
+        add_value(axis, value);
+    }
+    return axis;
+}
+
+}  // namespace
+
+Sweep::Sweep(const std::vector<std::string>& variations) {
+    if (variations.empty()) {
+        throw Error("there is nothing to vary; give --vary KEY=V1,V2,..., as in --vary seed=1,2,3");
+    }
+    for (const std::string& variation : variations) {
+        Axis axis = parse_axis(variation);
+        if (std::ranges::count(axes_, axis.key, &Axis::key) > 0) {
+            throw Error("{} is varied twice; give all its values to one --vary", axis.key);
+        }
+        runs_ *= axis.values.size();
+        if (runs_ > most_runs) {
+            throw too_large();
+        }
+        axes_.push_back(std::move(axis));
+    }
+}
+
+bool Sweep::can_vary(const std::string& key) {
+    return key.find('.') != std::string::npos || option_of_key.contains(key);
+}
+
+std::vector<std::string> Sweep::values_of(u64 run) const {
+    std::vector<std::string> values;
+    values.reserve(axes_.size());
+    u64 runs_per_value = runs_;
+    for (const Axis& axis : axes_) {
+        runs_per_value /= axis.values.size();
+        values.push_back(axis.values[(run - 1) / runs_per_value % axis.values.size()]);
+    }
+    return values;
+}
+
+std::vector<std::string> Sweep::options_of(u64 run) const {
+    const std::vector<std::string> values = values_of(run);
+    std::vector<std::string> options;
+    for (std::size_t index = 0; index < axes_.size(); ++index) {
+        const std::string& key = axes_[index].key;
+        options.push_back(option_of_key.contains(key)
+                              ? fmt::format("{}={}", option_of_key.at(key), values[index])
+                              : fmt::format("--set={}={}", key, values[index]));
+    }
+    return options;
+}
+
+Shard Shard::parse(const std::string& text) {
+    const std::size_t slash = text.find('/');
+    const std::optional<u64> index = parse_number(text.substr(0, slash));
+    const std::optional<u64> count =
+        slash == std::string::npos ? std::nullopt : parse_number(text.substr(slash + 1));
+    if (!index || !count || *count == 0 || *index > *count) {
+        throw Error("--shard takes I/N for part I of N, as in --shard 2/8, not '{}'", text);
+    }
+    return {*index, *count};
+}
+
+}  // namespace pmusim
