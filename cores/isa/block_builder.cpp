@@ -63,7 +63,7 @@ void BlockBuilder::system_call() {
 
 bool BlockBuilder::is_complete() const {
     const Instruction& last = instructions_.back();
-    // One place is kept for a delay slot.
+    // The block keeps room for a delay slot.
     const bool full = instructions_.size() + 1 >= max_block_instructions;
     return full || last.branch.kind != Branch::Kind::none || last.in_delay_slot || last.synchronises;
 }

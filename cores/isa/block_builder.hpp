@@ -8,26 +8,26 @@
 
 namespace pmusim {
 
-/// Where a decoder puts its instructions.
+/// A decoder adds the instructions of a block, and their ops, to this builder.
 ///
 /// A semantic function is `void(Cpu&, const Op&)`. Each op ends by calling the next, which the compiler turns
 /// into a jump, so a block runs with no dispatch loop.
 class BlockBuilder {
 public:
-    /// `code` is what can be fetched from `start` on.
+    /// `code` holds the bytes that can be fetched from `start` onwards.
     BlockBuilder(Location start, std::span<const u8> code) : start_pc_(start.pc), next_(start), code_(code) {}
 
-    /// Where the next instruction to begin() stands.
+    /// Returns the location that the next call of begin() will give its instruction.
     Location next_location() const { return next_; }
 
-    /// The little-endian value at `offset` bytes into the next instruction. Throws a page fault's Trap if it
-    /// cannot be fetched.
+    /// Returns the little-endian value at `offset` bytes into the next instruction. Throws a page fault's
+    /// Trap if it cannot be fetched.
     u16 fetch16(unsigned offset = 0) const;
     u32 fetch32(unsigned offset = 0) const;
 
     /// Starts an instruction. `next_mode` is the mode of the one that follows it in memory.
     Instruction& begin(std::string_view name, u8 size, u32 next_mode = 0);
-    /// The instruction last begun, for its decoder to describe.
+    /// Returns the instruction that was begun last, so that its decoder can describe it.
     Instruction& current() { return instructions_.back(); }
 
     template <auto Semantics>
@@ -42,37 +42,39 @@ public:
         append(&continue_or_skip<Predicate>, operands);
     }
 
-    /// For a decoder that picks from a table of handlers.
+    /// Returns the handler that emit() would use, for a decoder that chooses among several and calls
+    /// append().
     template <auto Semantics>
     static constexpr OpHandler handler() {
         return &run_then_continue<Semantics>;
     }
-    /// The same, but quicker if `Semantics` makes no call whenever `IsSimple`, a `bool(const Cpu&, const
-    /// Op&)`, holds: the compiler makes a copy for that case, which saves no registers.
-    template <auto Semantics, auto IsSimple>
+    /// Returns a handler with a fast path. `HitsFastPath` is a `bool(const Cpu&, const Op&)`, and `Semantics`
+    /// must call no function while it holds. The compiler makes a copy of `Semantics` for that case, which
+    /// need not save any host registers.
+    template <auto Semantics, auto HitsFastPath>
     static constexpr OpHandler handler() {
-        return &run_simply_then_continue<Semantics, IsSimple>;
+        return &run_fast_path_then_continue<Semantics, HitsFastPath>;
     }
     void append(OpHandler run, const Operands& operands);
 
-    /// The current instruction, if its guard passes, faults.
+    /// Makes the current instruction fault, if its guard passes.
     void fault(TrapKind kind, u64 detail = 0);
-    /// The current instruction, if its guard passes, is a system call.
+    /// Makes the current instruction a system call, if its guard passes.
     void system_call();
 
     const std::vector<Instruction>& instructions() const { return instructions_; }
-    /// Whether nothing that follows in memory belongs in the same block.
+    /// Returns true if the block must end after the current instruction.
     bool is_complete() const;
 
     struct Result {
         std::vector<Instruction> instructions;
-        /// Ends with end_of_ops().
+        /// The last op is end_of_ops().
         std::vector<Op> ops;
         Location end;
     };
     Result finish() &&;
 
-    /// The op that returns to the engine.
+    /// Returns the op that ends a chain of ops and goes back to the engine.
     static Op end_of_ops();
 
 private:
@@ -82,9 +84,9 @@ private:
         op[1].run(cpu, op + 1);
     }
 
-    template <auto Semantics, auto IsSimple>
-    [[gnu::flatten]] static void run_simply_then_continue(Cpu& cpu, const Op* op) {
-        if (IsSimple(cpu, *op)) [[likely]] {
+    template <auto Semantics, auto HitsFastPath>
+    [[gnu::flatten]] static void run_fast_path_then_continue(Cpu& cpu, const Op* op) {
+        if (HitsFastPath(cpu, *op)) [[likely]] {
             Semantics(cpu, *op);
             op[1].run(cpu, op + 1);
         } else {

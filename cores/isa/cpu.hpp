@@ -10,10 +10,11 @@ namespace pmusim {
 
 class PrivilegedArchitecture;
 
-/// What happened in a block besides its results; with the pipeline's state on entry, it decides the timing.
+/// These are the bits of `Cpu::path_bits`, which record the path taken through a block. The block's timing
+/// depends on them and on the state of the pipeline on entry.
 namespace path {
 
-/// Bit n: instruction n failed its guard.
+/// Bit n is set if instruction n was skipped; see Cpu::mark_skipped().
 inline constexpr u64 skipped = low_mask(max_block_instructions);
 inline constexpr u64 taken = bit(max_block_instructions);
 inline constexpr u64 mispredicted = taken << 1;
@@ -21,7 +22,8 @@ inline constexpr unsigned bit_count = max_block_instructions + 2;
 
 }  // namespace path
 
-/// What semantic functions work on. While a block runs, `location` holds the place after its end.
+/// This is the state that semantic functions work on. While a block runs, `location` holds the address after
+/// the block's end.
 class Cpu : public Registers {
 public:
     Cpu(MemorySystem& memory_system, SystemRegisters& registers)
@@ -37,7 +39,8 @@ public:
     }
     bool branch_was_taken() const { return (path_bits & path::taken) != 0; }
 
-    /// Notes that an instruction did nothing: its guard failed, or it is an exclusive store that lost.
+    /// Records that an instruction did nothing, because its guard failed or because it is an exclusive store
+    /// that failed.
     void mark_skipped(const Op& op) { path_bits |= bit(op.instruction); }
 
     /// Enters the kernel when this instruction has completed. Call it before changing anything.
@@ -46,8 +49,8 @@ public:
         pending_trap = Trap{.kind = kind, .detail = detail};
     }
 
-    /// An interrupt that this uncovers is taken after the instruction, which is stateful but need not
-    /// synchronise. Call it before changing anything else.
+    /// Writes the exception masks. If that unmasks a pending interrupt, it is taken after the instruction.
+    /// The instruction must be stateful, but need not synchronise. Call this before changing anything else.
     void write_exception_masks(const Op& op, u64 masks) {
         if (irq_is_up && (masks & irq_mask) == 0) [[unlikely]] {
             trap_afterwards(op, TrapKind::interrupt);
@@ -58,13 +61,13 @@ public:
     u64 path_bits = 0;
     std::optional<Trap> pending_trap;
     DataPort memory;
-    /// Only for instructions that are marked as synchronising.
+    /// Only an instruction that synchronises may use this.
     SystemRegisters& system_registers;
     Level level = Level::user;
-    /// The line cannot change within a slice.
+    /// This is the level of the IRQ line, which cannot change within a slice.
     bool irq_is_up = false;
-    /// Null under the kernel model.
-    PrivilegedArchitecture* system = nullptr;
+    /// This is null under the kernel model, where a core runs only user code.
+    PrivilegedArchitecture* privileged = nullptr;
 };
 
 }  // namespace pmusim

@@ -9,7 +9,7 @@
 
 namespace pmusim {
 
-/// The first instruction of `code` as Capstone spells it, or its bytes if Capstone does not know it.
+/// Returns the first instruction of `code` as Capstone spells it, or its bytes if Capstone does not know it.
 std::string disassemble_with_capstone(cs_arch architecture, unsigned mode, u64 address,
                                       std::span<const u8> code);
 

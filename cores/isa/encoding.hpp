@@ -9,8 +9,8 @@
 
 namespace pmusim {
 
-/// A bit pattern as a manual draws it, highest bit first: 0 and 1 are fixed, a letter marks the bits of a
-/// field, '-' is ignored, and spaces are for the eye.
+/// A pattern is an encoding as a manual draws it, with the highest bit first. The digits 0 and 1 are fixed
+/// bits, a letter marks the bits of a field, '-' matches either value, and spaces are ignored.
 class Pattern {
 public:
     // NOLINTNEXTLINE(google-explicit-constructor): a table row gives the pattern as a plain string
@@ -33,9 +33,10 @@ public:
     constexpr u32 value() const { return value_; }
     constexpr unsigned width() const { return width_; }
 
-    /// The bits of `word` that are marked `letter`, joined in order; 0 if there are none.
+    /// Returns the bits of `word` that are marked `letter`, joined in order, or 0 if the pattern lacks the
+    /// letter.
     u32 extract(u32 word, char letter) const;
-    /// `word` with those bits replaced.
+    /// Returns `word` with `field` in the bits that are marked `letter`.
     u32 insert(u32 word, char letter, u32 field) const;
     unsigned width_of(char letter) const;
     bool has(char letter) const { return mask_of(letter) != 0; }
@@ -54,7 +55,7 @@ private:
         }
     }
 
-    /// The letter's place, or else the first free one.
+    /// Returns the letter's index in `letters_`, or else the first free index.
     constexpr std::size_t place_of(char letter) const {
         std::size_t place = 0;
         while (place < max_fields && letters_[place] != letter && letters_[place] != 0) {
@@ -66,14 +67,14 @@ private:
     u32 mask_of(char letter) const { return field_masks_[place_of(letter)]; }
 
     std::array<char, max_fields> letters_{};
-    /// The last is always empty.
+    /// The last mask stays 0, so that an absent letter finds an empty mask even if `letters_` is full.
     std::array<u32, max_fields + 1> field_masks_{};
     u32 mask_ = 0;
     u32 value_ = 0;
     unsigned width_ = 0;
 };
 
-/// An instruction word, read through the pattern that it matched.
+/// This reads the fields of an instruction word through the pattern that it matched.
 struct Fields {
     const Pattern& pattern;
     u32 word;
@@ -84,7 +85,7 @@ struct Fields {
     i64 signed_field(char letter) const { return sign_extend((*this)[letter], pattern.width_of(letter)); }
 };
 
-/// A row of a decode table. `Decoder` is the instruction set's own context.
+/// An encoding is one row of a decode table. Each instruction set has its own `Decoder`.
 template <typename Decoder>
 struct Encoding {
     std::string_view name;
@@ -92,7 +93,7 @@ struct Encoding {
     void (*decode)(Decoder&, const Fields&);
 };
 
-/// The first row that matches, so special cases stand above the general ones; null if there is none.
+/// Returns the first row that matches, or null. A table must therefore list special cases above general ones.
 template <typename Row>
 const Row* find_encoding(std::span<const Row> table, u32 word) {
     for (const Row& row : table) {

@@ -17,7 +17,7 @@ constexpr u64 unified = 0b100;
 
 namespace ccsidr {
 
-/// As a power of two, in units of the smallest line.
+/// This field holds log2 of the line size, in units of `smallest_line_bytes`.
 constexpr Field line_size{2, 0};
 constexpr u32 smallest_line_bytes = 16;
 constexpr Field last_way{12, 3};
@@ -28,7 +28,7 @@ constexpr u32 wb = bit(30);
 
 }  // namespace ccsidr
 
-/// In CSSELR, and in the operand of an operation by set and way. 0 is the L1.
+/// This field is in CSSELR, and in the operand of an operation by set and way. The value 0 selects the L1.
 constexpr Field selected_level{3, 1};
 constexpr u64 selects_instructions = bit(0);
 

@@ -2,10 +2,9 @@
 
 #include "cores/isa/cpu.hpp"
 
-/// The condition codes, which AArch32 and AArch64 have in common.
 namespace pmusim::arm {
 
-/// In the order of their encodings: each odd one is the opposite of the one before it.
+/// The conditions are in the order of their encodings, so each odd one is the opposite of the one before it.
 enum class Condition : u8 { eq, ne, cs, cc, mi, pl, vs, vc, hi, ls, ge, lt, gt, le, always };
 
 constexpr Condition positive_form(Condition condition) {
@@ -13,7 +12,7 @@ constexpr Condition positive_form(Condition condition) {
 }
 
 template <Condition Tested>
-bool condition_holds(const Cpu& cpu, const Op& op) {
+inline bool condition_holds(const Cpu& cpu, const Op& op) {
     using enum Condition;
     if constexpr (Tested != positive_form(Tested)) {
         return !condition_holds<positive_form(Tested)>(cpu, op);
@@ -35,6 +34,14 @@ bool condition_holds(const Cpu& cpu, const Op& op) {
         return ((cpu[slot::n] ^ cpu[slot::v]) | cpu[slot::z]) == 0;
     default:
         return true;
+    }
+}
+
+/// Branches to `imm` if the condition holds.
+template <Condition Tested>
+inline void run_branch(Cpu& cpu, const Op& op) {
+    if (condition_holds<Tested>(cpu, op)) {
+        cpu.branch_to(op.imm);
     }
 }
 

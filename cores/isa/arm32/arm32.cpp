@@ -1,9 +1,10 @@
 #include "cores/isa/arm32/arm32.hpp"
 
+#include <algorithm>
+
 #include "cores/isa/arm32/integer/branches.hpp"
 #include "cores/isa/arm32/integer/system.hpp"
 #include "cores/isa/arm32/integer/tables.hpp"
-#include "cores/isa/arm32/privileged/tables.hpp"
 #include "cores/isa/disassembler.hpp"
 
 namespace pmusim {
@@ -11,9 +12,9 @@ namespace {
 
 using namespace arm32;
 using namespace arm32::integer;
-using arm32::system::find_system_row;
 
-/// Of ITSTATE: the condition of the next instruction, and the part that moves up after each.
+/// These fields of ITSTATE hold the condition of the next instruction, and the bits that shift left after
+/// each one.
 constexpr Field it_condition{7, 4};
 constexpr Field it_remaining{4, 0};
 
@@ -43,7 +44,7 @@ Condition condition_of(const Fields& fields, u32 itstate) {
     return fields.has('c') ? static_cast<Condition>(fields['c']) : Condition::always;
 }
 
-/// Takes back what a refused instruction had said about its effects.
+/// Discards the effects that a refused instruction had declared.
 void forget_effects(Instruction& instruction) {
     instruction.sources = instruction.destinations = instruction.merged = {};
     instruction.branch = {};
@@ -53,11 +54,14 @@ void forget_effects(Instruction& instruction) {
 
 }  // namespace
 
+const Row& Arm32::look_up(Form form, u32 word) const {
+    return find_user_row(form, word);
+}
+
 void Arm32::decode(BlockBuilder& block) const {
     const auto [word, size] = fetch(block);
     const u32 current_mode = block.next_location().mode;
-    const Form form = form_of(current_mode, size);
-    const Row& row = scope_ == Scope::system ? find_system_row(form, word) : find_user_row(form, word);
+    const Row& row = look_up(form_of(current_mode, size), word);
     const Fields fields{row.pattern, word};
     const u32 itstate = mode::itstate.of(current_mode);
     const bool opens_it_block = row.decode == if_then && itstate == 0;
@@ -70,7 +74,7 @@ void Arm32::decode(BlockBuilder& block) const {
     }
     try {
         row.decode(decoder, fields);
-    } catch (const Refused&) {
+    } catch (const UndefinedEncoding&) {
         forget_effects(block.current());
         block.fault(TrapKind::undefined_instruction);
     }

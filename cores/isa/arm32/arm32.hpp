@@ -1,18 +1,22 @@
 #pragma once
 
 #include "cores/instruction/instruction_set.hpp"
-#include "cores/isa/arm32/variant.hpp"
+#include "cores/isa/arm32/common/variant.hpp"
 
 namespace pmusim {
 
-/// ARMv7-A as a Cortex-A8 or A9 has it: ARM and Thumb-2, and no integer divide.
-class Arm32 final : public InstructionSet {
-public:
-    /// The privileged instructions need an Arm32Privileged. Without them, the code is a program under Linux.
-    enum class Scope : u8 { user, system };
+template <typename Decoder>
+struct Encoding;
 
-    explicit Arm32(const Arm32Variant& variant = {}, Scope scope = Scope::user)
-        : variant_(variant), scope_(scope) {}
+namespace arm32::integer {
+class Decoder;
+enum class Form : u8;
+}  // namespace arm32::integer
+
+/// This is ARMv7-A's user mode as a Cortex-A8 or A9 has it: ARM and Thumb-2, without integer division.
+class Arm32 : public InstructionSet {
+public:
+    explicit Arm32(const Arm32Variant& variant = {}) : variant_(variant) {}
 
     const Arm32Variant& variant() const { return variant_; }
 
@@ -21,9 +25,12 @@ public:
     std::endian byte_order() const override { return std::endian::little; }
     std::string disassemble(Location location, std::span<const u8> code) const override;
 
+protected:
+    /// Returns the row of the decode tables that `word` belongs to.
+    virtual const Encoding<arm32::integer::Decoder>& look_up(arm32::integer::Form form, u32 word) const;
+
 private:
     Arm32Variant variant_;
-    Scope scope_;
 };
 
 }  // namespace pmusim

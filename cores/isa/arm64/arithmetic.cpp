@@ -1,5 +1,6 @@
-// Addition, logic, constants and conditional selection.
+// This file implements addition, logic, constants and conditional selection.
 
+#include "cores/isa/arm/alu.hpp"
 #include "cores/isa/arm64/conditions.hpp"
 #include "cores/isa/arm64/shifter.hpp"
 #include "cores/isa/arm64/tables.hpp"
@@ -7,56 +8,21 @@
 namespace pmusim::arm64 {
 namespace {
 
-enum class Alu : u8 { add, sub, adc, sbc, and_, bic, orr, orn, eor, eon };
+using arm::Alu;
+
 enum class Flags : u8 { kept, set };
 /// The second operand is the immediate, or register m shifted left.
 enum class Form : u8 { immediate, shifted };
 
-template <typename T, Flags Effect>
-T add_with_carry(Cpu& cpu, T left, T right, T carry) {
-    const T result = left + right + carry;
-    if constexpr (Effect == Flags::set) {
-        cpu[slot::c] = (carry != 0 ? result <= left : result < left) ? 1 : 0;
-        cpu[slot::v] = ((left ^ result) & (right ^ result)) >> (bits_in<T> - 1);
-    }
-    return result;
-}
-
-template <Alu Operation, typename T, Flags Effect>
-T calculate(Cpu& cpu, T left, T right) {
-    switch (Operation) {
-    case Alu::add:
-        return add_with_carry<T, Effect>(cpu, left, right, 0);
-    case Alu::sub:
-        return add_with_carry<T, Effect>(cpu, left, ~right, 1);
-    case Alu::adc:
-        return add_with_carry<T, Effect>(cpu, left, right, cpu[slot::c]);
-    case Alu::sbc:
-        return add_with_carry<T, Effect>(cpu, left, ~right, cpu[slot::c]);
-    case Alu::and_:
-        return left & right;
-    case Alu::bic:
-        return left & ~right;
-    case Alu::orr:
-        return left | right;
-    case Alu::orn:
-        return left | ~right;
-    case Alu::eor:
-        return left ^ right;
-    default:
-        return left ^ ~right;
-    }
-}
-
 template <Alu Operation, typename T, Flags Effect, Form Second>
 void run_alu(Cpu& cpu, const Op& op) {
     const T right = Second == Form::immediate ? op.imm : cpu[op.m] << op.shift;
-    const T result = calculate<Operation, T, Effect>(cpu, cpu[op.n], right);
+    constexpr bool sets_flags = Effect == Flags::set;
+    const T result = arm::calculate<Operation, sets_flags, T>(cpu, cpu[op.n], right);
     cpu[op.d] = result;
-    if constexpr (Effect == Flags::set) {
-        cpu[slot::n] = result >> (bits_in<T> - 1);
-        cpu[slot::z] = result == 0 ? 1 : 0;
-        if constexpr (Operation >= Alu::and_) {
+    if constexpr (sets_flags) {
+        arm::set_nz(cpu, result);
+        if constexpr (is_logical(Operation)) {
             cpu[slot::c] = cpu[slot::v] = 0;
         }
     }
@@ -74,7 +40,7 @@ void run_move_keep(Cpu& cpu, const Op& op) {
     cpu[op.d] = static_cast<T>((cpu[op.n] & ~(low_mask(16) << op.shift)) | op.imm);
 }
 
-/// What a row does, apart from how it gets its operands.
+/// An operation says what a row computes, whatever the form of its operands.
 struct Operation {
     Alu alu;
     bool sets_flags;
@@ -114,7 +80,7 @@ void emit(Decoder& decoder, const Operation& operation, const Operands& operands
     decoder.block.append(operation.run, operands);
 }
 
-/// Where SP can be a destination, it cannot be one of an instruction that sets the flags.
+/// Declares d in an encoding where register 31 is SP, unless the instruction sets the flags, when it is XZR.
 Slot destination_or_sp(Decoder& decoder, const Fields& fields, const Operation& operation) {
     return operation.sets_flags ? decoder.destination(fields['d']) : decoder.writes(fields['d']);
 }
@@ -127,7 +93,8 @@ void add_immediate(Decoder& decoder, const Fields& fields, const Operation& oper
     emit(decoder, operation, operands);
 }
 
-/// A run of ones, rotated within an element that is repeated across the register.
+/// Models the manual's `DecodeBitMasks`. The result is a run of ones, rotated within an element that is
+/// repeated across the register.
 u64 bit_mask_immediate(const Fields& fields) {
     const u32 length_code = fields['N'] << 6 | (~fields['s'] & low_mask(6));
     const unsigned element_bits = std::bit_floor(length_code);
@@ -154,7 +121,7 @@ void logical_immediate(Decoder& decoder, const Fields& fields, const Operation& 
 void shifted_register(Decoder& decoder, const Fields& fields, const Operation& operation) {
     const auto type = static_cast<Shift>(fields['h']);
     const auto amount = static_cast<u8>(fields['i']);
-    refuse_if(amount >= register_bits(fields) || (type == Shift::ror && operation.alu < Alu::and_));
+    refuse_if(amount >= register_bits(fields) || (type == Shift::ror && !is_logical(operation.alu)));
     Operands operands{.d = decoder.destination(fields['d']),
                       .n = decoder.source(fields['n']),
                       .m = decoder.source(fields['m'])};

@@ -31,14 +31,9 @@ void Arm64::decode(BlockBuilder& block) const {
     }
     const u32 word = block.fetch32();
     const Row& row = look_up(word, mode);
-    const Instruction blank = block.begin(row.name, instruction_size, mode);
+    block.begin(row.name, instruction_size, mode);
     Decoder decoder(block);
-    try {
-        row.decode(decoder, {row.pattern, word});
-    } catch (const Refused&) {
-        block.current() = blank;
-        block.fault(TrapKind::undefined_instruction);
-    }
+    decode_row(decoder, row, word);
 }
 
 std::string Arm64::disassemble(Location location, std::span<const u8> code) const {

@@ -11,7 +11,7 @@ namespace arm64 {
 class Decoder;
 }
 
-/// ARMv8.0-A's A64 in user mode, as a Cortex-A53 has it: with CRC32, floating point and Advanced SIMD.
+/// This is ARMv8.0-A's A64 in user mode as a Cortex-A53 has it, with CRC32, floating point and Advanced SIMD.
 class Arm64 : public InstructionSet {
 public:
     /// The Cryptographic Extension is optional.
@@ -25,6 +25,7 @@ public:
     std::string disassemble(Location location, std::span<const u8> code) const override;
 
 protected:
+    /// Returns the row of the decode tables that `word` belongs to.
     virtual const Encoding<arm64::Decoder>& look_up(u32 word, u32 decode_mode) const;
 
 private:

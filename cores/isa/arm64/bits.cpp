@@ -1,4 +1,4 @@
-// Shifts, bit fields, reversals, counts and CRCs.
+// This file implements shifts, bit fields, reversals, counts and CRCs.
 
 #include "cores/isa/arm64/shifter.hpp"
 #include "cores/isa/arm64/tables.hpp"
@@ -26,7 +26,8 @@ void run_shift(Cpu& cpu, const Op& op) {
     }
 }
 
-/// The field goes up to the top by `shift`, and down to its place by `option`. `imm` masks the result.
+/// Shifts the field left by `shift` to the top of the register, and then right by `option` to its place.
+/// `imm` masks the result.
 template <typename Extension>
 u64 moved_field(const Cpu& cpu, const Op& op) {
     return (static_cast<Extension>(cpu[op.n] << op.shift) >> op.option) & op.imm;
@@ -74,7 +75,7 @@ void run_count_leading_signs(Cpu& cpu, const Op& op) {
     cpu[op.d] = (test_bit(value, bits_in<T> - 1) ? std::countl_one(value) : std::countl_zero(value)) - 1;
 }
 
-/// Takes in the low `shift` bits of m. `imm` is the polynomial, lowest power on top.
+/// Adds the low `shift` bits of m to the CRC in n. `imm` is the polynomial, with its bits reversed.
 void run_crc(Cpu& cpu, const Op& op) {
     u64 remainder = static_cast<u32>(cpu[op.n]) ^ (cpu[op.m] & low_mask(op.shift));
     for (unsigned step = 0; step < op.shift; ++step) {
@@ -212,9 +213,8 @@ constexpr Row rows[] = {
 }  // namespace
 
 OpHandler shift_handler(const Fields& fields, Shift type) {
-    constexpr unsigned types = static_cast<unsigned>(Shift::ror) + 1;
-    return handler_by_index<types>(static_cast<unsigned>(type), [&](auto index) {
-        constexpr auto fixed = static_cast<Shift>(index());
+    return specialised_handler<Shift::ror>(type, [&](auto constant) {
+        constexpr Shift fixed = constant();
         return handler_by_width<run_shift<fixed, u32>, run_shift<fixed, u64>>(fields);
     });
 }

@@ -4,14 +4,7 @@
 namespace pmusim::arm64 {
 namespace {
 
-template <Condition Tested>
-void run_branch(Cpu& cpu, const Op& op) {
-    if (condition_holds<Tested>(cpu, op)) {
-        cpu.branch_to(op.imm);
-    }
-}
-
-/// Tests what is left of n when it is shifted up by `shift` and then down by `option`.
+/// Tests the bits of n that remain after a left shift by `shift` and a right shift by `option`.
 template <bool IfZero>
 void run_test_and_branch(Cpu& cpu, const Op& op) {
     if ((cpu[op.n] << op.shift >> op.option == 0) == IfZero) {
@@ -23,7 +16,7 @@ void run_branch_to_register(Cpu& cpu, const Op& op) {
     cpu.branch_to(untagged(cpu[op.n]));
 }
 
-/// Describes a branch to the label in the i field, and gives its address.
+/// Declares a branch to the label in the i field, and returns the label's address.
 u64 branches_to_label(Decoder& decoder, const Fields& fields, Branch::Kind kind, bool conditional) {
     const u64 target = decoder.pc() + 4 * fields.signed_field('i');
     decoder.instruction().work = Work::branch;
@@ -39,7 +32,7 @@ void emit_link(Decoder& decoder, Branch::Kind kind) {
 
 template <Branch::Kind Kind>
 void to_label(Decoder& decoder, const Fields& fields) {
-    decoder.block.emit<run_branch<Condition::always>>(
+    decoder.block.emit<arm::run_branch<Condition::always>>(
         {.imm = branches_to_label(decoder, fields, Kind, false)});
     emit_link(decoder, Kind);
 }
@@ -54,7 +47,7 @@ void to_register(Decoder& decoder, const Fields& fields) {
 
 void on_condition(Decoder& decoder, const Fields& fields) {
     const OpHandler run =
-        handler_by_condition(decoder, fields, [](auto tested) { return handler<run_branch<tested()>>; });
+        handler_by_condition(decoder, fields, [](auto tested) { return handler<arm::run_branch<tested()>>; });
     const bool conditional = !decoder.instruction().sources.empty();
     decoder.block.append(run, {.imm = branches_to_label(decoder, fields, Branch::Kind::jump, conditional)});
 }

@@ -10,15 +10,13 @@ namespace pmusim::arm64 {
 using arm::Condition;
 using arm::condition_holds;
 
-/// Notes the flags that the c field tests, and calls `choose` with its condition as a constant.
+/// Declares the flags that the c field tests, and calls `choose` with the condition as a compile-time
+/// constant.
 template <typename Choose>
 OpHandler handler_by_condition(Decoder& decoder, const Fields& fields, Choose choose) {
-    constexpr auto always = static_cast<u32>(Condition::always);
-    const u32 number = std::min(fields['c'], always);
-    decoder.instruction().sources |= flags_tested_by(static_cast<Condition>(number));
-    return handler_by_index<always + 1>(number, [&](auto index) {
-        return choose(std::integral_constant<Condition, static_cast<Condition>(index())>{});
-    });
+    const Condition tested = std::min(static_cast<Condition>(fields['c']), Condition::always);
+    decoder.instruction().sources |= flags_tested_by(tested);
+    return specialised_handler<Condition::always>(tested, choose);
 }
 
 template <Condition Tested>
@@ -26,7 +24,7 @@ void run_test_condition(Cpu& cpu, const Op& op) {
     cpu[op.d] = condition_holds<Tested>(cpu, op) ? 1 : 0;
 }
 
-/// Gives a scratch slot that says whether the c field's condition holds.
+/// Emits an op that tests the c field's condition, and returns the scratch slot that receives 1 if it holds.
 inline Slot emit_condition(Decoder& decoder, const Fields& fields) {
     const OpHandler test = handler_by_condition(
         decoder, fields, [](auto tested) { return handler<run_test_condition<tested()>>; });
@@ -34,13 +32,14 @@ inline Slot emit_condition(Decoder& decoder, const Fields& fields) {
     return scratch::operand;
 }
 
-/// A conditional compare: slot a holds the condition's outcome, and `option` the flags for when it fails.
+/// Runs a conditional compare. Slot a holds the outcome of the condition, and `option` holds the flags to set
+/// if it failed.
 template <auto Compare>
 void run_if_condition(Cpu& cpu, const Op& op) {
     if (cpu[op.a] != 0) {
         Compare(cpu, op);
     } else {
-        write_nzcv(cpu, nzcv::all.with(op.option));
+        write_nzcv(cpu, arm::nzcv::all.with(op.option));
     }
 }
 

@@ -1,4 +1,5 @@
-// The Cryptographic Extension: AES, SHA-1, SHA-256 and the polynomial product of doublewords.
+// This file implements the Cryptographic Extension: AES, SHA-1, SHA-256 and the polynomial product of
+// doublewords.
 
 #include <array>
 #include <bit>
@@ -13,12 +14,12 @@ using simd::Vector;
 using Bytes = std::array<u8, 16>;
 using Words = std::array<u32, 4>;
 
-// AES. The state is four columns of four bytes.
+// The AES state is four columns of four bytes.
 
 constexpr unsigned column_bytes = 4;
 using ByteMap = std::array<u8, 256>;
 
-/// In the field of 256 elements.
+/// Multiplies in AES's finite field, GF(2^8).
 constexpr u8 field_product(u8 left, u8 right) {
     constexpr u8 reduction = 0x1b;
     u8 product = 0;
@@ -29,7 +30,7 @@ constexpr u8 field_product(u8 left, u8 right) {
     return product;
 }
 
-/// An affine function of each element's inverse.
+/// The S-box maps each element of the field to an affine function of its inverse.
 constexpr ByteMap s_box = [] {
     constexpr u8 generator = 0x03;
     constexpr u8 inverse_of_generator = 0xf6;
@@ -54,7 +55,7 @@ constexpr ByteMap inverse_s_box = [] {
     return box;
 }();
 
-/// AddRoundKey, ShiftRows and SubBytes.
+/// Applies addRoundKey, ShiftRows and SubBytes.
 template <bool Inverse>
 Bytes aes_round(Bytes state, Bytes key, Bytes /*m*/) {
     Bytes result{};
@@ -80,7 +81,7 @@ Bytes mix_columns(Bytes /*d*/, Bytes state, Bytes /*m*/) {
     return result;
 }
 
-// SHA-1 and SHA-256, with the names that their standard uses.
+// The SHA-1 and SHA-256 functions use the names of their standard.
 
 constexpr u32 choose(u32 x, u32 y, u32 z) {
     return (x & y) | (~x & z);
@@ -164,7 +165,7 @@ void run(Cpu& cpu, const Op& op) {
     write_vector(cpu, op.d, apply(Function, cpu, op));
 }
 
-/// One that is updated is a source too.
+/// An updated destination is a source too.
 enum class Destination : u8 { written, updated };
 
 template <auto Function, Work Kind, Destination Use = Destination::updated>

@@ -1,74 +1,49 @@
 #pragma once
 
-#include <utility>
+#include <tuple>
 
 #include "cores/isa/arm64/state.hpp"
-#include "cores/isa/block_builder.hpp"
-#include "cores/isa/encoding.hpp"
+#include "cores/isa/decoder_base.hpp"
 
 namespace pmusim::arm64 {
+
+using namespace isa;
 
 namespace scratch {
 
 inline constexpr Slot operand = slot::first_scratch;
-/// What is written to XZR.
+/// This slot receives what is written to XZR.
 inline constexpr Slot discard = slot::first_scratch + 1;
-/// An instruction that uses these two uses neither of those above.
+/// These two vectors overlap the slots above, so an instruction must not keep live values in both.
 inline constexpr Slot left_vector = slot::first_scratch;
 inline constexpr Slot right_vector = slot::first_scratch + 2;
 
 }  // namespace scratch
 
-/// Thrown, before any op is emitted, for a reserved encoding. Where the manual lets a core choose, this one
-/// refuses.
-struct Refused {};
-
-inline void refuse_if(bool condition) {
-    if (condition) {
-        throw Refused{};
-    }
-}
-
-/// Turns register numbers into slots, and notes in the current instruction how they are used.
-class Decoder {
+/// This decoder maps A64's register numbers to slots, and declares how the current instruction uses them.
+class Decoder : public DecoderBase {
 public:
-    explicit Decoder(BlockBuilder& builder) : block(builder) {}
+    using DecoderBase::DecoderBase;
 
-    Instruction& instruction() { return block.current(); }
-    u64 pc() { return instruction().location.pc; }
+    u64 pc() const { return instruction().location.pc; }
 
-    /// For these two, register 31 is XZR.
-    Slot source(unsigned number);
-    Slot destination(unsigned number);
-    /// For these two it is SP, and any other slot may be named as well.
-    Slot reads(Slot source);
-    Slot writes(Slot destination);
+    // These two take register 31 to be XZR. Where it is SP, use reads() and writes().
+    Slot source(unsigned number) const;
+    Slot destination(unsigned number) const;
+    /// Declares the low `bits` bits of a vector register as a source.
+    Slot vector_source(unsigned number, unsigned bits) const;
+    /// Declares a whole vector register as a destination, since an instruction clears what it does not fill.
+    Slot vector_destination(unsigned number) const;
 
-    /// The low `bits` bits of a vector register.
-    Slot vector_source(unsigned number, unsigned bits);
-    /// All of one: what an instruction does not fill, it clears.
-    Slot vector_destination(unsigned number);
-    /// A destination of which a part survives.
-    Slot merges(Slot destination);
+    /// Declares that the instruction obeys FPCR and can raise floating-point exceptions.
+    void uses_float_environment() const;
 
-    /// The address is made of the sources noted so far.
-    void accesses(MemoryUse::Kind kind, unsigned bytes, bool multiple = false);
-    /// The instruction obeys FPCR and can raise exceptions.
-    void uses_float_environment();
-
-    void emit_constant(Slot destination, u64 value);
-    /// destination = source & mask
-    void emit_copy(Slot destination, Slot source, u64 mask = low_mask(64));
-    /// Gives a scratch slot that holds a register, extended as an `option` field says.
-    Slot emit_extension(Slot source, unsigned option);
-
-    BlockBuilder& block;
+    /// Emits an op that extends `source` as the instruction's `option` field says, and returns the scratch
+    /// slot that receives the result.
+    Slot emit_extension(Slot source, unsigned option) const;
 };
 
 using Row = Encoding<Decoder>;
-
-void no_operation(Decoder& decoder, const Fields& fields);
-void undefined(Decoder& decoder, const Fields& fields);
 
 inline unsigned register_bits(const Fields& fields) {
     return fields.flag('X') ? 64 : 32;
@@ -78,7 +53,8 @@ inline unsigned vector_bits(const Fields& fields) {
     return fields.flag('Q') ? 128 : 64;
 }
 
-/// The core ignores the top byte of an address, as Linux has it do. Bit 55 tells the two halves apart.
+/// Drops the tag in an address's top byte, as Linux enables Top Byte Ignore. Bit 55 selects the upper or
+/// lower address range.
 constexpr u64 untagged(u64 address) {
     return sign_extend(address, 56);
 }
@@ -86,27 +62,15 @@ constexpr u64 untagged(u64 address) {
 template <auto Semantics>
 inline constexpr OpHandler handler = BlockBuilder::handler<Semantics>();
 
-/// One of two handlers, by the X field.
+/// Returns the 64-bit handler if the X field is set, or else the 32-bit one.
 template <auto Narrow, auto Wide>
 OpHandler handler_by_width(const Fields& fields) {
     return fields.flag('X') ? handler<Wide> : handler<Narrow>;
 }
 
-/// Calls `choose` with `index`, which is below `Count`, as a constant.
-template <unsigned Count, typename Choose>
-OpHandler handler_by_index(unsigned index, Choose choose) {
-    const auto all = [&]<unsigned... Index>(std::integer_sequence<unsigned, Index...>) {
-        return std::array<OpHandler, Count>{choose(std::integral_constant<unsigned, Index>{})...};
-    };
-    return all(std::make_integer_sequence<unsigned, Count>{})[index];
-}
-
-/// The type that a size field names.
+/// This is the type that a size field names.
 template <unsigned Size>
 using Unsigned = std::tuple_element_t<Size, std::tuple<u8, u16, u32, u64>>;
 inline constexpr unsigned size_count = 4;
-
-template <typename T>
-inline constexpr unsigned bits_in = 8 * sizeof(T);
 
 }  // namespace pmusim::arm64

@@ -1,4 +1,7 @@
-// Exclusive, acquiring and releasing accesses. Cores take turns, so every access is ordered already.
+// This file implements the exclusive, load-acquire and store-release accesses. Cores take turns, so every
+// access is already ordered.
+
+#include "cores/isa/arm/exclusives.hpp"
 
 #include "cores/isa/arm64/tables.hpp"
 
@@ -7,46 +10,37 @@ namespace {
 
 using Kind = MemoryUse::Kind;
 
-// The data is in m, with the second of a pair in a. `shift` is an element's width, and `option` the size of
-// the whole access in bytes.
-
-u64 aligned_address(const Cpu& cpu, const Op& op, Access access) {
-    const u64 address = untagged(cpu[op.n]);
-    DataPort::require_alignment(op, address, op.option, access);
-    return address;
-}
-
-template <bool Exclusive>
-void run_load(Cpu& cpu, const Op& op) {
-    const u64 address = aligned_address(cpu, op, Access::read);
-    u128 value = 0;
-    cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(&value, 1)).first(op.option),
-                          op.shift / 8);
-    if constexpr (Exclusive) {
-        cpu.memory.reserve(address);
+/// This is the `Transfer` of cores/isa/arm/exclusives.hpp. The address is n. The data is in m, and the second
+/// register of a pair is in a. `shift` is the width of an element, and `option` is the size of the whole
+/// access in bytes.
+struct Transfer {
+    static u64 aligned_address(const Cpu& cpu, const Op& op, Access access) {
+        const u64 address = untagged(cpu[op.n]);
+        DataPort::require_alignment(op, address, op.option, access);
+        return address;
     }
-    cpu[op.m] = value & low_mask(op.shift);
-    cpu[op.a] = value >> op.shift;
-}
 
-void run_store(Cpu& cpu, const Op& op) {
-    const u128 value = u128{cpu[op.a]} << op.shift | (cpu[op.m] & low_mask(op.shift));
-    cpu.memory.store_bytes(op, aligned_address(cpu, op, Access::write),
-                           std::as_bytes(std::span(&value, 1)).first(op.option), op.shift / 8);
-}
-
-void run_store_exclusive(Cpu& cpu, const Op& op) {
-    const bool passes = cpu.memory.claim_reservation(op, aligned_address(cpu, op, Access::write));
-    if (passes) {
-        run_store(cpu, op);
-    } else {
-        cpu.mark_skipped(op);
+    [[gnu::always_inline]] static void load(Cpu& cpu, const Op& op, u64 address) {
+        u128 value = 0;
+        cpu.memory.load_bytes(op, address, std::as_writable_bytes(std::span(&value, 1)).first(op.option),
+                              op.shift / 8);
+        cpu[op.m] = value & low_mask(op.shift);
+        cpu[op.a] = value >> op.shift;
     }
-    cpu[op.d] = passes ? 0 : 1;
+
+    static void store(Cpu& cpu, const Op& op, u64 address) {
+        const u128 value = u128{cpu[op.a]} << op.shift | (cpu[op.m] & low_mask(op.shift));
+        cpu.memory.store_bytes(op, address, std::as_bytes(std::span(&value, 1)).first(op.option),
+                               op.shift / 8);
+    }
+};
+
+void run_load_acquire(Cpu& cpu, const Op& op) {
+    Transfer::load(cpu, op, Transfer::aligned_address(cpu, op, Access::read));
 }
 
-void run_clear_exclusive(Cpu& cpu, const Op& /*op*/) {
-    cpu.memory.clear_reservation();
+void run_store_release(Cpu& cpu, const Op& op) {
+    Transfer::store(cpu, op, Transfer::aligned_address(cpu, op, Access::write));
 }
 
 Operands prepare(Decoder& decoder, const Fields& fields, Kind kind) {
@@ -68,29 +62,21 @@ Operands prepare(Decoder& decoder, const Fields& fields, Kind kind) {
 }
 
 void load_exclusive(Decoder& decoder, const Fields& fields) {
-    decoder.instruction().stateful = true;
-    decoder.block.emit<run_load<true>>(prepare(decoder, fields, Kind::load));
+    arm::emit_load_exclusive<Transfer>(decoder, prepare(decoder, fields, Kind::load));
 }
 
 void store_exclusive(Decoder& decoder, const Fields& fields) {
     Operands operands = prepare(decoder, fields, Kind::store);
     operands.d = decoder.destination(fields['s']);
-    refuse_if(decoder.instruction().sources.has(operands.d));
-    decoder.instruction().stateful = true;
-    decoder.block.emit<run_store_exclusive>(operands);
-}
-
-void clear_exclusive(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.instruction().stateful = true;
-    decoder.block.emit<run_clear_exclusive>();
+    arm::emit_store_exclusive<Transfer>(decoder, operands);
 }
 
 void load_acquire(Decoder& decoder, const Fields& fields) {
-    decoder.block.emit<run_load<false>>(prepare(decoder, fields, Kind::load));
+    decoder.block.emit<run_load_acquire>(prepare(decoder, fields, Kind::load));
 }
 
 void store_release(Decoder& decoder, const Fields& fields) {
-    decoder.block.emit<run_store>(prepare(decoder, fields, Kind::store));
+    decoder.block.emit<run_store_release>(prepare(decoder, fields, Kind::store));
 }
 
 // clang-format off
@@ -101,7 +87,7 @@ constexpr Row rows[] = {
     {"ldxp, ldaxp", "1X 001000 011 ----- - uuuuu nnnnn ttttt", load_exclusive},
     {"stlr",        "zz 001000 100 ----- 1 ----- nnnnn ttttt", store_release},
     {"ldar",        "zz 001000 110 ----- 1 ----- nnnnn ttttt", load_acquire},
-    {"clrex",       "1101010100 0 00 011 0011 ---- 010 11111", clear_exclusive},
+    {"clrex",       "1101010100 0 00 011 0011 ---- 010 11111", arm::clear_exclusive},
 };
 // clang-format on
 

@@ -4,12 +4,13 @@
 #include "cores/isa/float/rounding.hpp"
 #include "cores/isa/simd/float_operands.hpp"
 
-namespace pmusim::arm64::real {
+namespace pmusim::arm64::fp {
 namespace {
 
 using ieee::Format;
 
-/// A lone quiet NaN becomes the infinity that loses.
+/// Returns the operands. If just one is a quiet NaN, it is replaced by an infinity, so that the other operand
+/// is chosen.
 Numbers without_lone_nan(const Lane& lane, bool negative) {
     Numbers numbers = numbers_in(lane);
     const Format format = numbers.format;
@@ -25,7 +26,7 @@ Numbers without_lone_nan(const Lane& lane, bool negative) {
 }  // namespace
 
 i128 negated_multiply(const Lane& lane) {
-    return real::multiply(lane) ^ format_with(lane.bits).sign_bit();
+    return fp::multiply(lane) ^ format_with(lane.bits).sign_bit();
 }
 
 i128 extended_multiply(const Lane& lane) {
@@ -33,7 +34,7 @@ i128 extended_multiply(const Lane& lane) {
     if (format.is_infinity_times_zero(n, m)) {
         return format.sign(format.is_negative(n ^ m)) | format.power_of_two(1);
     }
-    return real::multiply(lane);
+    return fp::multiply(lane);
 }
 
 i128 multiply_add(const Lane& lane) {
@@ -124,8 +125,8 @@ i128 reciprocal_square_root_step(const Lane& lane) {
     if (format.is_infinity_times_zero(n, m)) {
         return one_and_a_half;
     }
-    // Halving a factor keeps to one rounding. If the larger is too small for that, so is the product to
-    // matter.
+    // Halving the larger factor first leaves only one rounding. If that factor is too small to halve exactly,
+    // the product is too small to matter.
     u64& larger = format.magnitude(n) > format.magnitude(m) ? n : m;
     if (format.biased_exponent(larger) > 1 && format.magnitude(larger) < format.infinity()) {
         larger -= format.smallest_normal();
@@ -133,4 +134,4 @@ i128 reciprocal_square_root_step(const Lane& lane) {
     return fused_multiply_add(format, one_and_a_half, n ^ format.sign_bit(), m, lane.environment);
 }
 
-}  // namespace pmusim::arm64::real
+}  // namespace pmusim::arm64::fp

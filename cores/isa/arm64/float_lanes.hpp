@@ -3,14 +3,15 @@
 #include "cores/isa/simd/estimates.hpp"
 #include "cores/isa/simd/float_lanes.hpp"
 
-/// The floating-point lane functions that only AArch64 has, beside the common ones. Products are fused.
-namespace pmusim::arm64::real {
+/// This namespace adds the floating-point lane functions that only AArch64 has. Their multiply-adds are
+/// fused.
+namespace pmusim::arm64::fp {
 
-using namespace simd::real;
+using namespace simd::fp;
 using simd::Lane;
 
 i128 negated_multiply(const Lane& lane);
-/// Infinity times zero is two.
+/// Models FMULX, for which infinity times zero is two.
 i128 extended_multiply(const Lane& lane);
 i128 multiply_add(const Lane& lane);
 i128 multiply_subtract(const Lane& lane);
@@ -35,8 +36,8 @@ i128 to_single(const Lane& lane);
 i128 to_odd_single(const Lane& lane);
 
 i128 reciprocal_exponent(const Lane& lane);
-/// The Newton-Raphson steps, 2 - nm and (3 - nm) / 2.
+/// These compute the Newton-Raphson steps 2 - nm and (3 - nm) / 2.
 i128 reciprocal_step(const Lane& lane);
 i128 reciprocal_square_root_step(const Lane& lane);
 
-}  // namespace pmusim::arm64::real
+}  // namespace pmusim::arm64::fp

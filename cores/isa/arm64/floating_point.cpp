@@ -1,4 +1,4 @@
-// Scalar floating point. The f field chooses double precision.
+// This file implements scalar floating point. The f field chooses double precision.
 
 #include "cores/isa/arm64/conditions.hpp"
 #include "cores/isa/arm64/float_lanes.hpp"
@@ -26,7 +26,7 @@ void run_arithmetic(Cpu& cpu, const Op& op) {
                  [&](Environment& environment) { return Operation(cpu[op.n], cpu[op.m], environment); });
 }
 
-/// `shift` is the width.
+/// `shift` is the width of the operands.
 template <simd::LaneFunction Function>
 void run_lane(Cpu& cpu, const Op& op) {
     write_result(cpu, op, [&](Environment& environment) {
@@ -67,7 +67,7 @@ void run_compare(Cpu& cpu, const Op& op) {
     cpu[slot::v] = order == unordered ? 1 : 0;
 }
 
-/// As a type field numbers them.
+/// The values are those of the manual's `type` field.
 enum class Precision : u8 { single, double_, reserved, half };
 
 constexpr unsigned bits_of(Precision precision) {
@@ -78,10 +78,10 @@ ieee::Format format_of(const Cpu& cpu, unsigned bits) {
     if (bits == 16) {
         return fpcr::ahp.of(cpu[fpcr::slot]) != 0 ? ieee::alternative_half : ieee::binary16;
     }
-    return real::format_with(bits);
+    return fp::format_with(bits);
 }
 
-/// From `shift` bits to `option` bits.
+/// Converts from a format of `shift` bits to one of `option` bits.
 void run_convert(Cpu& cpu, const Op& op) {
     write_result(cpu, op, [&](Environment& environment) -> u64 {
         if (op.shift == bits_in<u32> && op.option == bits_in<u64>) {
@@ -105,7 +105,7 @@ bool is_plain_word(const Op& op) {
     return op.shift == bits_in<u32> && op.imm == 0;
 }
 
-/// `option` is the rounding.
+/// `option` is the rounding mode.
 template <typename T, bool Signed>
 void run_to_fixed(Cpu& cpu, const Op& op) {
     Environment environment = environment_of(cpu);
@@ -136,7 +136,7 @@ OpHandler handler_by_precision(const Fields& fields) {
     return fields.flag('f') ? handler<Double> : handler<Single>;
 }
 
-/// Whichever of n, m and a the row has.
+/// Declares those of n, m and a that the row has.
 Operands sources_of(Decoder& decoder, const Fields& fields) {
     const auto source = [&](char letter) {
         return fields.has(letter) ? decoder.vector_source(fields[letter], 64) : slot::zero;
@@ -174,14 +174,14 @@ enum class Sign : u8 { kept, cleared, flipped };
 template <Sign Change>
 void move(Decoder& decoder, const Fields& fields) {
     Operands operands = registers_of(decoder, fields, Work::float_move);
-    operands.imm = real::format_with(operands.shift).sign(Change == Sign::flipped);
+    operands.imm = fp::format_with(operands.shift).sign(Change == Sign::flipped);
     operands.shift -= Change == Sign::cleared ? 1 : 0;
     decoder.block.emit<run_move>(operands);
 }
 
 void move_immediate(Decoder& decoder, const Fields& fields) {
     Operands operands = registers_of(decoder, fields, Work::float_move);
-    operands.imm = expand_immediate(real::format_with(operands.shift), fields['i']);
+    operands.imm = expand_immediate(fp::format_with(operands.shift), fields['i']);
     decoder.block.emit<run_move>(operands);
 }
 
@@ -254,8 +254,8 @@ void from_integer(Decoder& decoder, const Fields& fields) {
 template <unsigned Bits, unsigned Half = 0>
 void move_to_general(Decoder& decoder, const Fields& fields) {
     decoder.instruction().work = Work::float_to_integer;
-    decoder.emit_copy(decoder.destination(fields['d']), decoder.reads(vector_slot(fields['n']) + Half),
-                      low_mask(Bits));
+    decoder.emit_masked_copy(decoder.destination(fields['d']), decoder.reads(vector_slot(fields['n']) + Half),
+                             low_mask(Bits));
 }
 
 template <u8 Bits>
@@ -279,11 +279,11 @@ constexpr Row rows[] = {
     {"fdiv",                  "000 11110 0f 1 mmmmm 0001 10 nnnnn ddddd",   arithmetic<ieee::divide, ieee::divide, single_divide>},
     {"fadd",                  "000 11110 0f 1 mmmmm 0010 10 nnnnn ddddd",   arithmetic<ieee::add, ieee::add, float_add>},
     {"fsub",                  "000 11110 0f 1 mmmmm 0011 10 nnnnn ddddd",   arithmetic<ieee::subtract, ieee::subtract, float_add>},
-    {"fmax",                  "000 11110 0f 1 mmmmm 0100 10 nnnnn ddddd",   lane<real::maximum>},
-    {"fmin",                  "000 11110 0f 1 mmmmm 0101 10 nnnnn ddddd",   lane<real::minimum>},
-    {"fmaxnm",                "000 11110 0f 1 mmmmm 0110 10 nnnnn ddddd",   lane<real::maximum_number>},
-    {"fminnm",                "000 11110 0f 1 mmmmm 0111 10 nnnnn ddddd",   lane<real::minimum_number>},
-    {"fnmul",                 "000 11110 0f 1 mmmmm 1000 10 nnnnn ddddd",   lane<real::negated_multiply, float_multiply>},
+    {"fmax",                  "000 11110 0f 1 mmmmm 0100 10 nnnnn ddddd",   lane<fp::maximum>},
+    {"fmin",                  "000 11110 0f 1 mmmmm 0101 10 nnnnn ddddd",   lane<fp::minimum>},
+    {"fmaxnm",                "000 11110 0f 1 mmmmm 0110 10 nnnnn ddddd",   lane<fp::maximum_number>},
+    {"fminnm",                "000 11110 0f 1 mmmmm 0111 10 nnnnn ddddd",   lane<fp::minimum_number>},
+    {"fnmul",                 "000 11110 0f 1 mmmmm 1000 10 nnnnn ddddd",   lane<fp::negated_multiply, float_multiply>},
     {"fmadd",                 "000 11111 0f 0 mmmmm 0 aaaaa nnnnn ddddd",   fused<false, false>},
     {"fmsub",                 "000 11111 0f 0 mmmmm 1 aaaaa nnnnn ddddd",   fused<false, true>},
     {"fnmadd",                "000 11111 0f 1 mmmmm 0 aaaaa nnnnn ddddd",   fused<true, true>},
@@ -291,15 +291,15 @@ constexpr Row rows[] = {
     {"fmov",                  "000 11110 0f 1 000000 10000 nnnnn ddddd",    move<Sign::kept>},
     {"fabs",                  "000 11110 0f 1 000001 10000 nnnnn ddddd",    move<Sign::cleared>},
     {"fneg",                  "000 11110 0f 1 000010 10000 nnnnn ddddd",    move<Sign::flipped>},
-    {"fsqrt",                 "000 11110 0f 1 000011 10000 nnnnn ddddd",    lane<real::square_root, single_divide>},
+    {"fsqrt",                 "000 11110 0f 1 000011 10000 nnnnn ddddd",    lane<fp::square_root, single_divide>},
     {"fcvt",                  "000 11110 pp 1 0001qq 10000 nnnnn ddddd",    change_precision},
-    {"frintn",                "000 11110 0f 1 001000 10000 nnnnn ddddd",    lane<real::round<nearest_even>>},
-    {"frintp",                "000 11110 0f 1 001001 10000 nnnnn ddddd",    lane<real::round<up>>},
-    {"frintm",                "000 11110 0f 1 001010 10000 nnnnn ddddd",    lane<real::round<down>>},
-    {"frintz",                "000 11110 0f 1 001011 10000 nnnnn ddddd",    lane<real::round<toward_zero>>},
-    {"frinta",                "000 11110 0f 1 001100 10000 nnnnn ddddd",    lane<real::round<nearest_away>>},
-    {"frintx",                "000 11110 0f 1 001110 10000 nnnnn ddddd",    lane<real::round_exactly>},
-    {"frinti",                "000 11110 0f 1 001111 10000 nnnnn ddddd",    lane<real::round_as_configured>},
+    {"frintn",                "000 11110 0f 1 001000 10000 nnnnn ddddd",    lane<fp::round<nearest_even>>},
+    {"frintp",                "000 11110 0f 1 001001 10000 nnnnn ddddd",    lane<fp::round<up>>},
+    {"frintm",                "000 11110 0f 1 001010 10000 nnnnn ddddd",    lane<fp::round<down>>},
+    {"frintz",                "000 11110 0f 1 001011 10000 nnnnn ddddd",    lane<fp::round<toward_zero>>},
+    {"frinta",                "000 11110 0f 1 001100 10000 nnnnn ddddd",    lane<fp::round<nearest_away>>},
+    {"frintx",                "000 11110 0f 1 001110 10000 nnnnn ddddd",    lane<fp::round_exactly>},
+    {"frinti",                "000 11110 0f 1 001111 10000 nnnnn ddddd",    lane<fp::round_as_configured>},
     {"fcmp",                  "000 11110 0f 1 mmmmm 001000 nnnnn E 0000",   compare},
     {"fcmp (zero)",           "000 11110 0f 1 ----- 001000 nnnnn E 1000",   compare},
     {"fccmp",                 "000 11110 0f 1 mmmmm cccc 01 nnnnn E iiii",  compare},

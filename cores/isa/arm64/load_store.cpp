@@ -1,6 +1,5 @@
-// Loads and stores of one or two integer or vector registers.
+// This file implements loads and stores of one or two integer or vector registers.
 
-#include "cores/isa/arm64/privileged/fields.hpp"
 #include "cores/isa/arm64/tables.hpp"
 
 namespace pmusim::arm64 {
@@ -17,7 +16,8 @@ enum class Addressing : u8 {
     signed_word_indexed
 };
 
-// A mover makes the access. The register is d, and the second of a pair is a.
+// The functions that follow move the data of an access. The register is d, and the second register of a pair
+// is a.
 
 /// `Extended` is the type of the register.
 template <typename Element, typename Extended>
@@ -92,7 +92,7 @@ void store_vector_pair(Cpu& cpu, const Op& op, u64 address) {
 }
 
 template <Addressing Mode>
-u64 moved_base(const Cpu& cpu, const Op& op) {
+u64 offset_address(const Cpu& cpu, const Op& op) {
     switch (Mode) {
     case Addressing::indexed:
         return cpu[op.n] + (cpu[op.m] << op.shift);
@@ -107,43 +107,43 @@ u64 moved_base(const Cpu& cpu, const Op& op) {
 
 template <Addressing Mode>
 u64 address_of(const Cpu& cpu, const Op& op) {
-    return untagged(Mode == Addressing::post_index ? cpu[op.n] : moved_base<Mode>(cpu, op));
+    return untagged(Mode == Addressing::post_index ? cpu[op.n] : offset_address<Mode>(cpu, op));
 }
 
 template <Addressing Mode, Access Direction, typename Element, unsigned Count>
-bool is_quiet(const Cpu& cpu, const Op& op) {
+bool hits_fast_path(const Cpu& cpu, const Op& op) {
     return cpu.memory.is_quiet<Direction>(address_of<Mode>(cpu, op), Count * sizeof(Element),
                                           sizeof(Element));
 }
 
-template <auto Mover, Addressing Mode>
+template <auto MoveData, Addressing Mode>
 void run_transfer(Cpu& cpu, const Op& op) {
-    const u64 moved = moved_base<Mode>(cpu, op);
-    Mover(cpu, op, address_of<Mode>(cpu, op));
+    const u64 moved = offset_address<Mode>(cpu, op);
+    MoveData(cpu, op, address_of<Mode>(cpu, op));
     if constexpr (Mode == Addressing::pre_index || Mode == Addressing::post_index) {
         cpu[op.n] = moved;
     }
 }
 
-/// `Mover` makes an access of `Count` elements.
-template <auto Mover, Access Direction, typename Element, unsigned Count = 1>
+/// `MoveData` makes an access of `Count` elements.
+template <auto MoveData, Access Direction, typename Element, unsigned Count = 1>
 OpHandler handler_of(Addressing mode) {
-    constexpr unsigned modes = static_cast<unsigned>(Addressing::signed_word_indexed) + 1;
-    return handler_by_index<modes>(static_cast<unsigned>(mode), [](auto index) {
-        constexpr auto fixed = static_cast<Addressing>(index());
-        return BlockBuilder::handler<run_transfer<Mover, fixed>,
-                                     is_quiet<fixed, Direction, Element, Count>>();
+    return specialised_handler<Addressing::signed_word_indexed>(mode, [](auto constant) {
+        constexpr Addressing fixed = constant();
+        return BlockBuilder::handler<run_transfer<MoveData, fixed>,
+                                     hits_fast_path<fixed, Direction, Element, Count>>();
     });
 }
 
-/// What is moved, whatever the address.
-struct Cargo {
+/// This describes the data that an instruction moves, whatever its addressing mode.
+struct TransferKind {
     Kind kind = Kind::none;
-    /// Of one register.
+    /// This is the size of one register's data.
     u8 bytes = 0;
-    /// Null for a reserved encoding or a prefetch.
+    /// This is null for a reserved encoding or a prefetch.
     OpHandler (*handler_for)(Addressing) = nullptr;
-    /// How fast-forward sees an integer element, if it can.
+    /// This describes an integer element to fast-forward. It is empty for data that fast-forward cannot
+    /// follow.
     std::optional<affine::Format> element;
 };
 
@@ -156,27 +156,30 @@ constexpr std::optional<affine::Format> format_of() {
 }
 
 template <typename T, typename Extended = u64>
-constexpr Cargo ldr{Kind::load, sizeof(T), handler_of<load_integer<T, Extended>, Access::read, T>,
-                    format_of<T, Extended>()};
+constexpr TransferKind ldr{Kind::load, sizeof(T), handler_of<load_integer<T, Extended>, Access::read, T>,
+                           format_of<T, Extended>()};
 template <typename T>
-constexpr Cargo str{Kind::store, sizeof(T), handler_of<store_low_bits<T>, Access::write, T>, format_of<T>()};
+constexpr TransferKind str{Kind::store, sizeof(T), handler_of<store_low_bits<T>, Access::write, T>,
+                           format_of<T>()};
 template <typename T>
-constexpr Cargo ldp{Kind::load, sizeof(T), handler_of<load_pair<T>, Access::read, T, 2>, format_of<T>()};
+constexpr TransferKind ldp{Kind::load, sizeof(T), handler_of<load_pair<T>, Access::read, T, 2>,
+                           format_of<T>()};
 template <typename T>
-constexpr Cargo stp{Kind::store, sizeof(T), handler_of<store_pair<T>, Access::write, T, 2>, format_of<T>()};
+constexpr TransferKind stp{Kind::store, sizeof(T), handler_of<store_pair<T>, Access::write, T, 2>,
+                           format_of<T>()};
 template <typename T>
-constexpr Cargo ldr_scalar{Kind::load, sizeof(T), handler_of<load_scalar<T>, Access::read, T>};
+constexpr TransferKind ldr_scalar{Kind::load, sizeof(T), handler_of<load_scalar<T>, Access::read, T>};
 template <typename T>
-constexpr Cargo ldp_scalar{Kind::load, sizeof(T), handler_of<load_scalar_pair<T>, Access::read, T, 2>};
-constexpr Cargo ldr_q{Kind::load, 16, handler_of<load_vector, Access::read, u64, 2>};
-constexpr Cargo str_q{Kind::store, 16, handler_of<store_vector, Access::write, u64, 2>};
-constexpr Cargo ldp_q{Kind::load, 16, handler_of<load_vector_pair, Access::read, u64, 4>};
-constexpr Cargo stp_q{Kind::store, 16, handler_of<store_vector_pair, Access::write, u64, 4>};
-constexpr Cargo reserved{};
+constexpr TransferKind ldp_scalar{Kind::load, sizeof(T), handler_of<load_scalar_pair<T>, Access::read, T, 2>};
+constexpr TransferKind ldr_q{Kind::load, 16, handler_of<load_vector, Access::read, u64, 2>};
+constexpr TransferKind str_q{Kind::store, 16, handler_of<store_vector, Access::write, u64, 2>};
+constexpr TransferKind ldp_q{Kind::load, 16, handler_of<load_vector_pair, Access::read, u64, 4>};
+constexpr TransferKind stp_q{Kind::store, 16, handler_of<store_vector_pair, Access::write, u64, 4>};
+constexpr TransferKind reserved{};
 
 // clang-format off
-/// By V, size and opc.
-constexpr Cargo single_cargo[2][4][4] = {
+/// The indices are V, size and opc.
+constexpr TransferKind single_transfers[2][4][4] = {
     {{str<u8>,  ldr<u8>,         ldr<i8>,  ldr<i8, u32>},
      {str<u16>, ldr<u16>,        ldr<i16>, ldr<i16, u32>},
      {str<u32>, ldr<u32>,        ldr<i32>, reserved},
@@ -186,68 +189,70 @@ constexpr Cargo single_cargo[2][4][4] = {
      {str<u32>, ldr_scalar<u32>, reserved, reserved},
      {str<u64>, ldr_scalar<u64>, reserved, reserved}},
 };
-/// By V and opc.
-constexpr Cargo literal_cargo[2][4] = {
+/// The indices are V and opc.
+constexpr TransferKind literal_transfers[2][4] = {
     {ldr<u32>,        ldr<u64>,        ldr<i32>, reserved},
     {ldr_scalar<u32>, ldr_scalar<u64>, ldr_q,    reserved},
 };
-/// By V, L and opc.
-constexpr Cargo pair_cargo[2][2][4] = {
+/// The indices are V, L and opc.
+constexpr TransferKind pair_transfers[2][2][4] = {
     {{stp<u32>, reserved, stp<u64>, reserved}, {ldp<u32>,        ldp<i32>,        ldp<u64>, reserved}},
     {{stp<u32>, stp<u64>, stp_q,    reserved}, {ldp_scalar<u32>, ldp_scalar<u64>, ldp_q,    reserved}},
 };
 // clang-format on
 
-Cargo checked(const Cargo& cargo) {
-    refuse_if(cargo.handler_for == nullptr);
-    return cargo;
+TransferKind checked(const TransferKind& transfer) {
+    refuse_if(transfer.handler_for == nullptr);
+    return transfer;
 }
 
-Cargo single_cargo_of(const Fields& fields) {
-    return checked(single_cargo[fields['V']][fields['z']][fields['o']]);
+TransferKind single_transfer_of(const Fields& fields) {
+    return checked(single_transfers[fields['V']][fields['z']][fields['o']]);
 }
 
-Slot data_register(Decoder& decoder, const Fields& fields, const Cargo& cargo, char letter) {
+Slot data_register(Decoder& decoder, const Fields& fields, const TransferKind& transfer, char letter) {
     const unsigned number = fields[letter];
     if (fields.flag('V')) {
-        return cargo.kind == Kind::load ? decoder.vector_destination(number)
-                                        : decoder.vector_source(number, 8 * cargo.bytes);
+        return transfer.kind == Kind::load ? decoder.vector_destination(number)
+                                           : decoder.vector_source(number, 8 * transfer.bytes);
     }
-    return cargo.kind == Kind::load ? decoder.destination(number) : decoder.source(number);
+    return transfer.kind == Kind::load ? decoder.destination(number) : decoder.source(number);
 }
 
-/// `operands` holds the address, and no other source has been noted yet. A pair's second register is u.
-void emit(Decoder& decoder, const Fields& fields, const Cargo& cargo, Addressing mode, Operands operands) {
+/// `operands` holds the address, and no other source may have been declared yet. A pair's second register is
+/// u.
+void emit(Decoder& decoder, const Fields& fields, const TransferKind& transfer, Addressing mode,
+          Operands operands) {
     const bool is_pair = fields.has('u');
     Instruction& instruction = decoder.instruction();
-    decoder.accesses(cargo.kind, is_pair ? 2 * cargo.bytes : cargo.bytes,
-                     is_pair || cargo.bytes > sizeof(u64));
-    operands.d = data_register(decoder, fields, cargo, 't');
+    decoder.accesses(transfer.kind, is_pair ? 2 * transfer.bytes : transfer.bytes,
+                     is_pair || transfer.bytes > sizeof(u64));
+    operands.d = data_register(decoder, fields, transfer, 't');
     std::vector<Slot> registers = {operands.d};
     if (is_pair) {
-        refuse_if(cargo.kind == Kind::load && fields['t'] == fields['u']);
-        operands.a = registers.emplace_back(data_register(decoder, fields, cargo, 'u'));
+        refuse_if(transfer.kind == Kind::load && fields['t'] == fields['u']);
+        operands.a = registers.emplace_back(data_register(decoder, fields, transfer, 'u'));
     }
     const auto moves = [&](Slot member) { return registers.front() == member || registers.back() == member; };
     if (mode == Addressing::pre_index || mode == Addressing::post_index) {
         refuse_if(moves(operands.n));
         instruction.memory.written_back.add(decoder.writes(operands.n));
     }
-    if (cargo.element && !moves(scratch::discard)) {
-        instruction.affine = affine::Transfer{registers, *cargo.element};
+    if (transfer.element && !moves(scratch::discard)) {
+        instruction.affine = affine::Transfer{registers, *transfer.element};
     }
-    decoder.block.append(cargo.handler_for(mode), operands);
+    decoder.block.append(transfer.handler_for(mode), operands);
 }
 
 void unsigned_offset(Decoder& decoder, const Fields& fields) {
-    const Cargo cargo = single_cargo_of(fields);
-    emit(decoder, fields, cargo, Addressing::offset,
-         {.n = decoder.reads(fields['n']), .imm = u64{fields['i']} * cargo.bytes});
+    const TransferKind transfer = single_transfer_of(fields);
+    emit(decoder, fields, transfer, Addressing::offset,
+         {.n = decoder.reads(fields['n']), .imm = u64{fields['i']} * transfer.bytes});
 }
 
 template <Addressing Mode>
 void unscaled(Decoder& decoder, const Fields& fields) {
-    emit(decoder, fields, single_cargo_of(fields), Mode,
+    emit(decoder, fields, single_transfer_of(fields), Mode,
          {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i'))});
 }
 
@@ -258,12 +263,12 @@ void run_require_unprivileged(Cpu& cpu, const Op& op) {
 }
 
 void unprivileged(Decoder& decoder, const Fields& fields) {
-    const Cargo cargo = single_cargo_of(fields);
+    const TransferKind transfer = single_transfer_of(fields);
     if ((decoder.instruction().location.mode & mode::el1) != 0) {
-        decoder.block.append(cargo.kind == Kind::load ? handler<run_require_unprivileged<Access::read>>
-                                                      : handler<run_require_unprivileged<Access::write>>,
+        decoder.block.append(transfer.kind == Kind::load ? handler<run_require_unprivileged<Access::read>>
+                                                         : handler<run_require_unprivileged<Access::write>>,
                              {.n = decoder.reads(fields['n']),
-                              .option = cargo.bytes,
+                              .option = transfer.bytes,
                               .imm = static_cast<u64>(fields.signed_field('i'))});
     }
     unscaled<Addressing::offset>(decoder, fields);
@@ -283,8 +288,8 @@ Addressing indexing_of(const Fields& fields) {
 }
 
 void register_offset(Decoder& decoder, const Fields& fields) {
-    const Cargo cargo = single_cargo_of(fields);
-    emit(decoder, fields, cargo, indexing_of(fields), indexed_address(decoder, fields, cargo.bytes));
+    const TransferKind transfer = single_transfer_of(fields);
+    emit(decoder, fields, transfer, indexing_of(fields), indexed_address(decoder, fields, transfer.bytes));
 }
 
 void preload_line(Cpu& cpu, const Op& op, u64 address) {
@@ -315,15 +320,16 @@ void prefetch_register_offset(Decoder& decoder, const Fields& fields) {
 }
 
 void literal(Decoder& decoder, const Fields& fields) {
-    emit(decoder, fields, checked(literal_cargo[fields['V']][fields['o']]), Addressing::offset,
+    emit(decoder, fields, checked(literal_transfers[fields['V']][fields['o']]), Addressing::offset,
          {.n = slot::zero, .imm = decoder.pc() + 4 * fields.signed_field('i')});
 }
 
 template <Addressing Mode>
 void pair(Decoder& decoder, const Fields& fields) {
-    const Cargo cargo = checked(pair_cargo[fields['V']][fields['L']][fields['o']]);
-    emit(decoder, fields, cargo, Mode,
-         {.n = decoder.reads(fields['n']), .imm = static_cast<u64>(fields.signed_field('i') * cargo.bytes)});
+    const TransferKind transfer = checked(pair_transfers[fields['V']][fields['L']][fields['o']]);
+    emit(decoder, fields, transfer, Mode,
+         {.n = decoder.reads(fields['n']),
+          .imm = static_cast<u64>(fields.signed_field('i') * transfer.bytes)});
 }
 
 using enum Addressing;

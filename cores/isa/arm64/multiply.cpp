@@ -1,4 +1,4 @@
-// Multiplication and division.
+// This file implements multiplication and division.
 
 #include "cores/isa/arm64/tables.hpp"
 

@@ -4,13 +4,13 @@
 
 namespace pmusim::arm64 {
 
-/// In the order of their encodings.
+/// The types are in the order of their encodings.
 enum class Shift : u8 { lsl, lsr, asr, ror };
 
-/// Shifts n by the sum of m and `shift`, modulo the width that the X field gives.
+/// Returns the op that shifts n by the sum of m and `shift`, modulo the width that the X field gives.
 OpHandler shift_handler(const Fields& fields, Shift type);
 
-/// Whether fast-forward can follow a value that is cut to this width.
+/// Returns whether fast-forward can follow a value that is truncated to this width.
 constexpr bool is_whole_element(unsigned width) {
     return width >= 8 && std::has_single_bit(width);
 }

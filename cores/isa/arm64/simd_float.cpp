@@ -1,4 +1,4 @@
-// Advanced SIMD's floating-point arithmetic.
+// This file implements Advanced SIMD's floating-point arithmetic.
 
 #include "cores/isa/arm64/float_lanes.hpp"
 #include "cores/isa/arm64/simd_forms.hpp"
@@ -7,7 +7,7 @@
 namespace pmusim::arm64 {
 namespace {
 
-using namespace real;
+using namespace fp;
 using namespace sizes;
 using simd::Finish;
 using simd::LaneFunction;
@@ -81,11 +81,11 @@ constexpr Row rows[] = {
     {"fcvtxn",       "0Q1 S1110 01 10000 10110 10 nnnnn ddddd", plain<to_odd_single, narrowing, s>},
     {"fcvtl (half)", "0Q0 01110 00 10000 10111 10 nnnnn ddddd", half_conversion<from_half, from_alternative_half, lengthening>},
     {"fcvtl",        "0Q0 01110 01 10000 10111 10 nnnnn ddddd", plain<to_double, lengthening, s>},
-    {"frintn",       "0Q0 01110 0f 10000 11000 10 nnnnn ddddd", plain<real::round<nearest_even>>},
-    {"frintp",       "0Q0 01110 1f 10000 11000 10 nnnnn ddddd", plain<real::round<up>>},
-    {"frinta",       "0Q1 01110 0f 10000 11000 10 nnnnn ddddd", plain<real::round<nearest_away>>},
-    {"frintm",       "0Q0 01110 0f 10000 11001 10 nnnnn ddddd", plain<real::round<down>>},
-    {"frintz",       "0Q0 01110 1f 10000 11001 10 nnnnn ddddd", plain<real::round<toward_zero>>},
+    {"frintn",       "0Q0 01110 0f 10000 11000 10 nnnnn ddddd", plain<fp::round<nearest_even>>},
+    {"frintp",       "0Q0 01110 1f 10000 11000 10 nnnnn ddddd", plain<fp::round<up>>},
+    {"frinta",       "0Q1 01110 0f 10000 11000 10 nnnnn ddddd", plain<fp::round<nearest_away>>},
+    {"frintm",       "0Q0 01110 0f 10000 11001 10 nnnnn ddddd", plain<fp::round<down>>},
+    {"frintz",       "0Q0 01110 1f 10000 11001 10 nnnnn ddddd", plain<fp::round<toward_zero>>},
     {"frintx",       "0Q1 01110 0f 10000 11001 10 nnnnn ddddd", plain<round_exactly>},
     {"frinti",       "0Q1 01110 1f 10000 11001 10 nnnnn ddddd", plain<round_as_configured>},
     {"fcvtns",       "0QU S1110 0f 10000 11010 10 nnnnn ddddd", plain<to_fixed<nearest_even>>},

@@ -5,14 +5,15 @@ namespace {
 
 using simd::Shape;
 
-/// What an op does with its shape, which is its immediate.
-enum class Delivery : u8 { whole, high_half, reduced };
+/// A placement is the op's `option`, and says how the results get into the destination. The op's `imm` is its
+/// Shape.
+enum class Placement : u8 { whole, high_half, reduced };
 
 simd::Vector read_vector(const Cpu& cpu, Slot vector, unsigned bits) {
     return {cpu[vector], bits > 64 ? cpu[vector + 1] : 0};
 }
 
-/// Joins neighbours, then neighbouring results: in floating point the order matters.
+/// Combines neighbouring elements, and then neighbouring results. The order matters in floating point.
 simd::Vector reduce(const Cpu& cpu, Slot vector, simd::LaneFunction function, Shape shape,
                     simd::Status& status) {
     constexpr unsigned most_elements = 16;
@@ -50,7 +51,7 @@ unsigned size_of(const Fields& fields, const LaneRule& rule) {
     return fields.has('z') ? fields['z'] : std::countr_zero(rule.vector_sizes);
 }
 
-/// How many narrow elements each operand has.
+/// Returns how many narrow elements each operand has.
 unsigned count_of(const Fields& fields, Form form, unsigned bits) {
     if (fields.flag('S')) {
         refuse_if(!fields.flag('Q'));
@@ -134,15 +135,15 @@ void describe(Decoder& decoder, const Fields& fields, const LaneRule& rule, Shap
 
 void apply_lanes(Cpu& cpu, const Op& op, simd::LaneFunction function) {
     const auto shape = std::bit_cast<Shape>(op.imm);
-    const auto delivery = static_cast<Delivery>(op.option);
+    const auto placement = static_cast<Placement>(op.option);
     simd::Status status{environment_of(cpu)};
     const simd::Vector result =
-        delivery == Delivery::reduced
+        placement == Placement::reduced
             ? reduce(cpu, op.n, function, shape, status)
             : simd::apply(function, shape, read_vector(cpu, op.d, shape.count * shape.d_bits),
                           read_vector(cpu, op.n, shape.count * shape.n_bits),
                           read_vector(cpu, op.m, shape.count * shape.m_bits), status);
-    if (delivery == Delivery::high_half) {
+    if (placement == Placement::high_half) {
         cpu[op.d] = result[0];
     } else {
         write_vector(cpu, op.d, result);
@@ -174,10 +175,10 @@ void decode_lanes(Decoder& decoder, const Fields& fields, OpHandler run, const L
     }
     if (uses_high_half && rule.form == Form::narrowing) {
         operands.d = decoder.writes(vector_slot(fields['d']) + 1);
-        operands.option = static_cast<u8>(Delivery::high_half);
+        operands.option = static_cast<u8>(Placement::high_half);
     } else {
         operands.d = decoder.vector_destination(fields['d']);
-        operands.option = static_cast<u8>(reduces(rule.form) ? Delivery::reduced : Delivery::whole);
+        operands.option = static_cast<u8>(reduces(rule.form) ? Placement::reduced : Placement::whole);
     }
     decoder.block.append(run, operands);
 }

@@ -2,14 +2,14 @@
 
 #include "cores/isa/arm64/vectors.hpp"
 
-/// The ways in which Advanced SIMD applies a lane function to registers.
+/// This header has the forms in which Advanced SIMD applies a lane function to registers.
 ///
 /// A row's letters say where its operands are. S chooses the scalar form and U unsigned elements. The size of
 /// the narrowest element is in z, or in f for floating point, or in a shift: l to the left or r to the right.
 /// The second operand is that shift, or register m, or its element H:L:M, or else zero.
 namespace pmusim::arm64 {
 
-/// A set of element sizes.
+/// This is a set of element sizes, with one bit for each.
 using Sizes = u8;
 
 namespace sizes {
@@ -30,17 +30,17 @@ enum class Form : u8 {
     same,
     /// For these three, Q chooses the half that holds the narrow elements.
     lengthening,
-    widening,  // only m is narrow
+    widening,  // Only m is narrow.
     narrowing,
     pairwise,
     /// Each element of n is a pair of narrow ones.
     joined_pairs,
-    /// These two reduce n to one element. The scalar form has two to begin with.
+    /// These two reduce n to one element. In the scalar form, n has two elements.
     across,
     across_lengthening,
 };
 
-/// What a lane function needs besides n and m.
+/// The traits say what a lane function needs besides n and m.
 struct Traits {
     bool floating = false;
     bool multiplies = false;
@@ -50,7 +50,7 @@ struct Traits {
 
 struct LaneRule {
     Form form = Form::same;
-    /// A row without a size field has just one of these.
+    /// A row without a size field has exactly one vector size.
     Sizes vector_sizes = sizes::none;
     Sizes scalar_sizes = sizes::none;
     simd::Finish finish = simd::Finish::wrap;

@@ -1,4 +1,4 @@
-// Advanced SIMD's integer arithmetic.
+// This file implements Advanced SIMD's integer arithmetic.
 
 #include <tuple>
 
@@ -66,14 +66,14 @@ void bitwise(Decoder& decoder, const Fields& fields) {
     emit_uniform(decoder, fields, handler<run_uniform<Function, u64>>);
 }
 
-/// A quicker plain<Function, same, bhsd, d>, for the common functions that ignore signs.
+/// This is a faster plain<Function, same, bhsd, d>, for the common functions that ignore signs.
 template <LaneFunction Function>
 void uniform(Decoder& decoder, const Fields& fields) {
     if (fields.flag('S') || !fields.flag('Q')) {
         plain<Function, same, bhsd, d>(decoder, fields);
         return;
     }
-    emit_uniform(decoder, fields, handler_by_index<size_count>(fields['z'], [](auto size) {
+    emit_uniform(decoder, fields, specialised_handler<size_count - 1>(fields['z'], [](auto size) {
                      return handler<run_uniform<Function, Unsigned<size()>>>;
                  }));
 }

@@ -1,4 +1,4 @@
-// Advanced SIMD's constants, copies, permutations and table look-ups.
+// This file implements Advanced SIMD's constants, copies, permutations and table look-ups.
 
 #include "cores/isa/arm64/tables.hpp"
 #include "cores/isa/arm64/vectors.hpp"
@@ -16,19 +16,20 @@ void run_duplicate(Cpu& cpu, const Op& op) {
     write_vector(cpu, op.d, {filled & low_mask(bits), bits > 64 ? filled : 0});
 }
 
-/// From element `imm` of slot n to element `a` of slot d.
+/// Copies element `imm` of slot n to element `a` of slot d.
 void run_insert(Cpu& cpu, const Op& op) {
     write_element(&cpu[op.d], op.a, op.shift, read_element(cpu, op.n, op.imm, op.shift));
 }
 
-/// From element `a` of slot n; `imm` masks the result.
+/// Copies element `a` of slot n to d. `imm` masks a sign-extended result.
 template <bool Signed>
 void run_move_to_general(Cpu& cpu, const Op& op) {
     const u64 element = read_element(cpu, op.n, op.a, op.shift);
     cpu[op.d] = Signed ? sign_extend(element, op.shift) & op.imm : element;
 }
 
-/// Where element `index` of a result comes from, counting through n and on through m.
+/// An origin returns the source of element `index` of a result. The sources are numbered through n and then
+/// through m.
 using Origin = unsigned (*)(unsigned index, unsigned count, unsigned parameter);
 
 unsigned unzipped(unsigned index, unsigned /*count*/, unsigned part) {
@@ -43,7 +44,7 @@ unsigned transposed(unsigned index, unsigned count, unsigned part) {
     return index % 2 * count + index / 2 * 2 + part;
 }
 
-unsigned slid(unsigned index, unsigned /*count*/, unsigned distance) {
+unsigned extracted(unsigned index, unsigned /*count*/, unsigned distance) {
     return index + distance;
 }
 
@@ -63,7 +64,7 @@ void run_permute(Cpu& cpu, const Op& op) {
     write_vector(cpu, op.d, result);
 }
 
-/// The table is `imm` registers from number `n` on.
+/// The table is the `imm` registers that start with register number `n`.
 template <bool KeepsOthers>
 void run_look_up(Cpu& cpu, const Op& op) {
     constexpr unsigned per_register = 16;
@@ -224,7 +225,7 @@ void permute(Decoder& decoder, const Fields& fields) {
 
 void extract(Decoder& decoder, const Fields& fields) {
     refuse_if(8 * fields['i'] >= vector_bits(fields));
-    emit_permute<slid>(decoder, fields, fields['i']);
+    emit_permute<extracted>(decoder, fields, fields['i']);
 }
 
 template <unsigned ContainerBits>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cores/instruction/registers.hpp"
+#include "cores/isa/arm/flags.hpp"
 
 /// Slots 0 to 30 are X0 to X30, and TPIDR_EL0 is slot::thread_pointer. All-zero slots are the reset state.
 namespace pmusim::arm64 {
@@ -9,20 +10,18 @@ inline constexpr Slot lr = 30;
 inline constexpr Slot sp = 31;
 inline constexpr unsigned vector_count = 32;
 
-/// The low half of Vn. Its high half is in the next slot.
+/// Returns the slot of the low half of Vn. The high half is in the next slot.
 constexpr Slot vector_slot(unsigned number) {
     return static_cast<Slot>(slot::first_vector + 2 * number);
 }
 
-namespace nzcv {
-
-inline constexpr Field n{31, 31};
-inline constexpr Field z{30, 30};
-inline constexpr Field c{29, 29};
-inline constexpr Field v{28, 28};
-inline constexpr Field all{31, 28};
-
-}  // namespace nzcv
+/// Location::mode holds the state that decides how an instruction decodes. It is 0 under the kernel model.
+/// Under `boot` it also holds the bits of `mode::el0_enables`.
+namespace mode {
+inline constexpr u32 el1 = bit(0);
+inline constexpr u32 uses_sp_el1 = bit(1);
+inline constexpr u32 has_float = bit(2);
+}  // namespace mode
 
 namespace fpcr {
 
@@ -46,25 +45,14 @@ inline constexpr Slot slot = slot::first_special + 1;
 inline constexpr Field aarch32_flags{31, 28};
 inline constexpr Field qc{27, 27};
 inline constexpr Field idc{7, 7};
-/// IXC, UFC, OFC, DZC and IOC.
+/// This field covers IXC, UFC, OFC, DZC and IOC.
 inline constexpr Field ieee_exceptions{4, 0};
 inline constexpr u64 writable = aarch32_flags.mask() | qc.mask() | idc.mask() | ieee_exceptions.mask();
 
 }  // namespace fpsr
 
-/// The flags in their places in PSTATE.
-inline u32 read_nzcv(const Registers& registers) {
-    const auto& slots = registers.slots;
-    return static_cast<u32>(nzcv::n.with(slots[slot::n]) | nzcv::z.with(slots[slot::z]) |
-                            nzcv::c.with(slots[slot::c]) | nzcv::v.with(slots[slot::v]));
-}
-
-inline void write_nzcv(Registers& registers, u32 value) {
-    registers.slots[slot::n] = nzcv::n.of(value);
-    registers.slots[slot::z] = nzcv::z.of(value);
-    registers.slots[slot::c] = nzcv::c.of(value);
-    registers.slots[slot::v] = nzcv::v.of(value);
-}
+using arm::read_nzcv;
+using arm::write_nzcv;
 
 inline u32 read_fpcr(const Registers& registers) {
     return static_cast<u32>(registers.slots[fpcr::slot]);

@@ -1,4 +1,4 @@
-// Advanced SIMD's loads and stores of structures.
+// This file implements Advanced SIMD's loads and stores of structures.
 
 #include <cstring>
 
@@ -13,19 +13,19 @@ using Kind = MemoryUse::Kind;
 constexpr unsigned vector_bytes = 16;
 constexpr unsigned most_registers = 4;
 
-/// Which elements of which registers are moved. It fits an op's immediate.
+/// A layout says which elements of which registers are moved. It fits in an op's `imm`.
 struct Layout {
     u8 first_register = 0;
     u8 registers = 0;
     u8 element_bytes = 0;
     u8 first_element = 0;
-    /// In each register.
+    /// This is the number of elements moved in each register.
     u8 elements = 0;
     /// Memory holds one element of each register in turn, instead of one register after another.
     bool interleaved = false;
-    /// What a load does not fill of its registers is cleared.
+    /// A load clears the parts of its registers that it does not fill.
     bool clears = false;
-    /// What is added to the base, besides register m.
+    /// This is added to the base on write-back, as is register m.
     u8 increment = 0;
 
     unsigned bytes() const { return registers * elements * element_bytes; }
@@ -34,16 +34,17 @@ struct Layout {
 
 using Buffer = std::array<std::byte, most_registers * vector_bytes>;
 
-/// Calls `copy` with each stretch's place in a register, its place in `buffer` and its size.
+/// Calls `copy` for each contiguous chunk, with its address in a register, its address in `buffer` and its
+/// size.
 template <typename Copy>
-void for_each_stretch(Cpu& cpu, Layout layout, Buffer& buffer, Copy copy) {
-    const unsigned stretches = layout.interleaved ? layout.elements : 1;
-    const unsigned size = layout.element_bytes * layout.elements / stretches;
+void for_each_chunk(Cpu& cpu, Layout layout, Buffer& buffer, Copy copy) {
+    const unsigned chunks = layout.interleaved ? layout.elements : 1;
+    const unsigned size = layout.element_bytes * layout.elements / chunks;
     std::byte* in_memory = buffer.data();
-    for (unsigned stretch = 0; stretch < stretches; ++stretch) {
+    for (unsigned chunk = 0; chunk < chunks; ++chunk) {
         for (unsigned member = 0; member < layout.registers; ++member) {
             auto* vector = reinterpret_cast<std::byte*>(&cpu[vector_slot(layout.register_number(member))]);
-            copy(vector + (layout.first_element + stretch) * layout.element_bytes, in_memory, size);
+            copy(vector + (layout.first_element + chunk) * layout.element_bytes, in_memory, size);
             in_memory += size;
         }
     }
@@ -57,20 +58,20 @@ void run_load(Cpu& cpu, const Op& op) {
     for (unsigned member = 0; layout.clears && member < layout.registers; ++member) {
         write_vector(cpu, vector_slot(layout.register_number(member)), {});
     }
-    for_each_stretch(cpu, layout, buffer,
-                     [](std::byte* in_register, const std::byte* in_memory, unsigned size) {
-                         std::memcpy(in_register, in_memory, size);
-                     });
+    for_each_chunk(cpu, layout, buffer,
+                   [](std::byte* in_register, const std::byte* in_memory, unsigned size) {
+                       std::memcpy(in_register, in_memory, size);
+                   });
     cpu[op.d] = cpu[op.n] + cpu[op.m] + layout.increment;
 }
 
 void run_store(Cpu& cpu, const Op& op) {
     const auto layout = std::bit_cast<Layout>(op.imm);
     Buffer buffer;
-    for_each_stretch(cpu, layout, buffer,
-                     [](const std::byte* in_register, std::byte* in_memory, unsigned size) {
-                         std::memcpy(in_memory, in_register, size);
-                     });
+    for_each_chunk(cpu, layout, buffer,
+                   [](const std::byte* in_register, std::byte* in_memory, unsigned size) {
+                       std::memcpy(in_memory, in_register, size);
+                   });
     cpu.memory.store_bytes(op, untagged(cpu[op.n]), std::span(buffer).first(layout.bytes()),
                            layout.element_bytes);
     cpu[op.d] = cpu[op.n] + cpu[op.m] + layout.increment;

@@ -1,14 +1,17 @@
-// Exceptions, hints, barriers, cache maintenance and system registers.
+// This file implements user mode's exceptions, hints, barriers, cache maintenance and system registers.
 
+#include "cores/isa/arm64/system.hpp"
+
+#include "cores/isa/arm/register_access.hpp"
 #include "cores/isa/arm64/tables.hpp"
 
 namespace pmusim::arm64 {
 namespace {
 
-/// A Cortex-A53's: lines of 64 bytes, and an instruction cache that is virtually indexed.
+/// This is a Cortex-A53's CTR_EL0: its lines have 64 bytes, and its instruction cache is virtually indexed.
 constexpr u64 ctr = 0x84448004;
 constexpr unsigned zeroed_block_bytes = 64;
-/// The block's size in words, as a power of two.
+/// DCZID_EL0 holds log2 of the block's size in words.
 constexpr u64 dczid = std::countr_zero(zeroed_block_bytes / 4);
 
 void run_zero_block(Cpu& cpu, const Op& op) {
@@ -24,36 +27,11 @@ void run_write_flags(Cpu& cpu, const Op& op) {
     write_nzcv(cpu, cpu[op.n]);
 }
 
-void run_read_register(Cpu& cpu, const Op& op) {
-    const std::optional<u64> value =
-        cpu.system_registers.read_register(static_cast<SystemRegister>(op.imm), cpu.level);
-    if (!value) {
-        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
-    }
-    cpu[op.d] = *value;
-}
-
-void run_write_register(Cpu& cpu, const Op& op) {
-    if (!cpu.system_registers.write_register(static_cast<SystemRegister>(op.imm), cpu[op.n], cpu.level)) {
-        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
-    }
-}
-
-void supervisor_call(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.system_call();
-}
-
 void breakpoint(Decoder& decoder, const Fields& fields) {
     decoder.block.fault(TrapKind::breakpoint, fields['i']);
 }
 
-template <Event Counted>
-void barrier(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.instruction().work = Work::barrier;
-    decoder.instruction().event = Counted;
-}
-
-/// The caches hold no data, and a store to code is seen at once, so there is only the time to spend.
+/// The modelled caches hold no data, and a store to code is seen at once, so maintenance only takes time.
 void maintain_cache(Decoder& decoder, const Fields& fields) {
     decoder.source(fields['t']);
     decoder.instruction().work = Work::barrier;
@@ -80,7 +58,7 @@ void move_slot(Decoder& decoder, const Fields& fields) {
     if (fields.flag('L')) {
         decoder.emit_copy(decoder.destination(fields['t']), decoder.reads(Held));
     } else {
-        decoder.emit_copy(decoder.writes(Held), decoder.source(fields['t']), Writable);
+        decoder.emit_masked_copy(decoder.writes(Held), decoder.source(fields['t']), Writable);
     }
 }
 
@@ -90,22 +68,14 @@ void read_constant(Decoder& decoder, const Fields& fields) {
 }
 
 void move_other(Decoder& decoder, const Fields& fields) {
-    const auto id = static_cast<u64>(
+    decode_register_access(
+        decoder, fields,
         aarch64_register(2 + fields['o'], fields['p'], fields['N'], fields['M'], fields['q']));
-    Instruction& instruction = decoder.instruction();
-    instruction.work = Work::system;
-    instruction.synchronises = true;
-    instruction.stateful = true;
-    if (fields.flag('L')) {
-        decoder.block.emit<run_read_register>({.d = decoder.destination(fields['t']), .imm = id});
-    } else {
-        decoder.block.emit<run_write_register>({.n = decoder.source(fields['t']), .imm = id});
-    }
 }
 
 // clang-format off
 constexpr Row rows[] = {
-    {"svc",       "11010100 000 iiiiiiiiiiiiiiii 000 01",    supervisor_call},
+    {"svc",       "11010100 000 iiiiiiiiiiiiiiii 000 01",    system_call},
     {"brk",       "11010100 001 iiiiiiiiiiiiiiii 000 00",    breakpoint},
     {"hint",      "1101010100 0 00 011 0010 iiii iii 11111", no_operation},
     {"dsb",       "1101010100 0 00 011 0011 ---- 100 11111", barrier<Event::synchronisation_barriers>},
@@ -127,6 +97,18 @@ constexpr Row rows[] = {
 // clang-format on
 
 }  // namespace
+
+void decode_register_access(const Decoder& decoder, const Fields& fields, SystemRegister id, u64 syndrome) {
+    const u64 access =
+        arm::register_access::id.with(static_cast<u64>(id)) | arm::register_access::syndrome.with(syndrome);
+    decoder.synchronises();
+    if (fields.flag('L')) {
+        decoder.block.emit<arm::run_read_system_register<u64>>(
+            {.d = decoder.destination(fields['t']), .imm = access});
+    } else {
+        decoder.block.emit<arm::run_write_system_register>({.n = decoder.source(fields['t']), .imm = access});
+    }
+}
 
 std::span<const Row> system_encodings() {
     return rows;

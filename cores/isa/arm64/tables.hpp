@@ -2,8 +2,8 @@
 
 #include "cores/isa/arm64/decoder.hpp"
 
-/// Letters that mean the same in every table: d, n, m, a and t are registers, i is an immediate, c a
-/// condition, z a size, X chooses 64-bit integer registers and Q 128-bit vectors.
+/// Some letters mean the same in every table. The registers are d, n, m, a and t; i is an immediate, c a
+/// condition and z a size. X chooses 64-bit integer registers, and Q chooses 128-bit vectors.
 namespace pmusim::arm64 {
 
 std::span<const Row> arithmetic_encodings();

@@ -3,10 +3,10 @@
 #include "cores/isa/arm64/decoder.hpp"
 #include "cores/isa/simd/lanes.hpp"
 
-/// How ops reach vector registers and the floating-point environment.
+/// Ops use these functions to access vector registers and the floating-point environment.
 namespace pmusim::arm64 {
 
-/// Element `index` of the vector that starts at slot `vector`.
+/// Returns element `index` of the vector that starts at slot `vector`.
 inline u64 read_element(const Cpu& cpu, Slot vector, unsigned index, unsigned bits) {
     const unsigned position = index * bits;
     return (cpu[vector + position / 64] >> position % 64) & low_mask(bits);
@@ -23,7 +23,7 @@ inline void write_vector(Cpu& cpu, Slot vector, simd::Vector value) {
     cpu[vector + 1] = value[1];
 }
 
-/// The slot that holds an element, and the element's index within that slot.
+/// This gives the slot that holds an element, and the element's index within that slot.
 struct ElementPlace {
     Slot slot;
     u8 index;
@@ -51,7 +51,7 @@ inline void record_exceptions(Cpu& cpu, const ieee::Environment& environment) {
 
 /// Fills the first `count` elements of `destination` with one element, and clears the rest.
 void emit_duplicate(Decoder& decoder, Slot destination, ElementPlace source, unsigned bits, unsigned count);
-/// Gathers the even elements of n and m, or the odd ones. Each vector has `count`.
+/// Gathers the even elements of n and m into d, or the odd ones. Each vector has `count` elements.
 void emit_unzip(Decoder& decoder, Operands registers, unsigned bits, unsigned count, bool odd);
 
 }  // namespace pmusim::arm64

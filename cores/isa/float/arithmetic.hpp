@@ -7,8 +7,9 @@
 
 #include "cores/isa/float/software.hpp"
 
-/// The common operations on singles (u32) and doubles (u64). The host works out a result only where every
-/// IEEE 754 machine agrees on it: rounding to nearest, with no NaN, subnormal, overflow or underflow about.
+/// These are the fast forms of the common operations on singles (u32) and doubles (u64). They use the host's
+/// FPU only where every IEEE 754 machine gives the same result: when rounding to nearest, with no NaN,
+/// subnormal, overflow or underflow. Other cases go to software.hpp.
 namespace pmusim::ieee {
 namespace host {
 
@@ -25,21 +26,22 @@ bool may_try(T left, T right, const Environment& environment) {
            !format_of<T>.is_subnormal(right);
 }
 
-/// Finite, and too large to have been rounded up from a tiny value.
+/// Returns whether a value is finite, and too large to have been rounded up from a tiny value.
 template <Bits T>
-bool is_ordinary(T result) {
+bool is_safely_normal(T result) {
     const u64 magnitude = format_of<T>.magnitude(result);
     return magnitude > format_of<T>.smallest_normal() && magnitude < format_of<T>.infinity();
 }
 
-/// A normal number's significand without its trailing zeros.
+/// Returns a normal number's significand without its trailing zeros.
 template <Bits T>
 u64 odd_part(T value) {
     const u64 significand = format_of<T>.fraction(value) | format_of<T>.smallest_normal();
     return significand >> std::countr_zero(significand);
 }
 
-/// `product` is known to be close to left * right, so the exponents need no look.
+/// Raises inexact unless `product` is exactly left * right. It is known to be close, so the exponents need
+/// not be compared.
 template <Bits T>
 void note_inexact_product(T left, T right, T product, Environment& environment) {
     if ((environment.raised & exception::inexact) == 0 &&
@@ -48,7 +50,7 @@ void note_inexact_product(T left, T right, T product, Environment& environment) 
     }
 }
 
-/// False if the sum must be left to software.
+/// Returns false if the sum must be computed in software.
 template <Bits T>
 [[gnu::always_inline]] inline bool add(T left, T right, T& result, Environment& environment) {
     if (!may_try(left, right, environment)) {
@@ -56,10 +58,10 @@ template <Bits T>
     }
     const auto sum = number(left) + number(right);
     result = std::bit_cast<T>(sum);
-    if (!is_ordinary(result)) {
+    if (!is_safely_normal(result)) {
         return format_of<T>.is_zero(result);
     }
-    // Taking the larger operand from the sum is always exact.
+    // Subtracting the larger operand from the sum is always exact, so it shows whether the sum was rounded.
     if ((environment.raised & exception::inexact) == 0 &&
         (sum - number(left) != number(right) || sum - number(right) != number(left))) {
         environment.raised |= exception::inexact;
@@ -100,7 +102,7 @@ template <Bits T>
     constexpr Format format = format_of<T>;
     if (host::may_try(left, right, environment)) [[likely]] {
         const T result = std::bit_cast<T>(host::number(left) * host::number(right));
-        if (host::is_ordinary(result)) [[likely]] {
+        if (host::is_safely_normal(result)) [[likely]] {
             host::note_inexact_product(left, right, result, environment);
             return result;
         }
@@ -111,7 +113,8 @@ template <Bits T>
     return static_cast<T>(multiply(format, left, right, environment));
 }
 
-/// The host cannot say cheaply whether this is exact, so it is asked only once that no longer matters.
+/// The host cannot cheaply tell whether this result is exact, so it is used only once inexact has been
+/// raised.
 template <Bits T>
 [[gnu::always_inline]] inline T fused_multiply_add(T addend, T left, T right, Environment& environment) {
     constexpr Format format = format_of<T>;
@@ -119,19 +122,19 @@ template <Bits T>
         (environment.raised & exception::inexact) != 0) [[likely]] {
         const T result =
             std::bit_cast<T>(std::fma(host::number(left), host::number(right), host::number(addend)));
-        if (host::is_ordinary(result)) [[likely]] {
+        if (host::is_safely_normal(result)) [[likely]] {
             return result;
         }
     }
     return static_cast<T>(fused_multiply_add(format, addend, left, right, environment));
 }
 
-/// convert() between singles and doubles.
+/// This is the fast form of convert() between singles and doubles.
 template <Bits To, Bits From>
 To change_precision(From value, Environment& environment) {
-    if (environment.rounding == Rounding::nearest_even && host::is_ordinary(value)) [[likely]] {
+    if (environment.rounding == Rounding::nearest_even && host::is_safely_normal(value)) [[likely]] {
         const auto number = static_cast<decltype(host::number(To{}))>(host::number(value));
-        if (const To result = std::bit_cast<To>(number); host::is_ordinary(result)) [[likely]] {
+        if (const To result = std::bit_cast<To>(number); host::is_safely_normal(result)) [[likely]] {
             environment.raised |= number != host::number(value) ? exception::inexact : 0;
             return result;
         }
@@ -143,7 +146,7 @@ template <Bits T>
 T divide(T left, T right, Environment& environment) {
     if (host::may_try(left, right, environment) && !format_of<T>.is_zero(right)) [[likely]] {
         const T result = std::bit_cast<T>(host::number(left) / host::number(right));
-        if (host::is_ordinary(result)) [[likely]] {
+        if (host::is_safely_normal(result)) [[likely]] {
             host::note_inexact_product(result, right, left, environment);
             return result;
         }
@@ -153,7 +156,7 @@ T divide(T left, T right, Environment& environment) {
 
 template <Bits T>
 T square_root(T value, Environment& environment) {
-    if (environment.rounding == Rounding::nearest_even && host::is_ordinary(value) &&
+    if (environment.rounding == Rounding::nearest_even && host::is_safely_normal(value) &&
         !format_of<T>.is_negative(value)) [[likely]] {
         const T result = std::bit_cast<T>(std::sqrt(host::number(value)));
         host::note_inexact_product(result, result, value, environment);
@@ -174,7 +177,7 @@ Order compare(T left, T right, Comparison kind, Environment& environment) {
     return host::number(left) < host::number(right) ? Order::less : Order::greater;
 }
 
-/// to_fixed() for a 32-bit integer.
+/// This is the fast form of to_fixed() for a 32-bit integer.
 template <Bits T>
 u32 to_word(T value, bool is_signed, Rounding rounding, Environment& environment) {
     constexpr Format format = format_of<T>;
@@ -189,7 +192,7 @@ u32 to_word(T value, bool is_signed, Rounding rounding, Environment& environment
     return static_cast<u32>(to_fixed({.is_signed = is_signed}, format, value, rounding, environment));
 }
 
-/// from_fixed() for a 32-bit integer.
+/// This is the fast form of from_fixed() for a 32-bit integer.
 template <Bits T>
 T from_word(u32 word, bool is_signed, Environment& environment) {
     const i64 whole = is_signed ? sign_extend(word, 32) : word;

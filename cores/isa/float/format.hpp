@@ -4,13 +4,13 @@
 
 namespace pmusim::ieee {
 
-/// A binary floating-point format. Values are passed as their bits, with zeros above.
+/// This describes a binary floating-point format. Values are passed as their bits, with zeros above.
 struct Format {
     u8 exponent_bits;
     u8 fraction_bits;
-    /// ARM's alternative half precision spends the highest exponent on numbers instead.
+    /// ARM's alternative half precision uses the highest exponent for ordinary numbers instead.
     bool has_infinity_and_nan = true;
-    /// Whether flush-to-zero applies to it.
+    /// This is false for the formats that flush-to-zero does not affect.
     bool flushable = true;
 
     constexpr u64 sign_bit() const { return bit(exponent_bits + fraction_bits); }
@@ -45,21 +45,22 @@ inline constexpr Format alternative_half{
 inline constexpr Format binary32{.exponent_bits = 8, .fraction_bits = 23};
 inline constexpr Format binary64{.exponent_bits = 11, .fraction_bits = 52};
 
-/// The bits of a single or a double.
+/// These types hold the bits of a single or a double.
 template <typename T>
 concept Bits = std::same_as<T, u32> || std::same_as<T, u64>;
 
 template <Bits T>
 inline constexpr Format format_of = std::same_as<T, u32> ? binary32 : binary64;
 
-/// ARM's eight-bit constant: a sign, an exponent from -3 to 4, and four bits of fraction.
+/// Models ARM's `VFPExpandImm`. The immediate holds a sign, an exponent from -3 to 4, and four bits of
+/// fraction.
 constexpr u64 expand_immediate(Format format, u8 immediate) {
     const int exponent = static_cast<int>(sign_extend(bits(immediate, 6, 4), 3)) + 1;
     return format.sign(test_bit(immediate, 7)) | format.power_of_two(exponent) |
            u64{bits(immediate, 3, 0)} << (format.fraction_bits - 4);
 }
 
-/// An integer or fixed-point format.
+/// This describes an integer or fixed-point format.
 struct FixedFormat {
     u8 bits = 32;
     bool is_signed = true;

@@ -5,8 +5,8 @@
 namespace pmusim::ieee {
 namespace {
 
-/// Whether a directed rounding increases the magnitude.
-bool points_outwards(Rounding rounding, bool negative) {
+/// Returns whether a directed rounding increases the magnitude.
+bool rounds_away_from_zero(Rounding rounding, bool negative) {
     return rounding == (negative ? Rounding::down : Rounding::up);
 }
 
@@ -18,25 +18,26 @@ u64 overflowed_magnitude(Format format, bool negative, Environment& environment)
     environment.raised |= exception::overflow | exception::inexact;
     const Rounding rounding = environment.rounding;
     const bool nearest = rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
-    return nearest || points_outwards(rounding, negative) ? format.infinity() : format.largest();
+    return nearest || rounds_away_from_zero(rounding, negative) ? format.infinity() : format.largest();
 }
 
-/// Whether rounding to the format's precision, with no limit on the exponent, gives the next power of two.
-bool carries(Format format, const Real& number, Rounding rounding) {
+/// Returns whether rounding to the format's precision, with no limit on the exponent, gives the next power of
+/// two.
+bool carries(Format format, const Unpacked& number, Rounding rounding) {
     const int unit = number.exponent + number.top_bit() - format.fraction_bits;
     return round_to_multiple(number, unit, rounding).count == 2 * u128{format.smallest_normal()};
 }
 
 }  // namespace
 
-Real unpack(Format format, u64 value) {
+Unpacked unpack(Format format, u64 value) {
     const int biased = static_cast<int>(format.biased_exponent(value));
     const u64 hidden_bit = biased != 0 ? format.smallest_normal() : 0;
     return {format.is_negative(value), std::max(biased, 1) - format.bias() - format.fraction_bits,
             hidden_bit | format.fraction(value)};
 }
 
-Multiple round_to_multiple(const Real& number, int unit, Rounding rounding) {
+Rounded round_to_multiple(const Unpacked& number, int unit, Rounding rounding) {
     const int shift = unit - number.exponent;
     if (shift <= 0) {
         return {number.significand << -shift, false};
@@ -46,7 +47,7 @@ Multiple round_to_multiple(const Real& number, int unit, Rounding rounding) {
     const u128 kept = shift < width ? number.significand >> shift : 0;
     const u128 lost = number.significand & (2 * half - 1);
 
-    bool increment = lost != 0 && points_outwards(rounding, number.negative);
+    bool increment = lost != 0 && rounds_away_from_zero(rounding, number.negative);
     if (rounding == Rounding::nearest_even) {
         increment = lost > half || (lost == half && (kept & 1) != 0);
     } else if (rounding == Rounding::nearest_away) {
@@ -55,7 +56,7 @@ Multiple round_to_multiple(const Real& number, int unit, Rounding rounding) {
     return {kept + (increment ? 1 : 0), lost != 0};
 }
 
-u64 pack(Format format, const Real& number, Environment& environment) {
+u64 pack(Format format, const Unpacked& number, Environment& environment) {
     const u64 sign = format.sign(number.negative);
     if (number.significand == 0) {
         return sign;
@@ -72,7 +73,7 @@ u64 pack(Format format, const Real& number, Environment& environment) {
     }
 
     const int stored_exponent = std::max(exponent, lowest_exponent);
-    const Multiple rounded =
+    const Rounded rounded =
         round_to_multiple(number, stored_exponent - format.fraction_bits, environment.rounding);
     // The hidden bit, and any carry out of the rounding, add themselves to the exponent field.
     const u128 magnitude =

@@ -9,7 +9,7 @@
 namespace pmusim::ieee {
 namespace {
 
-/// Where significands are aligned: as high as leaves room for a carry.
+/// Significands are aligned with their top bit here, which is as high as leaves room for a carry.
 constexpr int working_place = 125;
 
 u64 quiet_bit(Format format) {
@@ -21,7 +21,7 @@ u64 invalid_operation(Format format, Environment& environment) {
     return default_nan(format, environment);
 }
 
-/// The result, if a NaN among the operands decides it.
+/// Returns the operation's result if one of the operands is a NaN.
 std::optional<u64> propagate_nan(Format format, std::initializer_list<u64> operands,
                                  Environment& environment) {
     std::optional<u64> result;
@@ -41,8 +41,8 @@ std::optional<u64> propagate_nan(Format format, std::initializer_list<u64> opera
     return result;
 }
 
-/// Flushes both operands, and gives the result if a NaN decides it.
-std::optional<u64> admit(Format format, u64& left, u64& right, Environment& environment) {
+/// Flushes both operands, and returns the operation's result if one of them is a NaN.
+std::optional<u64> flush_and_propagate_nan(Format format, u64& left, u64& right, Environment& environment) {
     left = flush_operand(format, left, environment);
     right = flush_operand(format, right, environment);
     return propagate_nan(format, {left, right}, environment);
@@ -52,8 +52,8 @@ u128 sticky(bool inexact) {
     return inexact ? 1 : 0;
 }
 
-Real sum(Real left, Real right, Rounding rounding) {
-    const Real cancelled{.negative = rounding == Rounding::down};
+Unpacked sum(Unpacked left, Unpacked right, Rounding rounding) {
+    const Unpacked cancelled{.negative = rounding == Rounding::down};
     if (right.significand == 0) {
         return left.significand == 0 && left.negative != right.negative ? cancelled : left;
     }
@@ -72,12 +72,12 @@ Real sum(Real left, Real right, Rounding rounding) {
     return left.significand == 0 ? cancelled : left;
 }
 
-Real product(const Real& left, const Real& right) {
+Unpacked product(const Unpacked& left, const Unpacked& right) {
     return {left.negative != right.negative, left.exponent + right.exponent,
             left.significand * right.significand};
 }
 
-Real quotient(Real left, Real right) {
+Unpacked quotient(Unpacked left, Unpacked right) {
     left = left.normalised(working_place);
     right = right.normalised(working_place / 2);
     const u128 whole = left.significand / right.significand;
@@ -85,7 +85,7 @@ Real quotient(Real left, Real right) {
             whole | sticky(whole * right.significand != left.significand)};
 }
 
-Real root(Real square) {
+Unpacked root(Unpacked square) {
     square = square.normalised(working_place - 1);
     if (square.exponent % 2 != 0) {
         square = square.normalised(working_place);
@@ -98,7 +98,7 @@ Real root(Real square) {
     return {false, square.exponent / 2, whole | sticky(u128{whole} * whole != square.significand)};
 }
 
-/// Neither is a NaN.
+/// Neither operand may be a NaN.
 u64 add_numbers(Format format, u64 left, u64 right, Environment& environment) {
     if (format.is_infinite(left)) {
         return (left ^ right) == format.sign_bit() ? invalid_operation(format, environment) : left;
@@ -109,7 +109,7 @@ u64 add_numbers(Format format, u64 left, u64 right, Environment& environment) {
     return pack(format, sum(unpack(format, left), unpack(format, right), environment.rounding), environment);
 }
 
-/// Grows with the value, and puts -0 below +0.
+/// Returns an integer that sorts as the value does, with -0 below +0.
 i64 rank(Format format, u64 value) {
     const auto magnitude = static_cast<i64>(format.magnitude(value));
     return format.is_negative(value) ? ~magnitude : magnitude;
@@ -146,21 +146,21 @@ u64 flush_operand(Format format, u64 value, Environment& environment) {
 }
 
 u64 add(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     return add_numbers(format, left, right, environment);
 }
 
 u64 subtract(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     return add_numbers(format, left, right ^ format.sign_bit(), environment);
 }
 
 u64 multiply(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     if (format.is_infinity_times_zero(left, right)) {
@@ -173,7 +173,7 @@ u64 multiply(Format format, u64 left, u64 right, Environment& environment) {
 }
 
 u64 divide(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     const u64 sign = (left ^ right) & format.sign_bit();
@@ -223,12 +223,12 @@ u64 fused_multiply_add(Format format, u64 addend, u64 left, u64 right, Environme
     if (format.is_infinite(addend)) {
         return addend;
     }
-    const Real exact = product(unpack(format, left), unpack(format, right));
+    const Unpacked exact = product(unpack(format, left), unpack(format, right));
     return pack(format, sum(exact, unpack(format, addend), environment.rounding), environment);
 }
 
 Order compare(Format format, u64 left, u64 right, Comparison kind, Environment& environment) {
-    if (admit(format, left, right, environment)) {
+    if (flush_and_propagate_nan(format, left, right, environment)) {
         environment.raised |= kind == Comparison::signalling ? exception::invalid : 0;
         return Order::unordered;
     }
@@ -239,14 +239,14 @@ Order compare(Format format, u64 left, u64 right, Comparison kind, Environment& 
 }
 
 u64 minimum(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     return rank(format, left) < rank(format, right) ? left : right;
 }
 
 u64 maximum(Format format, u64 left, u64 right, Environment& environment) {
-    if (const auto nan = admit(format, left, right, environment)) {
+    if (const auto nan = flush_and_propagate_nan(format, left, right, environment)) {
         return *nan;
     }
     return rank(format, left) > rank(format, right) ? left : right;
@@ -278,9 +278,9 @@ u64 to_fixed(FixedFormat to, Format from, u64 value, Rounding rounding, Environm
     const u64 most_negative = to.is_signed ? bit(to.bits - 1) : 0;
     const u64 limit = negative ? most_negative : low_mask(to.bits) - most_negative;
 
-    const Real number = unpack(from, value);
+    const Unpacked number = unpack(from, value);
     if (!from.is_infinite(value) && number.exponent + to.fraction_bits <= to.bits) {
-        const Multiple rounded = round_to_multiple(number, -to.fraction_bits, rounding);
+        const Rounded rounded = round_to_multiple(number, -to.fraction_bits, rounding);
         if (rounded.count <= limit) {
             environment.raised |= rounded.inexact ? exception::inexact : 0;
             return static_cast<u64>(negative ? -rounded.count : rounded.count);
@@ -304,7 +304,7 @@ u64 round_to_integral(Format format, u64 value, Rounding rounding, Environment& 
     if (format.magnitude(value) >= format.power_of_two(format.fraction_bits)) {
         return value;
     }
-    const Multiple rounded = round_to_multiple(unpack(format, value), 0, rounding);
+    const Rounded rounded = round_to_multiple(unpack(format, value), 0, rounding);
     environment.raised |= rounded.inexact ? exception::inexact : 0;
     return pack(format, {format.is_negative(value), 0, rounded.count}, environment);
 }

@@ -3,13 +3,13 @@
 #include "cores/isa/float/environment.hpp"
 #include "cores/isa/float/format.hpp"
 
-/// IEEE 754 in integer arithmetic, for any format up to double precision. arithmetic.hpp has quicker forms of
-/// the common operations.
+/// These functions implement IEEE 754 in integer arithmetic, for any format up to double precision.
+/// arithmetic.hpp has faster forms of the common operations.
 namespace pmusim::ieee {
 
 u64 default_nan(Format format, const Environment& environment);
 bool is_signalling(Format format, u64 value, const Environment& environment);
-/// `value`, or zero if the environment flushes it.
+/// Returns `value`, or zero if the environment flushes it.
 u64 flush_operand(Format format, u64 value, Environment& environment);
 
 u64 add(Format format, u64 left, u64 right, Environment& environment);
@@ -17,7 +17,8 @@ u64 subtract(Format format, u64 left, u64 right, Environment& environment);
 u64 multiply(Format format, u64 left, u64 right, Environment& environment);
 u64 divide(Format format, u64 left, u64 right, Environment& environment);
 u64 square_root(Format format, u64 value, Environment& environment);
-/// addend + left * right, rounded once. Infinity times zero is invalid even if the addend is a quiet NaN.
+/// Returns addend + left * right, rounded once. Infinity times zero is invalid even if the addend is a quiet
+/// NaN.
 u64 fused_multiply_add(Format format, u64 addend, u64 left, u64 right, Environment& environment);
 
 Order compare(Format format, u64 left, u64 right, Comparison kind, Environment& environment);
@@ -26,7 +27,8 @@ u64 minimum(Format format, u64 left, u64 right, Environment& environment);
 u64 maximum(Format format, u64 left, u64 right, Environment& environment);
 
 u64 convert(Format to, Format from, u64 value, Environment& environment);
-/// What does not fit is invalid and saturates; a NaN gives 0. A signed result is extended to 64 bits.
+/// A value that does not fit raises invalid and saturates; a NaN raises invalid and gives 0. A signed result
+/// is extended to 64 bits.
 u64 to_fixed(FixedFormat to, Format from, u64 value, Rounding rounding, Environment& environment);
 /// Bits of `value` above the format's are ignored.
 u64 from_fixed(Format to, FixedFormat from, u64 value, Environment& environment);

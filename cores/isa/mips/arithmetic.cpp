@@ -1,4 +1,4 @@
-// Addition, logic, comparison and conditional moves.
+// This file implements addition, logic, comparison and conditional moves.
 
 #include <functional>
 
@@ -101,7 +101,7 @@ void bitwise_and(Decoder& decoder, const Fields& fields) {
     emit<std::bit_and<u64>{}>(decoder, operands);
 }
 
-/// OR and XOR, which are moves when an operand is zero.
+/// Decodes OR and XOR, which are moves when an operand is zero.
 template <auto Function>
 void combine(Decoder& decoder, const Fields& fields) {
     const Operands operands = operands_of(decoder, fields, fields['i']);

@@ -1,40 +1,37 @@
-// Shifts, bit fields, byte swaps and bit counts.
+// This file implements shifts, bit fields, byte swaps and bit counts.
 
 #include "cores/isa/mips/decoder.hpp"
 
 namespace pmusim::mips {
 namespace {
 
-template <typename T>
-constexpr unsigned width_of = 8 * sizeof(T);
-
-/// A result of T's width as a register holds it.
+/// Returns a result of T's width as a register holds it.
 template <typename T>
 u64 extended(u64 value) {
-    return sign_extend(value, width_of<T>);
+    return sign_extend(value, bits_in<T>);
 }
 
 template <typename T>
 u64 left(u64 value, u64 amount) {
-    return extended<T>(value << amount % width_of<T>);
+    return extended<T>(value << amount % bits_in<T>);
 }
 
 template <typename T>
 u64 logical(u64 value, u64 amount) {
-    return extended<T>(static_cast<T>(value) >> amount % width_of<T>);
+    return extended<T>(static_cast<T>(value) >> amount % bits_in<T>);
 }
 
 template <typename T>
 u64 arithmetic(u64 value, u64 amount) {
-    return sign_extend(value, width_of<T>) >> amount % width_of<T>;
+    return sign_extend(value, bits_in<T>) >> amount % bits_in<T>;
 }
 
 template <typename T>
 u64 rotated(u64 value, u64 amount) {
-    return extended<T>(std::rotr(static_cast<T>(value), amount % width_of<T>));
+    return extended<T>(std::rotr(static_cast<T>(value), amount % bits_in<T>));
 }
 
-/// The field U, in the rows that have it, adds 32.
+/// The field U, in the rows that have it, adds 32 to the amount.
 Operands shift_operands(const Decoder& decoder, const Fields& fields) {
     return {.d = decoder.destination(fields['d']),
             .n = decoder.source(fields['t']),
@@ -77,7 +74,7 @@ void run_insert(Cpu& cpu, const Op& op) {
     cpu[op.d] = extended<T>((cpu[op.m] & ~op.imm) | (cpu[op.n] << op.shift & op.imm));
 }
 
-/// `option` is the size.
+/// `option` is the width of the field.
 void run_extract_signed(Cpu& cpu, const Op& op) {
     cpu[op.d] = sign_extend(cpu[op.n] >> op.shift, op.option);
 }
@@ -107,10 +104,10 @@ template <typename T, Add32 Added>
 void extract(Decoder& decoder, const Fields& fields) {
     const u8 size = limit_of<Added>(fields);
     const Operands operands = field_operands(decoder, fields, position_of<Added>(fields), low_mask(size));
-    refuse_if(operands.shift + size > static_cast<int>(width_of<T>));
+    refuse_if(operands.shift + size > static_cast<int>(bits_in<T>));
     if (operands.shift == 0) {
         decoder.describe(
-            {.destination = operands.d, .left = {operands.n}, .format = {size, size == width_of<T>}});
+            {.destination = operands.d, .left = {operands.n}, .format = {size, size == bits_in<T>}});
     }
     decoder.block.emit<run_extract<T>>(operands);
 }
@@ -148,7 +145,7 @@ void clear_and_insert(Decoder& decoder, const Fields& fields) {
 
 template <typename T>
 void extend(Decoder& decoder, const Fields& fields) {
-    emit_extract_signed(decoder, shift_operands(decoder, fields), width_of<T>);
+    emit_extract_signed(decoder, shift_operands(decoder, fields), bits_in<T>);
 }
 
 template <typename T>

@@ -1,4 +1,4 @@
-// Branches and jumps. Each decides where to go before its delay slot runs.
+// This file implements branches and jumps. Each decides where to go before its delay slot runs.
 
 #include <functional>
 
@@ -25,7 +25,7 @@ void run_branch(Cpu& cpu, const Op& op) {
     }
 }
 
-/// `option` is the value of the bit that takes the branch.
+/// The branch is taken if bit `shift` of n equals `option`.
 void run_branch_on_bit(Cpu& cpu, const Op& op) {
     if (test_bit(cpu[op.n], op.shift) == (op.option != 0)) {
         cpu.branch_to(op.imm);
@@ -41,8 +41,8 @@ u64 relative_target(const Decoder& decoder, const Fields& fields) {
            decoder.address_mask();
 }
 
-/// Comes once the sources are declared. `link` is the register for the return address, or 0. The field L
-/// makes a branch likely.
+/// Declares a branch; call it after declaring the sources. `link` is the register for the return address, or
+/// 0. The field L makes it a branch-likely.
 void begin_branch(Decoder& decoder, const Fields& fields, Branch branch, Slot link = 0) {
     Instruction& instruction = decoder.instruction();
     // A branch that overwrote its own operand could not be restarted after a fault in its delay slot.
@@ -57,7 +57,7 @@ void begin_branch(Decoder& decoder, const Fields& fields, Branch branch, Slot li
     }
 }
 
-/// The field K makes a branch link.
+/// The field K is set in a branch-and-link.
 Slot link_of(const Fields& fields) {
     return fields.flag('K') ? ra : 0;
 }

@@ -3,14 +3,6 @@
 namespace pmusim::mips {
 namespace {
 
-void run_constant(Cpu& cpu, const Op& op) {
-    cpu[op.d] = op.imm;
-}
-
-void run_copy(Cpu& cpu, const Op& op) {
-    cpu[op.d] = cpu[op.n];
-}
-
 void run_read_half(Cpu& cpu, const Op& op) {
     cpu[op.d] = extend_word(cpu[op.n] >> op.shift);
 }
@@ -24,31 +16,14 @@ void run_float_condition(Cpu& cpu, const Op& op) {
     cpu[op.d] = cpu[float_conditions] & op.imm;
 }
 
-void run_close_monitor(Cpu& cpu, const Op& /*op*/) {
-    cpu.memory.clear_reservation();
-}
-
 }  // namespace
 
 Slot Decoder::source(Slot number) const {
-    if (number == 0) {
-        return slot::zero;
-    }
-    instruction().sources.add(number);
-    return number;
+    return number == 0 ? slot::zero : reads(number);
 }
 
 Slot Decoder::destination(Slot number) const {
-    if (number == 0) {
-        return scratch::discard;
-    }
-    instruction().destinations.add(number);
-    return number;
-}
-
-Slot Decoder::merged(Slot number) const {
-    instruction().merged.add(number);
-    return destination(number);
+    return number == 0 ? scratch::discard : writes(number);
 }
 
 Accumulator Decoder::accumulator(const Fields& fields) const {
@@ -59,7 +34,8 @@ Accumulator Decoder::accumulator(const Fields& fields) const {
 void Decoder::use_fpu() const {
     if (!variant.has_fpu) {
         instruction().emulated = true;
-        block.emit<run_close_monitor>();  // as its trap does
+        // The trap to the kernel's emulator would clear the reservation.
+        emit_clear_reservation();
     }
 }
 
@@ -82,7 +58,7 @@ FloatRegister Decoder::float_destination(unsigned number, unsigned bytes) const 
     if (bytes == sizeof(u64)) {
         destination(place.slot);
     } else {
-        merged(place.slot);
+        merges(place.slot);
     }
     return place;
 }
@@ -96,14 +72,6 @@ void Decoder::describe(affine::Sum sum) const {
 
 void Decoder::describe(affine::Comparison::Relation relation, affine::Term left, affine::Term right) const {
     instruction().affine = affine::Comparison{relation, left, right, register_format().bits};
-}
-
-void Decoder::emit_constant(Slot to, u64 value) const {
-    block.emit<run_constant>({.d = to, .imm = value});
-}
-
-void Decoder::emit_copy(Slot to, Slot from) const {
-    block.emit<run_copy>({.d = to, .n = from});
 }
 
 void Decoder::emit_read_half(Slot to, FloatRegister from) const {

@@ -5,15 +5,16 @@
 
 #include "cores/isa/mips/decoder.hpp"
 
-/// What the instructions of the DSP extension share.
+/// This namespace holds what the instructions of the DSP extension share.
 namespace pmusim::mips::dsp {
 
-/// The bits of DSPControl.ouflag, by what overflowed. Those below belong to the accumulators.
+/// These are the bits of DSPControl.ouflag, named for what overflowed. Bits 0 to 3 belong to the
+/// accumulators.
 enum class Overflow : u8 { sum = 4, product, shift, extraction };
 
-/// What an instruction works on.
+/// These are the operands of a DSP instruction.
 struct Inputs {
-    /// The register s, or the immediate that stands in its place.
+    /// This is the register s, or the immediate that stands in its place.
     u32 s;
     u32 t;
     u64& control;
@@ -21,7 +22,7 @@ struct Inputs {
     void set(Field field, u64 value) const { control = (control & ~field.mask()) | field.with(value); }
     void raise(Overflow flag) const { control |= ouflag.with(bit(static_cast<unsigned>(flag))); }
 
-    /// Raises the flag if that changes the value.
+    /// Saturates `value` to `Narrow`, and raises the flag if that changes it.
     template <typename Narrow>
     Narrow saturate(i128 value, Overflow flag) const {
         using Limits = std::numeric_limits<Narrow>;
@@ -37,9 +38,9 @@ inline Inputs inputs_of(Cpu& cpu, const Op& op) {
     return {static_cast<u32>(cpu[op.n] + op.imm), static_cast<u32>(cpu[op.m]), cpu[dsp_control]};
 }
 
-/// Declares them. An instruction that only sets bits of DSPControl does not wait for it.
+/// Declares the inputs. An instruction that only sets bits of DSPControl does not wait for its old value.
 inline Operands declare_inputs(const Decoder& decoder, const Fields& fields, bool reads_control) {
-    decoder.merged(dsp_control);
+    decoder.merges(dsp_control);
     if (reads_control) {
         decoder.source(dsp_control);
     }
@@ -47,14 +48,11 @@ inline Operands declare_inputs(const Decoder& decoder, const Fields& fields, boo
 }
 
 template <typename Lane>
-inline constexpr unsigned lane_bits = 8 * sizeof(Lane);
-
-template <typename Lane>
 constexpr i64 lane(u32 word, unsigned index) {
-    return static_cast<Lane>(word >> index * lane_bits<Lane>);
+    return static_cast<Lane>(word >> index * bits_in<Lane>);
 }
 
-/// Of two Q15 fractions, as a Q31 one.
+/// Returns the product of two Q15 fractions as a Q31 fraction.
 inline i32 fractional_product(const Inputs& in, unsigned index, Overflow flag) {
     return in.saturate<i32>(2 * lane<i16>(in.s, index) * lane<i16>(in.t, index), flag);
 }

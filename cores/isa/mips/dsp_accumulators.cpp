@@ -1,4 +1,5 @@
-// The DSP extension's instructions that add to an accumulator, shift one, or extract from one.
+// This file implements the DSP extension's instructions that add to an accumulator, shift one, or extract
+// from one.
 
 #include "cores/isa/mips/dsp.hpp"
 
@@ -7,7 +8,7 @@ namespace {
 
 using namespace dsp;
 
-// These give the accumulator's new value. `own` is its flag.
+// These functions return the accumulator's new value. `own` is the accumulator's overflow flag.
 
 template <unsigned FirstByte, int Sign>
 u64 byte_products(Inputs in, u64 old, Overflow /*own*/) {
@@ -31,7 +32,7 @@ u64 half_product(Inputs in, u64 old, Overflow own) {
     return old + fractional_product(in, Half, own);
 }
 
-/// Only one bit above the word tells whether it overflowed.
+/// Only bit 32 of the sum takes part in deciding whether it overflowed the word.
 template <unsigned Half>
 u64 saturated_half_product(Inputs in, u64 old, Overflow own) {
     return in.saturate<i32>(sign_extend(half_product<Half>(in, old, own), 33), own);
@@ -42,7 +43,8 @@ u64 shift(Inputs in, u64 old, Overflow /*own*/) {
     return rightwards >= 0 ? old >> rightwards : old << -rightwards;
 }
 
-/// A position that is already beyond the lower word is unpredictable, and here stays.
+/// Models MTHLIP. The result is unpredictable if DSPControl.pos is above 32, and pmusim then leaves that
+/// field as it is.
 u64 push_word(Inputs in, u64 old, Overflow /*own*/) {
     if (const u64 position = pos.of(in.control); position <= 32) {
         in.set(pos, position + 32);
@@ -50,9 +52,10 @@ u64 push_word(Inputs in, u64 old, Overflow /*own*/) {
     return old << 32 | in.s;
 }
 
-// These give what is extracted.
+// These functions return the value that is extracted from an accumulator.
 
-/// The flag is raised if the value does not fit before rounding or after, whichever is wanted.
+/// The flag is raised if the value overflows either before or after rounding, whether or not the instruction
+/// rounds.
 template <bool Rounds, bool Saturates>
 u32 word(Inputs in, i64 value) {
     const i128 truncated = value >> in.s % 32;
@@ -69,7 +72,7 @@ u32 half(Inputs in, i64 value) {
     return in.saturate<i16>(value >> in.s % 32, Overflow::extraction);
 }
 
-/// From DSPControl.pos downwards.
+/// Extracts the field whose top bit is at DSPControl.pos.
 template <bool Consumes>
 u32 field(Inputs in, i64 value) {
     const u64 size = in.s % 32 + 1;
@@ -84,7 +87,7 @@ u32 field(Inputs in, i64 value) {
     return static_cast<u64>(value) >> (available - size) & low_mask(size);
 }
 
-// `option` is the accumulator's number.
+// In the ops, `option` is the accumulator's number.
 
 u64 read_accumulator(const Cpu& cpu, const Op& op) {
     const Accumulator pair = accumulators[op.option];

@@ -1,4 +1,5 @@
-// The DSP extension's instructions on general registers, most of which they divide into lanes.
+// This file implements the DSP extension's instructions on general registers, most of which they divide into
+// lanes.
 
 #include <functional>
 
@@ -17,12 +18,12 @@ template <typename Lane, typename Make>
 u32 from_lanes(Make make) {
     u32 word = 0;
     for (unsigned index = 0; index < lane_count<Lane>; ++index) {
-        word |= (make(index) & low_mask(lane_bits<Lane>)) << index * lane_bits<Lane>;
+        word |= (make(index) & low_mask(bits_in<Lane>)) << index * bits_in<Lane>;
     }
     return word;
 }
 
-/// Either way, a result that does not fit raises a flag.
+/// A result that does not fit raises a flag, whether it wraps or saturates.
 enum class Fit : u8 { wrap, saturate };
 
 template <typename Lane, Fit How>
@@ -54,7 +55,7 @@ u32 add_with_carry(Inputs in) {
     return fit<i32, Fit::wrap>(in, lane<i32>(in.s, 0) + lane<i32>(in.t, 0) + carry, Overflow::sum);
 }
 
-/// Of a circular buffer, whose last index and step are in t.
+/// Models MODSUB, which steps through a circular buffer. The buffer's last index and the step are in t.
 u32 step_index_down(Inputs in) {
     return in.s == 0 ? bits(in.t, 23, 8) : in.s - bits(in.t, 7, 0);
 }
@@ -83,7 +84,7 @@ u32 rounded_products(Inputs in) {
     });
 }
 
-/// One bit for each lane.
+/// Returns the outcomes of the comparison, with one bit for each lane.
 template <typename Lane, auto Holds>
 u32 compare(Inputs in) {
     u32 outcomes = 0;
@@ -162,20 +163,21 @@ u32 reverse_half(Inputs in) {
 template <typename Lane, Fit How>
 u32 shift_left(Inputs in) {
     return from_lanes<Lane>([&](unsigned index) {
-        return fit<Lane, How>(in, lane<Lane>(in.t, index) << in.s % lane_bits<Lane>, Overflow::shift);
+        return fit<Lane, How>(in, lane<Lane>(in.t, index) << in.s % bits_in<Lane>, Overflow::shift);
     });
 }
 
 template <typename Lane, bool Rounds>
 u32 shift_right(Inputs in) {
-    const unsigned amount = in.s % lane_bits<Lane>;
+    const unsigned amount = in.s % bits_in<Lane>;
     return from_lanes<Lane>([&](unsigned index) {
         const i64 value = lane<Lane>(in.t, index);
         return Rounds ? shift_right_rounding(value, amount) : value >> amount;
     });
 }
 
-/// A field that does not fit the word is unpredictable, and here changes nothing.
+/// Models INSV. The result is unpredictable if the field does not fit the word, and pmusim then changes
+/// nothing.
 u32 insert(Inputs in) {
     const unsigned position = pos.of(in.control) % 32;
     const unsigned size = scount.of(in.control);

@@ -1,4 +1,4 @@
-// Floating-point arithmetic, comparisons and conversions.
+// This file implements floating-point arithmetic, comparisons and conversions.
 
 #include "cores/isa/float/arithmetic.hpp"
 #include "cores/isa/mips/decoder.hpp"
@@ -9,7 +9,8 @@ namespace {
 using ieee::Environment;
 using ieee::Rounding;
 
-/// In the order of FCSR.RM, and of the ROUND, TRUNC, CEIL and FLOOR instructions.
+/// The modes are in the order of FCSR.RM, which is also that of the ROUND, TRUNC, CEIL and FLOOR
+/// instructions.
 constexpr std::array roundings = {Rounding::nearest_even, Rounding::toward_zero, Rounding::up,
                                   Rounding::down};
 
@@ -22,7 +23,7 @@ Environment environment_of(const Cpu& cpu) {
             .tiny_after_rounding = true};
 }
 
-/// Cause bits, by the exceptions that the arithmetic raised.
+/// This table maps the exceptions that the arithmetic raised to FCSR's Cause bits.
 constexpr auto causes = [] {
     using namespace ieee::exception;
     constexpr std::array in_order = {inexact, underflow, overflow, divide_by_zero, invalid};
@@ -37,8 +38,8 @@ constexpr auto causes = [] {
     return table;
 }();
 
-/// Traps, or records the exceptions. It comes before the result is written.
-void conclude(Cpu& cpu, const Op& op, const Environment& environment) {
+/// Records the exceptions in FCSR, or traps if one is enabled. Call it before writing the result.
+void record_exceptions(Cpu& cpu, const Op& op, const Environment& environment) {
     const u64 cause = causes[environment.raised];
     if ((cause & fcsr::enables.of(cpu[float_controls])) != 0) [[unlikely]] {
         throw Fault{&op, {.kind = TrapKind::arithmetic}};
@@ -47,7 +48,8 @@ void conclude(Cpu& cpu, const Op& op, const Environment& environment) {
         (cpu[float_exceptions] & fcsr::flags.mask()) | fcsr::flags.with(cause) | fcsr::cause.with(cause);
 }
 
-/// The operands d, n, m and a are fd, fs, ft and fr. Byte n of `imm` is the shift of the nth one's half.
+/// The op's d, n, m and a are fd, fs, ft and fr. Each has one byte of `imm`, in that order, which is the
+/// shift of its half of the slot.
 enum Operand : u8 { fd, fs, ft, fr };
 
 unsigned half_of(const Op& op, Operand operand) {
@@ -81,7 +83,7 @@ enum class Operation : u8 {
     multiply_add
 };
 
-/// The bits of `option` in a multiply-add.
+/// These are the bits of `option` in a multiply-add.
 constexpr u8 subtracts = bit(0);
 constexpr u8 negates = bit(1);
 
@@ -122,7 +124,7 @@ template <typename T, Operation Wanted>
 void run_arithmetic(Cpu& cpu, const Op& op) {
     Environment environment = environment_of(cpu);
     const T result = calculate<T, Wanted>(cpu, op, environment);
-    conclude(cpu, op, environment);
+    record_exceptions(cpu, op, environment);
     write(cpu, op, result);
 }
 
@@ -135,14 +137,14 @@ void run_compare(Cpu& cpu, const Op& op) {
     const auto kind =
         test_bit(op.option, signals_bit) ? ieee::Comparison::signalling : ieee::Comparison::quiet;
     const ieee::Order order = ieee::compare(read<T>(cpu, op, fs), read<T>(cpu, op, ft), kind, environment);
-    conclude(cpu, op, environment);
+    record_exceptions(cpu, op, environment);
     const bool holds = (op.option & condition_bit_by_order[static_cast<unsigned>(order)]) != 0;
     cpu[float_conditions] = (cpu[float_conditions] & ~bit(op.shift)) | (holds ? bit(op.shift) : 0);
 }
 
 // In conversions, u32 and u64 are the formats S and D, and i32 and i64 are W and L.
 
-/// `option` is an index into `roundings`, or this.
+/// `option` is an index into `roundings`, or this value for the mode in FCSR.
 constexpr u8 current_rounding = roundings.size();
 
 template <typename To, typename From>
@@ -168,7 +170,7 @@ template <typename To, typename From>
 void run_convert(Cpu& cpu, const Op& op) {
     Environment environment = environment_of(cpu);
     const To result = converted<To>(read<From>(cpu, op, fs), op.option, environment);
-    conclude(cpu, op, environment);
+    record_exceptions(cpu, op, environment);
     write(cpu, op, result);
 }
 
@@ -179,7 +181,7 @@ Operands begin(const Decoder& decoder, const Fields& fields, Work work, unsigned
     decoder.instruction().work = work;
     decoder.instruction().may_trap = true;
     decoder.source(float_controls);
-    decoder.merged(float_exceptions);
+    decoder.merges(float_exceptions);
 
     const auto source = [&](char letter) {
         return fields.has(letter) ? decoder.float_source(fields[letter], source_bytes) : FloatRegister{};
@@ -224,7 +226,7 @@ void compare(Decoder& decoder, const Fields& fields) {
     Operands operands = begin(decoder, fields, Work::float_add, 0, sizeof(T));
     operands.option = fields['k'];
     operands.shift = fields['c'];
-    decoder.merged(float_conditions);
+    decoder.merges(float_conditions);
     decoder.block.emit<run_compare<T>>(operands);
 }
 

@@ -1,4 +1,5 @@
-// What copies floating-point registers or reaches the FPU's control registers, and raises no exception.
+// This file implements the instructions that copy floating-point registers or access the FPU's control
+// registers.
 
 #include <functional>
 
@@ -13,7 +14,7 @@ unsigned begin(const Decoder& decoder, const Fields& fields, Work work) {
     return fields.flag('f') ? sizeof(u64) : sizeof(u32);
 }
 
-/// A slot that holds the register's value in its low bits.
+/// Returns a slot that holds the register's value in its low bits.
 Slot read(const Decoder& decoder, FloatRegister from) {
     if (from.shift == 0) {
         return from.slot;
@@ -56,7 +57,7 @@ void move_from_high_half(Decoder& decoder, const Fields& fields) {
 
 void move_to_high_half(Decoder& decoder, const Fields& fields) {
     begin(decoder, fields, Work::float_move);
-    const Slot to = decoder.merged(decoder.float_destination(fields['S'], sizeof(u64)).slot);
+    const Slot to = decoder.merges(decoder.float_destination(fields['S'], sizeof(u64)).slot);
     decoder.emit_write_half({to, 32}, decoder.source(fields['t']));
 }
 
@@ -78,15 +79,16 @@ void change_sign(Decoder& decoder, const Fields& fields) {
     write(decoder, fields['D'], bytes, scratch::value);
 }
 
-/// d = n if m is zero, or with `option` set if it is not. `shift` and `a` are the halves of d and n, and
-/// `imm` is a mask of the format's width.
+/// Copies n to d if m is zero or, with `option` set, if it is not. `shift` and `a` are the shifts of the
+/// halves of d and n, and `imm` is a mask of the format's width.
 void run_conditional_float_move(Cpu& cpu, const Op& op) {
     if ((cpu[op.m] != 0) == (op.option != 0)) {
         cpu[op.d] = without(cpu[op.d], op.imm << op.shift) | (cpu[op.n] >> op.a & op.imm) << op.shift;
     }
 }
 
-/// Tests the general register t or the condition code c. The field V says that it must not be zero.
+/// The move tests the general register t or the condition code c. If V is set it moves on non-zero, and
+/// otherwise on zero.
 void conditional_float_move(Decoder& decoder, const Fields& fields) {
     const unsigned bytes = begin(decoder, fields, Work::float_move);
     const FloatRegister from = decoder.float_source(fields['S'], bytes);
@@ -111,7 +113,7 @@ void move_on_condition(Decoder& decoder, const Fields& fields) {
                                                        .m = decoder.emit_float_condition(fields['c'])});
 }
 
-/// All but FIR are views of FCSR.
+/// These are the FPU's control registers. All but FIR are views of FCSR.
 enum class Control : u8 { fir = 0, fccr = 25, fexr = 26, fenr = 28, fcsr = 31 };
 
 constexpr Field fccr_fcc{7, 0};
@@ -119,7 +121,7 @@ constexpr Field fenr_fs{2, 2};
 constexpr u64 fenr_in_place = fcsr::enables.mask() | fcsr::rm.mask();
 
 u32 read_control(const Cpu& cpu, Control control) {
-    constexpr u32 fir = 0x00730000;  // F64, and the formats L, W, D and S
+    constexpr u32 fir = 0x00730000;  // FIR announces F64, and the formats L, W, D and S.
     switch (control) {
     case Control::fir:
         return fir;
@@ -150,7 +152,7 @@ void run_write_control(Cpu& cpu, const Op& op) {
         value = without(read_fcsr(cpu), fcsr::controls) | (value & fenr_in_place) |
                 fcsr::fs.with(fenr_fs.of(value));
     }
-    constexpr u64 unimplemented_operation = bit(5);  // a cause that is always enabled
+    constexpr u64 unimplemented_operation = bit(5);  // This cause is always enabled.
     if ((fcsr::cause.of(value) & (fcsr::enables.of(value) | unimplemented_operation)) != 0) {
         throw Fault{&op, {.kind = TrapKind::arithmetic}};
     }

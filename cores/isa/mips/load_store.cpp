@@ -1,4 +1,4 @@
-// Loads and stores, of general and floating-point registers.
+// This file implements the loads and stores of general and floating-point registers.
 
 #include "cores/isa/mips/decoder.hpp"
 
@@ -24,7 +24,7 @@ u64 plain_address(Cpu& cpu, const Op& op) {
 }
 
 template <typename T, typename Address, Access Kind>
-bool is_quiet(const Cpu& cpu, const Op& op) {
+bool hits_fast_path(const Cpu& cpu, const Op& op) {
     const auto address = static_cast<Address>(cpu[op.n] + op.imm);
     return cpu.memory.is_quiet<Kind>(address, sizeof(T), sizeof(T));
 }
@@ -41,7 +41,8 @@ void run_store(Cpu& cpu, const Op& op) {
     cpu.memory.store(op, plain_address<T, Address>(cpu, op), in_order(static_cast<T>(cpu[op.m]), BigEndian));
 }
 
-// The rarer accesses are not specialised: `shift` is the width of an address, and `option` says big-endian.
+// The rarer accesses are not specialised. `shift` is the width of an address, and `option` is set for
+// big-endian.
 
 u64 address_of(const Cpu& cpu, const Op& op) {
     return (cpu[op.n] + op.imm) & low_mask(op.shift);
@@ -59,7 +60,7 @@ void store_value(Cpu& cpu, const Op& op, u64 address, u64 value) {
 
 enum class Side : u8 { left, right };
 
-/// How many bytes of its aligned unit are more significant than the one at `address`.
+/// Returns how many bytes of its aligned unit are more significant than the one at `address`.
 template <typename T>
 unsigned bytes_above(const Op& op, u64 address) {
     return (op.option != 0 ? address : ~address) % sizeof(T);
@@ -125,13 +126,13 @@ void run_atomic_add(Cpu& cpu, const Op& op) {
     store_value<T>(cpu, op, address, load_value<T>(cpu, op, address) + cpu[op.m]);
 }
 
-/// `imm` is a mask.
+/// `imm` is a mask that aligns the address.
 void run_index(Cpu& cpu, const Op& op) {
     cpu[op.d] = (cpu[op.n] + cpu[op.m]) & op.imm;
 }
 
-/// Declares the access and its address: the base s, plus the offset i or the index register x. The field U
-/// rounds an indexed address down. It comes before any other source is declared.
+/// Declares the access and its address, which is the base s plus the offset i or the index register x. The
+/// field U rounds an indexed address down. Call this before declaring any other source.
 Operands begin_access(const Decoder& decoder, const Fields& fields, Kind kind, u16 bytes) {
     Operands operands{.n = decoder.source(fields['s']),
                       .shift = decoder.register_format().bits,
@@ -145,18 +146,18 @@ Operands begin_access(const Decoder& decoder, const Fields& fields, Kind kind, u
     } else if (fields.has('i')) {
         operands.imm = fields.signed_field('i');
     }
-    Instruction& instruction = decoder.instruction();
-    instruction.work = kind == Kind::load ? Work::load : Work::store;
-    instruction.memory = {.kind = kind, .bytes = bytes, .address = instruction.sources};
+    decoder.accesses(kind, bytes);
     return operands;
 }
 
 template <Kind Direction, typename T, typename Address, bool BigEndian>
 constexpr OpHandler plain_handler() {
     if constexpr (Direction == Kind::load) {
-        return BlockBuilder::handler<run_load<T, Address, BigEndian>, is_quiet<T, Address, Access::read>>();
+        return BlockBuilder::handler<run_load<T, Address, BigEndian>,
+                                     hits_fast_path<T, Address, Access::read>>();
     } else {
-        return BlockBuilder::handler<run_store<T, Address, BigEndian>, is_quiet<T, Address, Access::write>>();
+        return BlockBuilder::handler<run_store<T, Address, BigEndian>,
+                                     hits_fast_path<T, Address, Access::write>>();
     }
 }
 
@@ -222,7 +223,7 @@ template <typename T, Side Part>
 void load_part(Decoder& decoder, const Fields& fields) {
     Operands operands = begin_access(decoder, fields, Kind::load, sizeof(T));
     operands.d = decoder.destination(fields['t']);
-    operands.m = fields['t'] == 0 ? slot::zero : decoder.merged(fields['t']);
+    operands.m = fields['t'] == 0 ? slot::zero : decoder.merges(fields['t']);
     decoder.block.emit<run_load_part<T, Part>>(operands);
 }
 
@@ -255,7 +256,7 @@ template <typename T>
 void atomic_add(Decoder& decoder, const Fields& fields) {
     Operands operands = begin_access(decoder, fields, Kind::store, sizeof(T));
     operands.m = decoder.source(fields['t']);
-    // It goes to memory twice, so it must never be abandoned halfway and run again.
+    // SAA accesses memory twice, so it must never be abandoned halfway and run again.
     decoder.instruction().synchronises = true;
     decoder.block.emit<run_atomic_add<T>>(operands);
 }

@@ -26,20 +26,13 @@ const Row* find_row(u32 word, const MipsVariant& variant) {
 
 /// Decodes `word` into the instruction that has just been begun.
 void decode_word(Decoder& decoder, u32 word) {
-    Instruction& instruction = decoder.instruction();
     const Row* row = find_row(word, decoder.variant);
     if (row == nullptr) {
         decoder.block.fault(TrapKind::undefined_instruction);
         return;
     }
-    instruction.name = row->name;
-    const Instruction blank = instruction;
-    try {
-        row->decode(decoder, {row->pattern, word});
-    } catch (const Refusal&) {
-        instruction = blank;
-        decoder.block.fault(TrapKind::undefined_instruction);
-    }
+    decoder.instruction().name = row->name;
+    decode_row(decoder, *row, word);
 }
 
 u32 fetch(const Decoder& decoder) {

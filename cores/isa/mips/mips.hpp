@@ -9,15 +9,15 @@ struct MipsVariant {
     /// from pairs of singles (FR = 0).
     bool is_64_bit = false;
     std::endian byte_order = std::endian::big;
-    /// Without one, each floating-point instruction is followed by TrapKind::emulated_float.
+    /// Without an FPU, each floating-point instruction is followed by TrapKind::emulated_float.
     bool has_fpu = true;
-    /// The additions of the Octeon Plus.
+    /// The core has the extra instructions of Cavium's Octeon Plus.
     bool cavium = false;
-    /// Revision 1 of the DSP extension, on a 32-bit core.
+    /// The core has revision 1 of the DSP extension. Only a 32-bit core can have it.
     bool has_dsp = false;
 };
 
-/// Release 2 of MIPS32 or MIPS64, in user mode.
+/// This is release 2 of MIPS32 or MIPS64, in user mode.
 class Mips final : public InstructionSet {
 public:
     explicit Mips(const MipsVariant& variant) : variant_(variant) {}

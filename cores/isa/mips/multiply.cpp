@@ -1,4 +1,4 @@
-// Multiplication, division, and the moves to and from HI and LO.
+// This file implements multiplication, division, and the moves to and from HI and LO.
 
 #include "cores/isa/mips/decoder.hpp"
 
@@ -29,7 +29,8 @@ void run_accumulate(Cpu& cpu, const Op& op) {
     write_hi_and_lo<T>(cpu, op, result >> 32, result);
 }
 
-/// Division never traps. What it gives for a zero divisor is unpredictable; here it is as for a divisor of 1.
+/// Division never traps. The result for a zero divisor is unpredictable, and pmusim gives that for a divisor
+/// of 1.
 template <typename T>
 void run_divide(Cpu& cpu, const Op& op) {
     const auto dividend = static_cast<T>(cpu[op.n]);
@@ -37,7 +38,8 @@ void run_divide(Cpu& cpu, const Op& op) {
     if (divisor == 0) {
         write_hi_and_lo<T>(cpu, op, 0, dividend);
     } else if (std::is_signed_v<T> && divisor == static_cast<T>(-1)) {
-        write_hi_and_lo<T>(cpu, op, 0, 0 - static_cast<u64>(dividend));  // the host would trap on overflow
+        // The host's division would trap if this overflowed.
+        write_hi_and_lo<T>(cpu, op, 0, 0 - static_cast<u64>(dividend));
     } else {
         write_hi_and_lo<T>(cpu, op, dividend % divisor, dividend / divisor);
     }

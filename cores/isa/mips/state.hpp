@@ -2,7 +2,7 @@
 
 #include "cores/instruction/registers.hpp"
 
-/// Where MIPS keeps its registers. All-zero slots are the reset state.
+/// This header says which slots hold MIPS's registers. All-zero slots are the reset state.
 ///
 /// Slots 1 to 31 are the general registers, and a 32-bit value in one is always sign-extended. Instructions
 /// never touch slot 0. UserLocal is slot::thread_pointer. `Location::pc` is zero-extended on a 32-bit core,
@@ -17,9 +17,9 @@ inline constexpr Slot hi = slot::first_special;
 inline constexpr Slot lo = slot::first_special + 1;
 
 // FCSR is kept in three parts, so that arithmetic does not wait for compares or for earlier arithmetic.
-/// FS, Enables and RM, in their places.
+/// This slot holds FS, Enables and RM, in their places in FCSR.
 inline constexpr Slot float_controls = slot::first_special + 2;
-/// Cause and Flags, in their places.
+/// This slot holds Cause and Flags, in their places in FCSR.
 inline constexpr Slot float_exceptions = slot::first_special + 3;
 /// Bit n is condition code n.
 inline constexpr Slot float_conditions = slot::first_special + 4;
@@ -37,7 +37,7 @@ inline constexpr auto accumulators = std::to_array<Accumulator>({{hi, lo},
                                                                  {dsp_control + 3, dsp_control + 4},
                                                                  {dsp_control + 5, dsp_control + 6}});
 
-/// The fields of DSPControl.
+/// These are the fields of DSPControl.
 namespace dsp {
 
 inline constexpr Field pos{5, 0};
@@ -86,7 +86,7 @@ constexpr void write_fcsr(Registers& registers, u32 value) {
     registers.slots[float_conditions] = fcsr::fcc0.of(value) | fcsr::fcc7_to_1.of(value) << 1;
 }
 
-/// A 32-bit value as a register holds it.
+/// Returns a 32-bit value as a register holds it.
 constexpr u64 extend_word(u64 value) {
     return sign_extend(value, 32);
 }

@@ -1,4 +1,5 @@
-// Traps, barriers, hints and hardware registers, and the extensions that are not implemented.
+// This file implements traps, barriers, hints and hardware registers, and recognises the extensions that
+// pmusim lacks.
 
 #include <functional>
 
@@ -9,16 +10,12 @@ namespace {
 
 using Relation = affine::Comparison::Relation;
 
-void system_call(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.system_call();
-}
-
 /// Assemblers put the code of `break N` in the upper half of its field, c.
 void breakpoint(Decoder& decoder, const Fields& fields) {
     decoder.block.fault(TrapKind::breakpoint, fields['e'] << fields.pattern.width_of('c') | fields['c']);
 }
 
-/// `imm` is the code.
+/// `imm` is the trap's code.
 template <auto Holds>
 void run_trap(Cpu& cpu, const Op& op) {
     if (Holds(cpu[op.n], cpu[op.m])) {
@@ -40,23 +37,12 @@ void trap(Decoder& decoder, const Fields& fields) {
     decoder.block.emit<run_trap<Holds>>(operands);
 }
 
-void barrier(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.instruction().work = Work::barrier;
-    decoder.instruction().event = Event::synchronisation_barriers;
-}
-
-/// Prefetches are not modelled, and the instruction cache always sees stores.
-void hint(Decoder& /*decoder*/, const Fields& /*fields*/) {}
-
 void float_hint(Decoder& decoder, const Fields& /*fields*/) {
     decoder.use_fpu();
 }
 
-void missing(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.fault(TrapKind::missing_instruction);
-}
-
-/// The kernel opens these registers to user mode through HWREna, so they are read with its rights.
+/// The kernel enables these registers for user mode through HWREna, so they are read with the kernel's
+/// privilege.
 std::optional<u64> read_cp0(Cpu& cpu, SystemRegister id) {
     return cpu.system_registers.read_register(id, Level::kernel);
 }
@@ -70,7 +56,7 @@ void run_read_counter(Cpu& cpu, const Op& op) {
     cpu[op.d] = sign_extend(*value, op.shift);
 }
 
-/// A core with no EBase is the only one.
+/// A core that has no EBase is the system's only core, and its number is 0.
 void run_read_cpu_number(Cpu& cpu, const Op& op) {
     constexpr SystemRegister ebase = cp0_register(15, 1);
     constexpr Field cpu_number{9, 0};
@@ -78,10 +64,7 @@ void run_read_cpu_number(Cpu& cpu, const Op& op) {
 }
 
 Slot begin_system_read(const Decoder& decoder, const Fields& fields) {
-    Instruction& instruction = decoder.instruction();
-    instruction.work = Work::system;
-    instruction.synchronises = true;
-    instruction.stateful = true;
+    decoder.synchronises();
     return decoder.destination(fields['t']);
 }
 
@@ -98,7 +81,7 @@ void read_counter(Decoder& decoder, const Fields& fields) {
         {.d = begin_system_read(decoder, fields), .shift = Width, .imm = static_cast<u64>(Counter)});
 }
 
-/// The size of a line of the instruction cache.
+/// SYNCI_Step is the size of a line of the instruction cache.
 void read_synci_step(Decoder& decoder, const Fields& fields) {
     decoder.emit_constant(decoder.destination(fields['t']), decoder.variant.cavium ? 128 : 32);
 }
@@ -145,9 +128,10 @@ constexpr Row rows[] = {
     {"tnei",             "000001 sssss 01110 iiiii iiiii iiiiii", trap_unless_equal},
 
     // Cavium's SYNCW, SYNCWS, SYNCS and SYNCIOBDMA are types of SYNC.
-    {"sync",             "000000 00000 00000 00000 ----- 001111", barrier},
-    {"synci",            "000001 ----- 11111 ----- ----- ------", hint},
-    {"pref",             "110011 ----- ----- ----- ----- ------", hint},
+    {"sync",             "000000 00000 00000 00000 ----- 001111", barrier<Event::synchronisation_barriers>},
+    // Prefetches are not modelled, and the instruction cache always sees stores.
+    {"synci",            "000001 ----- 11111 ----- ----- ------", no_operation},
+    {"pref",             "110011 ----- ----- ----- ----- ------", no_operation},
     {"prefx",            "010011 ----- ----- ----- 00000 001111", float_hint},
 
     {"rdhwr CPUNum",     "011111 00000 ttttt 00000 00000 111011", read_cpu_number},

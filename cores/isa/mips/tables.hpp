@@ -9,12 +9,12 @@ namespace pmusim::mips {
 
 class Decoder;
 
-/// The cores that have an instruction.
+/// This says which cores have an instruction.
 enum class Cores : u8 { all, mips32, mips64, cavium, cavium64, with_dsp };
 
-/// In patterns, s, t and d are the general registers rs, rt and rd, and S, T, D and R are the floating-point
-/// registers fs, ft, fd and fr. i is an immediate or an offset, a a shift, and f picks double over single.
-/// A is an accumulator.
+/// In the patterns, s, t and d are the general registers rs, rt and rd, and S, T, D and R are the
+/// floating-point registers fs, ft, fd and fr. The letter i is an immediate or an offset, a is a shift, and A
+/// is an accumulator. The letter f is set for double precision.
 struct Row {
     std::string_view name;
     Pattern pattern;

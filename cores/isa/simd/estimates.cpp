@@ -33,10 +33,10 @@ u32 reciprocal_square_root(u32 fraction) {
     return (root + 1) / 2;
 }
 
-/// The result of either estimate for a NaN or a zero.
+/// Returns the result of either estimate for a NaN or a zero.
 std::optional<u64> special_estimate(Format format, u64 value, ieee::Environment& environment) {
     if (format.is_nan(value)) {
-        return real::propagate_nan(format, value, environment);
+        return fp::propagate_nan(format, value, environment);
     }
     if (format.is_zero(value)) {
         environment.raised |= ieee::exception::divide_by_zero;
@@ -45,21 +45,21 @@ std::optional<u64> special_estimate(Format format, u64 value, ieee::Environment&
     return std::nullopt;
 }
 
-/// A number as fraction * 2^(exponent - 32), which is how the integer estimates take it.
+/// This holds a number as fraction * 2^(exponent - 32), which is how the integer estimates take it.
 struct Scaled {
     u32 fraction;
     int exponent;
 };
 
 Scaled scaled(Format format, u64 value) {
-    const ieee::Real number = ieee::unpack(format, value).normalised(63);
+    const ieee::Unpacked number = ieee::unpack(format, value).normalised(63);
     return {static_cast<u32>(number.significand >> 32), number.exponent + 64};
 }
 
-/// estimate(fraction) * 2^exponent. An integer estimate has 31 bits after its point.
+/// Returns estimate(fraction) * 2^exponent. An integer estimate has 31 bits after its point.
 u64 pack_estimate(const Lane& lane, LaneFunction estimate, u32 fraction, int exponent, bool negative) {
     const auto digits = static_cast<u32>(estimate({fraction, 0, 0, 32, false, lane.environment}));
-    return ieee::pack(real::format_with(lane.bits), {negative, exponent - 31, digits}, lane.environment);
+    return ieee::pack(fp::format_with(lane.bits), {negative, exponent - 31, digits}, lane.environment);
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ i128 reciprocal_square_root_estimate(const Lane& lane) {
     return fraction < one / 4 ? ~u32{0} : reciprocal_square_root(fraction) << integer_spare_bits;
 }
 
-i128 real::reciprocal_estimate(const Lane& lane) {
+i128 fp::reciprocal_estimate(const Lane& lane) {
     const auto [format, n, m] = flushed_numbers_in(lane);
     if (const std::optional<u64> special = special_estimate(format, n, lane.environment)) {
         return *special;
@@ -86,7 +86,7 @@ i128 real::reciprocal_estimate(const Lane& lane) {
     return pack_estimate(lane, simd::reciprocal_estimate, fraction, -exponent, format.is_negative(n));
 }
 
-i128 real::reciprocal_square_root_estimate(const Lane& lane) {
+i128 fp::reciprocal_square_root_estimate(const Lane& lane) {
     const auto [format, n, m] = flushed_numbers_in(lane);
     if (const std::optional<u64> special = special_estimate(format, n, lane.environment)) {
         return *special;

@@ -4,7 +4,7 @@
 #include "cores/isa/simd/float_operands.hpp"
 #include "cores/isa/simd/integer_lanes.hpp"
 
-namespace pmusim::simd::real {
+namespace pmusim::simd::fp {
 namespace {
 
 using ieee::Comparison;
@@ -44,7 +44,7 @@ i128 subtract(const Lane& lane) {
 }
 
 i128 absolute_difference(const Lane& lane) {
-    return format_with(lane.bits).magnitude(static_cast<u64>(real::subtract(lane)));
+    return format_with(lane.bits).magnitude(static_cast<u64>(fp::subtract(lane)));
 }
 
 i128 multiply(const Lane& lane) {
@@ -115,4 +115,4 @@ i128 from_alternative_half(const Lane& lane) {
     return ieee::convert(ieee::binary32, ieee::alternative_half, static_cast<u16>(lane.n), lane.environment);
 }
 
-}  // namespace pmusim::simd::real
+}  // namespace pmusim::simd::fp

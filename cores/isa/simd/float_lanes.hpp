@@ -3,9 +3,9 @@
 #include "cores/isa/float/format.hpp"
 #include "cores/isa/simd/lanes.hpp"
 
-/// The floating-point lane functions that AArch32 and AArch64 have in common, for singles and doubles. Those
-/// of one operand take it from `n`.
-namespace pmusim::simd::real {
+/// AArch32 and AArch64 share these lane functions for singles and doubles. A function of one operand takes it
+/// from `n`.
+namespace pmusim::simd::fp {
 
 using ieee::Rounding;
 
@@ -30,7 +30,7 @@ i128 less_or_equal(const Lane& lane);
 i128 absolute_greater(const Lane& lane);
 i128 absolute_greater_or_equal(const Lane& lane);
 
-/// For these, the fixed-point number counts units of 2^m.
+/// In these three, the fixed-point number counts units of 2^m.
 i128 from_fixed(const Lane& lane);
 i128 rounded_to_fixed(const Lane& lane, Rounding rounding);
 template <Rounding Mode = Rounding::toward_zero>
@@ -38,10 +38,10 @@ i128 to_fixed(const Lane& lane) {
     return rounded_to_fixed(lane, Mode);
 }
 
-/// Between single and half precision.
+/// These four convert between single and half precision.
 i128 to_half(const Lane& lane);
 i128 from_half(const Lane& lane);
 i128 to_alternative_half(const Lane& lane);
 i128 from_alternative_half(const Lane& lane);
 
-}  // namespace pmusim::simd::real
+}  // namespace pmusim::simd::fp

@@ -3,8 +3,8 @@
 #include "cores/isa/float/software.hpp"
 #include "cores/isa/simd/float_lanes.hpp"
 
-/// How a floating-point lane function gets at its operands.
-namespace pmusim::simd::real {
+/// The floating-point lane functions use these helpers to read their operands.
+namespace pmusim::simd::fp {
 
 struct Numbers {
     ieee::Format format;
@@ -36,4 +36,4 @@ inline u64 propagate_nan(ieee::Format format, u64 nan, ieee::Environment& enviro
     return ieee::add(format, nan, nan, environment);
 }
 
-}  // namespace pmusim::simd::real
+}  // namespace pmusim::simd::fp

@@ -4,10 +4,10 @@
 
 #include "cores/isa/simd/lanes.hpp"
 
-/// The integer lane functions. Those of one operand take it from `n`.
+/// These are the integer lane functions. A function of one operand takes it from `n`.
 namespace pmusim::simd {
 
-/// A comparison's result.
+/// Returns the value that a comparison writes to a lane.
 constexpr i128 all_ones_if(bool condition) {
     return condition ? -1 : 0;
 }
@@ -16,8 +16,8 @@ constexpr i128 rounding_shift_right(i128 value, unsigned amount) {
     return (value + (i128{1} << (amount - 1))) >> amount;
 }
 
-/// Left for a positive amount, right for a negative one. What leaves a doubleword is only known to be too
-/// large.
+/// Shifts left by a positive amount, and right by a negative one. After a left shift by 64 or more, the
+/// result keeps only the sign and the fact that it overflows a doubleword.
 constexpr i128 shift_either_way(i128 value, i8 amount) {
     if (amount < 0) {
         return value >> std::min(-amount, 64);
@@ -25,7 +25,7 @@ constexpr i128 shift_either_way(i128 value, i8 amount) {
     return amount < 64 ? value << amount : std::clamp<i128>(value, -1, 1) << 64;
 }
 
-/// `chosen` where `mask` is set, and `other` elsewhere.
+/// Returns the bits of `chosen` where `mask` is set, and those of `other` elsewhere.
 constexpr i128 blend(i128 mask, i128 chosen, i128 other) {
     return (chosen & mask) | (other & ~mask);
 }
@@ -78,7 +78,7 @@ inline i128 rounding_subtract_high_half(const Lane& lane) {
     return rounding_shift_right(subtract(lane), lane.bits / 2);
 }
 
-/// The sum of the two narrow elements that make up `n`.
+/// Returns the sum of the two narrow elements that make up `n`.
 inline i128 add_halves(const Lane& lane) {
     return extend(lane.n, lane.bits / 2, lane.is_signed) + (lane.n >> lane.bits / 2);
 }
@@ -95,7 +95,7 @@ inline i128 absolute_difference(const Lane& lane) {
     return maximum(lane) - minimum(lane);
 }
 
-/// For elements of up to 32 bits.
+/// The elements may have at most 32 bits.
 inline i128 multiply(const Lane& lane) {
     return lane.n * lane.m;
 }
@@ -144,7 +144,7 @@ inline i128 test_bits(const Lane& lane) {
     return all_ones_if((lane.n & lane.m) != 0);
 }
 
-/// The shifts go by the signed low byte of `m`.
+/// The shifts take their amount from the signed low byte of `m`.
 inline i128 shift(const Lane& lane) {
     return shift_either_way(lane.n, static_cast<i8>(lane.m));
 }
@@ -205,7 +205,7 @@ inline i128 count_leading_zeros(const Lane& lane) {
     return lane.bits - std::bit_width(static_cast<u64>(lane.n) & low_mask(lane.bits));
 }
 
-/// For signed elements.
+/// The elements must be signed.
 inline i128 count_leading_sign_bits(const Lane& lane) {
     return lane.bits - 1 - std::bit_width(static_cast<u64>(lane.n < 0 ? ~lane.n : lane.n));
 }

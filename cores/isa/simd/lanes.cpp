@@ -39,7 +39,7 @@ i128 saturate(i128 value, unsigned bits, bool is_signed, Status& status) {
     return result;
 }
 
-/// apply() for the usual case, in which all elements are of one type.
+/// This is apply() for the usual case, in which all elements are of one type.
 template <typename Element>
 Vector apply_to(LaneFunction function, Shape shape, const Vector& d, const Vector& n, const Vector& m,
                 Status& status) {

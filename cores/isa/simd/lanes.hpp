@@ -5,39 +5,39 @@
 
 #include "cores/isa/float/environment.hpp"
 
-/// Operations on each element of a vector, in the terms of ARM's Advanced SIMD.
+/// This namespace applies operations to each element of a vector, in the terms of ARM's Advanced SIMD.
 namespace pmusim::simd {
 
 using Vector = std::array<u64, 2>;
 
-/// The exceptions and saturation of one instruction.
+/// A status collects the exceptions and the saturation of one instruction.
 struct Status {
     ieee::Environment environment;
     bool saturated = false;
 };
 
-/// One element of each operand and of the old destination, extended so that nothing overflows.
+/// A lane holds one element of each operand and of the old destination, extended so that nothing overflows.
 struct Lane {
     i128 n;
     i128 m;
     i128 d;
-    /// The width of `n`.
+    /// This is the width of `n`.
     unsigned bits;
     bool is_signed;
     ieee::Environment& environment;
 };
 
-/// Gives the exact result, which is cut to size afterwards.
+/// A lane function returns the exact result, which is fitted to the destination afterwards.
 using LaneFunction = i128 (*)(const Lane&);
 
-/// How an exact result gets into the destination.
+/// This says how an exact result gets into the destination.
 enum class Finish : u8 {
     wrap,
     add,
     subtract,
     saturate,
     saturate_unsigned,
-    saturating_add,  // saturates both the result and the sum
+    saturating_add,  // This saturates both the result and the sum.
     saturating_subtract,
 };
 
@@ -49,34 +49,35 @@ constexpr bool saturates(Finish finish) {
     return finish != Finish::wrap && finish != Finish::add && finish != Finish::subtract;
 }
 
-/// The elements that an instruction works on. It fits an op's immediate.
+/// A shape describes the elements that an instruction works on. It fits in an op's `imm`.
 struct Shape {
     u8 count = 0;
     u8 d_bits = 0;
     u8 n_bits = 0;
-    /// 0 if `immediate` stands in for every element of m.
+    /// This is 0 if `immediate` stands in for every element of m.
     u8 m_bits = 0;
     bool is_signed = false;
     Finish finish = Finish::wrap;
     i16 immediate = 0;
 };
 
-/// The low `bits` bits of `value`, as a number.
+/// Returns the low `bits` bits of `value` as a signed or unsigned number.
 constexpr i128 extend(i128 value, unsigned bits, bool is_signed) {
     const auto low = static_cast<u64>(value);
     return is_signed ? i128{sign_extend(low, bits)} : i128{low & low_mask(bits)};
 }
 
-/// The low `bits` bits of `element` in every element of a doubleword.
+/// Returns a doubleword that has the low `bits` bits of `element` in every element.
 constexpr u64 replicate(u64 element, unsigned bits) {
     return (element & low_mask(bits)) * (~u64{0} / low_mask(bits));
 }
 
-/// What lies beyond the shape's elements is zero.
+/// Applies `function` to each lane. The part of the result beyond the shape's elements is zero.
 Vector apply(LaneFunction function, Shape shape, const Vector& d, const Vector& n, const Vector& m,
              Status& status);
 
-/// A quick apply() for a doubleword of elements of one width, where the result wraps and signs do not matter.
+/// This is a faster apply() for a doubleword of elements of one width, where the result wraps and signs do
+/// not matter.
 template <LaneFunction Function, std::unsigned_integral Element>
 u64 apply_uniformly(u64 d, u64 n, u64 m) {
     using Elements = std::array<Element, 64 / std::numeric_limits<Element>::digits>;

@@ -184,7 +184,7 @@ constexpr auto rows = std::to_array<Row>({
     {"bl",              "cccc 1011 iiii iiii iiii iiii iiii iiii", branch_with_link},
 
     // Coprocessors and the supervisor call
-    {"svc",             "cccc 1111 ---- ---- ---- ---- ---- ----", supervisor_call},
+    {"svc",             "cccc 1111 ---- ---- ---- ---- ---- ----", system_call},
     {"vfp",             "cccc 11-- ---- ---- ---- 101- ---- ----", floating_point},
     {"cp15isb",         "cccc 1110 0000 0111 ---- 1111 1001 0101", barrier<Event::instruction_barriers>},
     {"cp15dsb",         "cccc 1110 0000 0111 ---- 1111 1001 1010", barrier<Event::synchronisation_barriers>},

@@ -12,12 +12,12 @@ void run_move_top(Cpu& cpu, const Op& op) {
     cpu[op.d] = (cpu[op.d] & bottom_half) | op.imm;
 }
 
-/// The bits of `imm` come from m shifted left, and the others from n.
+/// The bits that are set in `imm` come from m shifted left, and the others from n.
 void run_merge(Cpu& cpu, const Op& op) {
     cpu[op.d] = (cpu[op.n] & ~op.imm) | (cpu[op.m] << op.shift & op.imm);
 }
 
-/// Left by `shift` to drop the bits above the field, then right by `option`.
+/// Shifts n left by `shift` to drop the bits above the field, and then right by `option`.
 template <typename Word>
 void run_extract(Cpu& cpu, const Op& op) {
     cpu[op.d] = static_cast<u32>(static_cast<Word>(cpu[op.n] << op.shift) >> op.option);

@@ -4,17 +4,17 @@
 
 namespace pmusim::arm32::integer {
 
-// Instructions that move bits about within a word.
+// These functions decode the instructions that rearrange the bits of a word.
 
 void move_top(Decoder& decoder, const Fields& fields);
-/// Bits k up to w of d come from n, or are cleared if n is r15.
+/// Decodes BFI and BFC. Bits k to w of d come from n, or are cleared if n is r15.
 void bit_field_insert(Decoder& decoder, const Fields& fields);
-/// The w + 1 bits of n from k up, unsigned if U.
+/// Decodes SBFX, or UBFX if U is set. They extract the w + 1 bits of n that start at bit k.
 void bit_field_extract(Decoder& decoder, const Fields& fields);
-/// PKHTB if T, or else PKHBT.
+/// Decodes PKHTB if T is set, or else PKHBT.
 void pack_halfwords(Decoder& decoder, const Fields& fields);
 
-// m is rotated by r bytes, extended (with zeros if U) and added to n, unless n is r15.
+// In these three, m is rotated by r bytes, extended (with zeros if U is set) and added to n, unless n is r15.
 void extend_byte(Decoder& decoder, const Fields& fields);
 void extend_halfword(Decoder& decoder, const Fields& fields);
 void extend_two_bytes(Decoder& decoder, const Fields& fields);

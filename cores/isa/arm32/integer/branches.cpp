@@ -3,14 +3,8 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-template <Condition Tested>
-void run_branch(Cpu& cpu, const Op& op) {
-    if (condition_holds<Tested>(cpu, op)) {
-        cpu.branch_to(op.imm);
-    }
-}
-
-/// `imm` holds the return address above the target, and `option` the target's mode.
+/// `imm` holds the return address in its upper word and the target in its lower. `option` is the target's
+/// mode.
 void run_call(Cpu& cpu, const Op& op) {
     cpu[lr] = op.imm >> 32;
     cpu.location.mode = op.option;
@@ -52,7 +46,8 @@ i64 label_offset(const Decoder& decoder, const Fields& fields) {
     if (!fields.has('S')) {
         return 2 * fields.signed_field('i');
     }
-    // The wide encodings keep their top three bits apart: S, then J1 and J2, here J and K.
+    // The wide encodings hold the top three bits of the offset in S, J1 and J2, which the patterns call S, J
+    // and K.
     const u32 sign = fields['S'];
     const u32 top = fields.has('c') ? sign << 2 | fields['K'] << 1 | fields['J']
                                     : sign << 2 | (fields['J'] ^ sign ^ 1) << 1 | (fields['K'] ^ sign ^ 1);
@@ -80,8 +75,9 @@ void branch(Decoder& decoder, const Fields& fields) {
     decoder.branches(Branch::Kind::jump, target);
     decoder.instruction().work = Work::branch;
     decoder.instruction().sources = flags_tested_by(decoder.condition());
-    specialise<Condition::always>(
-        decoder.condition(), [&](auto tested) { decoder.block.emit<run_branch<tested()>>({.imm = target}); });
+    specialise<Condition::always>(decoder.condition(), [&](auto tested) {
+        decoder.block.emit<arm::run_branch<tested()>>({.imm = target});
+    });
 }
 
 void branch_with_link(Decoder& decoder, const Fields& fields) {
@@ -126,11 +122,8 @@ void table_branch(Decoder& decoder, const Fields& fields) {
     decoder.branches(Branch::Kind::jump);
     const Operands operands{
         .n = decoder.source_or_pc(fields['n']), .m = decoder.source(fields['m']), .imm = decoder.pc_value()};
-    Instruction& instruction = decoder.instruction();
-    instruction.work = Work::load;
-    instruction.memory = {.kind = MemoryUse::Kind::load, .bytes = 1, .address = instruction.sources};
+    decoder.accesses(MemoryUse::Kind::load, fields.flag('H') ? 2 : 1);
     if (fields.flag('H')) {
-        instruction.memory.bytes = 2;
         decoder.block.emit<run_table_branch<u16>>(operands);
     } else {
         decoder.block.emit<run_table_branch<u8>>(operands);

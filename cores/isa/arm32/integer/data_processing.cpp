@@ -5,12 +5,12 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-/// The second operand, with registers by their numbers.
+/// This describes the second operand. It holds register numbers, not slots.
 struct Operand {
-    /// An immediate has none.
+    /// This is empty if the operand is an immediate.
     std::optional<u32> m;
     u32 immediate = 0;
-    /// A rotated immediate gives a carry.
+    /// A rotated immediate produces a carry.
     bool rotated = false;
     Shift shift;
     std::optional<u32> shift_register;
@@ -21,7 +21,7 @@ struct Operand {
 
 struct DataProcessing {
     Alu operation;
-    /// A comparison has none.
+    /// This is empty for a comparison.
     std::optional<u32> d;
     u32 n = 0;
     Operand operand;
@@ -131,7 +131,7 @@ OperandForm form_of(Shift by) {
     return by.is_none() ? OperandForm::plain : forms[static_cast<u8>(by.type)];
 }
 
-/// `operands` has d and n.
+/// The caller has filled in d and n of `operands`.
 void emit_ops(Decoder& decoder, const DataProcessing& form, Operands operands) {
     const Operand& operand = form.operand;
     OperandForm operand_form = OperandForm::plain;

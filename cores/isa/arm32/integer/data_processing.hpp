@@ -8,14 +8,14 @@ namespace pmusim::arm32::integer {
 // n uses d in its place.
 void decode_alu(Decoder& decoder, const Fields& fields, Alu operation);
 void decode_comparison(Decoder& decoder, const Fields& fields, Alu operation);
-/// The operation as a return from an exception has it: it sets no flags, and its result is left in
-/// scratch::target.
+/// Decodes the arithmetic of an exception return. It sets no flags, and leaves its result in scratch::target.
 void decode_alu_into_target(Decoder& decoder, const Fields& fields, Alu operation, u32 n);
-/// The 16-bit shifts: m by k, or d by s.
+/// Decodes the 16-bit shifts, which shift m by k, or d by s.
 void decode_narrow_shift(Decoder& decoder, const Fields& fields, ShiftType type);
-/// `base` plus or minus four times j, into d or else back into `base`.
+/// Decodes `base` plus or minus four times j. The result goes to d or, if the pattern has no d, back to
+/// `base`.
 void decode_word_offset(Decoder& decoder, const Fields& fields, Alu operation, Slot base);
-/// The 16-bit forms that reach every register and leave the flags alone.
+/// Decodes the 16-bit forms that reach every register and leave the flags alone.
 void decode_high_registers(Decoder& decoder, const Fields& fields, Alu operation);
 
 template <Alu Operation>
@@ -23,7 +23,7 @@ void alu(Decoder& decoder, const Fields& fields) {
     decode_alu(decoder, fields, Operation);
 }
 
-/// The operation for its flags alone.
+/// Decodes TST, TEQ, CMP or CMN, which set the flags and discard the result.
 template <Alu Operation>
 void compare(Decoder& decoder, const Fields& fields) {
     decode_comparison(decoder, fields, Operation);

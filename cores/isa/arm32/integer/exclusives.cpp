@@ -3,34 +3,26 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-// The data is in m, with the upper word of a pair in a.
-
+/// This is the `Transfer` of cores/isa/arm/exclusives.hpp. The address is n plus `imm`. The data is in m, and
+/// the upper word of a pair is in a.
 template <typename Value>
-void run_load_exclusive(Cpu& cpu, const Op& op) {
-    const u32 address = cpu[op.n] + op.imm;
-    DataPort::require_alignment(op, address, sizeof(Value), Access::read);
-    const u64 value = cpu.memory.load<Value>(op, address);
-    cpu.memory.reserve(address);
-    cpu[op.m] = static_cast<u32>(value);
-    cpu[op.a] = value >> 32;
-}
-
-template <typename Value>
-void run_store_exclusive(Cpu& cpu, const Op& op) {
-    const u32 address = cpu[op.n] + op.imm;
-    DataPort::require_alignment(op, address, sizeof(Value), Access::write);
-    const bool passes = cpu.memory.claim_reservation(op, address);
-    if (passes) {
-        cpu.memory.store(op, address, static_cast<Value>(cpu[op.a] << 32 | cpu[op.m]));
-    } else {
-        cpu.mark_skipped(op);
+struct Transfer {
+    static u64 aligned_address(const Cpu& cpu, const Op& op, Access access) {
+        const u32 address = cpu[op.n] + op.imm;
+        DataPort::require_alignment(op, address, sizeof(Value), access);
+        return address;
     }
-    cpu[op.d] = passes ? 0 : 1;
-}
 
-void run_clear_exclusive(Cpu& cpu, const Op& /*op*/) {
-    cpu.memory.clear_reservation();
-}
+    static void load(Cpu& cpu, const Op& op, u64 address) {
+        const u64 value = cpu.memory.load<Value>(op, address);
+        cpu[op.m] = static_cast<u32>(value);
+        cpu[op.a] = value >> 32;
+    }
+
+    static void store(Cpu& cpu, const Op& op, u64 address) {
+        cpu.memory.store(op, address, static_cast<Value>(cpu[op.a] << 32 | cpu[op.m]));
+    }
+};
 
 template <typename Value>
 void run_swap(Cpu& cpu, const Op& op) {
@@ -43,10 +35,8 @@ void run_swap(Cpu& cpu, const Op& op) {
 
 Operands prepare(Decoder& decoder, const Fields& fields, Element element, MemoryUse::Kind kind) {
     const Operands operands{.n = decoder.source(fields['n']), .imm = u64{fields['j']} * size_of(element)};
-    Instruction& instruction = decoder.instruction();
-    instruction.work = kind == MemoryUse::Kind::load ? Work::load : Work::store;
-    instruction.memory = {kind, size_of(element), element == Element::pair, instruction.sources};
-    instruction.stateful = true;
+    decoder.accesses(kind, size_of(element), element == Element::pair);
+    decoder.instruction().stateful = true;
     return operands;
 }
 
@@ -57,8 +47,9 @@ void decode_load_exclusive(Decoder& decoder, const Fields& fields, Element eleme
     operands.m = decoder.destination(fields['t']);
     operands.a = element == Element::pair ? decoder.destination(second_register(fields)) : scratch::discard;
     refuse_if(operands.m == operands.a);
-    specialise<Element::pair>(
-        element, [&](auto moved) { decoder.block.emit<run_load_exclusive<ValueOf<moved()>>>(operands); });
+    specialise<Element::pair>(element, [&](auto moved) {
+        arm::emit_load_exclusive<Transfer<ValueOf<moved()>>>(decoder, operands);
+    });
 }
 
 void decode_store_exclusive(Decoder& decoder, const Fields& fields, Element element) {
@@ -66,9 +57,9 @@ void decode_store_exclusive(Decoder& decoder, const Fields& fields, Element elem
     operands.m = decoder.source(fields['t']);
     operands.a = element == Element::pair ? decoder.source(second_register(fields)) : slot::zero;
     operands.d = decoder.destination(fields['d']);
-    refuse_if(decoder.instruction().sources.has(operands.d));
-    specialise<Element::pair>(
-        element, [&](auto moved) { decoder.block.emit<run_store_exclusive<ValueOf<moved()>>>(operands); });
+    specialise<Element::pair>(element, [&](auto moved) {
+        arm::emit_store_exclusive<Transfer<ValueOf<moved()>>>(decoder, operands);
+    });
 }
 
 void swap_with_memory(Decoder& decoder, const Fields& fields) {
@@ -78,15 +69,10 @@ void swap_with_memory(Decoder& decoder, const Fields& fields) {
         prepare(decoder, fields, is_byte ? Element::byte : Element::word, MemoryUse::Kind::store);
     operands.m = decoder.source(fields['u']);
     operands.d = decoder.destination(fields['t']);
-    // It goes to memory twice, so it must never be abandoned halfway and run again.
+    // SWP accesses memory twice, so it must never be abandoned halfway and run again.
     decoder.instruction().synchronises = true;
     decoder.block.append(
         is_byte ? BlockBuilder::handler<run_swap<u8>>() : BlockBuilder::handler<run_swap<u32>>(), operands);
-}
-
-void clear_exclusive(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.instruction().stateful = true;
-    decoder.block.emit<run_clear_exclusive>();
 }
 
 }  // namespace pmusim::arm32::integer

@@ -45,17 +45,17 @@ void store_element(Cpu& cpu, const Op& op, u32 address) {
 }
 
 template <bool ByRegister>
-u32 moved_base(const Cpu& cpu, const Op& op) {
+u32 offset_address(const Cpu& cpu, const Op& op) {
     return cpu[op.n] + (ByRegister ? cpu[op.m] << op.shift : op.imm);
 }
 
 template <Indexing Index, bool ByRegister>
 u32 address_of(const Cpu& cpu, const Op& op) {
-    return Index == Indexing::post ? word_in(cpu, op.n) : moved_base<ByRegister>(cpu, op);
+    return Index == Indexing::post ? word_in(cpu, op.n) : offset_address<ByRegister>(cpu, op);
 }
 
 template <Access Kind, Element Moved, Indexing Index, bool ByRegister>
-bool is_quiet(const Cpu& cpu, const Op& op) {
+bool hits_fast_path(const Cpu& cpu, const Op& op) {
     constexpr unsigned size = size_of(Moved);
     const u32 address = address_of<Index, ByRegister>(cpu, op);
     return cpu.memory.is_quiet<Kind>(address, size, std::min<unsigned>(size, sizeof(u32)));
@@ -63,7 +63,7 @@ bool is_quiet(const Cpu& cpu, const Op& op) {
 
 template <Access Kind, Element Moved, Indexing Index, bool ByRegister>
 void run_transfer(Cpu& cpu, const Op& op) {
-    const u32 new_base = moved_base<ByRegister>(cpu, op);
+    const u32 new_base = offset_address<ByRegister>(cpu, op);
     if constexpr (Kind == Access::read) {
         load_element<Moved>(cpu, op, address_of<Index, ByRegister>(cpu, op));
     } else {
@@ -79,8 +79,9 @@ void run_preload(Cpu& cpu, const Op& op) {
 }
 
 template <Access Kind, Element Moved, Indexing Index, bool ByRegister>
-constexpr OpHandler transfer_handler = BlockBuilder::handler<run_transfer<Kind, Moved, Index, ByRegister>,
-                                                             is_quiet<Kind, Moved, Index, ByRegister>>();
+constexpr OpHandler transfer_handler =
+    BlockBuilder::handler<run_transfer<Kind, Moved, Index, ByRegister>,
+                          hits_fast_path<Kind, Moved, Index, ByRegister>>();
 
 template <Access Kind, Element Moved>
 void emit_transfer(BlockBuilder& block, const Addressing& addressing) {
@@ -93,7 +94,8 @@ void emit_transfer(BlockBuilder& block, const Addressing& addressing) {
 
 Indexing indexing_of(const Decoder& decoder, const Fields& fields) {
     if (fields.has('P') && !fields.flag('P')) {
-        // In ARM state W then marks the unprivileged forms, which in user mode are like the others.
+        // In ARM state, W with post-indexing marks LDRT and STRT, which in user mode act as ordinary
+        // accesses.
         refuse_if(decoder.is_thumb() && !fields.flag('W'));
         return Indexing::post;
     }
@@ -116,7 +118,7 @@ void set_register_offset(Decoder& decoder, const Fields& fields, bool adds, Oper
     }
 }
 
-/// Also fills in the instruction's use of memory, so it comes before any other source is named.
+/// Decodes the address and declares it. Call this before declaring any other source.
 Addressing addressing_of(Decoder& decoder, const Fields& fields, Element element, Slot implied_base) {
     Addressing addressing{indexing_of(decoder, fields), fields.has('m')};
     Operands& operands = addressing.operands;

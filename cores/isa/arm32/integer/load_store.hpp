@@ -6,7 +6,7 @@
 
 namespace pmusim::arm32::integer {
 
-/// What a load or store moves. Stores use those up to `pair`.
+/// An element is what a load or store moves. Stores use only the values up to `pair`.
 enum class Element : u8 { byte, halfword, word, pair, signed_byte, signed_halfword };
 
 template <Element Moved>
@@ -17,14 +17,15 @@ constexpr u16 size_of(Element element) {
     return sizes[static_cast<u8>(element)];
 }
 
-/// The second register of a pair: u, or in ARM state the one after t, which must be even.
+/// Returns the second register of a pair. It is u or, in ARM state, the register after t, and then t must be
+/// even.
 u32 second_register(const Fields& fields);
 
-/// The core cannot transfer several words unless they are aligned. The kernel model does it instead, and a
-/// real kernel gets the fault.
+/// The core cannot transfer several words from an unaligned address. Under the kernel model the access
+/// completes and then traps, as if the kernel had emulated it. A real kernel gets the alignment fault.
 inline void emulate_if_unaligned(Cpu& cpu, const Op& op, u32 address, Access access) {
     if (address % 4 != 0) [[unlikely]] {
-        if (cpu.system != nullptr) {
+        if (cpu.privileged != nullptr) {
             throw Fault{&op, {TrapKind::alignment_fault, access, address}};
         }
         cpu.trap_afterwards(op, TrapKind::emulated_unaligned);
@@ -46,9 +47,9 @@ void store(Decoder& decoder, const Fields& fields) {
     decode_store(decoder, fields, Moved, ImpliedBase);
 }
 
-/// PLD and PLDW, and PLI as if it were one of them. The forms that count from the PC fetch nothing.
+/// Decodes PLD and PLDW, and treats PLI as PLD. The PC-relative forms fetch nothing.
 void preload(Decoder& decoder, const Fields& fields);
-/// Thumb's form that subtracts its offset.
+/// Decodes the Thumb form of preload() that subtracts its offset.
 void preload_below(Decoder& decoder, const Fields& fields);
 
 }  // namespace pmusim::arm32::integer

@@ -9,7 +9,7 @@ namespace {
 constexpr unsigned word_size = 4;
 constexpr unsigned register_count = 16;
 
-/// Unrolled, so that the host has no loop to mispredict.
+/// The loop is unrolled so that the host has no branch to mispredict.
 template <unsigned Count, typename Visit>
 void for_each_slot(u64 slots, Visit visit) {
 #pragma GCC unroll 16
@@ -39,7 +39,7 @@ void run_store_multiple(Cpu& cpu, const Op& op) {
 }
 
 template <Access Kind, unsigned Count>
-bool is_quiet(const Cpu& cpu, const Op& op) {
+bool hits_fast_path(const Cpu& cpu, const Op& op) {
     const u32 address = lowest_address(cpu, op);
     return cpu.memory.is_quiet<Kind>(address, Count * word_size, word_size);
 }
@@ -49,11 +49,11 @@ void emit_transfer(BlockBuilder& block, const Operands& operands) {
     specialise<register_count - 1>(operands.a - 1, [&](auto last) {
         constexpr unsigned count = last() + 1;
         constexpr auto run = Kind == Access::read ? run_load_multiple<count> : run_store_multiple<count>;
-        block.append(BlockBuilder::handler<run, is_quiet<Kind, count>>(), operands);
+        block.append(BlockBuilder::handler<run, hits_fast_path<Kind, count>>(), operands);
     });
 }
 
-void emit_load(Decoder& decoder, const Multiple& form) {
+void emit_load(Decoder& decoder, const MultipleTransfer& form) {
     refuse_if(form.writes_back && test_bit(form.list, form.n));
     Operands operands = prepare_multiple(decoder, form, MemoryUse::Kind::load);
     for_each_bit(form.list, [&](unsigned number) {
@@ -69,17 +69,18 @@ void emit_load(Decoder& decoder, const Multiple& form) {
     }
 }
 
-void emit_store(Decoder& decoder, const Multiple& form) {
+void emit_store(Decoder& decoder, const MultipleTransfer& form) {
     refuse_if(decoder.is_thumb() && test_bit(form.list, pc));
     Operands operands = prepare_multiple(decoder, form, MemoryUse::Kind::store);
     for_each_bit(form.list, [&](unsigned number) { operands.imm |= bit(decoder.source_or_pc(number)); });
     emit_transfer<Access::write>(decoder.block, operands);
 }
 
-Multiple wide_form(const Decoder& decoder, const Fields& fields) {
-    const Multiple form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'), fields.flag('W')};
+MultipleTransfer wide_form(const Decoder& decoder, const Fields& fields) {
+    const MultipleTransfer form{fields['n'], fields['r'], fields.flag('U'), fields.flag('P'),
+                                fields.flag('W')};
     if (decoder.is_thumb()) {
-        // These two orders are the encodings of SRS and RFE.
+        // In Thumb, increment-before and decrement-after are the encodings of SRS and RFE.
         refuse_if(form.increments == form.before);
         refuse_if(std::popcount(form.list) < 2 || (form.writes_back && test_bit(form.list, form.n)));
     }
@@ -88,7 +89,7 @@ Multiple wide_form(const Decoder& decoder, const Fields& fields) {
 
 }  // namespace
 
-Operands prepare_multiple(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind) {
+Operands prepare_multiple(Decoder& decoder, const MultipleTransfer& form, MemoryUse::Kind kind) {
     const int count = std::popcount(form.list);
     refuse_if(count == 0);
     const int bytes = count * word_size;
@@ -100,9 +101,8 @@ Operands prepare_multiple(Decoder& decoder, const Multiple& form, MemoryUse::Kin
                             .option = static_cast<u8>(form.increments ? bytes : -bytes)};
 
     Instruction& instruction = decoder.instruction();
-    instruction.work = kind == MemoryUse::Kind::load ? Work::load : Work::store;
-    instruction.memory = {kind, static_cast<u16>(bytes), count > 1, instruction.sources,
-                          instruction.destinations};
+    decoder.accesses(kind, bytes, count > 1);
+    instruction.memory.written_back = instruction.destinations;
     if (!test_bit(form.list, pc)) {
         affine::Transfer transfer{.element = {.bits = 32}};
         for_each_bit(form.list, [&](unsigned number) { transfer.registers.push_back(number); });

@@ -4,7 +4,7 @@
 
 namespace pmusim::arm32::integer {
 
-struct Multiple {
+struct MultipleTransfer {
     u32 n;
     u64 list;
     bool increments;
@@ -24,13 +24,14 @@ inline void write_back(Cpu& cpu, const Op& op) {
 }
 
 /// Describes the instruction, and returns all of its operands but `imm`.
-Operands prepare_multiple(Decoder& decoder, const Multiple& form, MemoryUse::Kind kind);
+Operands prepare_multiple(Decoder& decoder, const MultipleTransfer& form, MemoryUse::Kind kind);
 
-// The list is r; the base goes up if U, moves before each word if P, and is written back if W.
+// The register list is r. The address increments if U is set, changes before each word if P is set, and is
+// written back if W is set.
 void load_multiple(Decoder& decoder, const Fields& fields);
 void store_multiple(Decoder& decoder, const Fields& fields);
 
-// The 16-bit forms.
+// The remaining functions decode the 16-bit forms.
 void narrow_load_multiple(Decoder& decoder, const Fields& fields);
 void narrow_store_multiple(Decoder& decoder, const Fields& fields);
 /// R adds the PC to the list.

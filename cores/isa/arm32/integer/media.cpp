@@ -8,7 +8,7 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-/// In the order of Thumb's encodings. ARM's start at 1.
+/// The values are Thumb's encodings. ARM's are greater by 1.
 enum class Overflow : u8 { wraps, saturates, halves };
 
 i64 lane_of(u64 word, unsigned lane, unsigned width, bool is_unsigned) {

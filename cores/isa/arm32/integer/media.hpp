@@ -4,7 +4,8 @@
 
 namespace pmusim::arm32::integer {
 
-// Arithmetic that saturates, or that works on the lanes of a word. U makes it unsigned.
+// These functions decode arithmetic that saturates, or that works on the lanes of a word. U makes it
+// unsigned.
 
 enum class Lanes : u8 { add16, asx, sax, sub16, add8, sub8 };
 
@@ -18,9 +19,10 @@ void parallel(Decoder& decoder, const Fields& fields) {
 
 void select_bytes(Decoder& decoder, const Fields& fields);
 void sum_absolute_differences(Decoder& decoder, const Fields& fields);
-/// m plus n, or minus n if N. D doubles n first.
+/// Decodes QADD and its variants, which add n to m, or subtract it if N is set. D doubles n first.
 void saturating_add(Decoder& decoder, const Fields& fields);
-/// n, shifted by k (right if R), to the width that w gives.
+/// Decodes SSAT and USAT. They shift n by k (to the right if R is set) and saturate it to the width that w
+/// gives.
 void saturate(Decoder& decoder, const Fields& fields);
 void saturate_halfwords(Decoder& decoder, const Fields& fields);
 

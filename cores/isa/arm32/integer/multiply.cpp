@@ -3,7 +3,7 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-/// Bits of `option`.
+/// These are the bits of the op's `option`.
 constexpr u8 top_of_n = 1;
 constexpr u8 top_of_m = 2;
 constexpr u8 difference = 4;
@@ -53,7 +53,7 @@ void run_accumulate_noting_overflow(Cpu& cpu, const Op& op) {
     }
 }
 
-/// `imm` rounds.
+/// `imm` is the rounding constant, or 0.
 template <auto Product>
 void run_accumulate_top(Cpu& cpu, const Op& op) {
     cpu[op.d] = ((cpu[op.a] << 32) + Product(cpu, op) + op.imm) >> 32;
@@ -75,7 +75,8 @@ void run_add_add_long(Cpu& cpu, const Op& op) {
     write_long(cpu, op, unsigned_product(cpu, op) + cpu[op.a] + cpu[op.d]);
 }
 
-/// Of a result whose top word is a and whose bottom word is d, which may be the same.
+/// Sets N and Z from a result whose top word is a and whose bottom word is d. The two may be the same
+/// register.
 void run_set_flags(Cpu& cpu, const Op& op) {
     cpu[slot::n] = cpu[op.a] >> 31;
     cpu[slot::z] = (cpu[op.a] | cpu[op.d]) == 0 ? 1 : 0;
@@ -105,7 +106,8 @@ Operands word_operands(Decoder& decoder, const Fields& fields) {
     return operands;
 }
 
-/// For those that in ARM state have an encoding of their own for the form without an accumulator.
+/// Refuses r15 as the accumulator in ARM state, where the form without an accumulator has an encoding of its
+/// own.
 void refuse_pc_accumulator_in_arm(const Decoder& decoder, const Fields& fields) {
     refuse_if(!decoder.is_thumb() && fields['a'] == pc);
 }

@@ -4,7 +4,8 @@
 
 namespace pmusim::arm32::integer {
 
-// Each multiplies n by m. The accumulator a is left out if the pattern lacks it or it is r15.
+// Each of these instructions multiplies n by m. The accumulator a is left out if the pattern lacks it or it
+// is r15.
 void multiply(Decoder& decoder, const Fields& fields);
 void multiply_subtract(Decoder& decoder, const Fields& fields);
 /// N and M select the top halves.
@@ -13,12 +14,12 @@ void multiply_word_by_half(Decoder& decoder, const Fields& fields);
 /// X swaps the halves of m.
 void multiply_dual(Decoder& decoder, const Fields& fields);
 void multiply_dual_subtract(Decoder& decoder, const Fields& fields);
-/// The top word of the result, rounded if R.
+/// These two keep the top word of the result, and round it if R is set.
 void multiply_top(Decoder& decoder, const Fields& fields);
 void multiply_top_subtract(Decoder& decoder, const Fields& fields);
 
-// These leave 64 bits in h and l.
-/// Accumulates if A.
+// The remaining instructions leave a 64-bit result in h and l.
+/// The instruction accumulates if A is set.
 void decode_multiply_long(Decoder& decoder, const Fields& fields, bool is_signed);
 void multiply_add_add_long(Decoder& decoder, const Fields& fields);
 void multiply_halves_long(Decoder& decoder, const Fields& fields);

@@ -5,7 +5,7 @@
 namespace pmusim::arm32::integer {
 namespace {
 
-/// d = m shifted by the low byte of n, plus `shift`. The carry goes to a.
+/// Sets d to m shifted by the sum of `shift` and the low byte of n. The carry goes to a.
 template <ShiftType Type>
 void run_shift(Cpu& cpu, const Op& op) {
     constexpr unsigned everything_shifted_out = 33;

@@ -4,7 +4,7 @@
 
 namespace pmusim::arm32::integer {
 
-/// The first four are in the order of their encodings.
+/// The first four types are in the order of their encodings.
 enum class ShiftType : u8 { lsl, lsr, asr, ror, rrx };
 
 struct Shift {
@@ -14,7 +14,7 @@ struct Shift {
     constexpr bool is_none() const { return type == ShiftType::lsl && amount == 0; }
 };
 
-/// An amount of 0 stands for 32, or for RRX.
+/// Models the manual's `DecodeImmShift`. An amount of 0 means 32 for LSR and ASR, and turns ROR into RRX.
 constexpr Shift immediate_shift(ShiftType type, u32 amount) {
     if (amount != 0 || type == ShiftType::lsl) {
         return {type, static_cast<u8>(amount)};
@@ -22,12 +22,12 @@ constexpr Shift immediate_shift(ShiftType type, u32 amount) {
     return type == ShiftType::ror ? Shift{ShiftType::rrx, 1} : Shift{type, 32};
 }
 
-/// The shift in the fields y and k.
+/// Returns the shift in the fields y and k.
 inline Shift immediate_shift(const Fields& fields) {
     return immediate_shift(static_cast<ShiftType>(fields['y']), fields['k']);
 }
 
-/// ARM's twelve-bit immediate: a byte, rotated right by twice the number above it.
+/// Expands ARM's twelve-bit immediate, which is a byte rotated right by twice the four bits above it.
 constexpr u32 arm_modified_immediate(u32 field) {
     return std::rotr(bits(field, 7, 0), static_cast<int>(2 * bits(field, 11, 8)));
 }
@@ -52,7 +52,8 @@ constexpr Shifted shift(u32 value, unsigned amount) {
     }
 }
 
-// Each emits an op of its own that leaves the shifted `value` in `result`, and the carry in C if asked.
+// Each of these emits an op that leaves the shifted `value` in `result` and, with `sets_carry`, the carry in
+// C.
 void emit_shift(Decoder& decoder, Slot result, Slot value, Shift by, bool sets_carry = false);
 void emit_shift_by_register(Decoder& decoder, Slot result, Slot value, ShiftType type, Slot amount,
                             bool sets_carry);

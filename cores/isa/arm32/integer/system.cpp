@@ -1,6 +1,7 @@
 #include "cores/isa/arm32/integer/system.hpp"
 
-#include "cores/isa/arm32/extension.hpp"
+#include "cores/isa/arm/register_access.hpp"
+#include "cores/isa/arm32/extension/tables.hpp"
 #include "cores/isa/arm32/integer/shifter.hpp"
 
 namespace pmusim::arm32::integer {
@@ -8,10 +9,6 @@ namespace {
 
 constexpr SystemRegister tpidrurw_id = cp15_register(0, 13, 0, 2);
 constexpr SystemRegister tpidruro_id = cp15_register(0, 13, 0, 3);
-
-void run_copy(Cpu& cpu, const Op& op) {
-    cpu[op.d] = word_in(cpu, op.n);
-}
 
 void run_read_status(Cpu& cpu, const Op& op) {
     cpu[op.d] = read_apsr(cpu);
@@ -32,52 +29,23 @@ void run_require_little_endian(Cpu& cpu, const Op& op) {
     }
 }
 
-void run_read_system_register(Cpu& cpu, const Op& op) {
-    const std::optional<u64> value =
-        cpu.system_registers.read_register(static_cast<SystemRegister>(op.imm), cpu.level);
-    if (!value) {
-        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
-    }
-    cpu[op.d] = static_cast<u32>(*value);
-}
-
-void run_write_system_register(Cpu& cpu, const Op& op) {
-    if (!cpu.system_registers.write_register(static_cast<SystemRegister>(op.imm), cpu[op.n], cpu.level)) {
-        throw Fault{&op, {.kind = TrapKind::undefined_instruction}};
-    }
-}
-
 SystemRegister cp15_register_of(const Fields& fields) {
     return cp15_register(fields['o'], fields['N'], fields['M'], fields['p']);
 }
 
-void hand_over(Decoder& decoder, const Pattern& arm_encoding, u32 word) {
+void decode_as_extension(Decoder& decoder, const Pattern& arm_encoding, u32 word) {
     decode_extension(decoder.block, decoder.variant, arm_encoding.value() | (word & ~arm_encoding.mask()),
                      decoder.pc_value());
 }
 
 }  // namespace
 
-void no_operation(Decoder& /*decoder*/, const Fields& /*fields*/) {}
-
-void undefined(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.fault(TrapKind::undefined_instruction);
-}
-
-void missing(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.fault(TrapKind::missing_instruction);
-}
-
-void supervisor_call(Decoder& decoder, const Fields& /*fields*/) {
-    decoder.block.system_call();
-}
-
 void breakpoint(Decoder& decoder, const Fields& fields) {
     decoder.block.fault(TrapKind::breakpoint, fields['i']);
 }
 
 void if_then(Decoder& decoder, const Fields& fields) {
-    // "Always" has no opposite, so it can have no else.
+    // The condition AL has no opposite, so its IT block can have no "else" instructions.
     const auto first = static_cast<Condition>(fields['f']);
     const bool has_else_of_always = first == Condition::always && !std::has_single_bit(fields['e']);
     refuse_if(decoder.in_it_block() || first > Condition::always || has_else_of_always);
@@ -108,12 +76,6 @@ void write_status(Decoder& decoder, const Fields& fields) {
     }
 }
 
-void synchronise(Instruction& instruction) {
-    instruction.work = Work::system;
-    instruction.synchronises = true;
-    instruction.stateful = true;
-}
-
 void emit_write_nzcv(Decoder& decoder, Slot value) {
     decoder.instruction().destinations |= all_flags;
     decoder.block.emit<run_write_nzcv>({.n = value});
@@ -125,10 +87,11 @@ void read_cp15(Decoder& decoder, const Fields& fields) {
     const Slot destination = to_flags ? scratch::operand : decoder.destination(fields['t']);
     if (id == tpidruro_id || id == tpidrurw_id) {
         const Slot thread_register = decoder.source(id == tpidruro_id ? slot::thread_pointer : tpidrurw);
-        decoder.block.emit<run_copy>({.d = destination, .n = thread_register});
+        decoder.emit_masked_copy(destination, thread_register, low_mask(32));
     } else {
-        synchronise(decoder.instruction());
-        decoder.block.emit<run_read_system_register>({.d = destination, .imm = static_cast<u64>(id)});
+        decoder.synchronises();
+        decoder.block.emit<arm::run_read_system_register<u32>>(
+            {.d = destination, .imm = static_cast<u64>(id)});
     }
     if (to_flags) {
         emit_write_nzcv(decoder, destination);
@@ -139,29 +102,29 @@ void write_cp15(Decoder& decoder, const Fields& fields) {
     const SystemRegister id = cp15_register_of(fields);
     const Slot value = decoder.source(fields['t']);
     if (id == tpidrurw_id) {
-        decoder.block.emit<run_copy>({.d = decoder.destination(tpidrurw), .n = value});
+        decoder.emit_masked_copy(decoder.destination(tpidrurw), value, low_mask(32));
     } else {
-        synchronise(decoder.instruction());
-        decoder.block.emit<run_write_system_register>({.n = value, .imm = static_cast<u64>(id)});
+        decoder.synchronises();
+        decoder.block.emit<arm::run_write_system_register>({.n = value, .imm = static_cast<u64>(id)});
     }
 }
 
 void floating_point(Decoder& decoder, const Fields& fields) {
     static constexpr Pattern unconditional = "1110 ---- ---- ---- ---- ---- ---- ----";
     refuse_if(!decoder.variant.has_fpu);
-    hand_over(decoder, unconditional, fields.word);
+    decode_as_extension(decoder, unconditional, fields.word);
 }
 
 void simd_data_processing(Decoder& decoder, const Fields& fields) {
     static constexpr Pattern in_arm = "1111 001U ---- ---- ---- ---- ---- ----";
     refuse_if(!decoder.variant.has_neon);
-    hand_over(decoder, in_arm, in_arm.insert(fields.word, 'U', fields['U']));
+    decode_as_extension(decoder, in_arm, in_arm.insert(fields.word, 'U', fields['U']));
 }
 
 void simd_load_store(Decoder& decoder, const Fields& fields) {
     static constexpr Pattern in_arm = "1111 0100 ---- ---- ---- ---- ---- ----";
     refuse_if(!decoder.variant.has_neon);
-    hand_over(decoder, in_arm, fields.word);
+    decode_as_extension(decoder, in_arm, fields.word);
 }
 
 }  // namespace pmusim::arm32::integer

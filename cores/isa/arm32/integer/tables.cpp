@@ -1,7 +1,5 @@
 #include "cores/isa/arm32/integer/tables.hpp"
 
-#include "cores/isa/arm32/integer/system.hpp"
-
 namespace pmusim::arm32::integer {
 
 const Row& find_user_row(Form form, u32 word) {

@@ -14,7 +14,9 @@ namespace pmusim::arm32::integer {
 //   h l         RdHi and RdLo                    y k a shift's type and amount
 //   r           a register list or a rotation    w   a bit field's width or top bit
 //
-// Other letters are described with the functions that read them. What matches no row is undefined.
+// Other letters are described with the functions that read them. A word that matches no row is undefined.
+// Hints and CPS do nothing in user mode; the architecture lets WFI and WFE end at any time, so they end at
+// once.
 using Row = Encoding<Decoder>;
 
 std::span<const Row> arm_encodings();
@@ -22,7 +24,7 @@ std::span<const Row> narrow_thumb_encodings();
 /// The first halfword is the upper half of the word.
 std::span<const Row> wide_thumb_encodings();
 
-/// Which of those tables an instruction belongs to.
+/// The form says which of the three tables an instruction belongs to.
 enum class Form : u8 { arm, narrow_thumb, wide_thumb };
 
 constexpr Form form_of(u32 location_mode, unsigned size) {

@@ -8,12 +8,12 @@
 namespace pmusim {
 
 using namespace arm32;
-using namespace arm32::system;
+using namespace arm32::privileged;
 
 struct Arm32Privileged::Exception {
     u32 vector;
     Mode mode;
-    /// What LR is ahead of the PC that the trap left, in ARM and in Thumb state.
+    /// These are added to the trap's PC to give LR, in ARM state and in Thumb state.
     u32 arm_link;
     u32 thumb_link;
     u32 masks;
@@ -48,7 +48,7 @@ const Arm32Privileged::Exception
 
 Arm32Privileged::Arm32Privileged(PrivilegedServices& services, const CoreIdentity& identity,
                                  const Arm32Variant& variant)
-    : services_(services), identity_(identity), instruction_set_(variant, Arm32::Scope::system) {}
+    : services_(services), identity_(identity), instruction_set_(variant) {}
 
 void Arm32Privileged::reset(u64 entry) {
     Registers& registers = services_.registers();
@@ -247,9 +247,9 @@ void Arm32Privileged::refuse(std::string_view what) const {
                 identity_.core, services_.registers().location.pc, what);
 }
 
-std::unique_ptr<PrivilegedArchitecture> arm32::make_system(PrivilegedServices& services,
-                                                           const CoreIdentity& identity,
-                                                           const Arm32Variant& variant) {
+std::unique_ptr<PrivilegedArchitecture> arm32::make_privileged(PrivilegedServices& services,
+                                                               const CoreIdentity& identity,
+                                                               const Arm32Variant& variant) {
     return std::make_unique<Arm32Privileged>(services, identity, variant);
 }
 

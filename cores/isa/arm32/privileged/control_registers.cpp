@@ -4,7 +4,7 @@
 
 #include "cores/isa/arm/cache_registers.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using enum ControlRegister::Write;
@@ -21,7 +21,7 @@ constexpr SystemRegister vfp(u32 number) {
 
 constexpr auto cp15 = cp15_register;
 
-/// M, A, C, SW, Z, I, V, RR, EE, TRE, AFE and TE.
+/// The writable bits of SCTLR are M, A, C, SW, Z, I, V, RR, EE, TRE, AFE and TE.
 constexpr u32 sctlr_bits = 0x72007c07;
 constexpr u32 ttbcr_bits = TTBCR_N.mask() | TTBCR_PD0.mask() | TTBCR_PD1.mask();
 constexpr u32 cpacr_bits = CPACR_CP10.mask() | CPACR_CP11.mask() | CPACR_ASEDIS.mask();
@@ -144,4 +144,4 @@ ControlRegisters registers_at_reset(const CoreIdentity& identity, const Arm32Var
     return registers;
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

@@ -4,10 +4,10 @@
 #include <string_view>
 
 #include "base/system_registers.hpp"
-#include "cores/isa/arm32/variant.hpp"
+#include "cores/isa/arm32/common/variant.hpp"
 #include "cores/privileged/services.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 
 inline constexpr Field SCTLR_M{0, 0};
 inline constexpr Field SCTLR_A{1, 1};
@@ -29,7 +29,7 @@ inline constexpr u32 vfp_coprocessor = 10;
 inline constexpr u32 debug_coprocessor = 14;
 inline constexpr u32 control_coprocessor = 15;
 
-/// What MRC and MCR name. VMRS and VMSR are these too.
+/// Returns the register that an MRC or MCR names. VMRS and VMSR are encoded as those instructions too.
 constexpr SystemRegister coprocessor_register(u32 coprocessor, u32 op1, u32 crn, u32 crm, u32 op2) {
     constexpr Field other_coprocessor{23, 20};
     const auto in_cp15 = static_cast<u32>(cp15_register(op1, crn, crm, op2));
@@ -37,7 +37,7 @@ constexpr SystemRegister coprocessor_register(u32 coprocessor, u32 op1, u32 crn,
                           (coprocessor == control_coprocessor ? 0 : other_coprocessor.with(coprocessor)));
 }
 
-/// The coprocessors' registers that are neither the PMU's nor in a slot.
+/// This holds the coprocessors' registers that are neither the PMU's nor in a slot.
 struct ControlRegisters {
     u32 midr = 0;
     u32 ctr = 0;
@@ -77,15 +77,15 @@ struct ControlRegisters {
 struct ControlRegister {
     enum class Write : u8 {
         undefined,
-        /// It changes nothing but what is read back.
+        /// A write changes only the stored value.
         plain,
-        /// It bears on how later instructions run.
+        /// A write affects how later instructions run.
         changes_context,
     };
 
     std::string_view name;
     SystemRegister id;
-    /// Without any, it always has its reset value.
+    /// If this is null, the register always reads as its reset value.
     u32 ControlRegisters::* storage = nullptr;
     u32 reset = 0;
     Write write = Write::undefined;
@@ -96,9 +96,9 @@ struct ControlRegister {
     }
 };
 
-/// All of them are for the privileged modes only.
+/// Only the privileged modes may access the registers in this table.
 std::span<const ControlRegister> control_register_table();
-/// Null if there is none.
+/// Returns null if the table has no such register.
 const ControlRegister* find_control_register(SystemRegister id);
 
 ControlRegisters registers_at_reset(const CoreIdentity& identity, const Arm32Variant& variant);
@@ -108,4 +108,4 @@ constexpr bool is_multiprocessor(const CoreIdentity& identity) {
     return identity.cores > 1 || identity.peripheral_base != 0;
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

@@ -1,29 +1,26 @@
-// MRC, MCR, VMRS and VMSR, and the checks that let a kernel switch the VFP's registers lazily.
+// This file implements MRC, MCR, VMRS and VMSR, and the checks that let a kernel switch the VFP's registers
+// lazily.
 
 #include "cores/isa/arm32/integer/system.hpp"
 #include "cores/isa/arm32/privileged/instructions.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 constexpr SystemRegister TPIDRURO = cp15_register(0, 13, 0, 3);
 
-// `imm` is the register's place in the table.
+// In these two, `imm` is the register's index in control_register_table().
 
 void run_read(Cpu& cpu, const Op& op) {
-    cpu[op.d] = control_register_table()[op.imm].value_in(system_of(cpu).controls());
+    cpu[op.d] = control_register_table()[op.imm].value_in(architecture_of(cpu).controls());
 }
 
 void run_write(Cpu& cpu, const Op& op) {
-    system_of(cpu).write(control_register_table()[op.imm], cpu[op.n]);
-}
-
-void run_write_thread_pointer(Cpu& cpu, const Op& op) {
-    cpu[slot::thread_pointer] = cpu[op.n];
+    architecture_of(cpu).write(control_register_table()[op.imm], cpu[op.n]);
 }
 
 void run_require_coprocessor_access(Cpu& cpu, const Op& op) {
-    undefined_unless(op, system_of(cpu).may_use_extensions());
+    undefined_unless(op, architecture_of(cpu).may_use_extensions());
 }
 
 template <u64 Needed>
@@ -31,7 +28,7 @@ void run_require_extension(Cpu& cpu, const Op& op) {
     undefined_unless(op, (cpu[extension_access_slot] & Needed) != 0);
 }
 
-/// It is in the same place in every encoding.
+/// The coprocessor's number is in the same bits of every encoding.
 u32 coprocessor_of(const Fields& fields) {
     return bits(fields.word, 11, 8);
 }
@@ -47,9 +44,9 @@ bool is_reserved_identification(const Fields& fields) {
            fields['M'] <= last_group;
 }
 
-/// Emits the checks, and returns the register's place in the table.
+/// Emits the permission checks, and returns the register's index in control_register_table().
 u64 prepare_access(Decoder& decoder, const Fields& fields, const ControlRegister& row) {
-    mark_as_system(decoder.instruction());
+    mark_as_system_instruction(decoder.instruction());
     require_privilege(decoder);
     if (coprocessor_of(fields) == vfp_coprocessor) {
         decoder.block.emit<run_require_coprocessor_access>();
@@ -87,7 +84,7 @@ void write_coprocessor(Decoder& decoder, const Fields& fields) {
     const SystemRegister id = register_of(fields);
     const Slot value = decoder.source(fields['t']);
     if (const ControlRegister* const row = find_control_register(id)) {
-        integer::refuse_if(row->write == ControlRegister::Write::undefined);
+        isa::refuse_if(row->write == ControlRegister::Write::undefined);
         decoder.block.emit<run_write>({.n = value, .imm = prepare_access(decoder, fields, *row)});
         decoder.instruction().synchronises = row->write == ControlRegister::Write::changes_context;
         if (row->storage == &ControlRegisters::contextidr) {
@@ -95,8 +92,7 @@ void write_coprocessor(Decoder& decoder, const Fields& fields) {
         }
     } else if (id == TPIDRURO) {
         require_privilege(decoder);
-        decoder.destination(slot::thread_pointer);
-        decoder.block.emit<run_write_thread_pointer>({.n = value});
+        decoder.emit_copy(decoder.destination(slot::thread_pointer), value);
     } else if (!decode_maintenance(decoder, id, value)) {
         as_in_user_mode(decoder, fields);
     }
@@ -110,4 +106,4 @@ void checked_simd(Decoder& decoder, const Fields& fields) {
     decode_checked<allows_simd>(decoder, fields);
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

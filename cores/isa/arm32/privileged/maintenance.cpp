@@ -1,52 +1,54 @@
-// CP15's operations on caches, TLBs and addresses. Each takes its argument from n.
+// This file implements CP15's cache, TLB and address translation operations. Each op takes its argument from
+// n.
 
 #include <algorithm>
 
 #include "cores/isa/arm/cache_registers.hpp"
 #include "cores/isa/arm32/privileged/instructions.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using enum CacheOperation;
 using enum Reach;
 using integer::word_in;
 
-/// The predictor goes by virtual address, and a stale entry costs only a misprediction, so it is left alone.
+/// The branch predictor is not invalidated. It is indexed by virtual address, and a stale entry costs only a
+/// misprediction.
 void keep_predictor(Cpu& /*cpu*/, const Op& /*op*/) {}
 
-template <Reach Whom>
+template <Reach Extent>
 void invalidate_instructions(Cpu& cpu, const Op& /*op*/) {
-    system_of(cpu).services().invalidate_instruction_caches(std::nullopt, Whom);
+    architecture_of(cpu).services().invalidate_instruction_caches(std::nullopt, Extent);
 }
 
 void invalidate_instruction_line(Cpu& cpu, const Op& op) {
-    const Arm32Privileged& system = system_of(cpu);
+    const Arm32Privileged& architecture = architecture_of(cpu);
     const u32 address = word_in(cpu, op.n);
-    const std::optional<Mapping> mapping = system.walk(address, Access::read, cpu.level).mapping;
+    const std::optional<Mapping> mapping = architecture.walk(address, Access::read, cpu.level).mapping;
     if (!mapping) {
         throw Fault{&op, {TrapKind::page_fault, Access::read, address}};
     }
-    system.services().invalidate_instruction_caches(mapping->physical_page + offset_in_page(address),
-                                                    all_cores);
+    architecture.services().invalidate_instruction_caches(mapping->physical_page + offset_in_page(address),
+                                                          all_cores);
 }
 
 /// An L2 that CLIDR does not list is a device of its own, which these operations do not reach.
 template <CacheOperation What, bool ToUnification = false>
 void maintain_line(Cpu& cpu, const Op& op) {
-    const bool stops_at_l1 = ToUnification || system_of(cpu).identity().l2.lines.entries == 0;
+    const bool stops_at_l1 = ToUnification || architecture_of(cpu).identity().l2.lines.entries == 0;
     cpu.memory.maintain(op, word_in(cpu, op.n), Access::read, What, stops_at_l1);
 }
 
 template <CacheOperation What>
 void maintain_set_and_way(Cpu& cpu, const Op& op) {
-    const Arm32Privileged& system = system_of(cpu);
-    arm::maintain_by_set_and_way(system.services(), system.identity(), cpu[op.n], What);
+    const Arm32Privileged& architecture = architecture_of(cpu);
+    arm::maintain_by_set_and_way(architecture.services(), architecture.identity(), cpu[op.n], What);
 }
 
 enum class By : u8 { nothing, address_and_asid, asid, address };
 
-template <By Key, Reach Whom>
+template <By Key, Reach Extent>
 void invalidate_tlbs(Cpu& cpu, const Op& op) {
     TlbScope scope;
     if (Key == By::asid || Key == By::address_and_asid) {
@@ -55,19 +57,19 @@ void invalidate_tlbs(Cpu& cpu, const Op& op) {
     if (Key == By::address || Key == By::address_and_asid) {
         scope.address = page_of(cpu[op.n]);
     }
-    system_of(cpu).services().invalidate_tlbs(scope, Whom);
+    architecture_of(cpu).services().invalidate_tlbs(scope, Extent);
 }
 
 template <Level As, Access Kind>
 void translate_address(Cpu& cpu, const Op& op) {
-    system_of(cpu).translate_address(word_in(cpu, op.n), Kind, As);
+    architecture_of(cpu).translate_address(word_in(cpu, op.n), Kind, As);
 }
 
 struct Maintenance {
     std::string_view name;
     SystemRegister id;
     OpHandler run;
-    /// It changes how the instructions after it are fetched.
+    /// This is set if the operation changes how later instructions are fetched or translated.
     bool synchronises = false;
 };
 
@@ -130,10 +132,10 @@ bool decode_maintenance(Decoder& decoder, SystemRegister id, Slot value) {
     Instruction& instruction = decoder.instruction();
     instruction.name = row->name;
     instruction.synchronises = row->synchronises;
-    mark_as_system(instruction);
+    mark_as_system_instruction(instruction);
     require_privilege(decoder);
     decoder.block.append(row->run, {.n = value});
     return true;
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
-/// System mode shares the first.
+/// System mode shares User mode's bank.
 constexpr std::array banks = {Mode::user,       Mode::fiq,   Mode::irq,
                               Mode::supervisor, Mode::abort, Mode::undefined};
 
-/// FIQ mode has its own registers from this one up, and the other modes from the SP.
+/// FIQ mode banks the registers from this one upwards. The other modes bank only SP and LR.
 constexpr unsigned first_fiq_register = 8;
 
-// The registers that the current mode does not see wait in the slots after the last D register. First come r8
-// to r12 of FIQ mode, or in that mode those of the others. Then each bank has its SP, LR and SPSR.
+// The registers that the current mode cannot see are kept in the slots after the last D register. The first
+// five slots hold FIQ mode's r8 to r12 or, while in FIQ mode, those of the other modes. After them each bank
+// has its SP, LR and SPSR.
 constexpr Slot first_hidden = double_slot(32);
 constexpr Slot first_bank = first_hidden + sp - first_fiq_register;
 constexpr unsigned bank_size = 3;
@@ -70,4 +71,4 @@ void write_whole_cpsr(Registers& registers, u32 value) {
     change_mode(registers, mode_in(value));
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/events.hpp"
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 
-/// The processor modes of a core in Non-secure state, and the registers that they bank.
-namespace pmusim::arm32::system {
+/// This header models the processor modes of a core in Non-secure state, and their banked registers.
+namespace pmusim::arm32::privileged {
 
 enum class Mode : u8 {
     user = 0x10,
@@ -20,7 +20,7 @@ inline constexpr Field CPSR_A{8, 8};
 inline constexpr Field CPSR_I{7, 7};
 inline constexpr Field CPSR_F{6, 6};
 inline constexpr Field CPSR_M{4, 0};
-/// These are kept in slot::exception_masks.
+/// These bits of the CPSR are kept in slot::exception_masks.
 inline constexpr u32 mask_bits = CPSR_A.mask() | CPSR_I.mask() | CPSR_F.mask();
 inline constexpr Slot mode_slot = slot::first_special + 3;
 
@@ -42,16 +42,17 @@ constexpr bool has_spsr(Mode mode) {
 
 bool exists(Mode mode);
 
-/// Register `number` as `mode` sees it, whichever mode the core is in.
+/// Returns register `number` as `mode` sees it, whichever mode the core is in.
 u64& banked_register(Registers& registers, Mode mode, unsigned number);
-/// Of the current mode, which must have one.
+/// Returns the SPSR of the current mode, which must have one.
 u64& spsr(Registers& registers);
 
-/// Brings in the registers of the new mode. One that does not exist is UNPREDICTABLE, and here is ignored.
+/// Switches to the banked registers of the new mode. A change to a mode that does not exist is UNPREDICTABLE,
+/// and is ignored.
 void change_mode(Registers& registers, Mode to);
 
-/// Every bit of the CPSR, as an exception saves it and a return restores it.
+/// These two access every bit of the CPSR, as an exception saves it and a return restores it.
 u32 read_whole_cpsr(const Registers& registers);
 void write_whole_cpsr(Registers& registers, u32 value);
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

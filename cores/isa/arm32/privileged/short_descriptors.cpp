@@ -1,6 +1,6 @@
 #include "cores/isa/arm32/privileged/short_descriptors.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using enum FaultStatus;
@@ -11,7 +11,7 @@ constexpr u32 second_table_bytes = 1 << 10;
 constexpr Field first_index{31, 20};
 constexpr Field second_index{19, 12};
 
-// The kinds of descriptor. A first-level one of type 0b11 is reserved, and faults.
+// This field gives the kind of a descriptor. A first-level descriptor of type 0b11 is reserved, and faults.
 constexpr Field type{1, 0};
 constexpr u32 invalid_type = 0b00;
 constexpr u32 table_type = 0b01;
@@ -20,7 +20,7 @@ constexpr u32 large_page_type = 0b01;
 constexpr Field is_supersection{18, 18};
 constexpr Field domain{8, 5};
 
-/// Where a kind of descriptor keeps its attributes.
+/// A format says where one kind of descriptor keeps its attributes.
 struct Format {
     u32 size;
     Field execute_never;
@@ -38,7 +38,7 @@ constexpr Format small_page  {4 << 10,           {0, 0},   {5, 4},   {9, 9},   {
 // clang-format on
 
 enum class DomainAccess : u8 { none, client, reserved, manager };
-/// AP[1:0]
+/// These are the values of AP[1:0].
 enum class Permission : u8 { none, privileged, user_reads, full };
 
 bool permits(const Format& format, u32 descriptor, Access access, Level level) {
@@ -120,4 +120,4 @@ Translation walk_tables(const PrivilegedServices& memory, const ControlRegisters
     return walk;
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

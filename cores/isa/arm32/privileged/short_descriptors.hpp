@@ -5,12 +5,12 @@
 #include "cores/isa/arm32/privileged/control_registers.hpp"
 #include "cores/privileged/services.hpp"
 
-/// VMSAv7's short-descriptor translation tables.
-namespace pmusim::arm32::system {
+/// This header models VMSAv7's short-descriptor translation tables.
+namespace pmusim::arm32::privileged {
 
 inline constexpr u32 supersection_size = 16 << 20;
 
-/// The FS field of DFSR and IFSR.
+/// These are the values of the FS field of DFSR and IFSR.
 enum class FaultStatus : u8 {
     none = 0b0000,
     alignment = 0b0001,
@@ -28,14 +28,15 @@ enum class FaultStatus : u8 {
     page_permission = 0b1111,
 };
 
-/// What a walk found. After a fault only the domain means anything, and only if the walk got that far.
+/// A translation is the result of a table walk. After a fault, only `fault` and `domain` are valid, and
+/// `domain` only if the walk reached it.
 struct Translation {
     FaultStatus fault = FaultStatus::none;
     u32 domain = 0;
     u32 physical_address = 0;
-    /// Where the last descriptor is.
+    /// This is the physical address of the last descriptor that was read.
     u32 descriptor = 0;
-    /// Of the page or section.
+    /// This is the size of the page or section.
     u32 size = page_size;
     bool global = true;
 };
@@ -44,4 +45,4 @@ struct Translation {
 Translation walk_tables(const PrivilegedServices& memory, const ControlRegisters& controls, u32 address,
                         Access access, Level level);
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

@@ -1,11 +1,10 @@
-// The instructions that read and write the status registers, and those that leave their work to the
-// Arm32Privileged.
+// This file implements the instructions that read and write the status registers, and those that leave their
+// work to the Arm32Privileged.
 
 #include "cores/isa/arm32/integer/shifter.hpp"
-#include "cores/isa/arm32/integer/system.hpp"
 #include "cores/isa/arm32/privileged/instructions.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using integer::word_in;
@@ -36,13 +35,14 @@ constexpr u32 merge(u32 old, u32 value, u32 mask) {
     return (old & ~mask) | (value & mask);
 }
 
-/// `imm` is the bits that are written.
+/// `imm` is the mask of the bits to write.
 void run_write_spsr(Cpu& cpu, const Op& op) {
     undefined_unless(op, has_spsr(mode_of(cpu)));
     spsr(cpu) = merge(spsr(cpu), word_in(cpu, op.n), op.imm);
 }
 
-/// User mode ignores it. Call it before changing anything.
+/// Writes the CPSR's exception masks and mode, unless the core is in user mode. Call it before changing
+/// anything else.
 void write_control(Cpu& cpu, const Op& op, u32 value, u32 mask) {
     if (cpu.level == Level::user) {
         return;
@@ -57,7 +57,7 @@ void write_control(Cpu& cpu, const Op& op, u32 value, u32 mask) {
     change_mode(cpu, mode_in(control));
 }
 
-/// Likewise.
+/// `imm` is the mask of the bits to write.
 void run_write_cpsr(Cpu& cpu, const Op& op) {
     const u32 value = word_in(cpu, op.n);
     if (cpsr::e.of(value & op.imm) != 0) {
@@ -73,13 +73,13 @@ void run_write_cpsr(Cpu& cpu, const Op& op) {
     }
 }
 
-/// `imm` holds the value above the bits that are written.
+/// `imm` holds the value in its upper word, and the mask of the bits to write in its lower.
 void run_change_state(Cpu& cpu, const Op& op) {
     write_control(cpu, op, op.imm >> 32, op.imm);
 }
 
 void run_send_event(Cpu& cpu, const Op& op) {
-    PrivilegedServices& services = system_of(cpu).services();
+    PrivilegedServices& services = architecture_of(cpu).services();
     if (services.event_would_wake()) {
         cpu.trap_afterwards(op, TrapKind::system_operation, static_cast<u64>(Operation::send_event));
     } else {
@@ -93,7 +93,7 @@ void require_privilege(Decoder& decoder) {
     decoder.block.emit<run_require_privilege>();
 }
 
-void mark_as_system(Instruction& instruction) {
+void mark_as_system_instruction(Instruction& instruction) {
     instruction.work = Work::system;
     instruction.stateful = true;
 }
@@ -101,7 +101,7 @@ void mark_as_system(Instruction& instruction) {
 void emit_operation(Decoder& decoder, Operation operation) {
     Instruction& instruction = decoder.instruction();
     const Work work = instruction.work;
-    integer::synchronise(instruction);
+    decoder.synchronises();
     if (instruction.memory.kind != MemoryUse::Kind::none) {
         instruction.work = work;
     }
@@ -132,7 +132,7 @@ void write_psr(Decoder& decoder, const Fields& fields) {
         operands.n = decoder.source(fields['n']);
     }
     Instruction& instruction = decoder.instruction();
-    mark_as_system(instruction);
+    mark_as_system_instruction(instruction);
     if (fields.flag('R')) {
         decoder.block.emit<run_write_spsr>(operands);
     } else {
@@ -145,16 +145,16 @@ void write_psr(Decoder& decoder, const Fields& fields) {
 void change_state(Decoder& decoder, const Fields& fields) {
     const u32 masks = !fields.has('E') || fields.flag('E') ? fields['X'] << CPSR_F.low : 0;
     const u64 value = (fields.flag('D') ? masks : 0) | fields['m'];
-    mark_as_system(decoder.instruction());
+    mark_as_system_instruction(decoder.instruction());
     decoder.instruction().destinations |= control_slots;
     decoder.block.emit<run_change_state>(
         {.imm = value << 32 | masks | (fields.flag('M') ? CPSR_M.mask() : 0)});
 }
 
-// Linux sends one whenever it frees a lock, so it does not synchronise unless a core is waiting.
+// Linux runs SEV whenever it frees a spinlock, so for speed SEV synchronises only if a core is waiting.
 void signal_event(Decoder& decoder, const Fields& /*fields*/) {
     decoder.instruction().stateful = true;
     decoder.block.emit<run_send_event>();
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

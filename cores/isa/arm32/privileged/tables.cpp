@@ -1,8 +1,9 @@
 #include "cores/isa/arm32/privileged/tables.hpp"
 
+#include "cores/isa/arm32/integer/tables.hpp"
 #include "cores/isa/arm32/privileged/instructions.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using enum Operation;
@@ -84,7 +85,7 @@ constexpr auto coprocessor_rows = std::to_array<Row>({
 });
 // clang-format on
 
-const Row* find_own_row(Form form, u32 word) {
+const Row* find_privileged_row(Form form, u32 word) {
     constexpr u32 unconditional = 0b1111;
     constexpr std::array<std::span<const Row>, 3> tables = {arm_rows, narrow_thumb_rows, wide_thumb_rows};
     const Row* const row = find_encoding(tables[static_cast<std::size_t>(form)], word);
@@ -96,9 +97,9 @@ const Row* find_own_row(Form form, u32 word) {
 
 }  // namespace
 
-const Row& find_system_row(Form form, u32 word) {
-    const Row* const row = find_own_row(form, word);
-    return row != nullptr ? *row : integer::find_user_row(form, word);
+const Row& PrivilegedInstructions::look_up(Form form, u32 word) const {
+    const Row* const row = find_privileged_row(form, word);
+    return row != nullptr ? *row : Arm32::look_up(form, word);
 }
 
 void as_in_user_mode(Decoder& decoder, const Fields& fields) {
@@ -109,4 +110,4 @@ void as_in_user_mode(Decoder& decoder, const Fields& fields) {
     row.decode(decoder, {row.pattern, fields.word});
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

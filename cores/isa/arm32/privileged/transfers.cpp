@@ -1,16 +1,17 @@
-// Returns from exceptions, and the loads and stores that reach beyond the current mode.
+// This file implements exception returns, and the loads and stores that use another mode's registers or
+// permissions.
 
 #include "cores/isa/arm32/integer/data_processing.hpp"
 #include "cores/isa/arm32/integer/load_store_multiple.hpp"
 #include "cores/isa/arm32/privileged/instructions.hpp"
 
-namespace pmusim::arm32::system {
+namespace pmusim::arm32::privileged {
 namespace {
 
 using namespace integer;
 
 constexpr unsigned word_size = 4;
-/// As a list, the two words of SRS and RFE: the return address, and then the status.
+/// This register list stands for the two words of SRS and RFE: the return address, and then the status.
 constexpr u64 return_state_words = 0b11;
 
 using Words = std::array<u32, pc + 1>;
@@ -59,7 +60,7 @@ void run_store_user_registers(Cpu& cpu, const Op& op) {
     store_words(cpu, op, lowest_address(cpu, op), words);
 }
 
-// SRS moves another mode's stack pointer, which is `imm`'s. It passes through scratch::operand.
+// SRS uses the stack pointer of the mode in `imm`. The op copies it to scratch::operand and back.
 
 void run_store_return_state(Cpu& cpu, const Op& op) {
     u64& stack_pointer = banked_register(cpu, static_cast<Mode>(op.imm), sp);
@@ -76,15 +77,16 @@ void run_load_return_state(Cpu& cpu, const Op& op) {
     cpu[scratch::operand] = words[1];
 }
 
-/// `option` is the size.
+/// `option` is the size of the access.
 template <Access Kind>
 void run_require_unprivileged(Cpu& cpu, const Op& op) {
     cpu.memory.require_unprivileged(op, static_cast<u32>(cpu[op.n] + op.imm), op.option, Kind);
 }
 
 void run_require_swap(Cpu& cpu, const Op& op) {
-    const Arm32Privileged& system = system_of(cpu);
-    undefined_unless(op, !is_multiprocessor(system.identity()) || SCTLR_SW.of(system.controls().sctlr) != 0);
+    const Arm32Privileged& architecture = architecture_of(cpu);
+    undefined_unless(
+        op, !is_multiprocessor(architecture.identity()) || SCTLR_SW.of(architecture.controls().sctlr) != 0);
 }
 
 Operands prepare(Decoder& decoder, const Fields& fields, u32 base, u64 list, MemoryUse::Kind kind) {
@@ -169,8 +171,8 @@ void load_return_state(Decoder& decoder, const Fields& fields) {
     emit_operation(decoder, Operation::exception_return);
 }
 
-// Whatever user mode may do, the privileged modes may too. So once it is checked, the access is an ordinary
-// one.
+// The privileged modes may make any access that user mode may. So once user mode's permission has been
+// checked, the access is an ordinary one.
 void decode_unprivileged(Decoder& decoder, const Fields& fields, u8 size) {
     const Operands operands{.n = decoder.source(fields['n']), .option = size, .imm = fields['i']};
     if (fields.flag('L')) {
@@ -186,4 +188,4 @@ void checked_swap(Decoder& decoder, const Fields& fields) {
     as_in_user_mode(decoder, fields);
 }
 
-}  // namespace pmusim::arm32::system
+}  // namespace pmusim::arm32::privileged

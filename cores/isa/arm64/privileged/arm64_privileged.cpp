@@ -4,15 +4,18 @@
 #include "cores/isa/arm64/privileged/fields.hpp"
 #include "cores/isa/arm64/state.hpp"
 
-namespace pmusim::arm64 {
+namespace pmusim {
+
+using namespace arm64;
+
 namespace {
 
 constexpr u64 instruction_bytes = 4;
-/// AES with PMULL, SHA-1 and SHA-256, in ID_AA64ISAR0_EL1.
+/// These bits of ID_AA64ISAR0_EL1 announce AES with PMULL, SHA-1 and SHA-256.
 constexpr u64 crypto_features = 0x1120;
 constexpr Field l2ctlr_last_core{25, 24};
 
-/// The start of the vectors for exceptions from where PSTATE.M says.
+/// Returns the offset from VBAR_EL1 of the vectors for exceptions that are taken while PSTATE.M is `origin`.
 constexpr u64 vector_group(u64 origin) {
     constexpr u64 group_bytes = 0x200;
     if (origin == pstate::el0t) {
@@ -23,10 +26,10 @@ constexpr u64 vector_group(u64 origin) {
 
 }  // namespace
 
-System::System(PrivilegedServices& services, const CoreIdentity& identity, bool has_crypto)
+Arm64Privileged::Arm64Privileged(PrivilegedServices& services, const CoreIdentity& identity, bool has_crypto)
     : services_(services), identity_(identity), instructions_(has_crypto) {}
 
-void System::reset(u64 entry) {
+void Arm64Privileged::reset(u64 entry) {
     std::ranges::transform(register_rows, values_.begin(), &RegisterRow::reset);
     values_[MIDR_EL1] = identity_.midr;
     values_[MPIDR_EL1] |= identity_.core;
@@ -39,13 +42,13 @@ void System::reset(u64 entry) {
     apply_controls();
 }
 
-std::optional<u64> System::read_register(SystemRegister id, Level level) {
-    const std::optional<Register> name = find_register(id);
+std::optional<u64> Arm64Privileged::read_register(SystemRegister id, Level level) {
+    const std::optional<arm64::Register> name = find_register(id);
     return name && level == Level::kernel ? std::optional(values_[*name]) : std::nullopt;
 }
 
-bool System::write_register(SystemRegister id, u64 value, Level level) {
-    const std::optional<Register> name = find_register(id);
+bool Arm64Privileged::write_register(SystemRegister id, u64 value, Level level) {
+    const std::optional<arm64::Register> name = find_register(id);
     if (!name || level == Level::user || register_rows[*name].kind == RegisterKind::read_only) {
         return false;
     }
@@ -58,13 +61,13 @@ bool System::write_register(SystemRegister id, u64 value, Level level) {
     return true;
 }
 
-u32 System::pstate() const {
+u32 Arm64Privileged::pstate() const {
     const Registers& registers = services_.registers();
     return read_nzcv(registers) | registers.slots[slot::exception_masks] | values_[CurrentEL] |
            values_[SPSel];
 }
 
-void System::switch_to(u64 target) {
+void Arm64Privileged::switch_to(u64 target) {
     u64& in_use = services_.registers().slots[sp];
     const auto bank = [this]() -> u64& { return values_[SPSel] != 0 ? sp_el1_ : values_[SP_EL0]; };
     bank() = in_use;
@@ -74,11 +77,11 @@ void System::switch_to(u64 target) {
     apply_controls();
 }
 
-void System::apply_controls() {
+void Arm64Privileged::apply_controls() {
     const u64 controls = values_[SCTLR_EL1];
     const bool at_el1 = level() == Level::kernel;
     const u64 float_bits = at_el1 ? cpacr::float_at_el1 : cpacr::float_at_el0;
-    u32 decode_mode = at_el1 ? mode::el1 | mode::opened_by_sctlr : controls & mode::opened_by_sctlr;
+    u32 decode_mode = at_el1 ? mode::el1 | mode::el0_enables : controls & mode::el0_enables;
     decode_mode |= values_[SPSel] != 0 ? mode::uses_sp_el1 : 0;
     decode_mode |= (values_[CPACR_EL1] & float_bits) == float_bits ? mode::has_float : 0;
     services_.registers().location.mode = decode_mode;
@@ -86,7 +89,7 @@ void System::apply_controls() {
     services_.set_context({level(), mmu_.address_space_id(), (controls & sctlr::a) != 0});
 }
 
-void System::enter(Vector vector, std::optional<Event> cause) {
+void Arm64Privileged::enter(Vector vector, std::optional<Event> cause) {
     services_.count_exception(cause);
     Registers& registers = services_.registers();
     values_[SPSR_EL1] = pstate();
@@ -97,12 +100,12 @@ void System::enter(Vector vector, std::optional<Event> cause) {
     switch_to(pstate::el1h);
 }
 
-void System::raise(u64 syndrome, std::optional<Event> cause) {
+void Arm64Privileged::raise(u64 syndrome, std::optional<Event> cause) {
     values_[ESR_EL1] = syndrome | esr::il.mask();
     enter(Vector::synchronous, cause);
 }
 
-void System::take(const Trap& trap) {
+void Arm64Privileged::take(const Trap& trap) {
     const u64 pc = services_.registers().location.pc;
     switch (trap.kind) {
     case TrapKind::interrupt:
@@ -131,7 +134,7 @@ void System::take(const Trap& trap) {
     }
 }
 
-void System::take(const Abort& abort) {
+void Arm64Privileged::take(const Abort& abort) {
     const unsigned from_el0 = abort.access == Access::execute ? esr::instruction_abort : esr::data_abort;
     values_[FAR_EL1] = abort.address;
     raise(esr::ec.with(level() == Level::user ? from_el0 : from_el0 + 1) |
@@ -139,7 +142,7 @@ void System::take(const Abort& abort) {
           abort.fault_status.value_or(esr::external_abort));
 }
 
-void System::finish(Operation operation) {
+void Arm64Privileged::finish(Operation operation) {
     const auto is_trapped = [this](u64 allowing) {
         return level() == Level::user && (values_[SCTLR_EL1] & allowing) == 0;
     };
@@ -149,26 +152,27 @@ void System::finish(Operation operation) {
         return_from_exception();
         break;
     case Operation::wfi:
-        is_trapped(sctlr::ntwi) ? refuse_last(trapped_wait) : services_.wait_for_interrupt();
+        is_trapped(sctlr::ntwi) ? raise_at_previous(trapped_wait) : services_.wait_for_interrupt();
         break;
     case Operation::wfe:
-        is_trapped(sctlr::ntwe) ? refuse_last(trapped_wait | esr::is_wfe.mask()) : services_.wait_for_event();
+        is_trapped(sctlr::ntwe) ? raise_at_previous(trapped_wait | esr::is_wfe.mask())
+                                : services_.wait_for_event();
         break;
     case Operation::hvc:
     case Operation::smc:
         if (!services_.call_firmware(operation == Operation::hvc ? Conduit::hvc : Conduit::smc)) {
-            refuse_last(esr::ec.with(esr::unknown));
+            raise_at_previous(esr::ec.with(esr::unknown));
         }
         break;
     }
 }
 
-void System::refuse_last(u64 syndrome) {
+void Arm64Privileged::raise_at_previous(u64 syndrome) {
     services_.registers().location.pc -= instruction_bytes;
     raise(syndrome);
 }
 
-void System::return_from_exception() {
+void Arm64Privileged::return_from_exception() {
     services_.count_exception_return();
     Registers& registers = services_.registers();
     const u64 saved = values_[SPSR_EL1];
@@ -188,9 +192,10 @@ void System::return_from_exception() {
     }
 }
 
-std::unique_ptr<PrivilegedArchitecture> make_system(PrivilegedServices& services,
-                                                    const CoreIdentity& identity, bool has_crypto) {
-    return std::make_unique<System>(services, identity, has_crypto);
+std::unique_ptr<PrivilegedArchitecture> arm64::make_privileged(PrivilegedServices& services,
+                                                               const CoreIdentity& identity,
+                                                               bool has_crypto) {
+    return std::make_unique<Arm64Privileged>(services, identity, has_crypto);
 }
 
-}  // namespace pmusim::arm64
+}  // namespace pmusim

@@ -5,12 +5,12 @@
 #include "cores/isa/arm64/privileged/instructions.hpp"
 #include "cores/isa/arm64/privileged/mmu.hpp"
 
-namespace pmusim::arm64 {
+namespace pmusim {
 
-/// EL0 and EL1 of a Cortex-A53: PSTATE, exceptions and system registers.
-class System final : public PrivilegedArchitecture {
+/// This class models EL0 and EL1 of a Cortex-A53: PSTATE, exceptions and system registers.
+class Arm64Privileged final : public PrivilegedArchitecture {
 public:
-    System(PrivilegedServices& services, const CoreIdentity& identity, bool has_crypto);
+    Arm64Privileged(PrivilegedServices& services, const CoreIdentity& identity, bool has_crypto);
 
     const InstructionSet& instruction_set() const override { return instructions_; }
     void reset(u64 entry) override;
@@ -22,44 +22,48 @@ public:
     std::optional<u64> read_register(SystemRegister id, Level level) override;
     bool write_register(SystemRegister id, u64 value, Level level) override;
 
-    /// As SPSR_EL1 would hold it.
+    /// Returns PSTATE in the layout of SPSR_EL1.
     u32 pstate() const;
 
-    // For the instructions.
+    // The remaining public functions are for ops.
     PrivilegedServices& services() const { return services_; }
     const CoreIdentity& identity() const { return identity_; }
-    const Mmu& mmu() const { return mmu_; }
-    u64 value_of(Register name) const { return values_[name]; }
-    /// Changes the writable bits, and nothing else.
-    void store(Register name, u64 value) {
-        const u64 writable = register_rows[name].writable;
+    const arm64::Mmu& mmu() const { return mmu_; }
+    u64 value_of(arm64::Register name) const { return values_[name]; }
+    /// Changes the register's writable bits, with no side effect.
+    void store(arm64::Register name, u64 value) {
+        const u64 writable = arm64::register_rows[name].writable;
         values_[name] = (values_[name] & ~writable) | (value & writable);
     }
 
 private:
     enum class Vector : u16 { synchronous = 0x000, irq = 0x080 };
 
-    Level level() const { return values_[CurrentEL] != 0 ? Level::kernel : Level::user; }
-    /// To one of the values of PSTATE.M.
+    Level level() const { return values_[arm64::CurrentEL] != 0 ? Level::kernel : Level::user; }
+    /// Changes the exception level and the stack pointer. `target` is a value of PSTATE.M.
     void switch_to(u64 target);
     void apply_controls();
     void enter(Vector vector, std::optional<Event> cause = std::nullopt);
     void raise(u64 syndrome, std::optional<Event> cause = std::nullopt);
-    void finish(Operation operation);
-    /// For an instruction that has completed, but must be reported as if it had not.
-    void refuse_last(u64 syndrome);
+    void finish(arm64::Operation operation);
+    /// Raises an exception for the instruction that has just completed, as if it had not run.
+    void raise_at_previous(u64 syndrome);
     void return_from_exception();
 
     PrivilegedServices& services_;
     CoreIdentity identity_;
-    PrivilegedInstructions instructions_;
-    RegisterValues values_{};
-    /// While it is not the one in use. So is SP_EL0 among `values_`.
+    arm64::PrivilegedInstructions instructions_;
+    arm64::RegisterValues values_{};
+    /// This holds SP_EL1 while the other stack pointer is in use. `values_` holds SP_EL0 in the same way.
     u64 sp_el1_ = 0;
-    Mmu mmu_{values_, services_};
+    arm64::Mmu mmu_{values_, services_};
 };
 
-std::unique_ptr<PrivilegedArchitecture> make_system(PrivilegedServices& services,
-                                                    const CoreIdentity& identity, bool has_crypto);
+namespace arm64 {
 
-}  // namespace pmusim::arm64
+std::unique_ptr<PrivilegedArchitecture> make_privileged(PrivilegedServices& services,
+                                                        const CoreIdentity& identity, bool has_crypto);
+
+}  // namespace arm64
+
+}  // namespace pmusim

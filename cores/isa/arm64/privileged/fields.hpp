@@ -1,11 +1,12 @@
 #pragma once
 
 #include "base/bits.hpp"
+#include "cores/isa/arm64/state.hpp"
 
-/// The fields of AArch64's system registers.
+/// This header declares the fields of AArch64's system registers.
 namespace pmusim::arm64 {
 
-/// As SPSR_EL1 holds it.
+/// These are the fields of PSTATE in the layout of SPSR_EL1.
 namespace pstate {
 
 inline constexpr Field il{20, 20};
@@ -13,7 +14,7 @@ inline constexpr Field daif{9, 6};
 inline constexpr Field m{4, 0};
 inline constexpr Field el{3, 2};
 inline constexpr Field sp{0, 0};
-/// The values of M.
+/// These are the values of M.
 inline constexpr u64 el0t = 0b00000;
 inline constexpr u64 el1t = 0b00100;
 inline constexpr u64 el1h = 0b00101;
@@ -36,7 +37,7 @@ inline constexpr u32 uci = bit(26);
 
 namespace cpacr {
 
-/// The two bits of FPEN. EL0 needs both.
+/// These masks cover FPEN. EL1 needs its lower bit, and EL0 needs both.
 inline constexpr u64 float_at_el1 = bit(20);
 inline constexpr u64 float_at_el0 = bit(21) | float_at_el1;
 
@@ -67,12 +68,12 @@ namespace esr {
 
 inline constexpr Field ec{31, 26};
 inline constexpr Field il{25, 25};
-/// Of a trapped WFI, WFE or floating-point instruction: CV is set, and the condition is "always".
+/// The syndrome of a trapped WFI, WFE or floating-point instruction has CV set and the condition AL.
 inline constexpr u64 unconditional = 0x1e << 20;
 inline constexpr Field is_wfe{0, 0};
 inline constexpr Field wnr{6, 6};
 
-/// Of a trapped system instruction.
+/// These fields make up the syndrome of a trapped system instruction.
 inline constexpr Field op0{21, 20};
 inline constexpr Field op2{19, 17};
 inline constexpr Field op1{16, 14};
@@ -81,7 +82,7 @@ inline constexpr Field rt{9, 5};
 inline constexpr Field crm{4, 1};
 inline constexpr Field is_read{0, 0};
 
-/// An abort from EL1 has the class after that of one from EL0.
+/// The abort classes are those for an abort from EL0. Add 1 for an abort from EL1.
 enum Class : u8 {
     unknown = 0x00,
     wait = 0x01,
@@ -95,7 +96,7 @@ enum Class : u8 {
     brk = 0x3c,
 };
 
-/// To those before `external_abort`, and to the one after it, the level of the table is added.
+/// The level of the table is added to each status except `external_abort` and `alignment`.
 enum FaultStatus : u8 {
     address_size = 0x00,
     translation = 0x04,
@@ -108,15 +109,10 @@ enum FaultStatus : u8 {
 
 }  // namespace esr
 
-/// Location::mode under a privileged core: what decides how an instruction decodes. SCTLR_EL1's bits that
-/// open instructions to EL0 are in their own places, and all set at EL1.
 namespace mode {
-
-inline constexpr u32 el1 = bit(0);
-inline constexpr u32 uses_sp_el1 = bit(1);
-inline constexpr u32 has_float = bit(2);
-inline constexpr u32 opened_by_sctlr = sctlr::uma | sctlr::dze | sctlr::uct | sctlr::uci;
-
+/// These bits of SCTLR_EL1 allow EL0 to use certain instructions. Location::mode holds them in the same
+/// places, and has all of them set at EL1.
+inline constexpr u32 el0_enables = sctlr::uma | sctlr::dze | sctlr::uct | sctlr::uci;
 }  // namespace mode
 
 }  // namespace pmusim::arm64

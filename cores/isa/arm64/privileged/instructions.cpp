@@ -1,11 +1,13 @@
-// The instructions that only a privileged core has, and those that it treats otherwise.
+// This file implements the privileged instructions, and those that behave differently under a real kernel.
 
 #include "cores/isa/arm64/privileged/instructions.hpp"
 
 #include "cores/isa/arm/cache_registers.hpp"
+#include "cores/isa/arm/register_access.hpp"
 #include "cores/isa/arm64/decoder.hpp"
 #include "cores/isa/arm64/privileged/arm64_privileged.hpp"
 #include "cores/isa/arm64/privileged/fields.hpp"
+#include "cores/isa/arm64/system.hpp"
 
 namespace pmusim::arm64 {
 namespace {
@@ -13,8 +15,8 @@ namespace {
 /// Bit 4 of DCZID_EL0 says that DC ZVA is prohibited. The rest is the size of its block.
 constexpr u64 dczid_if_prohibited = 0x14;
 
-System& system_of(Cpu& cpu) {
-    return static_cast<System&>(*cpu.system);
+Arm64Privileged& architecture_of(Cpu& cpu) {
+    return static_cast<Arm64Privileged&>(*cpu.privileged);
 }
 
 void run_trap_afterwards(Cpu& cpu, const Op& op) {
@@ -22,50 +24,26 @@ void run_trap_afterwards(Cpu& cpu, const Op& op) {
 }
 
 void run_send_event(Cpu& cpu, const Op& op) {
-    system_of(cpu).services().send_event(static_cast<Reach>(op.option));
+    architecture_of(cpu).services().send_event(static_cast<Reach>(op.option));
 }
 
 void run_set_masks(Cpu& cpu, const Op& op) {
     cpu[slot::exception_masks] |= op.imm;
 }
 
-/// Takes the masks from n, and keeps those in `imm`.
+/// Sets the exception masks to n ANDed with `imm`.
 void run_write_masks(Cpu& cpu, const Op& op) {
     cpu.write_exception_masks(op, cpu[op.n] & op.imm);
 }
 
 // In these two, `option` is the Register.
 
-void run_read_own(Cpu& cpu, const Op& op) {
-    cpu[op.d] = system_of(cpu).value_of(static_cast<Register>(op.option));
+void run_read_stored_register(Cpu& cpu, const Op& op) {
+    cpu[op.d] = architecture_of(cpu).value_of(static_cast<Register>(op.option));
 }
 
-void run_write_own(Cpu& cpu, const Op& op) {
-    system_of(cpu).store(static_cast<Register>(op.option), cpu[op.n]);
-}
-
-// In these two, `imm` holds the SystemRegister, and above it the syndrome for a refusal.
-constexpr Field access_id{31, 0};
-constexpr Field access_syndrome{63, 32};
-
-Fault refusal_of(const Op& op) {
-    return {&op, {.kind = TrapKind::undefined_instruction, .detail = access_syndrome.of(op.imm)}};
-}
-
-void run_read_register(Cpu& cpu, const Op& op) {
-    const std::optional<u64> value =
-        cpu.system_registers.read_register(static_cast<SystemRegister>(access_id.of(op.imm)), cpu.level);
-    if (!value) {
-        throw refusal_of(op);
-    }
-    cpu[op.d] = *value;
-}
-
-void run_write_register(Cpu& cpu, const Op& op) {
-    if (!cpu.system_registers.write_register(static_cast<SystemRegister>(access_id.of(op.imm)), cpu[op.n],
-                                             cpu.level)) {
-        throw refusal_of(op);
-    }
+void run_write_stored_register(Cpu& cpu, const Op& op) {
+    architecture_of(cpu).store(static_cast<Register>(op.option), cpu[op.n]);
 }
 
 template <CacheOperation Operation, bool ToUnification>
@@ -75,54 +53,47 @@ void run_maintain_line(Cpu& cpu, const Op& op) {
 }
 
 template <CacheOperation Operation>
-void run_maintain_place(Cpu& cpu, const Op& op) {
-    System& system = system_of(cpu);
-    arm::maintain_by_set_and_way(system.services(), system.identity(), cpu[op.n], Operation);
+void run_maintain_set_and_way(Cpu& cpu, const Op& op) {
+    Arm64Privileged& architecture = architecture_of(cpu);
+    arm::maintain_by_set_and_way(architecture.services(), architecture.identity(), cpu[op.n], Operation);
 }
 
-template <Reach Whom>
+template <Reach Extent>
 void run_invalidate_instructions(Cpu& cpu, const Op& /*op*/) {
-    system_of(cpu).services().invalidate_instruction_caches(std::nullopt, Whom);
+    architecture_of(cpu).services().invalidate_instruction_caches(std::nullopt, Extent);
 }
 
 void run_invalidate_instruction_line(Cpu& cpu, const Op& op) {
     const u64 address = untagged(cpu[op.n]);
-    const std::optional<Mapping> mapping = cpu.system->walk(address, Access::read, cpu.level).mapping;
+    const std::optional<Mapping> mapping = cpu.privileged->walk(address, Access::read, cpu.level).mapping;
     if (!mapping) {
         throw Fault{&op, {TrapKind::page_fault, Access::read, address}};
     }
-    system_of(cpu).services().invalidate_instruction_caches(mapping->physical_page + offset_in_page(address),
-                                                            Reach::all_cores);
+    architecture_of(cpu).services().invalidate_instruction_caches(
+        mapping->physical_page + offset_in_page(address), Reach::all_cores);
 }
 
-template <bool ByAddress, bool ByAddressSpace, Reach Whom>
+template <bool ByAddress, bool ByAddressSpace, Reach Extent>
 void run_invalidate_tlbs(Cpu& cpu, const Op& op) {
-    System& system = system_of(cpu);
+    Arm64Privileged& architecture = architecture_of(cpu);
     TlbScope scope;
     if (ByAddress) {
         scope.address = untagged(cpu[op.n] << page_shift);
     }
     if (ByAddressSpace) {
-        scope.address_space_id = system.mmu().fit_address_space_id(ttbr::asid.of(cpu[op.n]));
+        scope.address_space_id = architecture.mmu().fit_address_space_id(ttbr::asid.of(cpu[op.n]));
     }
-    system.services().invalidate_tlbs(scope, Whom);
+    architecture.services().invalidate_tlbs(scope, Extent);
 }
 
 template <Level Rights, Access Direction>
 void run_translate(Cpu& cpu, const Op& op) {
-    System& system = system_of(cpu);
-    system.store(PAR_EL1, system.mmu().par_of(untagged(cpu[op.n]), Direction, Rights));
+    Arm64Privileged& architecture = architecture_of(cpu);
+    architecture.store(PAR_EL1, architecture.mmu().par_of(untagged(cpu[op.n]), Direction, Rights));
 }
 
 bool has(Decoder& decoder, u32 mode_bit) {
     return (decoder.instruction().location.mode & mode_bit) != 0;
-}
-
-void synchronise(Decoder& decoder) {
-    Instruction& instruction = decoder.instruction();
-    instruction.work = Work::system;
-    instruction.synchronises = true;
-    instruction.stateful = true;
 }
 
 constexpr Pattern any_system_instruction = "1101010100 L oo ppp NNNN MMMM qqq ttttt";
@@ -148,7 +119,7 @@ void prohibit_zeroing(Decoder& decoder, const Fields& fields) {
 }
 
 void emit_trap(Decoder& decoder, TrapKind kind, u64 detail) {
-    synchronise(decoder);
+    decoder.synchronises();
     decoder.block.emit<run_trap_afterwards>({.option = static_cast<u8>(kind), .imm = detail});
 }
 
@@ -161,16 +132,16 @@ void defer(Decoder& decoder, const Fields& /*fields*/) {
     emit_trap(decoder, TrapKind::system_operation, static_cast<u64>(Deferred));
 }
 
-template <Reach Whom>
+template <Reach Extent>
 void send_event(Decoder& decoder, const Fields& /*fields*/) {
-    synchronise(decoder);
-    decoder.block.emit<run_send_event>({.option = static_cast<u8>(Whom)});
+    decoder.synchronises();
+    decoder.block.emit<run_send_event>({.option = static_cast<u8>(Extent)});
 }
 
-/// For an operation on register t that needs the rest of the system to stand still.
+/// Decodes an operation on register t that must synchronise.
 template <auto Semantics>
-void in_step(Decoder& decoder, const Fields& fields) {
-    synchronise(decoder);
+void synchronising(Decoder& decoder, const Fields& fields) {
+    decoder.synchronises();
     decoder.block.emit<Semantics>({.n = decoder.source(fields['t'])});
 }
 
@@ -184,9 +155,9 @@ void maintain(Decoder& decoder, const Fields& fields) {
 template <bool ByAddress, bool ByAddressSpace>
 void invalidate_tlbs(Decoder& decoder, const Fields& fields) {
     if (fields.flag('U')) {
-        in_step<run_invalidate_tlbs<ByAddress, ByAddressSpace, Reach::this_core>>(decoder, fields);
+        synchronising<run_invalidate_tlbs<ByAddress, ByAddressSpace, Reach::this_core>>(decoder, fields);
     } else {
-        in_step<run_invalidate_tlbs<ByAddress, ByAddressSpace, Reach::all_cores>>(decoder, fields);
+        synchronising<run_invalidate_tlbs<ByAddress, ByAddressSpace, Reach::all_cores>>(decoder, fields);
     }
 }
 
@@ -214,14 +185,15 @@ void move_masks(Decoder& decoder, const Fields& fields) {
 }
 
 void select_stack(Decoder& decoder, const Fields& fields) {
-    synchronise(decoder);
+    decoder.synchronises();
     decoder.emit_constant(scratch::operand, fields['i']);
-    decoder.block.emit<run_write_register>(
+    decoder.block.emit<arm::run_write_system_register>(
         {.n = scratch::operand, .imm = static_cast<u64>(register_rows[SPSel].id)});
 }
 
-/// False if the access must synchronise.
-bool move_own_register(Decoder& decoder, const Fields& fields, Register name) {
+/// Decodes an access to a register of `register_rows`. Returns false, and emits nothing, if the access must
+/// synchronise.
+bool move_stored_register(Decoder& decoder, const Fields& fields, Register name) {
     const bool reads = fields.flag('L');
     const bool is_open_to_el0 = reads && name == TPIDRRO_EL0;
     refuse_if(!has(decoder, mode::el1) && !is_open_to_el0);
@@ -231,24 +203,14 @@ bool move_own_register(Decoder& decoder, const Fields& fields, Register name) {
     }
     decoder.instruction().stateful = true;
     if (reads) {
-        decoder.block.emit<run_read_own>({.d = decoder.destination(fields['t']), .option = name});
+        decoder.block.emit<run_read_stored_register>({.d = decoder.destination(fields['t']), .option = name});
         return true;
     }
     if (name == CONTEXTIDR_EL1) {
         decoder.instruction().event = Event::context_id_writes;
     }
-    decoder.block.emit<run_write_own>({.n = decoder.source(fields['t']), .option = name});
+    decoder.block.emit<run_write_stored_register>({.n = decoder.source(fields['t']), .option = name});
     return true;
-}
-
-void emit_move(Decoder& decoder, const Fields& fields, SystemRegister id, u64 syndrome) {
-    const u64 access = access_id.with(static_cast<u64>(id)) | access_syndrome.with(syndrome);
-    synchronise(decoder);
-    if (fields.flag('L')) {
-        decoder.block.emit<run_read_register>({.d = decoder.destination(fields['t']), .imm = access});
-    } else {
-        decoder.block.emit<run_write_register>({.n = decoder.source(fields['t']), .imm = access});
-    }
 }
 
 SystemRegister id_of(u32 word) {
@@ -259,18 +221,20 @@ SystemRegister id_of(u32 word) {
 void move_register(Decoder& decoder, const Fields& fields) {
     const SystemRegister id = id_of(fields.word);
     const std::optional<Register> name = find_register(id);
-    if (!name || !move_own_register(decoder, fields, *name)) {
-        emit_move(decoder, fields, id, esr::ec.with(esr::unknown));
+    if (!name || !move_stored_register(decoder, fields, *name)) {
+        decode_register_access(decoder, fields, id, esr::ec.with(esr::unknown));
     }
 }
 
-/// A register of the PMU or the timer that EL1 has not opened to EL0 traps, instead of being undefined.
+/// An access from EL0 to a PMU or timer register that EL1 has not enabled is trapped with a syndrome, instead
+/// of being undefined.
 void move_guarded_register(Decoder& decoder, const Fields& fields) {
-    emit_move(decoder, fields, id_of(fields.word),
-              has(decoder, mode::el1) ? esr::ec.with(esr::unknown) : syndrome_of_access(fields.word));
+    decode_register_access(
+        decoder, fields, id_of(fields.word),
+        has(decoder, mode::el1) ? esr::ec.with(esr::unknown) : syndrome_of_access(fields.word));
 }
 
-/// For the debug registers, and for identification registers that have no row.
+/// Decodes an access to a debug or ID register. One that has no row reads as zero and ignores writes.
 void move_or_read_zero(Decoder& decoder, const Fields& fields) {
     if (find_register(id_of(fields.word))) {
         move_register(decoder, fields);
@@ -279,7 +243,7 @@ void move_or_read_zero(Decoder& decoder, const Fields& fields) {
     }
 }
 
-/// A row that holds while one bit of the mode is set, or is clear.
+/// A modal row applies only while one bit of Location::mode is set, or only while it is clear.
 struct ModalRow : Row {
     u32 mode_bit = 0;
     bool is_set = false;
@@ -297,8 +261,8 @@ constexpr ModalRow without(u32 mode_bit, const Row& row) {
     return {row, mode_bit, false};
 }
 
-/// Leaves the instruction to the tables of user mode.
-constexpr auto as_ever = nullptr;
+/// A row with this decode function leaves the instruction to the tables of user mode.
+constexpr auto as_in_user_mode = nullptr;
 
 using enum CacheOperation;
 
@@ -328,16 +292,16 @@ constexpr ModalRow rows[] = {
     always({"daifclr",      "1101010100 0 00 011 0100 iiii 111 11111", clear_masks}),
     always({"daif",         "1101010100 L 11 011 0100 0010 001 ttttt", move_masks}),
 
-    at_el1({"ic ialluis",   "1101010100 0 01 000 0111 0001 000 ttttt", in_step<run_invalidate_instructions<Reach::all_cores>>}),
-    at_el1({"ic iallu",     "1101010100 0 01 000 0111 0101 000 ttttt", in_step<run_invalidate_instructions<Reach::this_core>>}),
-    always({"ic ivau",      "1101010100 0 01 011 0111 0101 001 ttttt", in_step<run_invalidate_instruction_line>}),
+    at_el1({"ic ialluis",   "1101010100 0 01 000 0111 0001 000 ttttt", synchronising<run_invalidate_instructions<Reach::all_cores>>}),
+    at_el1({"ic iallu",     "1101010100 0 01 000 0111 0101 000 ttttt", synchronising<run_invalidate_instructions<Reach::this_core>>}),
+    always({"ic ivau",      "1101010100 0 01 011 0111 0101 001 ttttt", synchronising<run_invalidate_instruction_line>}),
     at_el1({"dc ivac",      "1101010100 0 01 000 0111 0110 001 ttttt", maintain<run_maintain_line<invalidate, false>>}),
     always({"dc cvac",      "1101010100 0 01 011 0111 1010 001 ttttt", maintain<run_maintain_line<clean, false>>}),
     always({"dc cvau",      "1101010100 0 01 011 0111 1011 001 ttttt", maintain<run_maintain_line<clean, true>>}),
     always({"dc civac",     "1101010100 0 01 011 0111 1110 001 ttttt", maintain<run_maintain_line<clean_and_invalidate, false>>}),
-    at_el1({"dc isw",       "1101010100 0 01 000 0111 0110 010 ttttt", maintain<run_maintain_place<invalidate>>}),
-    at_el1({"dc csw",       "1101010100 0 01 000 0111 1010 010 ttttt", maintain<run_maintain_place<clean>>}),
-    at_el1({"dc cisw",      "1101010100 0 01 000 0111 1110 010 ttttt", maintain<run_maintain_place<clean_and_invalidate>>}),
+    at_el1({"dc isw",       "1101010100 0 01 000 0111 0110 010 ttttt", maintain<run_maintain_set_and_way<invalidate>>}),
+    at_el1({"dc csw",       "1101010100 0 01 000 0111 1010 010 ttttt", maintain<run_maintain_set_and_way<clean>>}),
+    at_el1({"dc cisw",      "1101010100 0 01 000 0111 1110 010 ttttt", maintain<run_maintain_set_and_way<clean_and_invalidate>>}),
     at_el1({"at s1e1r",     "1101010100 0 01 000 0111 1000 000 ttttt", maintain<run_translate<Level::kernel, Access::read>>}),
     at_el1({"at s1e1w",     "1101010100 0 01 000 0111 1000 001 ttttt", maintain<run_translate<Level::kernel, Access::write>>}),
     at_el1({"at s1e0r",     "1101010100 0 01 000 0111 1000 010 ttttt", maintain<run_translate<Level::user, Access::read>>}),
@@ -348,10 +312,10 @@ constexpr ModalRow rows[] = {
     at_el1({"tlbi vae1",    "1101010100 0 01 000 1000 0U11 -01 ttttt", invalidate_tlbs<true, true>}),
     at_el1({"tlbi vaae1",   "1101010100 0 01 000 1000 0U11 -11 ttttt", invalidate_tlbs<true, false>}),
 
-    always({"ctr, dczid",   "1101010100 1 11 011 0000 0000 --1 -----", as_ever}),
-    always({"nzcv",         "1101010100 - 11 011 0100 0010 000 -----", as_ever}),
-    always({"fpcr, fpsr",   "1101010100 - 11 011 0100 0100 00- -----", as_ever}),
-    always({"tpidr_el0",    "1101010100 - 11 011 1101 0000 010 -----", as_ever}),
+    always({"ctr, dczid",   "1101010100 1 11 011 0000 0000 --1 -----", as_in_user_mode}),
+    always({"nzcv",         "1101010100 - 11 011 0100 0010 000 -----", as_in_user_mode}),
+    always({"fpcr, fpsr",   "1101010100 - 11 011 0100 0100 00- -----", as_in_user_mode}),
+    always({"tpidr_el0",    "1101010100 - 11 011 1101 0000 010 -----", as_in_user_mode}),
     always({"pmu",          "1101010100 L 11 011 1001 ---- --- ttttt", move_guarded_register}),
     always({"timer, pmu",   "1101010100 L 11 011 1110 ---- --- ttttt", move_guarded_register}),
     at_el1({"debug",        "1101010100 L 10 --- ---- ---- --- ttttt", move_or_read_zero}),
@@ -368,7 +332,7 @@ const Row& PrivilegedInstructions::look_up(u32 word, u32 decode_mode) const {
         return candidate.pattern.matches(word) &&
                ((decode_mode & candidate.mode_bit) != 0) == candidate.is_set;
     });
-    return row != std::end(rows) && row->decode != as_ever ? *row : Arm64::look_up(word, decode_mode);
+    return row != std::end(rows) && row->decode != as_in_user_mode ? *row : Arm64::look_up(word, decode_mode);
 }
 
 }  // namespace pmusim::arm64

@@ -4,10 +4,11 @@
 
 namespace pmusim::arm64 {
 
-/// The detail of a TrapKind::system_operation. That of an undefined instruction is its syndrome.
+/// An operation is the detail of a TrapKind::system_operation. The detail of an undefined instruction is its
+/// syndrome.
 enum class Operation : u8 { eret, wfi, wfe, hvc, smc };
 
-/// A64 at EL0 and EL1. Its ops need `Cpu::system` to be a System.
+/// This is A64 at EL0 and EL1. Its ops need `Cpu::privileged` to be an Arm64Privileged.
 class PrivilegedInstructions final : public Arm64 {
 public:
     using Arm64::Arm64;

@@ -15,13 +15,13 @@ constexpr unsigned largest_block_shift = 30;
 constexpr unsigned least_address_bits = 25;
 constexpr unsigned most_address_bits = 48;
 constexpr unsigned upper_half_bit = 55;
-/// By TCR_EL1.IPS. The core has no more than the last.
+/// TCR_EL1.IPS indexes these physical address sizes. A Cortex-A53 supports none above the last.
 constexpr std::array<unsigned, 3> output_bits = {32, 36, 40};
 
 namespace descriptor {
 
 constexpr u64 valid = bit(0);
-/// Without it, the descriptor is a block's.
+/// If this bit is clear, the descriptor maps a block.
 constexpr u64 table_or_page = bit(1);
 constexpr Field attr_index{4, 2};
 constexpr u64 open_to_el0 = bit(6);
@@ -64,7 +64,7 @@ u16 Mmu::address_space_id() const {
         ttbr::asid.of(registers_[tcr::a1.of(registers_[TCR_EL1]) != 0 ? TTBR1_EL1 : TTBR0_EL1]));
 }
 
-std::optional<Mmu::Regime> Mmu::regime_of(u64 address) const {
+std::optional<Mmu::AddressRange> Mmu::range_of(u64 address) const {
     struct Half {
         Register base;
         Field size;
@@ -82,8 +82,9 @@ std::optional<Mmu::Regime> Mmu::regime_of(u64 address) const {
     if (half.disabled.of(control) != 0 || (is_upper ? ~address : address) >> address_bits != 0) {
         return std::nullopt;
     }
-    return Regime{registers_[half.base] & ttbr::baddr.mask(), address_bits,
-                  half.granule.of(control) == half.large_granule ? large_granule_shift : small_granule_shift};
+    return AddressRange{
+        registers_[half.base] & ttbr::baddr.mask(), address_bits,
+        half.granule.of(control) == half.large_granule ? large_granule_shift : small_granule_shift};
 }
 
 bool Mmu::fits_output(u64 physical_address) const {
@@ -114,20 +115,20 @@ Walk Mmu::walk(u64 address, Access access, Level level) const {
                    ? Walk{Mapping{.physical_page = page_of(address), .is_flat = true}}
                    : fault(esr::address_size, 0);
     }
-    const std::optional<Regime> regime = regime_of(address);
-    if (!regime) {
+    const std::optional<AddressRange> range = range_of(address);
+    if (!range) {
         return fault(esr::translation, 0);
     }
-    if (!fits_output(regime->table)) {
+    if (!fits_output(range->table)) {
         return fault(esr::address_size, 0);
     }
-    const unsigned index_bits = regime->granule_shift - descriptor_shift;
-    const u64 input = address & low_mask(regime->address_bits);
-    u64 table = regime->table;
+    const unsigned index_bits = range->granule_shift - descriptor_shift;
+    const u64 input = address & low_mask(range->address_bits);
+    u64 table = range->table;
     u64 tables = 0;
-    for (unsigned depth = last_level - (regime->address_bits - regime->granule_shift - 1) / index_bits;;
+    for (unsigned depth = last_level - (range->address_bits - range->granule_shift - 1) / index_bits;;
          ++depth) {
-        const unsigned shift = regime->granule_shift + (last_level - depth) * index_bits;
+        const unsigned shift = range->granule_shift + (last_level - depth) * index_bits;
         const u64 place = table + ((input >> shift) & low_mask(index_bits)) * descriptor_bytes;
         const std::optional<u64> entry = memory_.read_physical(place, descriptor_bytes);
         if (!entry) {
@@ -139,7 +140,7 @@ Walk Mmu::walk(u64 address, Access access, Level level) const {
             return fault(esr::translation, depth);
         }
         const u64 output =
-            align_down(*entry & descriptor::address.mask(), bit(is_block ? shift : regime->granule_shift));
+            align_down(*entry & descriptor::address.mask(), bit(is_block ? shift : range->granule_shift));
         if (!fits_output(output)) {
             return fault(esr::address_size, depth);
         }

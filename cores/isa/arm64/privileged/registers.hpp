@@ -10,7 +10,7 @@ namespace pmusim::arm64 {
 
 enum class RegisterKind : u8 {
     read_only,
-    /// It only holds a value, so an access needs nothing else to stand still.
+    /// The register only holds a value, so an access need not synchronise.
     plain,
     /// A write changes how instructions run.
     control,
@@ -60,7 +60,7 @@ enum class RegisterKind : u8 {
     REGISTER(CBAR_EL1,         3,  1,  15, 3,  0,   read_only, 0,          0)
 // clang-format on
 
-/// Its place in `register_rows`.
+/// Each value is the register's index in `register_rows`.
 enum Register : u8 {
 #define PMUSIM_REGISTER_NAME(name, ...) name,
     PMUSIM_AARCH64_REGISTERS(PMUSIM_REGISTER_NAME)

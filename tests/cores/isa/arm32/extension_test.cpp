@@ -1,10 +1,9 @@
-#include "cores/isa/arm32/extension.hpp"
-
 #include <catch2/catch.hpp>
 
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
+#include "cores/isa/arm32/extension/tables.hpp"
 #include "tests/cores/bare_core.hpp"
-#include "tests/cores/isa/float/awkward_values.hpp"
+#include "tests/cores/isa/float/edge_case_values.hpp"
 #include "tests/cores/isa/oracle/arm32_target.hpp"
 
 namespace pmusim::test {
@@ -34,13 +33,13 @@ oracle::Table table_for(std::span<const arm32::ExtensionEncoding> rows, u32 mode
     table.constrain = is_predictable;
     table.compare_refusals = true;
     if (mode == oracle::thumb_mode) {
-        table.respell = oracle::extension_in_thumb;
+        table.reencode = oracle::extension_in_thumb;
     }
     return table;
 }
 
-/// Vector immediates stand where shifts with a size of zero would, and permutations where operations on
-/// 64-bit elements would, so these rows are one table.
+/// Vector immediates use the encodings of shifts with a size of zero, and permutations use those of
+/// operations on 64-bit elements, so these rows must be tested as one table.
 std::vector<arm32::ExtensionEncoding> data_processing_rows() {
     std::vector<arm32::ExtensionEncoding> rows;
     for (const auto table : {arm32::extension_move_encodings(), arm32::simd_permute_encodings(),
@@ -50,16 +49,16 @@ std::vector<arm32::ExtensionEncoding> data_processing_rows() {
     return rows;
 }
 
-void use_awkward_floats(Registers& registers, Random& random) {
+void use_edge_case_floats(Registers& registers, Random& random) {
     const bool doubles = random.below(2) == 0;
     for (unsigned number = 0; number < 32; ++number) {
-        const u64 low = awkward_value(doubles ? ieee::binary64 : ieee::binary32, random);
+        const u64 low = edge_case_value(doubles ? ieee::binary64 : ieee::binary32, random);
         registers.slots[arm32::double_slot(number)] =
-            doubles ? low : low | awkward_value(ieee::binary32, random) << 32;
+            doubles ? low : low | edge_case_value(ieee::binary32, random) << 32;
     }
 }
 
-/// One ARM instruction on a bare core.
+/// This fixture runs one ARM instruction on a bare core.
 class OneInstruction {
 public:
     explicit OneInstruction(u32 word, const Arm32Variant& variant = {}) : instruction_set_(variant) {
@@ -69,7 +68,7 @@ public:
 
     Registers& registers() { return core_.registers(); }
 
-    /// Checks too that a trap leaves the registers as they were.
+    /// Runs the instruction, and checks that a trap leaves the registers as they were.
     std::optional<TrapKind> trap_with_r0(u64 value) {
         registers().location.pc = code_address;
         registers().slots[0] = value;
@@ -91,12 +90,12 @@ private:
 
 }  // namespace
 
-TEST_CASE("VFP arithmetic agrees with qemu on awkward values in every mode") {
+TEST_CASE("VFP arithmetic agrees with qemu on edge cases in every mode") {
     oracle::require_agreement(oracle::Arm32Target(),
                               {.tables = {table_for(arm32::vfp_arithmetic_encodings(), oracle::arm_mode)},
                                .cases_per_row = 300,
                                .longest_sequence = 2,
-                               .prepare = use_awkward_floats});
+                               .prepare = use_edge_case_floats});
 }
 
 TEST_CASE("Advanced SIMD data processing agrees with qemu") {
@@ -107,7 +106,7 @@ TEST_CASE("Advanced SIMD data processing agrees with qemu") {
 }
 
 TEST_CASE("VFP and Advanced SIMD loads and stores agree with qemu") {
-    oracle::Table table = table_for(arm32::extension_memory_encodings(), oracle::arm_mode);
+    oracle::Table table = table_for(arm32::extension_load_store_encodings(), oracle::arm_mode);
     table.constrain = [](oracle::Candidate& word) {
         // A list as long as the field allows is nearly always invalid.
         if (word.has('i') && !word.has('U')) {
@@ -139,7 +138,7 @@ TEST_CASE("qemu refuses the VFP and Advanced SIMD words that have no row") {
     for (const auto& row : arm32::vfp_arithmetic_encodings()) {
         table.rows.push_back({row.name, row.pattern});
     }
-    // qemu accepts this on a Cortex-A9, though it came with VFPv4.
+    // qemu accepts VFMA and VFMS on a Cortex-A9, though they came with VFPv4.
     table.rows.push_back({"vfma/vfms", "1111 0010 0--0 ---- ---- 1100 ---1 ----"});
     for (oracle::Row& row : table.rows) {
         row.excluded = true;

@@ -16,8 +16,9 @@ using namespace arm32::integer;
 
 constexpr unsigned cases_per_row = 60;
 
-/// With a number that no call has, and the error already where qemu will put it.
-void call_nothing(Script& script, const oracle::Row& row) {
+/// Makes a system call with an unknown number. The result register already holds the error that qemu will put
+/// there.
+void call_unknown_number(Script& script, const oracle::Row& row) {
     script.registers().slots[7] = 2000;
     script.registers().slots[0] = static_cast<u32>(-ENOSYS);
     // To qemu, an ARM instruction with any other immediate follows the old ABI.
@@ -35,7 +36,8 @@ void swap_in_data_area(Script& script, const oracle::Row& row) {
     });
 }
 
-/// Writes a register of CP15 and reads it. It is TPIDRURW, TPIDRURO or, by chance, one that is refused.
+/// Writes a register of CP15 and reads it back. The register is TPIDRURW, TPIDRURO or sometimes a random one,
+/// which is refused.
 void move_through_cp15(Script& script, const oracle::Row& row) {
     constexpr u32 thread_registers = 13;
     const u32 opc2 = 2 + script.random().below(2);
@@ -80,7 +82,7 @@ TEST_CASE("arm32: ARM integer instructions agree with qemu") {
         return word.name != "undefined" || (coprocessor != 1 && coprocessor != 2);
     };
     table.script({"bkpt"}, word_alone);
-    table.script({"svc"}, call_nothing);
+    table.script({"svc"}, call_unknown_number);
     table.script({"swp"}, swap_in_data_area);
     require_agreement(Arm32Target(), {.tables = {table}, .cases_per_row = cases_per_row});
 }
@@ -89,7 +91,7 @@ TEST_CASE("arm32: Thumb integer instructions agree with qemu") {
     Table narrow = table_of(narrow_thumb_encodings(), thumb_mode);
     narrow.exclude({"setend be"});  // reported as missing
     narrow.script({"bkpt", "udf"}, word_alone);
-    narrow.script({"svc"}, call_nothing);
+    narrow.script({"svc"}, call_unknown_number);
     Table wide = wide_table_of(wide_thumb_encodings(), thumb_mode);
     // qemu runs the words of this row, and refuses exclusives that move SP. The manual allows either.
     wide.exclude({"unpredictable"});

@@ -1,9 +1,10 @@
-// Does the integer instruction set do what random comparison cannot reach: traps, monitors and events?
+// These tests cover what the random comparison with qemu cannot reach: traps, the exclusive monitor and
+// events.
 
 #include <catch2/catch.hpp>
 
 #include "cores/isa/arm32/arm32.hpp"
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 #include "cores/isa/block_builder.hpp"
 #include "tests/cores/bare_core.hpp"
 #include "tests/support/command.hpp"
@@ -25,7 +26,7 @@ std::vector<u8> assemble(u32 mode, const std::string& source) {
     return {bytes.begin(), bytes.end()};
 }
 
-/// A core at the start of some assembly code, with r0 pointing at data.
+/// This fixture is a core at the start of some assembly code, with r0 pointing at data.
 class Program {
 public:
     Program(u32 mode, const std::string& source) {

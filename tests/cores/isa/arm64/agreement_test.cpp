@@ -70,8 +70,9 @@ bool mostly_leaves_out_unused_register(Candidate& word) {
     return true;
 }
 
-/// With a number that no call has, and the error already where qemu will put it.
-void call_nothing(oracle::Script& script, const oracle::Row& row) {
+/// Makes a system call with an unknown number. The result register already holds the error that qemu will put
+/// there.
+void call_unknown_number(oracle::Script& script, const oracle::Row& row) {
     script.registers().slots[8] = 2000;
     script.registers().slots[0] = -ENOSYS;
     script.add(row);
@@ -106,7 +107,7 @@ TEST_CASE("every table of A64 agrees with qemu") {
     REQUIRE(plan != plans.end());
     Table table = table_of(rows(), plan->constrain);
     if (rows == system_encodings) {
-        table.script({"svc"}, call_nothing);
+        table.script({"svc"}, call_unknown_number);
         table.script({"brk", "mrs, msr"}, oracle::word_alone);
     } else if (rows == exclusive_encodings) {
         table.script({"stxr, stlxr", "stxp, stlxp", "ldxr, ldaxr", "ldxp, ldaxp", "clrex"},

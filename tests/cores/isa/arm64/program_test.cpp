@@ -1,4 +1,4 @@
-// What random sequences cannot show: loops, the exclusive monitor, traps and events.
+// These tests cover what random sequences cannot show: loops, the exclusive monitor, traps and events.
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
@@ -13,12 +13,13 @@ namespace {
 
 constexpr u64 code_address = 0x10000;
 constexpr u64 stack_top = 0x800000;
-/// Far more than any engine could run one by one.
+/// No engine could run this many iterations one by one.
 constexpr u64 many_trips = 2'000'000'000;
 
 const Arm64 instruction_set;
 
-/// Assembly that starts at its first line, and ends by returning or by running off its last.
+/// A program is assembly code that starts at its first line, and ends by returning or by running past its
+/// last.
 class Program {
 public:
     explicit Program(std::string_view source) {
@@ -64,7 +65,7 @@ void require_engines_agree(const Program& program) {
     }
 }
 
-/// Gives up as soon as too much has been run without fast-forward.
+/// Runs to a trap, and fails as soon as too many instructions have run without fast-forward.
 Registers fast_forward(const Program& program) {
     constexpr u64 most_executed = 200'000;
     BareCore core(instruction_set, EngineKind::automatic);
@@ -90,7 +91,7 @@ TEST_CASE("an A64 branch to itself is fast-forwarded") {
 }
 
 TEST_CASE("A64 counted loops are fast-forwarded exactly") {
-    // Each starts with the number of trips in x0, and counts them in x1.
+    // Each loop starts with the number of iterations in x0, and counts them in x1.
     const std::string loop =
         GENERATE("1: add x1, x1, #1; subs x0, x0, #1; b.ne 1b", "1: add w1, w1, #1; cmp w1, w0; b.lt 1b",
                  "1: add x1, x1, #1; sub w0, w0, #1; cbnz w0, 1b",

@@ -6,7 +6,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
-#include "tests/cores/isa/float/awkward_values.hpp"
+#include "tests/cores/isa/float/edge_case_values.hpp"
 
 namespace pmusim::ieee {
 namespace {
@@ -42,7 +42,7 @@ bool host_finds_tiny_after_rounding() {
     return run_on_host(narrow, {barely_tiny}, Rounding::nearest_even).second == exception::inexact;
 }
 
-/// Hosts differ in the NaNs that they give, so any will do.
+/// Hosts differ in the NaNs that they give, so any NaN matches any other.
 void check_against_host(std::string_view name, Format to, Format from, const Operation& ours,
                         const HostOperation& theirs) {
     constexpr unsigned trials = 40'000;
@@ -51,7 +51,7 @@ void check_against_host(std::string_view name, Format to, Format from, const Ope
     for (unsigned trial = 0; trial < trials; ++trial) {
         Inputs inputs{};
         for (u64& input : inputs) {
-            input = test::awkward_value(from, random);
+            input = test::edge_case_value(from, random);
         }
         if (from.is_nan(inputs[2])) {
             continue;  // IEEE 754 leaves open whether infinity * 0 + NaN is invalid
@@ -146,7 +146,7 @@ TEMPLATE_TEST_CASE("the quick fused multiply-add and change of precision agree w
     constexpr unsigned trials = 40'000;
     Random random(1, "quick");
     for (unsigned trial = 0; trial < trials; ++trial) {
-        const auto value = [&] { return static_cast<TestType>(test::awkward_value(format, random)); };
+        const auto value = [&] { return static_cast<TestType>(test::edge_case_value(format, random)); };
         const std::array in = {value(), value(), value()};
         const bool flushes = random.below(2) == 0;
         const Environment initial{.rounding = random.below(4) == 0 ? Rounding::up : Rounding::nearest_even,

@@ -13,7 +13,7 @@
 namespace pmusim::test {
 namespace {
 
-/// As they lie in memory.
+/// Returns the distinct words of a library's code, in the guest's byte order.
 std::set<u32> words_of(const MipsVariant& variant, const std::string& library) {
     const Scratch scratch;
     const std::string triple = oracle::mips_triple(variant);

@@ -9,7 +9,7 @@
 namespace pmusim::test {
 namespace {
 
-/// Far more than any engine could run one by one.
+/// No engine could run this many iterations one by one.
 constexpr u64 many_trips = 2'000'000'000;
 constexpr Slot result = 2;
 constexpr Slot trips = 4;
@@ -20,7 +20,7 @@ MipsVariant each_variant() {
     return {.is_64_bit = is_64_bit, .byte_order = byte_order, .cavium = is_64_bit};
 }
 
-/// Gives up as soon as too much has been run without fast-forward.
+/// Runs to a trap, and fails as soon as too many instructions have run without fast-forward.
 Trap run_fast_forwarded(BareCore& core) {
     constexpr u64 most_executed = 200'000;
     for (u64 slice = 1000;; slice *= 2) {

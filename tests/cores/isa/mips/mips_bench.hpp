@@ -8,12 +8,12 @@ namespace pmusim::test {
 
 using MipsCode = std::vector<u8>;
 
-/// Assembly with its delay slots as written, and a BREAK after it.
+/// Assembles `source` with its delay slots as written, and adds a BREAK after it.
 MipsCode assemble_mips(const MipsVariant& variant, std::string_view source);
-/// One C function, built by GCC. It returns to a BREAK.
+/// Compiles one C function with GCC. On a MipsBench it returns to a BREAK.
 MipsCode compile_mips(const MipsVariant& variant, std::string_view source, const std::string& optimisation);
 
-/// A bare core that is about to run some code. $sp points at free RAM.
+/// This fixture is a bare core that is about to run some code. $sp points at free RAM.
 class MipsBench {
 public:
     static constexpr u64 start = 0x10000;
@@ -22,7 +22,7 @@ public:
     MipsBench(const MipsVariant& variant, const MipsCode& code, EngineKind kind);
 
     u64& operator[](Slot index) { return core.registers().slots[index]; }
-    /// The place of the PC in the code.
+    /// Returns the index of the instruction that the PC points at.
     u64 instruction_index() { return (core.registers().location.pc - start) / mips::instruction_bytes; }
 
     Mips instruction_set;

@@ -14,11 +14,11 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-/// qemu 7.2 lacks the first two, and the next two give the time: they have fixed cases. The rest are reported
-/// as missing.
+/// These rows are not compared. qemu 7.2 lacks the first two, and the next two read the time, so
+/// traps_test.cpp covers those four. pmusim reports the rest as missing.
 const Names beyond_qemu = {"saa", "saad", "rdhwr CC", "rdhwr CvmCount", "jalx", "large multiply", "crypto"};
 
-/// Unpredictable unless their operands are sign-extended words, and qemu takes the licence.
+/// These rows are unpredictable unless their operands are sign-extended words, and qemu relies on that.
 const Names needing_words = {"add", "addi", "addu", "sub", "subu", "sra", "srav", "madd", "msub"};
 
 bool contains(const Names& names, std::string_view name) {
@@ -30,7 +30,7 @@ bool constrain(oracle::Candidate& word) {
         constexpr std::array views_of_fcsr = {25, 26, 28, 31};
         word.set('S', views_of_fcsr[word.random.below(views_of_fcsr.size())]);
     }
-    // The harness cannot aim a jump, and most would leave its RAM.
+    // The harness cannot choose a jump's target, and most random targets would lie outside its RAM.
     if (word.name == "j") {
         word.set('i', word['i'] >> 2);
     }
@@ -40,9 +40,9 @@ bool constrain(oracle::Candidate& word) {
     return !special3.matches(word.word) || !word.has(written) || word[written] != 0;
 }
 
-/// With a number that no call has. It is also that of the error, which is thus already where qemu will put
-/// it.
-void call_nothing(oracle::Script& script, const oracle::Row& row) {
+/// Makes a system call with an unknown number. The number is that of ENOSYS, so the result register already
+/// holds the error that qemu will put there.
+void call_unknown_number(oracle::Script& script, const oracle::Row& row) {
     constexpr u64 enosys = 89;
     script.registers().slots[2] = enosys;
     script.registers().slots[7] = 1;
@@ -54,7 +54,7 @@ oracle::ScriptWriter script_for(std::string_view name) {
         return oracle::exclusive_pairs({.pairs = {{"ll", "sc"}, {"lld", "scd"}}, .base = 's', .offset = 'i'});
     }
     if (name == "syscall") {
-        return call_nothing;
+        return call_unknown_number;
     }
     return name == "break" || name == "rdhwr CPUNum" ? oracle::word_alone : nullptr;
 }
@@ -108,7 +108,8 @@ TEST_CASE("MIPS64 agrees with qemu on the rows that need sign-extended words") {
     oracle::require_agreement(oracle::MipsTarget(variant), suite);
 }
 
-// Apart from the other rows, because qemu raises nothing when it flushes a result to zero.
+// These writes are tested apart from the other rows, because qemu raises nothing when it flushes a result to
+// zero.
 TEST_CASE("MIPS agrees with qemu on writes to FCSR") {
     const MipsVariant variant{.is_64_bit = GENERATE(false, true)};
     oracle::Suite suite = suite_of(variant, [](const mips::Row& row) { return row.name == "ctc1"; });

@@ -1,4 +1,5 @@
-// Is what the comparison with qemu cannot reach right: traps, delay slots, atomics and hardware registers?
+// These tests cover what the comparison with qemu cannot reach: traps, delay slots, atomics and hardware
+// registers.
 
 #include <map>
 
@@ -16,7 +17,8 @@ constexpr MipsVariant mips64{.is_64_bit = true};
 constexpr MipsVariant octeon{.is_64_bit = true, .has_fpu = false, .cavium = true};
 constexpr std::array engines = {EngineKind::step, EngineKind::blocks};
 
-/// Runs `check` on each engine. The code has been fetched before, or the block engine would step it too.
+/// Runs `check` on each engine. The code is run once beforehand, because the block engine steps code that has
+/// not been fetched yet.
 void on_each_engine(const MipsVariant& variant, std::string_view source,
                     const std::function<void(MipsBench&, Trap)>& check) {
     CAPTURE(source);
@@ -41,7 +43,7 @@ TEST_CASE("MIPS traps are precise") {
         u64 detail = 0;
     };
     using enum TrapKind;
-    // None may change $2.
+    // No case may change $2.
     const std::vector<Case> cases = {
         {mips32, "lui $3, 0x4000; add $2, $3, $3", arithmetic, 1},
         {mips32, "lui $3, 0x8000; addi $2, $3, -1", arithmetic, 1},

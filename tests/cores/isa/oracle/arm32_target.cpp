@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "cores/isa/arm32/state.hpp"
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
 #include "tests/cores/isa/oracle/random_values.hpp"
 #include "tests/support/command.hpp"
 
@@ -30,7 +30,7 @@ constexpr Field it_state{15, 8};
 constexpr Field it_mask{11, 8};
 constexpr u32 last_of_it_block = 0b1000;
 
-/// As in guests/arm32.h.
+/// This matches `struct context` in guests/arm32.h.
 struct Context {
     std::array<u32, integer_registers> r;
     u32 pc;
@@ -49,7 +49,7 @@ u32 visible_cpsr(const Registers& registers) {
     return arm32::read_cpsr(registers) | cpsr_e.with(mode_e.of(registers.location.mode));
 }
 
-/// These are unpredictable anywhere in an IT block.
+/// Returns true for the words that are unpredictable anywhere in an IT block.
 bool must_stand_outside_it_block(u32 word, unsigned size) {
     constexpr Pattern it_or_hint = "1011 1111 cccc mmmm";
     constexpr Pattern compare_and_branch = "1011 -0-1 ---- ----";
@@ -89,7 +89,7 @@ unsigned Arm32Target::instruction_alignment(u32 mode) const {
 
 Registers Arm32Target::random_registers(u32 mode, Random& random) const {
     Registers registers;
-    // Equal operands are an edge too.
+    // Equal operands are an edge case too.
     constexpr u64 repeat_rarity = 12;
     for (unsigned index = 0; index < integer_registers; ++index) {
         u64& value = registers.slots[index];

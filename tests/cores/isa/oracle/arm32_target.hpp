@@ -9,10 +9,10 @@ inline constexpr u32 arm_mode = 0;
 /// A 32-bit Thumb word has its first halfword on top. Some sequences start inside an IT block.
 inline constexpr u32 thumb_mode = 1;
 
-/// A Table::respell that puts a VFP or Advanced SIMD table, which is in the ARM encoding, into Thumb.
+/// Converts a VFP or Advanced SIMD word from its ARM encoding to Thumb's. It serves as a Table::reencode.
 u32 extension_in_thumb(u32 arm_word);
 
-/// A Cortex-A9: r0-r14, the PC, CPSR, D0-D31 and FPSCR.
+/// This target is a Cortex-A9. It compares r0-r14, the PC, CPSR, D0-D31 and FPSCR.
 class Arm32Target : public Target {
 public:
     const InstructionSet& instruction_set() const override { return instruction_set_; }

@@ -14,7 +14,7 @@ using namespace arm64;
 
 constexpr unsigned vector_halves = 2 * vector_count;
 
-/// As in guests/arm64.h.
+/// This matches `struct context` in guests/arm64.h.
 struct Context {
     std::array<u64, slot::integer_count> x_and_sp;
     u64 pc;
@@ -38,7 +38,7 @@ Bytes bytes_of(const T& value) {
 Registers Arm64Target::random_registers(u32 /*mode*/, Random& random) const {
     Registers registers;
     const auto fill = [&](u64* values, unsigned count, auto draw) {
-        // Equal operands are an edge too.
+        // Equal operands are an edge case too.
         constexpr u64 repeat_rarity = 12;
         for (unsigned index = 0; index < count; ++index) {
             values[index] = index > 0 && one_in(random, repeat_rarity) ? values[random.below(index)] : draw();

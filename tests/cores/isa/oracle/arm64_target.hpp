@@ -5,7 +5,8 @@
 
 namespace pmusim::test::oracle {
 
-/// A Cortex-A53: X0-X30, SP, the PC, NZCV, TPIDR_EL0, V0-V31, FPCR and FPSR. Its one mode is 0.
+/// This target is a Cortex-A53. It compares X0-X30, SP, the PC, NZCV, TPIDR_EL0, V0-V31, FPCR and FPSR. Its
+/// only mode is 0.
 class Arm64Target : public Target {
 public:
     const InstructionSet& instruction_set() const override { return instruction_set_; }

@@ -5,7 +5,7 @@
 namespace pmusim::test::oracle {
 
 Bench::Bench(const Target& target, EngineKind kind) : core_(target.instruction_set(), kind) {
-    core_.write(code_area.start, code_background(target));
+    core_.write(code_area.start, code_filler(target));
 }
 
 void Bench::place(const Word& word) {

@@ -5,7 +5,7 @@
 
 namespace pmusim::test::oracle {
 
-/// What one instruction did.
+/// An effect records what one instruction did.
 struct Effect {
     State after;
     std::optional<Trap> trap;
@@ -14,20 +14,20 @@ struct Effect {
     bool branched = false;
 };
 
-/// A bare core with the runner's code and data areas.
+/// A bench is a bare core with the runner's code and data areas.
 class Bench : private AccessObserver {
 public:
     Bench(const Target& target, EngineKind kind);
 
-    /// Until the next clear().
+    /// Writes a word into the code area, where it stays until the next clear().
     void place(const Word& word);
     void clear();
 
-    /// Runs one instruction. Only the data area is left changed.
+    /// Runs one instruction from the given state, and then undoes its stores.
     Effect step(const State& before);
-    /// Runs a whole case, in place of what was there. A system call does nothing.
+    /// Replaces the code with a case's, and runs the whole case. A system call does nothing.
     State run(const TestCase& test_case);
-    /// What ended the last case.
+    /// Returns the trap that ended the last case.
     TrapKind last_trap() const { return last_trap_; }
 
 private:

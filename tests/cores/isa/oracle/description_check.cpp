@@ -69,7 +69,7 @@ private:
 
     SlotSet inputs() const { return instruction_.sources | instruction_.merged | instruction_.condition; }
 
-    /// The state before, with other values in every slot but `kept`.
+    /// Returns the state before the instruction, with unrelated values in every slot but those in `kept`.
     State keeping(SlotSet kept) const {
         State state{unrelated_, before_.data};
         state.registers.location = before_.registers.location;

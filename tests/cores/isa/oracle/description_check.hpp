@@ -4,8 +4,8 @@
 
 namespace pmusim::test::oracle {
 
-/// How the description of `word`, which is in place on `bench`, is belied by its `effect` on `before` or by
-/// its effect on states like it. Empty if it is not.
+/// Checks the Instruction that `word` decodes to against its `effect` on `before`, and against its effect on
+/// similar states. The word must be in place on `bench`. Returns the complaints, or an empty string.
 std::string check_description(const Target& target, Bench& bench, const Word& word, const State& before,
                               const Effect& effect, const Registers& unrelated);
 

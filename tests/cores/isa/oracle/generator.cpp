@@ -12,7 +12,7 @@ constexpr unsigned attempts_for_first_word = 300;
 constexpr unsigned attempts_for_later_words = 8;
 constexpr unsigned attempts_to_steer = 5;
 
-/// Where an access went, if it was not to be made there.
+/// Returns the address of an access that faulted or left the permitted areas.
 std::optional<u64> stray_address(const Effect& effect) {
     if (effect.trap) {
         const TrapKind kind = effect.trap->kind;
@@ -127,7 +127,7 @@ std::optional<Word> Generator::draw(const Table& table, const Row& row) {
     if (!table.selects(row, candidate.word)) {
         return std::nullopt;
     }
-    const u32 value = table.respell ? table.respell(candidate.word) : candidate.word;
+    const u32 value = table.reencode ? table.reencode(candidate.word) : candidate.word;
     return Word{&row, value, location, target_.encode(value, row.pattern.width(), table.mode)};
 }
 

@@ -6,18 +6,18 @@
 
 namespace pmusim::test::oracle {
 
-/// For the data area.
+/// Returns random contents for the data area.
 Bytes random_data(Random& random, std::endian byte_order);
 u32 random_word(const Pattern& pattern, Random& random);
 
-/// Grows test cases a word at a time, trying each on a bare core.
+/// A generator grows test cases a word at a time, and tries each word on a bare core.
 class Generator {
 public:
     Generator(const Target& target, const Suite& suite);
 
-    /// A case that starts with a word of `row`, if one can be found.
+    /// Returns a case that starts with a word of `row`, if one can be found.
     std::optional<TestCase> generate(const Table& table, const Row& row);
-    /// Whether some case has run a word of the row with its condition passed, or has had one refused.
+    /// Returns whether some case has run a word of the row with its condition passed, or has had one refused.
     bool has_exercised(const Row& row) const { return exercised_.contains(&row); }
 
 private:
@@ -26,7 +26,8 @@ private:
     std::optional<Word> draw(const Table& table, const Row& row);
     bool try_to_add(const Word& word, bool compare_refusals);
     bool try_as_refusal(const Word& word);
-    /// Changes one of `slots` that no word has touched yet, and so its value at the start too.
+    /// Adds `to - from` to one of `slots` that no word has used yet, both now and at the start of the case.
+    /// Returns false if there is no such slot.
     bool steer(SlotSet slots, u64 from, u64 to);
     u64 random_data_address(unsigned size);
     bool can_stop_at(Location location, const Word& word, const Effect& effect) const;
@@ -41,7 +42,7 @@ private:
     TestCase case_;
     State current_;
     SlotSet touched_;
-    /// What the case's words have read from the code area.
+    /// These are the parts of the code area that the case's words have read as data.
     std::vector<Range> literals_;
     bool ended_ = false;
 };

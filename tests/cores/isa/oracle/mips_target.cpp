@@ -15,7 +15,7 @@ namespace {
 constexpr Slot delay_slot_counter = 26;
 constexpr u32 count_in_delay_slot = 0x275a0001;  // addiu $26, $26, 1
 
-/// As in guests/mips.h.
+/// These are the indices of the members of `struct context` in guests/mips.h.
 namespace context {
 constexpr unsigned pc = 0;
 constexpr unsigned gpr = 1;
@@ -25,7 +25,7 @@ constexpr unsigned lo = hi + 1;
 constexpr unsigned fcsr = lo + 1;
 constexpr unsigned user_local = fcsr + 1;
 constexpr unsigned dsp = user_local + 1;
-/// Their slots follow each other too.
+/// DSPControl and the three extra accumulators are consecutive in the slots too.
 constexpr unsigned dsp_count = 7;
 using Values = std::array<u64, dsp + dsp_count>;
 }  // namespace context
@@ -55,7 +55,7 @@ Registers MipsTarget::random_registers(u32 /*mode*/, Random& random) const {
         return wide ? random_integer(random, 64) : mips::extend_word(random_integer(random, 32));
     };
     Registers registers;
-    // Equal operands are an edge too.
+    // Equal operands are an edge case too.
     constexpr u64 repeat_rarity = 8;
     for (unsigned index = 1; index < slot::integer_count; ++index) {
         registers.slots[index] =
@@ -135,7 +135,7 @@ std::vector<std::string> MipsTarget::runner_options() const {
     if (!mips_.variant().has_fpu) {
         options.insert(options.end(), {"-msoft-float", "-DNO_FPU"});
     } else if (!is_64_bit()) {
-        options.emplace_back("-mfp32");  // which has qemu pair the registers
+        options.emplace_back("-mfp32");  // This makes qemu pair the registers.
     }
     return options;
 }

@@ -5,11 +5,11 @@
 
 namespace pmusim::test::oracle {
 
-/// Clang's name for the variant's Linux target.
+/// Returns clang's name for the variant's Linux target.
 std::string mips_triple(const MipsVariant& variant);
 
-/// The general registers, HI, LO, the PC, the floating-point registers and FCSR. A branch comes with a delay
-/// slot that counts in a register of its own.
+/// This target compares the general registers, HI, LO, the PC, the floating-point registers and FCSR. Each
+/// branch gets a delay slot that increments a register of its own.
 class MipsTarget : public Target {
 public:
     explicit MipsTarget(const MipsVariant& variant) : mips_(variant) {}

@@ -126,8 +126,8 @@ private:
         }
     }
 
-    /// Checks each word's description on the way. After a wrong one, the rest of the case was not generated
-    /// soundly.
+    /// Steps through a case, and checks each word's description. Returns nothing after a wrong one, since the
+    /// generator relied on it for the rest of the case.
     std::optional<State> step_through(const TestCase& test_case, Random& random) {
         const Registers unrelated = target_.random_registers(0, random);
         State state = test_case.start;
@@ -227,7 +227,7 @@ private:
         return text;
     }
 
-    /// The visible values that the word says it reads.
+    /// Lists the values that the word's description says it reads.
     std::string inputs_of(const Word& word, const Registers& registers) const {
         const Instruction instruction = decode(target_, word);
         Registers inputs;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Compares an instruction set with qemu-user on seeded random sequences made from its decode tables, and
-// holds each Instruction's description against what it does.
+// This harness compares an instruction set with qemu-user on seeded random sequences made from its decode
+// tables. It also checks each Instruction's description against what the instruction does.
 //
 //     oracle::Table table = oracle::table_of(arm32::integer::arm_encodings(), oracle::arm_mode);
 //     table.exclude({"svc", "ldrex"});
@@ -24,18 +24,18 @@ namespace pmusim::test::oracle {
 class Script;
 struct Row;
 
-/// Writes a random case around a word of the row.
+/// A script writer makes a random case around a word of the row.
 using ScriptWriter = std::function<void(Script&, const Row&)>;
 
 struct Row {
     std::string_view name;
     Pattern pattern;
-    /// From the generator's sequences.
+    /// The generator leaves an excluded row out of its sequences.
     bool excluded = false;
     ScriptWriter script;
 };
 
-/// A random word of one row, which a constraint may change.
+/// A candidate is a random word of one row, which a constraint may change.
 struct Candidate {
     std::string_view name;
     const Pattern& pattern;
@@ -49,22 +49,23 @@ struct Candidate {
 };
 
 struct Table {
-    /// In the decoder's order: a word belongs to the first row that it matches.
+    /// The rows are in the decoder's order, and a word belongs to the first row that it matches.
     std::vector<Row> rows;
     /// Tables of one mode are mixed in a sequence.
     u32 mode = 0;
-    /// False rejects the word.
+    /// The constraint may change the word, and returns false to reject it.
     std::function<bool(Candidate&)> constrain;
-    /// For a table whose words are spelt otherwise in this mode. It comes after the constraint.
-    std::function<u32(u32)> respell;
-    /// A word that the decoder calls undefined ends its sequence, and qemu must refuse it too.
+    /// This converts a word for a mode that encodes it differently. It runs after the constraint.
+    std::function<u32(u32)> reencode;
+    /// If this is set, a word that the decoder calls undefined ends its sequence, and qemu must refuse it
+    /// too.
     bool compare_refusals = false;
 
     /// Leaves out every row of each name. Throws if there is none.
     void exclude(std::initializer_list<std::string_view> names);
-    /// The same, and tests those rows by a script instead.
+    /// Works like exclude(), and tests those rows with a script instead.
     void script(std::initializer_list<std::string_view> names, const ScriptWriter& writer);
-    /// Whether a word belongs to this row.
+    /// Returns whether a word belongs to this row.
     bool selects(const Row& row, u32 word) const;
 };
 
@@ -80,17 +81,17 @@ Table table_of(const Encodings& encodings, u32 mode) {
 
 struct Suite {
     std::vector<Table> tables;
-    /// How many sequences start with each row. The rest of a sequence is drawn from all rows.
+    /// This many sequences start with each row. The rest of a sequence is drawn from all rows.
     unsigned cases_per_row = 20;
     unsigned longest_sequence = 6;
     u64 seed = 1;
-    /// May change the random registers that a sequence starts from.
+    /// This function may change the random registers that a sequence starts from.
     std::function<void(Registers&, Random&)> prepare;
 };
 
-/// One text for each row that went wrong or never ran.
+/// Returns one report for each row that went wrong or never ran.
 std::vector<std::string> find_disagreements(const Target& target, const Suite& suite);
-/// Fails the current test with those texts.
+/// Fails the current test if find_disagreements() reports anything.
 void require_agreement(const Target& target, const Suite& suite);
 
 }  // namespace pmusim::test::oracle

@@ -1,4 +1,4 @@
-// Does the harness notice each kind of fault? It is shown a decoder with faults planted in it.
+// These tests plant faults in a decoder, and check that the harness notices each kind.
 
 #include <catch2/catch.hpp>
 
@@ -11,7 +11,7 @@ namespace {
 
 using Flaw = std::function<void(BlockBuilder&)>;
 
-/// Calls a flaw after decoding each word of one pattern.
+/// This target applies a flaw after it decodes each word of one pattern.
 class FlawedTarget final : public Arm32Target, private InstructionSet {
 public:
     FlawedTarget(Pattern pattern, Flaw flaw) : pattern_(pattern), flaw_(std::move(flaw)) {}

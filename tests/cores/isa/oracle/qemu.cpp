@@ -38,7 +38,7 @@ Qemu::Qemu(const Target& target) : target_(target) {
 
 std::vector<Qemu::Outcome> Qemu::run(const std::vector<TestCase>& cases) const {
     std::string input;
-    append(input, code_background(target_));
+    append(input, code_filler(target_));
     for (const TestCase& test_case : cases) {
         append_patch(target_, input, test_case.start.registers.location.pc, test_case.code());
         append_patch(target_, input, test_case.stop.location.pc, test_case.stop.bytes);

@@ -5,7 +5,7 @@
 
 namespace pmusim::test::oracle {
 
-/// The reference: qemu-user with the runner of guests/.
+/// This is the reference implementation: qemu-user, running guests/runner.c.
 class Qemu {
 public:
     struct Outcome {
@@ -15,7 +15,7 @@ public:
 
     explicit Qemu(const Target& target);
 
-    /// All in one process.
+    /// Runs all the cases in one qemu process.
     std::vector<Outcome> run(const std::vector<TestCase>& cases) const;
 
 private:

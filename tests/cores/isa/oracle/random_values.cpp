@@ -39,7 +39,7 @@ u64 random_float(Random& random, unsigned width) {
     const u64 any = random.next();
     const u64 around_one = bias - 3 + random.below(8);
     const u64 near_integer_limits = bias + random.below(34);
-    // A product of two of these is near the limits.
+    // The product of two numbers with this exponent is close to overflow or underflow.
     const u64 near_root_of_limits = (one_in(random, 2) ? bias / 2 : bias + bias / 2) + random.below(3);
     const u64 exponent =
         pick(random, std::array{u64{0}, 1 + random.below(2), highest, highest - 1, around_one, around_one,

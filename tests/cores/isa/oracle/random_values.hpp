@@ -2,15 +2,15 @@
 
 #include "tests/support/random_choice.hpp"
 
-// Values that favour the edges, where uniform ones would almost never land.
+// These functions favour edge cases, which uniform random values would almost never hit.
 namespace pmusim::test::oracle {
 
 u64 random_integer(Random& random, unsigned width);
-/// The bits of an IEEE number of width 16, 32 or 64.
+/// Returns the bits of an IEEE number of width 16, 32 or 64.
 u64 random_float(Random& random, unsigned width);
-/// Lanes of one random size, all integers or all floating point.
+/// Returns lanes of one random size, which are all integers or all floating point.
 u64 random_vector(Random& random);
-/// Its lowest bit is random too, as it may choose a mode.
+/// Returns an address in the code area. Its lowest bit is random too, since that may choose a mode.
 u64 random_code_address(Random& random);
 
 }  // namespace pmusim::test::oracle

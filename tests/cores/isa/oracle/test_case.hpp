@@ -22,7 +22,7 @@ inline constexpr Range data_area{oracle_data_address, oracle_data_size};
 
 struct State {
     Registers registers;
-    /// The data area.
+    /// These are the contents of the data area.
     Bytes data;
 };
 
@@ -33,11 +33,12 @@ struct Word {
     Bytes bytes;
 };
 
-/// Words that run once each, in a line, and then trap. Only the last can be a branch that is taken.
+/// A case is a straight line of words that run once each, and then a trap. Only the last word can be a branch
+/// that is taken.
 struct TestCase {
     State start;
     std::vector<Word> words;
-    /// A breakpoint where they lead or, if it has a row, a word that must be refused.
+    /// This is a breakpoint where the words lead or, if it has a row, a word that must be refused.
     Word stop;
 
     Bytes code() const {
@@ -53,8 +54,9 @@ inline Word breakpoint_at(const Target& target, Location location) {
     return {.location = location, .bytes = target.breakpoint(location.mode, 0)};
 }
 
-/// What the code area holds where a case puts nothing: breakpoints that differ, to serve as literals too.
-inline Bytes code_background(const Target& target) {
+/// Returns what the code area holds where a case puts nothing. It is breakpoints with random immediates,
+/// which also serve as literals.
+inline Bytes code_filler(const Target& target) {
     Random random(0, "background");
     Bytes bytes;
     while (bytes.size() < code_area.size) {

@@ -1,4 +1,4 @@
-/* The runner's view of 32-bit ARM Linux. */
+/* This header adapts the runner to 32-bit ARM Linux. */
 #pragma once
 
 enum {
@@ -22,7 +22,7 @@ struct context {
     unsigned long long d[32];
 };
 
-/* A ucontext, as far as the VFP registers. */
+/* This is a ucontext, as far as the VFP registers. */
 struct frame {
     unsigned before_registers[8];
     unsigned r[16];

@@ -1,4 +1,4 @@
-/* The runner's view of AArch64 Linux. */
+/* This header adapts the runner to AArch64 Linux. */
 #pragma once
 
 enum {
@@ -23,7 +23,7 @@ struct context {
     unsigned long v[64];
 };
 
-/* A ucontext, as far as the vector registers. */
+/* This is a ucontext, as far as the vector registers. */
 struct frame {
     unsigned long before_registers[23];
     unsigned long x_and_sp[32];

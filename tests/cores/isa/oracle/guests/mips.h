@@ -1,4 +1,4 @@
-/* The runner's view of MIPS Linux, o32 and n64. NO_FPU leaves FCSR alone. */
+/* This header adapts the runner to MIPS Linux, o32 and n64. NO_FPU leaves FCSR alone. */
 #pragma once
 
 enum {
@@ -32,11 +32,11 @@ struct context {
     unsigned long long lo;
     unsigned long long fcsr;
     unsigned long long user_local;
-    /* DSPControl, then HI and LO of accumulators 1 to 3. Only o32 fills them in. */
+    /* These are DSPControl, then HI and LO of accumulators 1 to 3. Only o32 fills them in. */
     unsigned long long dsp[7];
 };
 
-/* A ucontext, as far as it is needed. qemu leaves FCSR out of it, so that stays live in the handler. */
+/* This is the start of a ucontext. qemu leaves FCSR out of it, so FCSR stays live in the handler. */
 struct frame {
     unsigned long before_registers[5];
 #ifdef __mips64
@@ -60,8 +60,8 @@ struct frame {
 #endif
 };
 
-/* A function, so that the compiler puts the last two arguments where the ABI wants them. A failure gives -1.
- */
+/* This is a function so that the compiler puts the last two arguments where the ABI wants them. It returns
+ * -1 on failure. */
 long kernel_entry(long a, long b, long c, long d, long e, long f, long number);
 __asm__(
     ".text; .set push; .set noreorder; kernel_entry:\n"

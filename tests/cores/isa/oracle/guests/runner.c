@@ -1,8 +1,8 @@
-/* Runs test cases under qemu-user, from a signal handler: it loads a case into the interrupted context and
- * returns into it, and the trap that ends the case brings it back with the results.
+/* This program runs test cases under qemu-user. Its signal handler loads a case into the interrupted context
+ * and returns into it. The trap that ends the case enters the handler again, with the results.
  *
- * Input: the code area, then for each case two patches, a context and the data area.
- * Output: for each case the signal that ended it, a context and the data area.
+ * The input is the code area, then for each case two patches, a context and the data area.
+ * The output has, for each case, the signal that ended it, a context and the data area.
  *
  * An instruction set's header comes first, and gives the system calls and `struct context`. */
 
@@ -47,7 +47,7 @@ static void map(long address, long size, long rights) {
     }
 }
 
-/* What falls outside the code area is not needed: a jump there faults. */
+/* Bytes that fall outside the code area are dropped, since a jump there faults anyway. */
 static void lay_patches(int undo) {
     volatile unsigned char* const code = (unsigned char*)oracle_code_address;
     for (int index = 0; index < patches_per_case; ++index) {

@@ -1,4 +1,4 @@
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 
 namespace pmusim::arm32 {
 namespace {
@@ -7,10 +7,6 @@ constexpr unsigned register_count = 32;
 
 u32 fifth_bit(const Fields& fields, char letter) {
     return fields[static_cast<char>(letter - 'a' + 'A')];
-}
-
-void copy_slot(Cpu& cpu, const Op& op) {
-    cpu[op.d] = cpu[op.m];
 }
 
 }  // namespace
@@ -58,40 +54,21 @@ Slot core_register(const Fields& fields, char letter) {
     return static_cast<Slot>(fields[letter]);
 }
 
-RegisterRange ExtensionDecoder::read(RegisterRange range) {
-    instruction.sources |= range.slots();
+RegisterRange ExtensionDecoder::reads(RegisterRange range) const {
+    instruction().sources |= range.slots();
     return range;
 }
 
-RegisterRange ExtensionDecoder::write(RegisterRange range) {
-    instruction.destinations |= range.slots();
+RegisterRange ExtensionDecoder::writes(RegisterRange range) const {
+    instruction().destinations |= range.slots();
     const unsigned end_word = range.first_word + range.words;
     if (range.first_word % 2 != 0) {
-        merge(range.slot());
+        merges(range.slot());
     }
     if (end_word % 2 != 0) {
-        merge(static_cast<Slot>(end_word / 2));
+        merges(static_cast<Slot>(end_word / 2));
     }
     return range;
-}
-
-Slot ExtensionDecoder::read(Slot source) {
-    instruction.sources.add(source);
-    return source;
-}
-
-Slot ExtensionDecoder::write(Slot destination) {
-    instruction.destinations.add(destination);
-    return destination;
-}
-
-Slot ExtensionDecoder::merge(Slot destination) {
-    instruction.merged.add(destination);
-    return write(destination);
-}
-
-void ExtensionDecoder::copy(Slot destination, Slot source) {
-    block.emit<copy_slot>({.d = destination, .m = source});
 }
 
 }  // namespace pmusim::arm32

@@ -4,7 +4,7 @@
 
 namespace pmusim::arm32 {
 
-/// Dn. S2n is its low half and S2n+1 its high half; Qn is D2n and D2n+1.
+/// Returns the slot of Dn. S2n is its low half and S2n+1 its high half; Qn is D2n and D2n+1.
 constexpr Slot double_slot(unsigned number) {
     return static_cast<Slot>(slot::first_vector + number);
 }
@@ -22,7 +22,7 @@ inline constexpr Field rmode{23, 22};
 inline constexpr Field stride{21, 20};
 inline constexpr Field len{18, 16};
 inline constexpr Field idc{7, 7};
-/// IXC, UFC, OFC, DZC and IOC.
+/// This field covers IXC, UFC, OFC, DZC and IOC.
 inline constexpr Field ieee_exceptions{4, 0};
 
 inline constexpr Slot condition_slot = slot::first_special + 8;

@@ -1,6 +1,8 @@
-// Moves between the core registers, FPSCR and the extension registers, and vector immediates.
+// This file implements vector immediates, and the moves between the core registers, FPSCR and the extension
+// registers.
 
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm/flags.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 #include "cores/isa/float/format.hpp"
 #include "cores/isa/simd/lanes.hpp"
 
@@ -43,11 +45,7 @@ void clear_bits(Cpu& cpu, const Op& op) {
 }
 
 void fpscr_to_flags(Cpu& cpu, const Op& /*op*/) {
-    const u64 nzcv = fpscr::nzcv.of(cpu[fpscr::condition_slot]);
-    cpu[slot::n] = bits(nzcv, 3, 3);
-    cpu[slot::z] = bits(nzcv, 2, 2);
-    cpu[slot::c] = bits(nzcv, 1, 1);
-    cpu[slot::v] = bits(nzcv, 0, 0);
+    arm::write_nzcv(cpu, cpu[fpscr::condition_slot]);
 }
 
 void fpscr_to_core(Cpu& cpu, const Op& op) {
@@ -55,14 +53,14 @@ void fpscr_to_core(Cpu& cpu, const Op& op) {
 }
 
 void core_to_fpscr(Cpu& cpu, const Op& op) {
-    // On a Cortex-A9 it is the kernel that carries out short vectors, and that is not modelled.
+    // On a Cortex-A9 the kernel emulates short vectors, and pmusim does not model that.
     if ((cpu[op.m] & (fpscr::len.mask() | fpscr::stride.mask())) != 0) {
         throw Fault{&op, {.kind = TrapKind::missing_instruction}};
     }
     write_fpscr(cpu, static_cast<u32>(cpu[op.m]));
 }
 
-// Decoding. In the patterns, t and u are core registers, and L is set for a move to them.
+// The decode functions follow. In the patterns, t and u are core registers, and L is set for a move to them.
 
 constexpr SlotSet fpscr_slots = {fpscr::condition_slot, fpscr::control_slot, fpscr::cumulative_slot};
 
@@ -71,15 +69,15 @@ void move_element(ExtensionDecoder& decoder, const Fields& fields, Slot holder, 
     const Slot core = core_register(fields, 't');
     Operands operands{.shift = static_cast<u8>(index * width), .option = static_cast<u8>(width)};
     if (!fields.flag('L')) {
-        decoder.instruction.work = Work::float_move;
-        operands.d = decoder.merge(holder);
-        operands.m = decoder.read(core);
+        decoder.instruction().work = Work::float_move;
+        operands.d = decoder.merges(holder);
+        operands.m = decoder.reads(core);
         decoder.block.emit<insert>(operands);
         return;
     }
-    decoder.instruction.work = Work::float_to_integer;
-    operands.d = decoder.write(core);
-    operands.m = decoder.read(holder);
+    decoder.instruction().work = Work::float_to_integer;
+    operands.d = decoder.writes(core);
+    operands.m = decoder.reads(holder);
     if (fields.flag('U') || width == 32) {
         decoder.block.emit<extract_unsigned>(operands);
     } else {
@@ -105,46 +103,46 @@ void decode_pair(ExtensionDecoder& decoder, const Fields& fields) {
     const Slot high = core_register(fields, 'u');
     if (fields.flag('L')) {
         refuse_unless(low != high);
-        decoder.instruction.work = Work::float_to_integer;
+        decoder.instruction().work = Work::float_to_integer;
         decoder.block.emit<split_words>(
-            {.d = decoder.write(low), .m = decoder.read(pair).first_word, .a = decoder.write(high)});
+            {.d = decoder.writes(low), .m = decoder.reads(pair).first_word, .a = decoder.writes(high)});
     } else {
-        decoder.instruction.work = Work::float_move;
+        decoder.instruction().work = Work::float_move;
         decoder.block.emit<join_words>(
-            {.d = decoder.write(pair).first_word, .n = decoder.read(low), .m = decoder.read(high)});
+            {.d = decoder.writes(pair).first_word, .n = decoder.reads(low), .m = decoder.reads(high)});
     }
 }
 
 template <u8 Width>
 void decode_duplicate(ExtensionDecoder& decoder, const Fields& fields) {
-    const Slot core = decoder.read(core_register(fields, 't'));
-    decoder.instruction.work = Work::simd;
-    decoder.write(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
+    const Slot core = decoder.reads(core_register(fields, 't'));
+    decoder.instruction().work = Work::simd;
+    decoder.writes(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
         decoder.block.emit<duplicate>(
             {.d = half, .m = core, .option = Width, .imm = simd::replicate(1, Width)});
     });
 }
 
 void decode_fpscr_to_flags(ExtensionDecoder& decoder, const Fields& /*fields*/) {
-    decoder.instruction.work = Work::float_to_integer;
-    decoder.read(fpscr::condition_slot);
-    decoder.instruction.destinations |= all_flags;
+    decoder.instruction().work = Work::float_to_integer;
+    decoder.reads(fpscr::condition_slot);
+    decoder.instruction().destinations |= all_flags;
     decoder.block.emit<fpscr_to_flags>();
 }
 
 void decode_fpscr_to_core(ExtensionDecoder& decoder, const Fields& fields) {
-    decoder.instruction.work = Work::float_to_integer;
-    decoder.instruction.sources |= fpscr_slots;
-    decoder.block.emit<fpscr_to_core>({.d = decoder.write(core_register(fields, 't'))});
+    decoder.instruction().work = Work::float_to_integer;
+    decoder.instruction().sources |= fpscr_slots;
+    decoder.block.emit<fpscr_to_core>({.d = decoder.writes(core_register(fields, 't'))});
 }
 
 void decode_core_to_fpscr(ExtensionDecoder& decoder, const Fields& fields) {
-    decoder.instruction.work = Work::float_move;
-    decoder.block.emit<core_to_fpscr>({.m = decoder.read(core_register(fields, 't'))});
-    decoder.instruction.destinations |= fpscr_slots;
+    decoder.instruction().work = Work::float_move;
+    decoder.block.emit<core_to_fpscr>({.m = decoder.reads(core_register(fields, 't'))});
+    decoder.instruction().destinations |= fpscr_slots;
 }
 
-// The ways in which the byte i of a vector immediate is expanded; s moves it up by whole bytes.
+// These functions expand the byte i of a vector immediate. The field s shifts it left by whole bytes.
 
 u64 in_words(const Fields& fields) {
     return simd::replicate(fields['i'] << 8 * fields['s'], 32);
@@ -173,21 +171,21 @@ u64 in_singles(const Fields& fields) {
     return simd::replicate(ieee::expand_immediate(ieee::binary32, static_cast<u8>(fields['i'])), 32);
 }
 
-/// o inverts the immediate.
+/// The field o inverts the immediate.
 template <auto Expand>
 void decode_move_immediate(ExtensionDecoder& decoder, const Fields& fields) {
     const u64 value = fields.flag('o') ? ~Expand(fields) : Expand(fields);
-    decoder.instruction.work = Work::simd;
-    decoder.write(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
+    decoder.instruction().work = Work::simd;
+    decoder.writes(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
         decoder.block.emit<set_bits>({.d = half, .m = slot::zero, .imm = value});
     });
 }
 
 template <auto Semantics, auto Expand>
 void decode_bitwise_immediate(ExtensionDecoder& decoder, const Fields& fields) {
-    decoder.instruction.work = Work::simd;
-    decoder.write(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
-        decoder.block.emit<Semantics>({.d = half, .m = decoder.read(half), .imm = Expand(fields)});
+    decoder.instruction().work = Work::simd;
+    decoder.writes(vector_register(fields, 'd', fields.flag('Q'))).slots().for_each([&](Slot half) {
+        decoder.block.emit<Semantics>({.d = half, .m = decoder.reads(half), .imm = Expand(fields)});
     });
 }
 

@@ -1,13 +1,14 @@
-// The Advanced SIMD instructions that only rearrange elements.
+// This file implements the Advanced SIMD instructions that only rearrange elements.
 
-#include "cores/isa/arm32/simd_permute.hpp"
+#include "cores/isa/arm32/extension/simd_permute.hpp"
 
 namespace pmusim::arm32 {
 namespace {
 
 using Bytes = std::array<u8, sizeof(u64)>;
 
-/// The immediate has the number of a byte for each byte of the result: in the quadword at n, then that at m.
+/// Each byte of `imm` chooses the source of one byte of the result. The sources are numbered through the
+/// quadword at n, and then through the one at m.
 void gather(Cpu& cpu, const Op& op) {
     const std::array sources = {cpu[op.n], cpu[op.n + 1], cpu[op.m], cpu[op.m + 1]};
     const auto bytes = std::bit_cast<std::array<u8, sizeof sources>>(sources);
@@ -18,7 +19,8 @@ void gather(Cpu& cpu, const Op& op) {
     cpu[op.d] = result;
 }
 
-/// The table has `imm` bytes from the word n on. An index beyond it leaves the byte of slot a.
+/// The table is the `imm` bytes that start at word n. An index beyond the table takes the lane's byte from
+/// slot a.
 void look_up(Cpu& cpu, const Op& op) {
     const auto indices = std::bit_cast<Bytes>(cpu[op.m]);
     auto result = std::bit_cast<Bytes>(cpu[op.a]);
@@ -39,17 +41,17 @@ unsigned element_width(const Fields& fields) {
 }
 
 void copy_from(ExtensionDecoder& decoder, RegisterRange destination, Slot first_source) {
-    decoder.write(destination);
+    decoder.writes(destination);
     for (unsigned half = 0; half < destination.doublewords(); ++half) {
-        decoder.copy(destination.slot(half), static_cast<Slot>(first_source + half));
+        decoder.emit_copy(destination.slot(half), static_cast<Slot>(first_source + half));
     }
 }
 
 void permute(ExtensionDecoder& decoder, RegisterRange destination, RegisterRange first, RegisterRange second,
              unsigned width, const Permutation& source_of) {
-    decoder.instruction.work = Work::simd;
-    const RegisterRange result = permute_to_scratch(decoder, destination.doublewords(), decoder.read(first),
-                                                    decoder.read(second), width, source_of);
+    decoder.instruction().work = Work::simd;
+    const RegisterRange result = permute_to_scratch(decoder, destination.doublewords(), decoder.reads(first),
+                                                    decoder.reads(second), width, source_of);
     copy_from(decoder, destination, result.slot());
 }
 
@@ -77,7 +79,7 @@ void decode_duplicate(ExtensionDecoder& decoder, const Fields& fields) {
             [&](unsigned /*lane*/) { return fields['x']; });
 }
 
-// Permutations of two registers in place, each of `count` elements.
+// These permute two registers in place. Each register has `count` elements.
 
 unsigned swapped(unsigned lane, unsigned count) {
     return lane ^ count;
@@ -94,13 +96,13 @@ unsigned zipped(unsigned lane, unsigned count) {
 
 template <auto SourceOf, unsigned FewestElements = 2>
 void decode_in_place(ExtensionDecoder& decoder, const Fields& fields) {
-    const RegisterRange first = decoder.read(operand(fields, 'd'));
-    const RegisterRange second = decoder.read(operand(fields, 'm'));
+    const RegisterRange first = decoder.reads(operand(fields, 'd'));
+    const RegisterRange second = decoder.reads(operand(fields, 'm'));
     const unsigned width = element_width(fields);
     const unsigned count = first.bits() / width;
     refuse_unless(width < 64 && count >= FewestElements);
 
-    decoder.instruction.work = Work::simd;
+    decoder.instruction().work = Work::simd;
     const RegisterRange result = permute_to_scratch(decoder, 2 * first.doublewords(), first, second, width,
                                                     [=](unsigned lane) { return SourceOf(lane, count); });
     copy_from(decoder, first, result.slot());
@@ -110,13 +112,13 @@ void decode_in_place(ExtensionDecoder& decoder, const Fields& fields) {
 template <bool KeepsDestination>
 void decode_look_up(ExtensionDecoder& decoder, const Fields& fields) {
     const RegisterRange list =
-        decoder.read(RegisterRange::doubles(double_number(fields, 'n'), fields['l'] + 1));
-    const Slot destination = decoder.write(operand(fields, 'd')).slot();
-    decoder.instruction.work = Work::simd;
+        decoder.reads(RegisterRange::doubles(double_number(fields, 'n'), fields['l'] + 1));
+    const Slot destination = decoder.writes(operand(fields, 'd')).slot();
+    decoder.instruction().work = Work::simd;
     decoder.block.emit<look_up>({.d = destination,
                                  .n = list.first_word,
-                                 .m = decoder.read(operand(fields, 'm')).slot(),
-                                 .a = KeepsDestination ? decoder.read(destination) : slot::zero,
+                                 .m = decoder.reads(operand(fields, 'm')).slot(),
+                                 .a = KeepsDestination ? decoder.reads(destination) : slot::zero,
                                  .imm = list.bytes()});
 }
 

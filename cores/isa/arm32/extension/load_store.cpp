@@ -1,8 +1,8 @@
-// Loads and stores of the extension registers.
+// This file implements the loads and stores of the extension registers.
 
 #include <algorithm>
 
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 #include "cores/isa/simd/lanes.hpp"
 
 namespace pmusim::arm32 {
@@ -29,7 +29,8 @@ void store_range(Cpu& cpu, const Op& op) {
                            {register_bytes(cpu, op.d), op.m}, op.option);
 }
 
-/// Quicker forms for one register. A double at an odd word must not count as an unaligned access.
+/// These two are the fast paths for one register. A double that is only word-aligned takes the general path,
+/// so that it does not count as an unaligned access.
 template <typename T>
 void load_register(Cpu& cpu, const Op& op) {
     if (const auto address = static_cast<u32>(cpu[op.n] + op.imm); address % sizeof(T) == 0) [[likely]] {
@@ -53,10 +54,10 @@ void advance_base(Cpu& cpu, const Op& op) {
 }
 
 /// Structures lie one after another in memory. Each member goes to a register of its own, and each structure
-/// to a lane. It fits an op's immediate.
+/// to a lane. This description of them fits in an op's `imm`.
 struct Structures {
     u8 members = 1;
-    /// From one member's register to the next one's.
+    /// This is the distance from one member's register to the next member's.
     u8 spacing = 1;
     u8 element_size = 1;
     u8 first_lane = 0;
@@ -105,26 +106,26 @@ void replicate_first_lane(Cpu& cpu, const Op& op) {
     cpu[op.d] = simd::replicate(cpu[op.m], op.option);
 }
 
-// Decoding. In the patterns, n is the base register and L is set for a load.
+// The decode functions follow. In the patterns, n is the base register and L is set for a load.
 
 void describe_access(ExtensionDecoder& decoder, bool load, Slot base, unsigned bytes) {
-    Instruction& instruction = decoder.instruction;
+    Instruction& instruction = decoder.instruction();
     instruction.work = load ? Work::load : Work::store;
     instruction.memory.kind = load ? MemoryUse::Kind::load : MemoryUse::Kind::store;
     instruction.memory.bytes = static_cast<u16>(bytes);
     instruction.memory.multiple = bytes > doubleword_size;
     if (base != slot::zero) {
-        instruction.memory.address.add(decoder.read(base));
+        instruction.memory.address.add(decoder.reads(base));
     }
 }
 
 void write_back(ExtensionDecoder& decoder, Slot base, Slot index, i64 offset) {
-    decoder.instruction.memory.written_back.add(decoder.write(base));
+    decoder.instruction().memory.written_back.add(decoder.writes(base));
     decoder.block.emit<advance_base>({.n = base, .m = index, .imm = static_cast<u64>(offset)});
 }
 
 struct Alignment {
-    /// What the instruction faults without.
+    /// The instruction faults unless its address is a multiple of this.
     u8 demanded = word_size;
     u8 element_size = word_size;
 };
@@ -152,7 +153,7 @@ void transfer_range(ExtensionDecoder& decoder, const Fields& fields, RegisterRan
     }
     describe_access(decoder, load, base, range.bytes());
     decoder.block.append(range_handler(load, range),
-                         {.d = (load ? decoder.write(range) : decoder.read(range)).first_word,
+                         {.d = (load ? decoder.writes(range) : decoder.reads(range)).first_word,
                           .n = base,
                           .m = static_cast<u8>(range.bytes()),
                           .shift = alignment.demanded,
@@ -190,9 +191,9 @@ void post_index(ExtensionDecoder& decoder, const Fields& fields) {
     const Slot base = core_register(fields, 'n');
     const auto index = static_cast<Slot>(fields['m']);
     if (index == by_size) {
-        write_back(decoder, base, slot::zero, decoder.instruction.memory.bytes);
+        write_back(decoder, base, slot::zero, decoder.instruction().memory.bytes);
     } else if (index != pc_number) {
-        decoder.instruction.memory.address.add(decoder.read(index));
+        decoder.instruction().memory.address.add(decoder.reads(index));
         write_back(decoder, base, index, 0);
     }
 }
@@ -208,7 +209,7 @@ SlotSet transfer_structures(ExtensionDecoder& decoder, const Fields& fields, boo
     }
     const Slot base = core_register(fields, 'n');
     describe_access(decoder, load, base, layout.bytes());
-    (load ? decoder.instruction.destinations : decoder.instruction.sources) |= registers;
+    (load ? decoder.instruction().destinations : decoder.instruction().sources) |= registers;
     decoder.block.append(
         load ? BlockBuilder::handler<load_structures>() : BlockBuilder::handler<store_structures>(),
         {.d = RegisterRange::doubles(first).first_word,
@@ -254,13 +255,14 @@ void decode_structures(ExtensionDecoder& decoder, const Fields& fields) {
                         whole_register_alignment(fields, Members * RegistersEach));
 }
 
-/// One structure can be held to its own size, if that is a power of two above 1.
+/// An instruction can demand that one structure be aligned to its own size, if that is a power of two above
+/// 1.
 unsigned structure_alignment(const Structures& layout, bool aligned) {
     refuse_unless(!aligned || (layout.bytes() > 1 && std::has_single_bit(layout.bytes())));
     return aligned ? layout.bytes() : 1;
 }
 
-/// Words have two bits for the alignment, whose meaning depends on the number of members.
+/// A word-sized lane has two bits for the alignment, whose meaning depends on the number of members.
 unsigned word_lane_alignment(const Structures& layout, unsigned field) {
     if (layout.members == 4) {
         refuse_unless(field != 0b11);
@@ -270,7 +272,7 @@ unsigned word_lane_alignment(const Structures& layout, unsigned field) {
     return structure_alignment(layout, field != 0);
 }
 
-/// For the rest, k is the number of members less one.
+/// In this function and the next, k is the number of members minus one.
 template <u8 Size>
 void decode_one_lane(ExtensionDecoder& decoder, const Fields& fields) {
     const Structures layout{.members = static_cast<u8>(fields['k'] + 1),
@@ -282,7 +284,7 @@ void decode_one_lane(ExtensionDecoder& decoder, const Fields& fields) {
                                                  : structure_alignment(layout, fields.flag('a'));
     const SlotSet registers = transfer_structures(decoder, fields, fields.flag('L'), layout, alignment);
     if (fields.flag('L')) {
-        decoder.instruction.merged |= registers;
+        decoder.instruction().merged |= registers;
     }
 }
 
@@ -298,14 +300,14 @@ void decode_all_lanes(ExtensionDecoder& decoder, const Fields& fields) {
     // With one member, T asks for a second copy.
     const bool copied = layout.members == 1 && fields.flag('T');
     const RegisterRange first =
-        decoder.write(RegisterRange::doubles(double_number(fields, 'd'), copied ? 2 : 1));
+        decoder.writes(RegisterRange::doubles(double_number(fields, 'd'), copied ? 2 : 1));
 
     transfer_structures(decoder, fields, true, layout, alignment).for_each([&](Slot loaded) {
         decoder.block.emit<replicate_first_lane>(
             {.d = loaded, .m = loaded, .option = static_cast<u8>(8 * layout.element_size)});
     });
     if (copied) {
-        decoder.copy(first.slot(1), first.slot());
+        decoder.emit_copy(first.slot(1), first.slot());
     }
 }
 
@@ -332,7 +334,7 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
 
 }  // namespace
 
-std::span<const ExtensionEncoding> extension_memory_encodings() {
+std::span<const ExtensionEncoding> extension_load_store_encodings() {
     return table;
 }
 

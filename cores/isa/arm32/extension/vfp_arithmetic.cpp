@@ -1,6 +1,7 @@
-// VFP data processing. The ops' operands are words of the slots, not slots.
+// This file implements VFP data processing. The ops' operands number 32-bit words of the slots, not whole
+// slots.
 
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 #include "cores/isa/float/arithmetic.hpp"
 
 namespace pmusim::arm32 {
@@ -133,30 +134,30 @@ void from_fixed(Cpu& cpu, const Op& op, Environment& environment) {
     write_words(cpu, op.d, static_cast<T>(result));
 }
 
-// Decoding. In the patterns, z is set for double precision.
+// The decode functions follow. In the patterns, z is set for double precision.
 
 constexpr u8 zero_word = RegisterRange::of_slots(slot::zero, 1).first_word;
 
 u8 source(ExtensionDecoder& decoder, const Fields& fields, char letter) {
-    return decoder.read(float_register(fields, letter, fields.flag('z'))).first_word;
+    return decoder.reads(float_register(fields, letter, fields.flag('z'))).first_word;
 }
 
 u8 destination(ExtensionDecoder& decoder, const Fields& fields) {
-    return decoder.write(float_register(fields, 'd', fields.flag('z'))).first_word;
+    return decoder.writes(float_register(fields, 'd', fields.flag('z'))).first_word;
 }
 
 template <auto Single, auto Double>
 void emit_move(ExtensionDecoder& decoder, const Fields& fields, const Operands& operands) {
-    decoder.instruction.work = Work::float_move;
+    decoder.instruction().work = Work::float_move;
     decoder.block.append(fields.flag('z') ? BlockBuilder::handler<Double>() : BlockBuilder::handler<Single>(),
                          operands);
 }
 
 template <auto Single, auto Double = Single>
 void emit_arithmetic(ExtensionDecoder& decoder, const Fields& fields, Work work, const Operands& operands) {
-    decoder.instruction.work = work;
-    decoder.read(fpscr::control_slot);
-    decoder.merge(fpscr::cumulative_slot);
+    decoder.instruction().work = work;
+    decoder.reads(fpscr::control_slot);
+    decoder.merges(fpscr::cumulative_slot);
     decoder.block.append(fields.flag('z') ? BlockBuilder::handler<under_fpscr<Double>>()
                                           : BlockBuilder::handler<under_fpscr<Single>>(),
                          operands);
@@ -194,9 +195,9 @@ template <u8 Negations>
 void decode_multiply_add(ExtensionDecoder& decoder, const Fields& fields) {
     Operands operands = three_registers(decoder, fields);
     operands.option = Negations;
-    const SlotSet factors = decoder.instruction.sources;
+    const SlotSet factors = decoder.instruction().sources;
     source(decoder, fields, 'd');
-    decoder.instruction.addend = decoder.instruction.sources.without(factors);
+    decoder.instruction().addend = decoder.instruction().sources.without(factors);
     emit_arithmetic<multiply_add<u32>, multiply_add<u64>>(decoder, fields, Work::float_multiply_add,
                                                           operands);
 }
@@ -232,12 +233,12 @@ void decode_compare(ExtensionDecoder& decoder, const Fields& fields) {
     const Operands operands{.n = source(decoder, fields, 'd'),
                             .m = fields.has('m') ? source(decoder, fields, 'm') : zero_word,
                             .option = static_cast<u8>(kind)};
-    decoder.write(fpscr::condition_slot);
+    decoder.writes(fpscr::condition_slot);
     emit_arithmetic<compare<u32>, compare<u64>>(decoder, fields, Work::float_add, operands);
 }
 
 void decode_change_precision(ExtensionDecoder& decoder, const Fields& fields) {
-    const RegisterRange result = decoder.write(float_register(fields, 'd', !fields.flag('z')));
+    const RegisterRange result = decoder.writes(float_register(fields, 'd', !fields.flag('z')));
     emit_arithmetic<change_precision<u64, u32>, change_precision<u32, u64>>(
         decoder, fields, Work::float_add, {.d = result.first_word, .m = source(decoder, fields, 'm')});
 }
@@ -252,14 +253,14 @@ void decode_half(ExtensionDecoder& decoder, const Fields& fields) {
 
 template <bool TowardZero>
 void decode_to_integer(ExtensionDecoder& decoder, const Fields& fields) {
-    const RegisterRange result = decoder.write(float_register(fields, 'd', false));
+    const RegisterRange result = decoder.writes(float_register(fields, 'd', false));
     emit_arithmetic<to_integer<u32, TowardZero>, to_integer<u64, TowardZero>>(
         decoder, fields, Work::float_add,
         {.d = result.first_word, .m = source(decoder, fields, 'm'), .option = fields.flag('s')});
 }
 
 void decode_from_integer(ExtensionDecoder& decoder, const Fields& fields) {
-    const RegisterRange integer = decoder.read(float_register(fields, 'm', false));
+    const RegisterRange integer = decoder.reads(float_register(fields, 'm', false));
     emit_arithmetic<from_integer<u32>, from_integer<u64>>(
         decoder, fields, Work::float_add,
         {.d = destination(decoder, fields), .m = integer.first_word, .option = fields.flag('s')});

@@ -1,19 +1,11 @@
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 
 namespace pmusim::arm32 {
 
 u32 read_apsr(const Registers& registers) {
     const auto& slots = registers.slots;
-    return cpsr::n.with(slots[slot::n]) | cpsr::z.with(slots[slot::z]) | cpsr::c.with(slots[slot::c]) |
-           cpsr::v.with(slots[slot::v]) | cpsr::q.with(slots[q_flag]) | cpsr::ge.with(slots[ge_flags]) |
+    return arm::read_nzcv(registers) | cpsr::q.with(slots[q_flag]) | cpsr::ge.with(slots[ge_flags]) |
            cpsr::user_mode;
-}
-
-void write_nzcv(Registers& registers, u32 value) {
-    registers.slots[slot::n] = cpsr::n.of(value);
-    registers.slots[slot::z] = cpsr::z.of(value);
-    registers.slots[slot::c] = cpsr::c.of(value);
-    registers.slots[slot::v] = cpsr::v.of(value);
 }
 
 u32 read_cpsr(const Registers& registers) {

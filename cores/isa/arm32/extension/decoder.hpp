@@ -2,21 +2,16 @@
 
 #include <cstring>
 
-#include "cores/isa/arm32/extension.hpp"
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
+#include "cores/isa/arm32/extension/tables.hpp"
+#include "cores/isa/decoder_base.hpp"
 
 namespace pmusim::arm32 {
 
-/// Thrown, before any op that has an effect is emitted, for an UNDEFINED or UNPREDICTABLE encoding.
-struct RefusedEncoding {};
+using namespace isa;
 
-inline void refuse_unless(bool valid) {
-    if (!valid) {
-        throw RefusedEncoding{};
-    }
-}
-
-/// Consecutive 32-bit words of the slots: an S, D or Q register, or a list of them.
+/// A range is a run of 32-bit words within the slots. It stands for an S, D or Q register, or for a list of
+/// them.
 struct RegisterRange {
     u8 first_word = 0;
     u8 words = 0;
@@ -28,7 +23,7 @@ struct RegisterRange {
     static RegisterRange singles(unsigned first, unsigned count = 1);
     static RegisterRange doubles(unsigned first, unsigned count = 1);
 
-    /// The slot in which it starts, or a later one.
+    /// Returns the slot that lies `offset` slots after the start of the range.
     constexpr Slot slot(unsigned offset = 0) const { return static_cast<Slot>(first_word / 2 + offset); }
     constexpr unsigned doublewords() const { return words / 2; }
     constexpr unsigned bytes() const { return 4 * words; }
@@ -40,39 +35,34 @@ struct RegisterRange {
 
 unsigned single_number(const Fields& fields, char letter);
 unsigned double_number(const Fields& fields, char letter);
-/// An S or a D register.
+/// Returns an S or a D register.
 RegisterRange float_register(const Fields& fields, char letter, bool is_double);
-/// A D or a Q register.
+/// Returns a D or a Q register.
 RegisterRange vector_register(const Fields& fields, char letter, bool is_quad);
-/// Any but r15.
+/// Returns a general-purpose register, and refuses r15.
 Slot core_register(const Fields& fields, char letter);
 
 inline constexpr unsigned pc_number = 15;
 
-/// What the rows of the VFP and Advanced SIMD tables work with.
-class ExtensionDecoder {
+/// The rows of the VFP and Advanced SIMD tables decode through this class.
+class ExtensionDecoder : public DecoderBase {
 public:
     ExtensionDecoder(BlockBuilder& builder, const Arm32Variant& core, u32 pc)
-        : block(builder), variant(core), pc_value(pc), instruction(builder.current()) {}
+        : DecoderBase(builder), variant(core), pc_value(pc) {}
 
-    // These declare a source or a destination, and hand it back.
-    RegisterRange read(RegisterRange range);
-    RegisterRange write(RegisterRange range);
-    Slot read(Slot source);
-    Slot write(Slot destination);
-    /// A destination of which a part survives.
-    Slot merge(Slot destination);
+    using DecoderBase::reads;
+    using DecoderBase::writes;
+    /// Declares the slots of a range as sources, and returns the range.
+    RegisterRange reads(RegisterRange range) const;
+    /// Declares the slots of a range as destinations, and returns the range. A slot that the range only half
+    /// covers is merged.
+    RegisterRange writes(RegisterRange range) const;
 
-    /// Emits a copy of a whole slot, and declares nothing.
-    void copy(Slot destination, Slot source);
-
-    BlockBuilder& block;
     const Arm32Variant& variant;
     const u32 pc_value;
-    Instruction& instruction;
 };
 
-/// The slots from a word on, for ops whose operands are a RegisterRange's `first_word`.
+/// Returns the address of a word of the slots, for ops whose operands are a RegisterRange's `first_word`.
 inline std::byte* register_bytes(Cpu& cpu, unsigned word) {
     return reinterpret_cast<std::byte*>(cpu.slots.data()) + sizeof(u32) * word;
 }

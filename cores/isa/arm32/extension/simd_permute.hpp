@@ -2,14 +2,14 @@
 
 #include <functional>
 
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 
 namespace pmusim::arm32 {
 
-/// For each element of a result, the element that it is a copy of.
+/// A permutation maps each element of a result to the source element that it copies.
 using Permutation = std::function<unsigned(unsigned)>;
 
-/// The even elements of two vectors of `count` elements, then the odd ones.
+/// This permutation takes the even elements of two vectors of `count` elements each, and then the odd ones.
 constexpr unsigned unzipped(unsigned lane, unsigned count) {
     return 2 * (lane % count) + lane / count;
 }

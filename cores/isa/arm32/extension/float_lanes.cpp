@@ -1,4 +1,4 @@
-#include "cores/isa/arm32/float_lanes.hpp"
+#include "cores/isa/arm32/extension/float_lanes.hpp"
 
 #include "cores/isa/float/arithmetic.hpp"
 #include "cores/isa/simd/float_lanes.hpp"
@@ -15,7 +15,7 @@ u32 single(i128 element) {
     return static_cast<u32>(element);
 }
 
-/// Infinity times zero is zero here.
+/// Returns the product of a Newton-Raphson step, in which infinity times zero is zero.
 u32 step_product(const Lane& lane) {
     const u32 left = single(ieee::flush_operand(binary32, single(lane.n), lane.environment));
     const u32 right = single(ieee::flush_operand(binary32, single(lane.m), lane.environment));
@@ -28,11 +28,11 @@ u32 step_product(const Lane& lane) {
 }  // namespace
 
 i128 multiply_add(const Lane& lane) {
-    return ieee::add(single(lane.d), single(simd::real::multiply(lane)), lane.environment);
+    return ieee::add(single(lane.d), single(simd::fp::multiply(lane)), lane.environment);
 }
 
 i128 multiply_subtract(const Lane& lane) {
-    return ieee::add(single(lane.d), ieee::negate(single(simd::real::multiply(lane))), lane.environment);
+    return ieee::add(single(lane.d), ieee::negate(single(simd::fp::multiply(lane))), lane.environment);
 }
 
 i128 reciprocal_step(const Lane& lane) {

@@ -1,6 +1,6 @@
-#include "cores/isa/arm32/extension.hpp"
+#include "cores/isa/arm32/extension/tables.hpp"
 
-#include "cores/isa/arm32/extension_decoder.hpp"
+#include "cores/isa/arm32/extension/decoder.hpp"
 
 namespace pmusim::arm32 {
 namespace {
@@ -27,7 +27,7 @@ void decode_extension(BlockBuilder& block, const Arm32Variant& variant, u32 word
     try {
         ExtensionDecoder decoder(block, variant, pc_value);
         row->decode(decoder, {row->pattern, word});
-    } catch (const RefusedEncoding&) {
+    } catch (const UndefinedEncoding&) {
         block.fault(TrapKind::undefined_instruction);
     }
 }

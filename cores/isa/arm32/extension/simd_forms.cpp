@@ -1,17 +1,17 @@
-#include "cores/isa/arm32/simd_forms.hpp"
+#include "cores/isa/arm32/extension/simd_forms.hpp"
 
-#include "cores/isa/arm32/simd_permute.hpp"
+#include "cores/isa/arm32/extension/simd_permute.hpp"
 
 namespace pmusim::arm32 {
 namespace {
 
-/// Advanced SIMD takes no notice of FPSCR's modes.
+/// Advanced SIMD ignores FPSCR's modes, and uses the manual's "standard FPSCR value".
 constexpr ieee::Environment standard_environment{
     .flush_operands = true, .flush_results = true, .default_nan = true};
 
 struct Operand {
     RegisterRange range;
-    /// Of its elements; 0 for an immediate.
+    /// This is the width of an element, or 0 for an immediate.
     unsigned width = 0;
 };
 
@@ -25,33 +25,34 @@ unsigned element_width(const Fields& fields, const LaneOperation& operation) {
 }
 
 Operand source(ExtensionDecoder& decoder, const Fields& fields, char letter, bool is_quad, unsigned width) {
-    return {decoder.read(vector_register(fields, letter, is_quad)), width};
+    return {decoder.reads(vector_register(fields, letter, is_quad)), width};
 }
 
 Operand second_source(ExtensionDecoder& decoder, const Fields& fields, bool is_quad, unsigned width) {
     if (!fields.has('s')) {
         return source(decoder, fields, 'm', is_quad, width);
     }
-    // The five bits hold the lane above the register's number.
+    // The five bits of S:s hold the register's number, with the lane's index above it.
     const unsigned registers = width == 16 ? 8 : 16;
     const unsigned lane = double_number(fields, 's') / registers;
-    const RegisterRange holder = decoder.read(RegisterRange::doubles(double_number(fields, 's') % registers));
+    const RegisterRange holder =
+        decoder.reads(RegisterRange::doubles(double_number(fields, 's') % registers));
     return {permute_to_scratch(decoder, is_quad ? 2 : 1, holder, holder, width,
                                [=](unsigned /*lane*/) { return lane; }),
             width};
 }
 
 void describe(ExtensionDecoder& decoder, const LaneOperation& operation, RegisterRange destination) {
-    decoder.instruction.work = operation.family.work;
-    decoder.write(destination);
+    decoder.instruction().work = operation.family.work;
+    decoder.writes(destination);
     if (operation.family.reads_destination || simd::accumulates(operation.finish)) {
-        decoder.read(destination);
+        decoder.reads(destination);
     }
     if (operation.family.raises_exceptions || simd::saturates(operation.finish)) {
-        decoder.merge(fpscr::cumulative_slot);
+        decoder.merges(fpscr::cumulative_slot);
     }
     if (operation.family.reads_fpscr_control) {
-        decoder.read(fpscr::control_slot);
+        decoder.reads(fpscr::control_slot);
     }
 }
 
@@ -121,8 +122,8 @@ void reversed(ExtensionDecoder& decoder, const Fields& fields, const LaneOperati
 void pairwise(ExtensionDecoder& decoder, const Fields& fields, const LaneOperation& operation) {
     const unsigned width = element_width(fields, operation);
     const unsigned count = 64 / width;
-    const RegisterRange first = decoder.read(vector_register(fields, 'n', false));
-    const RegisterRange second = decoder.read(vector_register(fields, 'm', false));
+    const RegisterRange first = decoder.reads(vector_register(fields, 'n', false));
+    const RegisterRange second = decoder.reads(vector_register(fields, 'm', false));
     const RegisterRange evens_then_odds = permute_to_scratch(
         decoder, 2, first, second, width, [=](unsigned lane) { return unzipped(lane, count); });
     emit(decoder, fields, operation, width, {RegisterRange::of_slots(evens_then_odds.slot(0), 1), width},
@@ -195,8 +196,8 @@ void right_narrow(ExtensionDecoder& decoder, const Fields& fields, const LaneOpe
 void by_doublewords(ExtensionDecoder& decoder, const Fields& fields, const LaneOperation& operation) {
     checked_width(element_width(fields, operation), operation);
     const RegisterRange d = vector_register(fields, 'd', fields.flag('Q'));
-    const RegisterRange n = decoder.read(vector_register(fields, 'n', fields.flag('Q')));
-    const RegisterRange m = decoder.read(vector_register(fields, 'm', fields.flag('Q')));
+    const RegisterRange n = decoder.reads(vector_register(fields, 'n', fields.flag('Q')));
+    const RegisterRange m = decoder.reads(vector_register(fields, 'm', fields.flag('Q')));
     describe(decoder, operation, d);
     for (unsigned half = 0; half < d.doublewords(); ++half) {
         decoder.block.append(operation.handler, {.d = d.slot(half), .n = n.slot(half), .m = m.slot(half)});

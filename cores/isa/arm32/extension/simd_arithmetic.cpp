@@ -1,8 +1,8 @@
-// The Advanced SIMD instructions that work lane by lane. A row gives a form, a lane function, a class and how
-// the result is finished; simd_forms.hpp explains the letters.
+// This file implements the Advanced SIMD instructions that work lane by lane. A row gives a form, a lane
+// function, a class and how the result is finished; simd_forms.hpp explains the letters.
 
-#include "cores/isa/arm32/float_lanes.hpp"
-#include "cores/isa/arm32/simd_forms.hpp"
+#include "cores/isa/arm32/extension/float_lanes.hpp"
+#include "cores/isa/arm32/extension/simd_forms.hpp"
 #include "cores/isa/simd/estimates.hpp"
 #include "cores/isa/simd/float_lanes.hpp"
 #include "cores/isa/simd/integer_lanes.hpp"
@@ -44,9 +44,9 @@ void run_uniformly(Cpu& cpu, const Op& op) {
     cpu[op.d] = apply_uniformly<Function, Element>(cpu[op.d], cpu[op.n], cpu[op.m]);
 }
 
-/// The commonest instructions have a handler for each width.
+/// The commonest instructions have a faster handler for each element width.
 template <LaneFunction Function, const LaneClass& Family>
-void quick(ExtensionDecoder& decoder, const Fields& fields) {
+void uniform(ExtensionDecoder& decoder, const Fields& fields) {
     OpHandler handler = nullptr;
     if constexpr ((Family.widths & 64) != 0) {
         handler = BlockBuilder::handler<run_uniformly<Function, u64>>();
@@ -67,16 +67,14 @@ void run_with_halves(Cpu& cpu, const Op& op) {
 
 void to_halves(ExtensionDecoder& decoder, const Fields& fields) {
     refuse_unless(decoder.variant.has_half_precision);
-    unary_narrow(
-        decoder, fields,
-        {BlockBuilder::handler<run_with_halves<real::to_half, real::to_alternative_half>>(), halves});
+    unary_narrow(decoder, fields,
+                 {BlockBuilder::handler<run_with_halves<fp::to_half, fp::to_alternative_half>>(), halves});
 }
 
 void from_halves(ExtensionDecoder& decoder, const Fields& fields) {
     refuse_unless(decoder.variant.has_half_precision);
-    unary_long(
-        decoder, fields,
-        {BlockBuilder::handler<run_with_halves<real::from_half, real::from_alternative_half>>(), halves});
+    unary_long(decoder, fields,
+               {BlockBuilder::handler<run_with_halves<fp::from_half, fp::from_alternative_half>>(), halves});
 }
 
 // clang-format off
@@ -85,14 +83,14 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vhadd",       "1111 001U 0Dzz nnnn dddd 0000 NQM0 mmmm", lanes<same, halving_add, to_32>},
     {"vqadd",       "1111 001U 0Dzz nnnn dddd 0000 NQM1 mmmm", lanes<same, add, any_size, Finish::saturate>},
     {"vrhadd",      "1111 001U 0Dzz nnnn dddd 0001 NQM0 mmmm", lanes<same, rounding_halving_add, to_32>},
-    {"vand",        "1111 0010 0D00 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_and, bitwise>},
-    {"vbic",        "1111 0010 0D01 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_and_not, bitwise>},
-    {"vorr",        "1111 0010 0D10 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_or, bitwise>},
-    {"vorn",        "1111 0010 0D11 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_or_not, bitwise>},
-    {"veor",        "1111 0011 0D00 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_xor, bitwise>},
-    {"vbsl",        "1111 0011 0D01 nnnn dddd 0001 NQM1 mmmm", quick<bitwise_select, selection>},
-    {"vbit",        "1111 0011 0D10 nnnn dddd 0001 NQM1 mmmm", quick<insert_if_true, selection>},
-    {"vbif",        "1111 0011 0D11 nnnn dddd 0001 NQM1 mmmm", quick<insert_if_false, selection>},
+    {"vand",        "1111 0010 0D00 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_and, bitwise>},
+    {"vbic",        "1111 0010 0D01 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_and_not, bitwise>},
+    {"vorr",        "1111 0010 0D10 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_or, bitwise>},
+    {"vorn",        "1111 0010 0D11 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_or_not, bitwise>},
+    {"veor",        "1111 0011 0D00 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_xor, bitwise>},
+    {"vbsl",        "1111 0011 0D01 nnnn dddd 0001 NQM1 mmmm", uniform<bitwise_select, selection>},
+    {"vbit",        "1111 0011 0D10 nnnn dddd 0001 NQM1 mmmm", uniform<insert_if_true, selection>},
+    {"vbif",        "1111 0011 0D11 nnnn dddd 0001 NQM1 mmmm", uniform<insert_if_false, selection>},
     {"vhsub",       "1111 001U 0Dzz nnnn dddd 0010 NQM0 mmmm", lanes<same, halving_subtract, to_32>},
     {"vqsub",       "1111 001U 0Dzz nnnn dddd 0010 NQM1 mmmm",
                     lanes<same, subtract, any_size, Finish::saturate>},
@@ -109,14 +107,14 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vabd",        "1111 001U 0Dzz nnnn dddd 0111 NQM0 mmmm", lanes<same, absolute_difference, to_32>},
     {"vaba",        "1111 001U 0Dzz nnnn dddd 0111 NQM1 mmmm",
                     lanes<same, absolute_difference, to_32, Finish::add>},
-    {"vadd",        "1111 0010 0Dzz nnnn dddd 1000 NQM0 mmmm", quick<add, any_size>},
-    {"vsub",        "1111 0011 0Dzz nnnn dddd 1000 NQM0 mmmm", quick<subtract, any_size>},
-    {"vtst",        "1111 0010 0Dzz nnnn dddd 1000 NQM1 mmmm", quick<test_bits, to_32>},
-    {"vceq",        "1111 0011 0Dzz nnnn dddd 1000 NQM1 mmmm", quick<equal, to_32>},
+    {"vadd",        "1111 0010 0Dzz nnnn dddd 1000 NQM0 mmmm", uniform<add, any_size>},
+    {"vsub",        "1111 0011 0Dzz nnnn dddd 1000 NQM0 mmmm", uniform<subtract, any_size>},
+    {"vtst",        "1111 0010 0Dzz nnnn dddd 1000 NQM1 mmmm", uniform<test_bits, to_32>},
+    {"vceq",        "1111 0011 0Dzz nnnn dddd 1000 NQM1 mmmm", uniform<equal, to_32>},
     {"vmla",        "1111 0010 0Dzz nnnn dddd 1001 NQM0 mmmm", lanes<same, multiply, product, Finish::add>},
     {"vmls",        "1111 0011 0Dzz nnnn dddd 1001 NQM0 mmmm",
                     lanes<same, multiply, product, Finish::subtract>},
-    {"vmul",        "1111 0010 0Dzz nnnn dddd 1001 NQM1 mmmm", quick<multiply, product>},
+    {"vmul",        "1111 0010 0Dzz nnnn dddd 1001 NQM1 mmmm", uniform<multiply, product>},
     {"vmul.p8",     "1111 0011 0D00 nnnn dddd 1001 NQM1 mmmm", lanes<same, polynomial_multiply, polynomial>},
     {"vpmax",       "1111 001U 0Dzz nnnn dddd 1010 N0M0 mmmm", lanes<pairwise, maximum, to_32>},
     {"vpmin",       "1111 001U 0Dzz nnnn dddd 1010 N0M1 mmmm", lanes<pairwise, minimum, to_32>},
@@ -125,26 +123,26 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vqrdmulh",    "1111 0011 0Dzz nnnn dddd 1011 NQM0 mmmm",
                     lanes<same, rounding_doubling_multiply_high, product_16_32, Finish::saturate>},
     {"vpadd",       "1111 0010 0Dzz nnnn dddd 1011 N0M1 mmmm", lanes<pairwise, add, to_32>},
-    {"vadd.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM0 mmmm", lanes<same, real::add, singles>},
-    {"vsub.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM0 mmmm", lanes<same, real::subtract, singles>},
-    {"vpadd.f32",   "1111 0011 0D00 nnnn dddd 1101 N0M0 mmmm", lanes<pairwise, real::add, singles>},
+    {"vadd.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM0 mmmm", lanes<same, fp::add, singles>},
+    {"vsub.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM0 mmmm", lanes<same, fp::subtract, singles>},
+    {"vpadd.f32",   "1111 0011 0D00 nnnn dddd 1101 N0M0 mmmm", lanes<pairwise, fp::add, singles>},
     {"vabd.f32",    "1111 0011 0D10 nnnn dddd 1101 NQM0 mmmm",
-                    lanes<same, real::absolute_difference, singles>},
+                    lanes<same, fp::absolute_difference, singles>},
     {"vmla.f32",    "1111 0010 0D00 nnnn dddd 1101 NQM1 mmmm",
                     lanes<same, unfused::multiply_add, single_sums>},
     {"vmls.f32",    "1111 0010 0D10 nnnn dddd 1101 NQM1 mmmm",
                     lanes<same, unfused::multiply_subtract, single_sums>},
-    {"vmul.f32",    "1111 0011 0D00 nnnn dddd 1101 NQM1 mmmm", lanes<same, real::multiply, singles>},
-    {"vceq.f32",    "1111 0010 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::equal, singles>},
-    {"vcge.f32",    "1111 0011 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::greater_or_equal, singles>},
-    {"vcgt.f32",    "1111 0011 0D10 nnnn dddd 1110 NQM0 mmmm", lanes<same, real::greater, singles>},
+    {"vmul.f32",    "1111 0011 0D00 nnnn dddd 1101 NQM1 mmmm", lanes<same, fp::multiply, singles>},
+    {"vceq.f32",    "1111 0010 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, fp::equal, singles>},
+    {"vcge.f32",    "1111 0011 0D00 nnnn dddd 1110 NQM0 mmmm", lanes<same, fp::greater_or_equal, singles>},
+    {"vcgt.f32",    "1111 0011 0D10 nnnn dddd 1110 NQM0 mmmm", lanes<same, fp::greater, singles>},
     {"vacge",       "1111 0011 0D00 nnnn dddd 1110 NQM1 mmmm",
-                    lanes<same, real::absolute_greater_or_equal, singles>},
-    {"vacgt",       "1111 0011 0D10 nnnn dddd 1110 NQM1 mmmm", lanes<same, real::absolute_greater, singles>},
-    {"vmax.f32",    "1111 0010 0D00 nnnn dddd 1111 NQM0 mmmm", lanes<same, real::maximum, singles>},
-    {"vmin.f32",    "1111 0010 0D10 nnnn dddd 1111 NQM0 mmmm", lanes<same, real::minimum, singles>},
-    {"vpmax.f32",   "1111 0011 0D00 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, real::maximum, singles>},
-    {"vpmin.f32",   "1111 0011 0D10 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, real::minimum, singles>},
+                    lanes<same, fp::absolute_greater_or_equal, singles>},
+    {"vacgt",       "1111 0011 0D10 nnnn dddd 1110 NQM1 mmmm", lanes<same, fp::absolute_greater, singles>},
+    {"vmax.f32",    "1111 0010 0D00 nnnn dddd 1111 NQM0 mmmm", lanes<same, fp::maximum, singles>},
+    {"vmin.f32",    "1111 0010 0D10 nnnn dddd 1111 NQM0 mmmm", lanes<same, fp::minimum, singles>},
+    {"vpmax.f32",   "1111 0011 0D00 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, fp::maximum, singles>},
+    {"vpmin.f32",   "1111 0011 0D10 nnnn dddd 1111 N0M0 mmmm", lanes<pairwise, fp::minimum, singles>},
     {"vrecps",      "1111 0010 0D00 nnnn dddd 1111 NQM1 mmmm",
                     lanes<same, unfused::reciprocal_step, singles>},
     {"vrsqrts",     "1111 0010 0D10 nnnn dddd 1111 NQM1 mmmm",
@@ -174,10 +172,11 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vqrshrn",     "1111 001U 1Dii iiii dddd 1001 01M1 mmmm",
                     lanes<right_narrow, rounding_shift, to_32, Finish::saturate>},
     {"vshll",       "1111 001U 1Dii iiii dddd 1010 00M1 mmmm", lanes<left_long, shift, to_32>},
-    {"vcvt",        "1111 001U 1Dii iiii dddd 1110 0QM1 mmmm", lanes<right, real::from_fixed, singles>},
-    {"vcvt",        "1111 001U 1Dii iiii dddd 1111 0QM1 mmmm", lanes<right, real::to_fixed<>, singles>},
+    {"vcvt",        "1111 001U 1Dii iiii dddd 1110 0QM1 mmmm", lanes<right, fp::from_fixed, singles>},
+    {"vcvt",        "1111 001U 1Dii iiii dddd 1111 0QM1 mmmm", lanes<right, fp::to_fixed<>, singles>},
 
-    // Two registers. These take the place of a size of 64 bits in the groups below.
+    // Two registers, miscellaneous. These use the encodings that would mean 64-bit elements in the groups
+    // below.
     {"vpaddl",      "1111 0011 1D11 zz00 dddd 0010 UQM0 mmmm", lanes<unary_pairs, add_halves, to_32>},
     {"vcls",        "1111 0011 1D11 zz00 dddd 0100 0QM0 mmmm", lanes<unary, count_leading_sign_bits, to_32>},
     {"vclz",        "1111 0011 1D11 zz00 dddd 0100 1QM0 mmmm", lanes<unary, count_leading_zeros, to_32>},
@@ -195,13 +194,13 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vclt",        "1111 0011 1D11 zz01 dddd 0010 0QM0 mmmm", lanes<unary, less, to_32>},
     {"vabs",        "1111 0011 1D11 zz01 dddd 0011 0QM0 mmmm", lanes<unary, absolute, to_32>},
     {"vneg",        "1111 0011 1D11 zz01 dddd 0011 1QM0 mmmm", lanes<unary, negate, to_32>},
-    {"vcgt.f32",    "1111 0011 1D11 1001 dddd 0100 0QM0 mmmm", lanes<unary, real::greater, singles>},
-    {"vcge.f32",    "1111 0011 1D11 1001 dddd 0100 1QM0 mmmm", lanes<unary, real::greater_or_equal, singles>},
-    {"vceq.f32",    "1111 0011 1D11 1001 dddd 0101 0QM0 mmmm", lanes<unary, real::equal, singles>},
-    {"vcle.f32",    "1111 0011 1D11 1001 dddd 0101 1QM0 mmmm", lanes<unary, real::less_or_equal, singles>},
-    {"vclt.f32",    "1111 0011 1D11 1001 dddd 0110 0QM0 mmmm", lanes<unary, real::less, singles>},
-    {"vabs.f32",    "1111 0011 1D11 1001 dddd 0111 0QM0 mmmm", lanes<unary, real::absolute, words>},
-    {"vneg.f32",    "1111 0011 1D11 1001 dddd 0111 1QM0 mmmm", lanes<unary, real::negate, words>},
+    {"vcgt.f32",    "1111 0011 1D11 1001 dddd 0100 0QM0 mmmm", lanes<unary, fp::greater, singles>},
+    {"vcge.f32",    "1111 0011 1D11 1001 dddd 0100 1QM0 mmmm", lanes<unary, fp::greater_or_equal, singles>},
+    {"vceq.f32",    "1111 0011 1D11 1001 dddd 0101 0QM0 mmmm", lanes<unary, fp::equal, singles>},
+    {"vcle.f32",    "1111 0011 1D11 1001 dddd 0101 1QM0 mmmm", lanes<unary, fp::less_or_equal, singles>},
+    {"vclt.f32",    "1111 0011 1D11 1001 dddd 0110 0QM0 mmmm", lanes<unary, fp::less, singles>},
+    {"vabs.f32",    "1111 0011 1D11 1001 dddd 0111 0QM0 mmmm", lanes<unary, fp::absolute, words>},
+    {"vneg.f32",    "1111 0011 1D11 1001 dddd 0111 1QM0 mmmm", lanes<unary, fp::negate, words>},
     {"vmovn",       "1111 0011 1D11 zz10 dddd 0010 00M0 mmmm", lanes<unary_narrow, copy, to_32>},
     {"vqmovun",     "1111 0011 1D11 zz10 dddd 0010 01M0 mmmm",
                     lanes<unary_narrow, copy, to_32, Finish::saturate_unsigned>},
@@ -214,11 +213,11 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vrsqrte",     "1111 0011 1D11 1011 dddd 0100 1QM0 mmmm",
                     lanes<unary, reciprocal_square_root_estimate, words>},
     {"vrecpe.f32",  "1111 0011 1D11 1011 dddd 0101 0QM0 mmmm",
-                    lanes<unary, real::reciprocal_estimate, singles>},
+                    lanes<unary, fp::reciprocal_estimate, singles>},
     {"vrsqrte.f32", "1111 0011 1D11 1011 dddd 0101 1QM0 mmmm",
-                    lanes<unary, real::reciprocal_square_root_estimate, singles>},
-    {"vcvt",        "1111 0011 1D11 1011 dddd 0110 UQM0 mmmm", lanes<unary, real::from_fixed, singles>},
-    {"vcvt",        "1111 0011 1D11 1011 dddd 0111 UQM0 mmmm", lanes<unary, real::to_fixed<>, singles>},
+                    lanes<unary, fp::reciprocal_square_root_estimate, singles>},
+    {"vcvt",        "1111 0011 1D11 1011 dddd 0110 UQM0 mmmm", lanes<unary, fp::from_fixed, singles>},
+    {"vcvt",        "1111 0011 1D11 1011 dddd 0111 UQM0 mmmm", lanes<unary, fp::to_fixed<>, singles>},
 
     // Three registers of different lengths
     {"vaddl",       "1111 001U 1Dzz nnnn dddd 0000 N0M0 mmmm", lanes<lengthen, add, to_32>},
@@ -265,7 +264,7 @@ constexpr auto table = std::to_array<ExtensionEncoding>({
     {"vqdmlsl",     "1111 0010 1Dzz nnnn dddd 0111 N1S0 ssss",
                     lanes<lengthen, doubling_multiply, product_16_32, Finish::saturating_subtract>},
     {"vmul",        "1111 001Q 1Dzz nnnn dddd 1000 N1S0 ssss", lanes<same, multiply, product_16_32>},
-    {"vmul.f32",    "1111 001Q 1D10 nnnn dddd 1001 N1S0 ssss", lanes<same, real::multiply, singles>},
+    {"vmul.f32",    "1111 001Q 1D10 nnnn dddd 1001 N1S0 ssss", lanes<same, fp::multiply, singles>},
     {"vmull",       "1111 001U 1Dzz nnnn dddd 1010 N1S0 ssss", lanes<lengthen, multiply, product_16_32>},
     {"vqdmull",     "1111 0010 1Dzz nnnn dddd 1011 N1S0 ssss",
                     lanes<lengthen, doubling_multiply, product_16_32, Finish::saturate>},

@@ -7,8 +7,9 @@
 
 namespace pmusim::test {
 
-/// A value that is likely to be special, to round badly, or to lie at the edge of another format's range.
-inline u64 awkward_value(ieee::Format format, Random& random) {
+/// Returns a value that is likely to be special, to round badly, or to lie at the edge of another format's
+/// range.
+inline u64 edge_case_value(ieee::Format format, Random& random) {
     const u64 highest = low_mask(format.exponent_bits);
     const u64 bias = format.bias();
     const std::array exponents = {u64{0},
