@@ -6,11 +6,12 @@
 namespace pmusim {
 namespace {
 
-// WFE may end for no reason. Ending it after a while stands in for the two reasons that are not modelled:
-// another core's store to a reserved address, and the timer's event stream.
-constexpr Picoseconds shortest_doze = 1000 * picoseconds_per_nanosecond;
-constexpr Picoseconds longest_doze = 64 * shortest_doze;
-/// With fewer instructions than this since the last WFE, the core is taken to wait for the same thing.
+// The architecture lets WFE end for no reason. A timeout stands in for the two wake-ups that are not
+// modelled: another core's store to a reserved address, and the timer's event stream.
+constexpr Picoseconds shortest_wfe_timeout = 1000 * picoseconds_per_nanosecond;
+constexpr Picoseconds longest_wfe_timeout = 64 * shortest_wfe_timeout;
+/// If fewer instructions than this have run since the last WFE, the core is taken to be waiting for the same
+/// thing, and the timeout doubles.
 constexpr u64 wait_loop_instructions = 100;
 
 constexpr unsigned bus_bytes = 4;
@@ -26,7 +27,7 @@ PrivilegedCore::PrivilegedCore(Core& core, PrivilegedPlatform& platform,
     core.set_sink(*this);
     core.attach_registers(*architecture_);
     core.set_instruction_set(architecture_->instruction_set());
-    core.engine().cpu().system = architecture_.get();
+    core.engine().cpu().privileged = architecture_.get();
     memory_.set_unprivileged_translator(user_translator_);
     architecture_->reset(0);
 }
@@ -179,30 +180,31 @@ bool PrivilegedCore::event_would_wake() const {
 }
 
 void PrivilegedCore::wait_for_event() {
-    // An event can come while the core gets into step, so that goes first.
+    // An event can come while the core synchronises, so the test that synchronises goes first.
     if (core_.takes_interrupt() || std::exchange(has_event_, false)) {
         return;
     }
     const u64 instructions = core_.totals().sum(set_of(Event::instructions));
     const bool waits_on =
-        instructions - std::exchange(instructions_at_doze_, instructions) < wait_loop_instructions;
-    doze_ = waits_on ? std::clamp(2 * doze_, shortest_doze, longest_doze) : shortest_doze;
-    doze_alarm_.set(core_.now() + doze_);
+        instructions - std::exchange(instructions_at_wfe_, instructions) < wait_loop_instructions;
+    wfe_timeout_ = waits_on ? std::clamp(2 * wfe_timeout_, shortest_wfe_timeout, longest_wfe_timeout)
+                            : shortest_wfe_timeout;
+    wfe_alarm_.set(core_.now() + wfe_timeout_);
     waits_for_event_ = true;
-    core_.sleep_until(woken_ | doze_alarm_.event() | core_.irq().posedge_event());
+    core_.sleep_until(woken_ | wfe_alarm_.event() | core_.irq().posedge_event());
     waits_for_event_ = false;
-    doze_alarm_.set(never);
+    wfe_alarm_.set(never);
     has_event_ = false;
 }
 
 void PrivilegedCore::count_exception(std::optional<Event> cause) {
     platform_.note_exception(*this, registers().location.pc, cause);
-    core_.change_flow(set_of(Event::exceptions) | (cause ? set_of(*cause) : 0));
+    core_.flush_pipeline(set_of(Event::exceptions) | (cause ? set_of(*cause) : 0));
 }
 
 void PrivilegedCore::count_exception_return() {
     has_event_ = true;
-    core_.change_flow(set_of(Event::exception_returns));
+    core_.flush_pipeline(set_of(Event::exception_returns));
 }
 
 }  // namespace pmusim

@@ -19,27 +19,28 @@ struct BusFault {
     u64 pc = 0;
 };
 
-/// What the cores of a booted machine have around them. Calls come on the core's own thread.
+/// A PrivilegedPlatform is the machine around the cores under `boot`. A core calls it on its own thread.
 class PrivilegedPlatform {
 public:
     virtual ~PrivilegedPlatform() = default;
 
     virtual std::span<PrivilegedCore* const> system_cores() = 0;
-    /// As PrivilegedServices::call_firmware().
+    /// This has the contract of PrivilegedServices::call_firmware().
     virtual bool call_firmware(PrivilegedCore& caller, Conduit conduit) = 0;
-    /// The core takes an abort afterwards.
+    /// Reports an access that nothing answered. The core takes an abort afterwards.
     virtual void note_bus_fault(const BusFault& fault) = 0;
     /// The core is about to enter an exception's vector from `pc`. `cause` is as for count_exception().
     virtual void note_exception(const PrivilegedCore& /*core*/, u64 /*pc*/, std::optional<Event> /*cause*/) {}
 };
 
-/// Runs privileged code on a core: it is the sink that takes exceptions as the architecture says. It also
-/// makes the accesses that go to devices instead of RAM. The core is off until power_on().
+/// A PrivilegedCore runs privileged code on a core. It is the core's exception sink, and takes exceptions as
+/// the architecture says. It also makes the accesses that go to devices instead of RAM. The core is off until
+/// power_on().
 class PrivilegedCore final : private ExceptionSink, private PrivilegedServices, private DeviceAccess {
 public:
     using MakeArchitecture = std::function<std::unique_ptr<PrivilegedArchitecture>(PrivilegedServices&)>;
 
-    /// During elaboration.
+    /// It must be constructed during SystemC's elaboration.
     PrivilegedCore(Core& core, PrivilegedPlatform& platform, const MakeArchitecture& make_architecture);
 
     Core& core() const { return core_; }
@@ -50,16 +51,17 @@ public:
     bool is_on() const { return is_on_; }
     /// Resets a core that is off, and starts it with `arguments` in its first registers.
     void power_on(u64 entry, std::span<const u64> arguments = {});
-    /// On the core's own thread. Returns once it has been powered on again.
+    /// Must be called on the core's own thread. Returns once the core has been powered on again.
     void power_off();
-    /// On the core's own thread.
+    /// Must be called on the core's own thread.
     void wait_for_interrupt() override { core_.wait_for_interrupt(); }
 
-    /// For a debugger: where the highest level would read from. It has no side effect.
+    /// Translates an address for a debugger, as a read by the kernel would. It has no side effect.
     std::optional<u64> physical_address_of(u64 address) const;
 
 private:
-    /// The MMU as one level sees it. Only RAM is mapped, so an access to a device comes back as a page fault.
+    /// This is the MMU as one privilege level sees it. It maps only RAM, so an access to a device comes back
+    /// as a page fault.
     class RamTranslator final : public Translator {
     public:
         RamTranslator(const PrivilegedCore& owner, Level level) : owner_(owner), level_(level) {}
@@ -108,11 +110,11 @@ private:
     bool has_event_ = false;
     bool waits_for_event_ = false;
     sc_core::sc_event woken_;
-    Alarm doze_alarm_;
-    Picoseconds doze_ = 0;
-    u64 instructions_at_doze_ = 0;
+    Alarm wfe_alarm_;
+    Picoseconds wfe_timeout_ = 0;
+    u64 instructions_at_wfe_ = 0;
 
-    /// Of the instruction that is being run with the bus open.
+    // These two collect the results of the instruction that Core::step_with_devices() is running.
     Picoseconds device_time_ = 0;
     std::optional<u64> unanswered_address_;
 };

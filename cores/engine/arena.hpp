@@ -8,8 +8,8 @@
 
 namespace pmusim {
 
-/// Memory that is handed out piece by piece and given back whole. Its user looks at is_nearly_full() in time;
-/// what does not fit all the same comes from the heap.
+/// An Arena hands memory out piece by piece, and frees it all at once. Its user should stop allocating when
+/// is_nearly_full(). Anything that does not fit comes from the heap.
 class Arena final : public std::pmr::memory_resource {
 public:
     explicit Arena(u64 bytes) : pages_(bytes), pieces_(pages_.data(), bytes) {
@@ -23,7 +23,8 @@ private:
     static constexpr u64 huge_page_bytes = 2 << 20;
 
     void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-        // Huge pages are cheap enough to take at once, and a long run then needs no more than a short one.
+        // The first allocation touches every huge page. That is cheap, and a long run then needs no more
+        // memory than a short one.
         for (u64 offset = 0; used_ == 0 && offset < pages_.size(); offset += huge_page_bytes) {
             pages_.data()[offset] = 0;
         }

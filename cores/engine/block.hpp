@@ -3,68 +3,77 @@
 #include <vector>
 
 #include "cores/instruction/op.hpp"
-#include "cores/memory/quiet_code.hpp"
+#include "cores/memory/fetch_fast_path.hpp"
 #include "cores/profile/function_map.hpp"
 #include "cores/timing/branch_predictor.hpp"
 #include "cores/timing/outcome.hpp"
 
 namespace pmusim {
 
-/// Instructions that run one after the other, up to a branch or the end of a page or of a known function. The
-/// fields that every run needs come first.
+/// A Block is a basic block: instructions that run one after the other, up to a branch, the end of a page or
+/// the end of a known function. The fields that every run needs come first, so that they share the host's
+/// cache lines.
 struct alignas(64) Block {
+    /// This bound on cycles is larger than any slice, so a block that has it is always stepped.
     static constexpr i64 must_step = bit(62);
-    /// Runs of a loop in which the pipeline and the branch history have time to settle.
-    static constexpr u64 least_patience = 24;
+    /// Fast-forward waits for at least this many runs of a loop, in which the pipeline and the branch history
+    /// can settle.
+    static constexpr u64 least_backoff = 24;
 
-    /// The block that follows this one. Within the epoch it is mapped and fetches quietly, and the predictor
-    /// has its address.
+    /// A Link chains this block to the one that follows it. While BlockRunner's epoch equals `epoch`, that
+    /// block is mapped, its fetches hit, and the predictor has its address.
     struct Link {
         Block* to = nullptr;
         u64 epoch = 0;
     };
 
-    /// It is `most_cycles` once there are quick ops.
-    i64 most_quick_cycles = must_step;
-    /// Runs left until fast-forward next looks at the loop that this block closes.
+    /// This equals `most_cycles` once the unchecked ops have been made. Until then it keeps the block off the
+    /// fast path.
+    i64 most_unchecked_cycles = must_step;
+    /// Fast-forward next analyses the loop that this block closes after this many runs.
     u64 runs_until_analysis = 0;
     Location end;
-    /// The path bits that bear on timing or events.
+    /// Only these path bits bear on timing or events.
     u64 path_mask = 0;
-    /// Never used again, unlike the block's address, and never 0.
+    /// An id is never 0. Unlike the block's address in the host, it is never used for another block.
     u32 id = 0;
-    /// These three, and the two lists of ops below, are filled in by BlockRunner when it first needs them.
+    // BlockRunner fills in the next three fields, `unchecked_ops` and `checked_ops` when it first needs them.
     BranchPredictor::Index predictor_index;
-    const Op* first_quick_op = nullptr;
-    /// By whether its branch is taken. An indirect branch has no link.
+    const Op* first_unchecked_op = nullptr;
+    /// The first link is for a branch that is not taken, and the second for one that is. An indirect branch
+    /// that is taken has no link.
     std::array<Link, 2> links;
 
-    QuietCode::Question fetch;
+    FetchFastPath::Check fetch;
     Location start;
     BranchSite branch;
 
-    /// Beyond the pipeline's backlog, if its fetches hit; `must_step` if it cannot be run whole.
+    /// If its fetches hit, the block takes at most this many cycles beyond the pipeline's backlog. The value
+    /// is `must_step` if the block cannot be run whole.
     i64 most_cycles = 0;
-    /// Likewise, if its data accesses hit too.
+    /// This is the same bound for a run in which the data accesses hit too.
     i64 most_hit_cycles = 0;
     FunctionId function = 0;
-    std::vector<Op> quick_ops;
+    std::vector<Op> unchecked_ops;
     std::vector<Op> checked_ops;
-    /// As decoded, for stepping.
+    /// These are the ops as decoded, which Stepper runs.
     std::vector<Op> ops;
     std::vector<Instruction> instructions;
     bool ends_function = false;
-    /// A debugger follows it, so it is left after its first group.
+    /// A debugger follows the block, so Stepper leaves it after its first group.
     bool is_debugged = false;
-    /// The pages of its first and last byte, which differ only for a lone instruction that straddles them.
+    /// These are the pages of the first and the last byte. They differ only for a lone instruction that
+    /// straddles two pages.
     std::array<u64, 2> physical_pages{};
-    /// If all of its accesses hit.
+    /// If all of its accesses hit, the block causes at most these events. The `time_events` are not included.
     SmallEventCounts most_hit_events;
-    /// How long to wait after the next analysis that does not pay.
-    u64 patience = least_patience;
+    /// Fast-forward waits for this many runs between analyses. The number doubles after each analysis that
+    /// does not pay.
+    u64 backoff = least_backoff;
 
     unsigned size() const { return end.pc - start.pc; }
-    /// A group is an instruction, or a branch with its delay slot.
+    /// Returns the index after the group that begins at `first`. A group is an instruction, or a branch with
+    /// its delay slot.
     unsigned end_of_group(unsigned first) const {
         return first + (first + 1 < instructions.size() && instructions[first + 1].in_delay_slot ? 2 : 1);
     }

@@ -8,18 +8,18 @@
 namespace pmusim {
 namespace {
 
-static_assert(max_block_instructions * sizeof(u32) <= QuietCode::longest_stretch);
+static_assert(max_block_instructions * sizeof(u32) <= FetchFastPath::most_bytes);
 
 u64 bytes_of(const Block& block) {
     constexpr u64 index_bytes = 128;
-    // The ops as decoded, the quick ones, and the careful ones, which are up to twice as many.
+    // A block has its ops as decoded, its unchecked ops, and its checked ops, which are up to twice as many.
     constexpr u64 copies_of_ops = 4;
     return index_bytes + sizeof block + block.instructions.size() * sizeof(Instruction) +
            copies_of_ops * block.ops.size() * sizeof(Op);
 }
 
 void raise_to(SmallEventCounts& __restrict most, const SmallEventCounts& __restrict events) {
-#pragma GCC unroll 64
+#pragma GCC unroll 128
     for (std::size_t event = 0; event < event_count; ++event) {
         most.counts[event] = std::max(most.counts[event], events.counts[event]);
     }
@@ -33,9 +33,13 @@ Outcome with_hits(Outcome outcome) {
 }  // namespace
 
 BlockCache::BlockCache(MemorySystem& memory, const CoreTiming& timing, std::unique_ptr<Pipeline> pipeline,
-                       const Instrumentation& probe, const Emulation& emulation)
-    : memory_(memory), timing_(timing), pipeline_(std::move(pipeline)), probe_(probe), emulation_(emulation) {
-    shortcuts_.fill(&no_block_);
+                       const Instrumentation& instrumentation, const Emulation& emulation)
+    : memory_(memory),
+      timing_(timing),
+      pipeline_(std::move(pipeline)),
+      instrumentation_(instrumentation),
+      emulation_(emulation) {
+    lookup_cache_.fill(&no_block_);
     memory.ram().add_observer(*this);
 }
 
@@ -44,15 +48,15 @@ bool BlockCache::is_mapped(const Block& block) const {
         const std::optional<Mapping> mapping = memory_.translate(address, Access::execute);
         return mapping && mapping->physical_page == physical_page;
     };
-    return block.fetch.is_quiet() || (leads_to(block.start.pc, block.physical_pages[0]) &&
-                                      leads_to(block.end.pc - 1, block.physical_pages[1]));
+    return block.fetch.hits() || (leads_to(block.start.pc, block.physical_pages[0]) &&
+                                  leads_to(block.end.pc - 1, block.physical_pages[1]));
 }
 
 [[gnu::flatten]] Block* BlockCache::find(Location location) {
-    Block*& shortcut = shortcuts_[shortcut_index(location)];
+    Block*& cached = lookup_cache_[lookup_index(location)];
     const auto is_wanted = [&](const Block& block) { return block.start == location && is_mapped(block); };
-    if (shortcut != &no_block_ && is_wanted(*shortcut)) {
-        return shortcut;
+    if (cached != &no_block_ && is_wanted(*cached)) {
+        return cached;
     }
     const std::optional<Mapping> mapping = memory_.translate(location.pc, Access::execute);
     if (!mapping) {
@@ -60,7 +64,7 @@ bool BlockCache::is_mapped(const Block& block) const {
     }
     const auto [begin, end] = blocks_.equal_range(mapping->physical_page + offset_in_page(location.pc));
     const auto found = std::find_if(begin, end, [&](const auto& entry) { return is_wanted(*entry.second); });
-    return found == end ? nullptr : shortcut = found->second.get();
+    return found == end ? nullptr : cached = found->second.get();
 }
 
 Block& BlockCache::find_or_decode(Location location) {
@@ -70,6 +74,7 @@ Block& BlockCache::find_or_decode(Location location) {
     std::unique_ptr<Block> block = decode(location);
     summarise(*block);
     set_bounds(*block);
+    mark_if_debugged(*block);
     const u64 physical_start = block->physical_pages[0] + offset_in_page(location.pc);
     const u64 in_first_page = std::min<u64>(block->size(), page_size - offset_in_page(location.pc));
     memory_.ram().mark_as_code(physical_start, in_first_page);
@@ -100,8 +105,9 @@ std::unique_ptr<Block> BlockCache::decode(Location location) const {
         code = straddling;
     }
 
-    const FunctionExtent function =
-        probe_.functions != nullptr ? probe_.functions->function_at(location.pc) : FunctionExtent{};
+    const FunctionExtent function = instrumentation_.functions != nullptr
+                                        ? instrumentation_.functions->function_at(location.pc)
+                                        : FunctionExtent{};
     BlockBuilder builder(location, code);
     do {
         instruction_set_->decode(builder);
@@ -123,7 +129,7 @@ std::unique_ptr<Block> BlockCache::decode(Location location) const {
                              straddles ? second->physical_page : mapping->physical_page};
     if (!straddles) {
         block->fetch =
-            memory_.quiet_code().question_about(location.pc, block->size(), mapping->physical_page);
+            memory_.fetch_fast_path().make_check(location.pc, block->size(), mapping->physical_page);
     }
     return block;
 }
@@ -143,26 +149,27 @@ void BlockCache::summarise(Block& block) {
                             instruction.branch.conditional, instruction.branch.target.has_value()};
             const bool closes_loop = instruction.branch.kind == Branch::Kind::jump &&
                                      instruction.branch.target.value_or(never) <= instruction.location.pc;
-            block.runs_until_analysis = closes_loop ? Block::least_patience : never;
+            block.runs_until_analysis = closes_loop ? Block::least_backoff : never;
         }
     }
 }
 
-// The pipeline only ever waits for things, so a block that begins with work in flight ends no later than if
-// it had waited for all of that first. Replays alone can come of being early.
+// The block is timed from an empty pipeline. Work in flight can only delay things, so a block that begins
+// with some ends no later than if it had first waited for the whole backlog. The one exception is replays,
+// which starting early can cause, so they are added separately.
 u64 BlockCache::most_hit_cycles(const Block& block) {
     constexpr u64 full_stages = 2;
     u64 cycles = full_stages;
-    SmallEventCounts tally;
+    SmallEventCounts counts;
     pipeline_->drain();
     for (const Instruction& instruction : block.instructions) {
-        pipeline_->advance(instruction, with_hits(worst_outcome(instruction, timing_)), tally);
+        pipeline_->advance(instruction, with_hits(worst_outcome(instruction, timing_)), counts);
         cycles += timing_.hypotheses.load_replay_cycles > 0 ? beats_of(instruction.memory, timing_) : 0;
         if (instruction.emulated) {
             cycles += emulation_.cost[Event::cycles] + pipeline_->most_cycles(instruction, Outcome());
         }
     }
-    return cycles + tally[Event::cycles];
+    return cycles + counts[Event::cycles];
 }
 
 void BlockCache::set_bounds(Block& block) {
@@ -186,6 +193,14 @@ void BlockCache::set_bounds(Block& block) {
     }
 }
 
+void BlockCache::mark_if_debugged(Block& block) const {
+    if (debugger_ != nullptr && debugger_->follows(block.start.pc, block.end.pc)) {
+        block.is_debugged = true;
+        block.most_cycles = block.most_hit_cycles = Block::must_step;
+        block.runs_until_analysis = never;
+    }
+}
+
 u32 BlockCache::most_miss_cycles(const Instruction& instruction) const {
     return most_miss_cycles(instruction, worst_outcome(instruction, timing_));
 }
@@ -196,7 +211,7 @@ u32 BlockCache::most_miss_cycles(const Instruction& instruction, const Outcome& 
 }
 
 void BlockCache::page_became_code(u64 /*physical_page*/) {
-    memory_.forget_quiet_pages();
+    memory_.flush_fast_path_tlb();
 }
 
 void BlockCache::code_page_changes(u64 physical_page) {
@@ -210,7 +225,7 @@ void BlockCache::drop_stale() {
         for (const u64 start : starts_by_page_[page]) {
             const auto [begin, end] = blocks_.equal_range(start);
             for (auto entry = begin; entry != end; ++entry) {
-                shortcuts_[shortcut_index(entry->second->start)] = &no_block_;
+                lookup_cache_[lookup_index(entry->second->start)] = &no_block_;
                 bytes_ -= bytes_of(*entry->second);
             }
             blocks_.erase(begin, end);
@@ -221,7 +236,7 @@ void BlockCache::drop_stale() {
 }
 
 void BlockCache::drop_all() {
-    shortcuts_.fill(&no_block_);
+    lookup_cache_.fill(&no_block_);
     blocks_.clear();
     starts_by_page_.clear();
     stale_pages_.clear();

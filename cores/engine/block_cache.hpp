@@ -4,7 +4,8 @@
 #include <unordered_map>
 
 #include "cores/engine/block.hpp"
-#include "cores/engine/tally.hpp"
+#include "cores/engine/core_debugger.hpp"
+#include "cores/engine/emulation.hpp"
 #include "cores/instruction/instruction_set.hpp"
 #include "cores/memory/memory_system.hpp"
 #include "cores/profile/instrumentation.hpp"
@@ -12,47 +13,52 @@
 
 namespace pmusim {
 
-/// Decodes blocks and keeps them, by physical address, until their code changes.
+/// A BlockCache decodes blocks and keeps them, by physical address, until their code changes. It also works
+/// out the bounds on cycles and events that BlockRunner relies on.
 class BlockCache : private CodeObserver {
 public:
     BlockCache(MemorySystem& memory, const CoreTiming& timing, std::unique_ptr<Pipeline> pipeline,
-               const Instrumentation& probe, const Emulation& emulation);
+               const Instrumentation& instrumentation, const Emulation& emulation);
 
-    /// The caller drops all blocks.
+    /// The caller must drop all blocks.
     void set_instruction_set(const InstructionSet& instruction_set) { instruction_set_ = &instruction_set; }
     const InstructionSet* instruction_set() const { return instruction_set_; }
+    /// Blocks that are decoded from now on must be stepped if the debugger follows them.
+    void set_debugger(const CoreDebugger& debugger) { debugger_ = &debugger; }
 
-    /// The block that is most likely to be at `location`. It is if it starts there and fetches quietly.
-    Block& guess(Location location) const { return *shortcuts_[shortcut_index(location)]; }
-    /// Null if the block has not been decoded.
+    /// Returns the block that is most likely to be at `location`. The guess is right if the block starts
+    /// there and its fetches hit.
+    Block& guess(Location location) const { return *lookup_cache_[lookup_index(location)]; }
+    /// Returns null if the block has not been decoded.
     Block* find(Location location);
     /// Throws a page fault's Trap if there is nothing to fetch.
     Block& find_or_decode(Location location);
-    /// Whether the block's addresses still lead to its code.
+    /// Returns whether the block's virtual addresses still map to the code that it was decoded from.
     bool is_mapped(const Block& block) const;
 
-    /// Whether some blocks are out of date. They stay valid objects until they are dropped.
+    /// Returns whether the code of some blocks has been overwritten. They stay valid objects until they are
+    /// dropped.
     bool has_stale_blocks() const { return !stale_pages_.empty(); }
     void drop_stale();
     void drop_all();
-    /// Roughly, of the host's memory.
+    /// Returns roughly how much of the host's memory the blocks take.
     u64 bytes() const { return bytes_; }
 
-    /// The most cycles that misses can add to the instruction.
+    /// Returns the most cycles that any misses can add to the instruction.
     u32 most_miss_cycles(const Instruction& instruction) const;
-    /// The same for these misses.
+    /// Returns the most cycles that the misses in `outcome` can add to the instruction.
     u32 most_miss_cycles(const Instruction& instruction, const Outcome& outcome) const;
-    /// For each event, the most that any one instruction decoded so far can cause.
+    /// Returns, for each event, the most that any one instruction decoded so far can cause.
     const SmallEventCounts& most_per_instruction() const { return most_per_instruction_; }
-    /// The same, if its accesses hit.
+    /// Returns the same bounds for an instruction whose accesses all hit.
     const SmallEventCounts& most_per_hit() const { return most_per_hit_; }
 
 private:
-    static constexpr unsigned shortcut_count = 16384;
+    static constexpr unsigned lookup_entries = 16384;
 
-    /// The second term fills the places that instructions of four bytes would leave unused.
-    static unsigned shortcut_index(Location location) {
-        return (location.pc / 2 ^ location.pc / 2 / shortcut_count) % shortcut_count;
+    /// The second term fills the entries that instructions of four bytes would leave unused.
+    static unsigned lookup_index(Location location) {
+        return (location.pc / 2 ^ location.pc / 2 / lookup_entries) % lookup_entries;
     }
 
     void page_became_code(u64 physical_page) override;
@@ -61,28 +67,31 @@ private:
     std::unique_ptr<Block> decode(Location location) const;
     void summarise(Block& block);
     void set_bounds(Block& block);
+    void mark_if_debugged(Block& block) const;
     u64 most_hit_cycles(const Block& block);
 
     MemorySystem& memory_;
     const CoreTiming& timing_;
-    /// Not the core's own: blocks are tried out on it.
+    /// This is not the core's own pipeline, but a spare one on which the bounds of blocks are measured.
     std::unique_ptr<Pipeline> pipeline_;
-    const Instrumentation& probe_;
+    const Instrumentation& instrumentation_;
     const Emulation& emulation_;
     const InstructionSet* instruction_set_ = nullptr;
+    const CoreDebugger* debugger_ = nullptr;
 
-    /// By the physical address of their start.
+    /// The key is the physical address of a block's start.
     std::unordered_multimap<u64, std::unique_ptr<Block>> blocks_;
-    /// The physical start addresses of the blocks that have bytes in each page.
+    /// For each page, this lists the physical start addresses of the blocks that have bytes in it.
     std::unordered_map<u64, std::vector<u64>> starts_by_page_;
     std::vector<u64> stale_pages_;
     u64 bytes_ = 0;
     u32 next_id_ = 1;
     SmallEventCounts most_per_instruction_;
     SmallEventCounts most_per_hit_;
-    /// Fills unused shortcuts; it never fetches quietly.
+    /// This block fills the unused entries of the look-up cache. Its fetches never hit, so it is never run.
     Block no_block_;
-    std::array<Block*, shortcut_count> shortcuts_{};
+    /// This direct-mapped cache finds blocks by their virtual address.
+    std::array<Block*, lookup_entries> lookup_cache_{};
 };
 
 }  // namespace pmusim

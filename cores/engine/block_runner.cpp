@@ -6,7 +6,7 @@
 namespace pmusim {
 namespace {
 
-/// Unlike [[unlikely]], it reaches each part of a condition.
+/// Marks a condition as rare. Unlike [[unlikely]], it can mark each part of a compound condition.
 [[gnu::always_inline]] inline bool rarely(bool condition) {
     return __builtin_expect_with_probability(condition ? 1 : 0, 0, 0.999) != 0;
 }
@@ -14,21 +14,21 @@ namespace {
 }  // namespace
 
 BlockRunner::BlockRunner(MemorySystem& memory_system, SystemRegisters& registers, BranchPredictor& predictor,
-                         TimingMemo& memo, BlockCache& blocks, Instrumentation& probe)
+                         TimingMemo& memo, BlockCache& blocks, Instrumentation& instrumentation)
     : Cpu(memory_system, registers),
       predictor_(predictor),
       memo_(memo),
       blocks_(blocks),
-      probe_(probe),
-      system_(memory_system) {}
+      instrumentation_(instrumentation),
+      memory_system_(memory_system) {}
 
-std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const Room& room) {
+std::optional<BlockRunner::Unfinished> BlockRunner::run(Block& first, const CycleLimits& limits) {
     state_ = memo_.state();
-    const u64 nearer = std::min(room.cycles, room.turn);
+    const u64 nearer = std::min(limits.cycles, limits.turn);
     margin_ = static_cast<i64>(nearer) - memo_.backlog_of(state_);
-    beyond_margin_ = room.cycles - nearer;
-    turn_beyond_margin_ = room.turn - nearer;
-    while_hitting_ = room.while_hitting;
+    beyond_margin_ = limits.cycles - nearer;
+    turn_beyond_margin_ = limits.turn - nearer;
+    while_hitting_ = limits.while_hitting;
     ++epoch_;
     memory.set_stepping(false);
     try {
@@ -59,25 +59,25 @@ BlockRunner::Unfinished BlockRunner::abandon(const Op& failed) const {
     first->run(*this, first);
 }
 
-[[gnu::always_inline]] inline Block* BlockRunner::quiet_successor() const {
+[[gnu::always_inline]] inline Block* BlockRunner::cached_successor() const {
     Block& next = blocks_.guess(location);
     const bool is_elsewhere = ((next.start.pc ^ location.pc) | (next.start.mode ^ location.mode)) != 0;
-    return rarely(is_elsewhere) || rarely(!next.fetch.is_quiet()) ? nullptr : &next;
+    return rarely(is_elsewhere) || rarely(!next.fetch.hits()) ? nullptr : &next;
 }
 
 [[gnu::always_inline]] inline bool BlockRunner::apply(const Transition& transition) {
     state_ = transition.to;
     margin_ -= transition.cost;
-    memo_.note_run(transition.tally);
+    memo_.note_run(transition.events);
     return !rarely(--chain_left_ == 0);
 }
 
 [[gnu::always_inline]] inline void BlockRunner::go_on(Block& next) {
-    if (rarely(margin_ <= next.most_quick_cycles) || rarely(next.runs_until_analysis == 0)) {
+    if (rarely(margin_ <= next.most_unchecked_cycles) || rarely(next.runs_until_analysis == 0)) {
         choose_next();
     } else {
         --next.runs_until_analysis;
-        enter(next, next.first_quick_op);
+        enter(next, next.first_unchecked_op);
     }
 }
 
@@ -98,8 +98,8 @@ template <Branch::Kind Kind, bool Conditional>
     }
 }
 
-// These two are the usual ways through finish_slowly(). They call nothing but by a jump, so they save few
-// registers.
+// finish() and finish_unlinked() do what finish_slowly() does, for the usual cases. They make only tail
+// calls, so they need to save few of the host's registers.
 template <Branch::Kind Kind, bool Conditional, bool Immediate>
 [[gnu::flatten]] void BlockRunner::finish(Cpu& cpu, const Op* op) {
     auto& runner = static_cast<BlockRunner&>(cpu);
@@ -128,8 +128,8 @@ template <Branch::Kind Kind, bool Conditional, bool Immediate>
     const bool taken = Conditional ? runner.branch_was_taken() : Kind != Branch::Kind::none;
     const bool may_change_calls = taken && (Kind != Branch::Kind::jump || !Immediate);
     const bool needs_target = taken && Kind != Branch::Kind::function_return;
-    Block* const next = runner.quiet_successor();
-    if (rarely(next == nullptr) || (may_change_calls && rarely(runner.probe_.calls != nullptr)) ||
+    Block* const next = runner.cached_successor();
+    if (rarely(next == nullptr) || (may_change_calls && rarely(runner.instrumentation_.calls != nullptr)) ||
         (needs_target &&
          rarely(!runner.predictor_.has_target(block.predictor_index, block.branch.pc, runner.location.pc)))) {
         runner.finish_slowly();
@@ -153,12 +153,12 @@ template <Branch::Kind Kind, bool Conditional, bool Immediate>
 }
 
 [[gnu::noinline]] void BlockRunner::time_slowly() {
-    const Transition& transition = memo_.find_or_work_out(*block_, state_, *this);
+    const Transition& transition = memo_.find_or_compute(*block_, state_, *this);
     memory.outcomes().clear();
     if (!apply(transition)) {
         return;
     }
-    if (Block* next = quiet_successor()) {
+    if (Block* next = cached_successor()) {
         go_on(*next);
     } else {
         choose_next();
@@ -178,15 +178,15 @@ template <Branch::Kind Kind, bool Conditional, bool Immediate>
 
 void BlockRunner::enter_slowly(Block& block) {
     --block.runs_until_analysis;
-    if (cycles_left() > block.most_cycles && block.fetch.is_quiet()) {
-        if (block.quick_ops.empty()) {
-            make_quick_ops(block);
+    if (cycles_left() > block.most_cycles && block.fetch.hits()) {
+        if (block.unchecked_ops.empty()) {
+            make_unchecked_ops(block);
         }
-        enter(block, block.first_quick_op);
+        enter(block, block.first_unchecked_op);
         return;
     }
     if (block.checked_ops.empty()) {
-        make_careful_ops(block);
+        make_checked_ops(block);
     }
     slack_ = cycles_left() - block.most_hit_cycles;
     outcomes_checked_ = 0;
@@ -201,33 +201,34 @@ void BlockRunner::follow_branch(const Block& block) {
 }
 
 void BlockRunner::follow_call_or_return(const Block& block) {
-    if (probe_.calls == nullptr || !branch_was_taken()) {
+    if (instrumentation_.calls == nullptr || !branch_was_taken()) {
         return;
     }
     const BranchSite& branch = block.branch;
     if (branch.kind == Branch::Kind::call) {
         // What follows a function's last call is another function, which a profiler would take for the
         // caller.
-        probe_.calls->called(*this, block.ends_function ? branch.pc : branch.return_address);
+        instrumentation_.calls->called(*this, block.ends_function ? branch.pc : branch.return_address);
     } else if (branch.kind == Branch::Kind::function_return) {
-        probe_.calls->returned(*this);
+        instrumentation_.calls->returned(*this);
     } else if (!branch.immediate) {
-        probe_.calls->jumped_to_register(*this);
+        instrumentation_.calls->jumped_to_register(*this);
     }
 }
 
-/// `imm` is the instruction's address, and `option` its size.
+/// This op fetches an instruction, whose address is `imm` and whose size is `option`.
 void BlockRunner::fetch(Cpu& cpu, const Op* op) {
     auto& runner = static_cast<BlockRunner&>(cpu);
-    if (!runner.block_->fetch.is_quiet()) {
-        runner.memory.outcomes().note_fetch(op->instruction, runner.system_.fetch(op->imm, op->option));
+    if (!runner.block_->fetch.hits()) {
+        runner.memory.outcomes().note_fetch(op->instruction,
+                                            runner.memory_system_.fetch(op->imm, op->option));
         ++runner.epoch_;
     }
     op[1].run(cpu, op + 1);
 }
 
-/// Follows a group, whose misses can add up to `imm` cycles. If those may have ended the slice, nothing more
-/// is run.
+/// This op follows a group whose misses can add up to `imm` cycles. It stops the block if the misses that the
+/// group met may have ended the slice.
 void BlockRunner::check_for_misses(Cpu& cpu, const Op* op) {
     auto& runner = static_cast<BlockRunner&>(cpu);
     const u64 outcomes = runner.memory.outcomes().places();
@@ -268,15 +269,16 @@ Op BlockRunner::last_op(Block& block) const {
     return {{}, by_kind[static_cast<std::size_t>(block.branch.kind)](block.branch)};
 }
 
-void BlockRunner::make_quick_ops(Block& block) const {
-    block.quick_ops = block.ops;
-    block.quick_ops.back() = last_op(block);
-    block.first_quick_op = block.quick_ops.data();
-    block.most_quick_cycles = block.most_cycles;
+void BlockRunner::make_unchecked_ops(Block& block) const {
+    block.unchecked_ops = block.ops;
+    block.unchecked_ops.back() = last_op(block);
+    block.first_unchecked_op = block.unchecked_ops.data();
+    block.most_unchecked_cycles = block.most_cycles;
 }
 
-// What is added stands between instructions, where a guard that fails comes out too.
-void BlockRunner::make_careful_ops(Block& block) const {
+// The added ops stand between instructions, so a guard that fails and skips to the next instruction reaches
+// them too.
+void BlockRunner::make_checked_ops(Block& block) const {
     std::vector<Op>& ops = block.checked_ops;
     u64 fetched_line = never;
     u64 most_miss_cycles = 0;
@@ -284,7 +286,7 @@ void BlockRunner::make_careful_ops(Block& block) const {
     const auto count = static_cast<u8>(block.instructions.size());
     for (u8 index = 0; index < count; ++index) {
         const Instruction& instruction = block.instructions[index];
-        const u64 last_line = system_.code_line_of(instruction.location.pc + instruction.size - 1);
+        const u64 last_line = memory_system_.code_line_of(instruction.location.pc + instruction.size - 1);
         if (std::exchange(fetched_line, last_line) != last_line) {
             ops.push_back({{.option = instruction.size, .imm = instruction.location.pc}, &fetch, index});
             may_miss = true;

@@ -4,9 +4,10 @@
 
 namespace pmusim {
 
-/// Which shortcuts the engine takes. All give the same results.
+/// The kind says which shortcuts the engine takes. All kinds give the same results.
 enum class EngineKind : u8 {
-    automatic,  // blocks, and fast-forward through steady loops
+    /// The engine runs whole blocks, and fast-forwards through steady loops.
+    automatic,
     blocks,
     step,
 };

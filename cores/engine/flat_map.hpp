@@ -10,8 +10,8 @@
 
 namespace pmusim {
 
-/// A hash table with keys of two words, of which the first is never 0. It is kept so empty that a look-up
-/// nearly always reads one cache line of the host, and calls nothing.
+/// A FlatMap is an open-addressing hash table. A key is two words, of which the first is never 0. The table
+/// is kept so empty that a look-up nearly always reads one cache line of the host, and it calls no function.
 template <typename Value>
 class FlatMap {
 public:
@@ -28,7 +28,7 @@ public:
         return &slot->value;
     }
 
-    /// The key must be new. What find() gave before is no longer valid.
+    /// The key must be new. Pointers that find() has returned become invalid.
     [[gnu::noinline]] const Value& insert(u64 first, u64 second, const Value& value) {
         if (++size_ * slots_per_entry > slots_.size()) {
             const std::span<const Slot> old_slots = slots_;
@@ -42,14 +42,14 @@ public:
         return place({first, second, value}).value;
     }
 
-    /// `bytes` is a power of two. No page of them is taken before it is used.
+    /// `bytes` is a power of two. The host allocates no page of them before it is used.
     void clear(std::size_t bytes = least_slots * sizeof(Slot)) {
         resize(bytes / sizeof(Slot));
         size_ = 0;
     }
 
     std::size_t size() const { return size_; }
-    /// How many more entries it takes without growing.
+    /// Returns how many more entries the table takes without growing.
     std::size_t room() const { return slots_.size() / slots_per_entry - size_; }
 
 private:
@@ -63,10 +63,10 @@ private:
     };
 
     u64 home_of(u64 first, u64 second) const {
-        constexpr u64 spreader = 0x9e3779b97f4a7c15;
-        // Small numbers in the words' halves then stay out of each other's way.
+        constexpr u64 hash_multiplier = 0x9e3779b97f4a7c15;
+        // The rotation keeps small numbers in the halves of the two words from overlapping.
         constexpr int rotation = 20;
-        return (first ^ std::rotl(second, rotation)) * spreader >> shift_;
+        return (first ^ std::rotl(second, rotation)) * hash_multiplier >> shift_;
     }
 
     Slot& place(const Slot& slot) {
@@ -80,7 +80,7 @@ private:
     /// Returns the pages of the old slots.
     std::unique_ptr<ZeroedPages> resize(std::size_t count) {
         auto pages = std::make_unique<ZeroedPages>(count * sizeof(Slot));
-        // Look-ups go all over a large table, and would miss in the host's TLB.
+        // Look-ups go all over a large table, and would miss in the host's TLB without huge pages.
         madvise(pages->data(), pages->size(), MADV_HUGEPAGE);
         slots_ = {reinterpret_cast<Slot*>(pages->data()), count};
         shift_ = std::countl_zero(u64{count - 1});

@@ -9,13 +9,13 @@
 
 namespace pmusim {
 
-/// Keeps strings once each, close together, and numbers them from 0.
+/// An Interner keeps one copy of each string, and numbers the strings from 0.
 template <typename Unit>
 class Interner {
 public:
     using View = std::basic_string_view<Unit>;
 
-    /// It leaves the freeing of its strings to `memory`, from which it takes nothing before the first.
+    /// The interner never frees its strings, so `memory` must. It allocates nothing before the first string.
     explicit Interner(std::pmr::memory_resource& memory) : slots_(&memory), texts_(&memory) {}
 
     /// A string that is new gets the number size().
@@ -35,7 +35,7 @@ public:
         return size() - 1;
     }
 
-    /// It stays valid as long as the interner.
+    /// The view stays valid for as long as the interner.
     View operator[](u32 number) const { return texts_[number]; }
     u32 size() const { return texts_.size(); }
 

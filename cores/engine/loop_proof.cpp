@@ -3,7 +3,7 @@
 namespace pmusim {
 
 u64 LoopProof::prove(const Registers& registers) {
-    // A first pass finds the carried values, and the format in which each wraps.
+    // A first pass finds the loop-carried values, and the format in which each wraps.
     carried_.clear();
     propagate();
     for (const Place place : inputs_) {
@@ -29,7 +29,7 @@ u64 LoopProof::prove(const Registers& registers) {
     return horizon_ - 1;
 }
 
-bool LoopProof::foresaw(u64 iterations, const Registers& registers) const {
+bool LoopProof::predicts(u64 iterations, const Registers& registers) const {
     return std::ranges::all_of(carried_, [&](const Carried& carried) {
         const Trend& trend = carried.trend;
         return present_value(carried.place, registers) ==

@@ -11,6 +11,7 @@ void LoopTrace::begin(const Registers& registers, std::endian byte_order) {
     steps_.clear();
     cells_.clear();
     touches_.clear();
+    block_events_.clear();
 }
 
 void LoopTrace::before(const Instruction& instruction, const Registers& registers) {

@@ -2,16 +2,18 @@
 
 #include <vector>
 
+#include "cores/engine/packed_events.hpp"
 #include "cores/instruction/instruction.hpp"
 #include "cores/memory/data_port.hpp"
 #include "cores/memory/physical_memory.hpp"
 
 namespace pmusim {
 
-/// One observed iteration of a loop: the instructions that ran, the values they met and the memory they used.
+/// A LoopTrace records one iteration of a loop: the instructions that ran, their operands and events, and the
+/// memory that they used.
 class LoopTrace : public AccessObserver {
 public:
-    /// A few bytes at a fixed address, which the loop treats as one value.
+    /// A Cell is a few bytes at a fixed physical address, which the loop treats as one value.
     struct Cell {
         u64 address = 0;
         u8 size = 0;
@@ -27,10 +29,11 @@ public:
     struct Step {
         const Instruction* instruction = nullptr;
         bool skipped = false;
-        /// The slots that the terms of its affine description name, before it ran.
+        // The slots that the terms of the affine description name had these values before the instruction
+        // ran.
         u64 left = 0;
         u64 right = 0;
-        /// A range of touches().
+        // The instruction's accesses are this range of touches().
         std::size_t first_touch = 0;
         std::size_t touch_count = 0;
     };
@@ -41,13 +44,16 @@ public:
     void before(const Instruction& instruction, const Registers& registers);
     void after(bool skipped) { steps_.back().skipped = skipped; }
     void observe(u64 physical_address, unsigned size, Access access) override;
+    void add_block_events(PackedEvents events) { block_events_.push_back(events); }
 
-    /// False once the iteration has done something that no proof covers, or has grown too long.
+    /// Returns false once the iteration has done something that no proof covers, or has grown too long.
     bool is_usable() const { return usable_; }
     const Registers& initial() const { return initial_; }
     const std::vector<Step>& steps() const { return steps_; }
     const std::vector<Cell>& cells() const { return cells_; }
     const std::vector<Touch>& touches() const { return touches_; }
+    /// Returns the iteration's events, block by block. They are valid until the timing memo is cleared.
+    const std::vector<PackedEvents>& block_events() const { return block_events_; }
 
     u64 read(const Cell& cell) const;
     void write(const Cell& cell, u64 value);
@@ -65,6 +71,7 @@ private:
     std::vector<Step> steps_;
     std::vector<Cell> cells_;
     std::vector<Touch> touches_;
+    std::vector<PackedEvents> block_events_;
 };
 
 }  // namespace pmusim

@@ -1,24 +1,44 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "base/event_source.hpp"
 #include "cores/engine/block.hpp"
-#include "cores/engine/tally.hpp"
+#include "cores/engine/emulation.hpp"
 
 namespace pmusim {
 
-/// What is left of one call of Engine::run(). It ends with the first instruction that uses up an allowance,
-/// or with the first taken branch once the core's turn is up.
+/// A slice is the code that one call of Engine::run() executes. This class knows how much of it is left.
+///
+/// A slice has limits. The first is the number of cycles to the next alarm. The others are the PMU's
+/// allowances, each of which is the number of events to one counter's overflow. The slice must end with
+/// exactly the instruction that uses up a limit, whichever way the engine runs the code. (A branch and its
+/// delay slot count as one instruction here.) These invariants guarantee that:
+///
+/// 1. No limit can move during a slice. SystemC does not run meanwhile, and an instruction that could program
+///    a device or the PMU runs alone in its slice.
+/// 2. Only Stepper times an instruction that may use up a limit. It calls check_unrecorded() after each
+///    instruction, and executes no further one once is_over().
+/// 3. Everything that runs more than one instruction at a time first proves that every limit will stay above
+///    zero. BlockRunner relies on has_room_for(Block) and safe_cycles(), as its own invariants describe.
+///    FastForward relies on repeats_that_fit(), and an emulation on has_room_for(Emulation).
+/// 4. Those four functions read what is left of each limit, so all earlier events must be in the totals, and
+///    charged to the limits, before they are called.
+///
+/// While several cores are busy, a slice also ends with the core's turn. The turn is not such a limit: it
+/// ends at the first taken branch by which its cycles have passed, and so never in the middle of a block.
 class Slice {
 public:
     explicit Slice(const EventTotals& totals) : totals_(totals) {}
 
-    void begin(u64 cycles, const Budget& budget, u64 turn, bool in_step) {
+    /// The arguments are those of Engine::run().
+    void begin(u64 cycles, const Budget& budget, u64 turn, bool is_synchronised) {
         limits_.clear();
-        add_limit({set_of(Event::cycles), std::min(cycles, most)});
+        add_limit({set_of(Event::cycles), std::min(cycles, most_cycles)});
         for (const Allowance& allowance : budget) {
             if (allowance.events == set_of(Event::cycles) && allowance.levels == Levels{}) {
                 limits_[0].left = std::min(limits_[0].left, allowance.remaining);
@@ -26,25 +46,32 @@ public:
                 add_limit(allowance);
             }
         }
-        begin_turn(turn, in_step);
+        begin_turn(turn, is_synchronised);
     }
 
-    /// Goes on with the limits that are left.
-    void begin_turn(u64 turn, bool in_step) {
-        turn_left_ = std::min(turn, most);
+    /// Begins another turn, with what is left of the limits.
+    void begin_turn(u64 turn, bool is_synchronised) {
+        turn_left_ = std::min(turn, most_cycles);
         over_ = false;
-        fresh_ = in_step;
+        is_synchronised_ = is_synchronised;
     }
 
     bool is_over() const { return over_; }
-    /// Nothing has run yet, and the core is in step with the rest of the system.
-    bool is_fresh() const { return fresh_; }
-    void end() { over_ = true; }
+    /// Returns whether the core is at SystemC's time, which it can be only before the first instruction.
+    bool is_synchronised() const { return is_synchronised_; }
     bool has_reached_limit() const { return std::ranges::find(limits_, 0U, &Limit::left) != limits_.end(); }
     u64 turn_left() const { return turn_left_; }
 
-    /// Charges what has been added to the totals since the last call.
-    void catch_up() {
+    void end() { over_ = true; }
+    void end_with(const Trap& trap) {
+        trap_ = trap;
+        over_ = true;
+    }
+    bool has_trap() const { return trap_.has_value(); }
+    std::optional<Trap> take_trap() { return std::exchange(trap_, std::nullopt); }
+
+    /// Takes what has been added to the totals since the last call off the limits and the turn.
+    void charge() {
         for (Limit& limit : limits_) {
             const u64 total = totals_.sum(limit.events, limit.levels);
             const u64 growth = total - std::exchange(limit.total_seen, total);
@@ -54,40 +81,48 @@ public:
         }
     }
 
-    /// Instructions have run whose events are not in the totals yet. These are all such events.
-    void look_ahead(const SmallEventCounts& events, Level level, bool branch_was_taken) {
-        fresh_ = false;
-        over_ =
-            over_ || !outlasts(events, level) || (branch_was_taken && events[Event::cycles] >= turn_left_);
+    /// Ends the slice if the instructions that have run use up a limit or end the turn. `events` must hold
+    /// all of their events that are not in the totals yet.
+    void check_unrecorded(const SmallEventCounts& events, Level level, bool branch_was_taken) {
+        is_synchronised_ = false;
+        over_ = over_ || !has_room_for(events, level) ||
+                (branch_was_taken && events[Event::cycles] >= turn_left_);
     }
-    /// Likewise, with all events in the totals.
-    void look_back(bool branch_was_taken) {
-        catch_up();
-        fresh_ = false;
+    /// Does the same as check_unrecorded() when all events are in the totals, and charges them.
+    void check_recorded(bool branch_was_taken) {
+        charge();
+        is_synchronised_ = false;
         over_ = over_ || (branch_was_taken && turn_left_ == 0);
     }
 
-    bool outlasts(const Emulation& emulation) const {
-        return emulation.is_known() && outlasts(emulation.cost, Level::kernel);
+    /// Returns whether every limit stays above zero through one emulation.
+    bool has_room_for(const Emulation& emulation) const {
+        return emulation.is_known() && has_room_for(emulation.cost, Level::kernel);
     }
 
-    /// Whether the slice outlasts the block if its accesses hit.
-    bool outlasts(const Block& block, u64 backlog) const {
+    /// Returns whether every limit stays above zero through the block, provided that all of its fetches and
+    /// data accesses hit. `backlog` is the pipeline's.
+    bool has_room_for(const Block& block, u64 backlog) const {
         return block.most_hit_cycles < Block::must_step &&
                std::ranges::all_of(
                    limits_,
                    [&](const Limit& limit) {
-                       return limit.left > limit.time_events * (backlog + block.most_hit_cycles) +
+                       return limit.left > limit.time_event_count * (backlog + block.most_hit_cycles) +
                                                block.most_hit_events.sum(limit.events & ~time_events);
                    });
     }
 
-    /// The slice outlasts any code that takes fewer cycles than this, and emulations among it.
+    /// Returns a number of cycles such that any code which takes fewer, its emulations included, leaves every
+    /// limit above zero. No instruction of that code may cause more events than `most_per_instruction`.
+    ///
+    /// In one cycle at most `width` instructions complete, and each event that counts time grows by at most
+    /// one. That bounds how fast a limit is used. "Fewer" leaves a cycle to spare for the instructions that
+    /// still complete in the present one.
     u64 safe_cycles(const SmallEventCounts& most_per_instruction, u32 width,
                     const Emulation& emulation) const {
         u64 cycles = limits_[0].left;
         for (const Limit& limit : std::span(limits_).subspan(1)) {
-            u64 most_per_cycle = limit.time_events + width * most_per_instruction.sum(limit.events);
+            u64 most_per_cycle = limit.time_event_count + width * most_per_instruction.sum(limit.events);
             if (emulation.is_known()) {
                 most_per_cycle = std::max(most_per_cycle, divide_rounding_up(emulation.cost.sum(limit.events),
                                                                              emulation.cost[Event::cycles]));
@@ -99,8 +134,8 @@ public:
         return cycles;
     }
 
-    /// How many times `events` can happen with the slice and the turn going on afterwards.
-    u64 repeats_outlasted(const EventCounts& events, Level level) const {
+    /// Returns how many times `events` can happen while every limit and the turn stay above zero.
+    u64 repeats_that_fit(const EventCounts& events, Level level) const {
         u64 repeats = (std::max<u64>(turn_left_, 1) - 1) / std::max<u64>(events[Event::cycles], 1);
         for (const Limit& limit : limits_) {
             if (const u64 each = events.sum(limit.events); each > 0 && limit.levels.has(level)) {
@@ -111,38 +146,40 @@ public:
     }
 
 private:
-    /// A cap on cycles, which keeps the sums here far from overflow. It is two years at 1 GHz.
-    static constexpr u64 most = bit(56);
+    /// This cap keeps sums of cycles far from overflow. It is two years at 1 GHz.
+    static constexpr u64 most_cycles = bit(56);
 
     struct Limit {
-        EventSet events = 0;
+        CompactEventSet events = 0;
         Levels levels;
-        /// How many of its events count time.
-        u32 time_events = 0;
+        /// This many of `events` are among the `time_events`.
+        u32 time_event_count = 0;
         u64 left = 0;
+        /// The sum of `events` in the totals had this value when the limit was last charged.
         u64 total_seen = 0;
     };
 
     template <typename Count>
-    bool outlasts(const EventArray<Count>& events, Level level) const {
+    bool has_room_for(const EventArray<Count>& events, Level level) const {
         return std::ranges::all_of(limits_, [&](const Limit& limit) {
             return limit.left > (limit.levels.has(level) ? events.sum(limit.events) : 0);
         });
     }
 
     void add_limit(const Allowance& allowance) {
-        Limit limit{allowance.events, allowance.levels, 0, allowance.remaining,
-                    totals_.sum(allowance.events, allowance.levels)};
-        for_each_bit(allowance.events & time_events, [&](unsigned /*event*/) { ++limit.time_events; });
+        const CompactEventSet events = compact(allowance.events);
+        Limit limit{events, allowance.levels, 0, allowance.remaining, totals_.sum(events, allowance.levels)};
+        for_each_bit(events & time_events, [&](unsigned /*event*/) { ++limit.time_event_count; });
         limits_.push_back(limit);
     }
 
     const EventTotals& totals_;
-    /// The first is for cycles at any level.
+    /// The first limit is on cycles at any level. The allowances of plain cycle counters are merged into it.
     std::vector<Limit> limits_;
     u64 turn_left_ = 0;
     bool over_ = false;
-    bool fresh_ = true;
+    bool is_synchronised_ = true;
+    std::optional<Trap> trap_;
 };
 
 }  // namespace pmusim

@@ -44,7 +44,7 @@ void TimingMemo::load_pipeline() {
 }
 
 unsigned TimingMemo::time_directly(const Block& block, unsigned first, unsigned end, const Cpu& cpu,
-                                   SmallEventCounts& tally) {
+                                   SmallEventCounts& counts) {
     load_pipeline();
     const BlockOutcomes& outcomes = cpu.memory.outcomes();
     unsigned emulations = 0;
@@ -57,11 +57,11 @@ unsigned TimingMemo::time_directly(const Block& block, unsigned first, unsigned 
                               .mispredicted = is_branch && (cpu.path_bits & path::mispredicted) != 0,
                               .fetch = outcomes.fetch(index),
                               .data = outcomes.data(index)};
-        tally_events(instruction, outcome, timing_, tally);
+        count_events(instruction, outcome, timing_, counts);
         if (has_l2_) {
-            tally_l2_events(outcome, tally);
+            count_l2_events(outcome, counts);
         }
-        pipeline_.advance(instruction, outcome, tally);
+        pipeline_.advance(instruction, outcome, counts);
 
         traps = traps || (instruction.emulated && !(outcome.skipped && instruction.annulled_when_skipped));
         if (traps && block.end_of_group(index) == index + 1) {
@@ -108,30 +108,30 @@ u64 TimingMemo::path_with_outcomes(const Cpu& cpu) {
     return cpu.path_bits | list << path::bit_count;
 }
 
-[[gnu::flatten]] const Transition& TimingMemo::find_or_work_out(const Block& block, PipelineState from,
-                                                                const Cpu& cpu) {
+[[gnu::flatten]] const Transition& TimingMemo::find_or_compute(const Block& block, PipelineState from,
+                                                               const Cpu& cpu) {
     const u64 path = path_with_outcomes(cpu);
     const Transition* known = transitions_.find(key_of(block, from), path);
-    return known != nullptr ? *known : work_out(block, from, path, cpu);
+    return known != nullptr ? *known : compute(block, from, path, cpu);
 }
 
-[[gnu::noinline]] const Transition& TimingMemo::work_out(const Block& block, PipelineState from, u64 path,
-                                                         const Cpu& cpu) {
+[[gnu::noinline]] const Transition& TimingMemo::compute(const Block& block, PipelineState from, u64 path,
+                                                        const Cpu& cpu) {
     set_state(from);
     SmallEventCounts events;
     const unsigned emulations = time_directly(block, 0, block.instructions.size(), cpu, events);
     const PipelineState to = state();
     const i64 cycles = events[Event::cycles] + emulations * emulation_.cost[Event::cycles];
     const Transition& added = transitions_.insert(key_of(block, from), path,
-                                                  {to, number_of_tally(block.function, emulations, events),
+                                                  {to, number_of_events(block.function, emulations, events),
                                                    cycles + backlog_of(to) - backlog_of(from)});
     check_room();
     return added;
 }
 
-u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const SmallEventCounts& events) {
-    Tally::write(words_, function, emulations, events);
-    const u32 number = strings_->tallies.number_of(words_);
+u32 TimingMemo::number_of_events(FunctionId function, u32 emulations, const SmallEventCounts& events) {
+    PackedEvents::write(words_, function, emulations, events);
+    const u32 number = strings_->packed_events.number_of(words_);
     if (number == runs_.size()) {
         runs_.push_back(0);
         uncollected_.push_back(0);
@@ -141,7 +141,7 @@ u32 TimingMemo::number_of_tally(FunctionId function, u32 emulations, const Small
 }
 
 void TimingMemo::check_room() {
-    is_full_ = strings_->arena.is_nearly_full() || transitions_.room() <= longest_unchecked ||
+    is_full_ = strings_->arena.is_nearly_full() || transitions_.room() <= spare_transitions ||
                outcome_lists_.size() > transitions_.size() + transitions_.room();
 }
 

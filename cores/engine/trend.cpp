@@ -5,13 +5,14 @@
 namespace pmusim {
 namespace {
 
-/// A progression over the unbounded integers.
+/// A Line is a progression over the unbounded integers.
 struct Line {
     i128 value;
     i128 stride;
 };
 
-/// The number of iterations before the line crosses any threshold. It is above one from that value on.
+/// Returns the number of iterations before the line crosses any threshold. A value that equals a threshold
+/// counts as above it.
 u64 stays_between(Line line, std::initializer_list<i128> thresholds) {
     i128 iterations = never;
     for (const i128 threshold : thresholds) {
@@ -24,7 +25,7 @@ u64 stays_between(Line line, std::initializer_list<i128> thresholds) {
     return static_cast<u64>(iterations);
 }
 
-/// The integers that a format can hold: [low, end).
+/// A format can hold the integers in [low, end).
 struct Range {
     explicit Range(affine::Format of)
         : format(of),
@@ -47,7 +48,8 @@ Range range_of(unsigned bits, bool is_signed) {
     return Range({static_cast<u8>(bits), is_signed});
 }
 
-/// For how long the true sum or difference of two values in `range` stays on its side of each threshold.
+/// Returns for how many iterations the exact sum or difference of two values in `range` stays on its side of
+/// each threshold.
 u64 exact_result_horizon(const Range& range, Progression left, Progression right, bool subtract,
                          std::initializer_list<i128> thresholds) {
     const Line first = range.line(left);

@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-// The kinds of work that a core's file gives a pipe and a latency.
+// A core's configuration file gives each of these kinds of work a pipe and a latency.
 #define PMUSIM_WORK_KINDS(KIND)                                                \
     KIND(alu)                                                                  \
     KIND(shifted_alu)   /* an operand goes through the shifter first */        \
@@ -40,11 +40,11 @@ struct Branch {
 
     Kind kind = Kind::none;
     bool conditional = false;
-    /// Where an immediate branch goes. An indirect one has none.
+    /// An immediate branch goes to this address. An indirect branch has none.
     std::optional<u64> target;
 };
 
-/// An instruction's one access to memory, which may be several registers long.
+/// A MemoryUse describes an instruction's one access to memory, which may be several registers long.
 struct MemoryUse {
     enum class Kind : u8 { none, load, store };
 
@@ -52,21 +52,22 @@ struct MemoryUse {
     u16 bytes = 0;
     /// More than one register is transferred.
     bool multiple = false;
-    /// The sources that make up the address.
+    /// These sources make up the address.
     SlotSet address;
-    /// The destination that receives the written-back address, which is ready long before a loaded value.
+    /// This destination receives the written-back address, which is ready long before a loaded value.
     SlotSet written_back;
     /// The address decides how many of `bytes` are really transferred.
     bool partial = false;
-    /// A hint, of kind `none`, that fetches a line. Its instruction is stateful.
+    /// The instruction is a hint that fetches a line. Its `kind` is `none`, and it must be marked as
+    /// stateful.
     bool preloads = false;
 };
 
-// What fast-forward may know about an instruction's results. It needs none of this for instructions whose
-// inputs stay the same, so only those that count, copy and compare are described.
+// These types tell fast-forward how an instruction's results depend on its inputs. It needs none of that
+// while the inputs stay the same, so only instructions that count, copy and compare are described.
 namespace affine {
 
-/// How a narrow result fills its slot.
+/// A Format says how a narrow result fills its slot.
 struct Format {
     u8 bits = 64;
     bool sign_extended = false;
@@ -77,22 +78,23 @@ struct Format {
     constexpr bool operator==(const Format&) const = default;
 };
 
-/// factor * slot + constant
+/// A Term stands for factor * slot + constant.
 struct Term {
     Slot slot = slot::zero;
     i64 factor = 1;
     u64 constant = 0;
 };
 
-/// destination = format(left + right), or format(left - right). Moves, left shifts and extensions are sums.
+/// A Sum computes destination = format(left + right), or format(left - right). Moves, left shifts and
+/// extensions are sums too.
 struct Sum {
-    /// A compare has none.
+    /// A compare has no destination.
     std::optional<Slot> destination;
     Term left;
     Term right;
     bool subtract = false;
     Format format;
-    /// The flags that are set as ARM's ADDS or SUBS would set them. Other destinations are not described.
+    /// These flags are set as ARM's ADDS or SUBS would set them. Other destinations are not described.
     SlotSet flags;
 };
 
@@ -106,11 +108,11 @@ struct Comparison {
     u8 bits = 64;
 };
 
-/// A load or store of whole elements, one for each register, from the lowest address up.
+/// A Transfer loads or stores whole elements, one for each register, from the lowest address up.
 struct Transfer {
     std::vector<Slot> registers;
-    /// An element's size, and how a loaded one is extended. An element that is sign-extended into a 32-bit
-    /// register with zeros above cannot be put this way, and is left undescribed.
+    /// This gives an element's size, and how a loaded one is extended. It cannot express an element that is
+    /// sign-extended into a 32-bit register with zeros above, so such a load is left undescribed.
     Format element;
 };
 
@@ -118,10 +120,11 @@ using Description = std::variant<std::monostate, Sum, Comparison, Transfer>;
 
 }  // namespace affine
 
-/// All that timing and fast-forward know of a decoded instruction.
+/// An Instruction is all that timing and fast-forward know of a decoded instruction.
 ///
-/// Its results are a function of `sources`, `merged` and what it loads, and it changes nothing but
-/// `destinations`, what it stores and, if it is a branch, the location. Anything else must be `stateful`.
+/// Its results are a function of `sources`, `merged` and what it loads. It changes nothing but
+/// `destinations`, what it stores and, if it is a branch, the location. Any other instruction must be marked
+/// `stateful`.
 struct Instruction {
     std::string_view name;
     Location location;
@@ -130,36 +133,39 @@ struct Instruction {
 
     SlotSet sources;
     SlotSet destinations;
-    /// Destinations of which a part survives, such as the other half of a slot or sticky status bits. Timing
-    /// does not wait for their old values.
+    /// A part of each of these destinations survives, such as the other half of a slot or sticky status bits.
+    /// Timing does not wait for their old values.
     SlotSet merged;
-    /// The slots that its guard reads. If the guard fails, the instruction has no effect.
+    /// The instruction's guard, the test of its condition, reads these slots. If the guard fails, the
+    /// instruction has no effect.
     SlotSet condition;
-    /// The source that is needed only once the others have been shifted or multiplied.
+    /// This source is needed only once the others have been shifted or multiplied.
     SlotSet addend;
 
     Branch branch;
     MemoryUse memory;
     affine::Description affine;
-    /// An event of its own, such as a barrier's.
+    /// The instruction counts this event, such as a barrier's, unless its guard fails.
     std::optional<Event> event;
 
-    /// It uses state outside the slots and RAM, such as the exclusive monitor.
+    /// The instruction uses state outside the slots and RAM, such as the exclusive monitor.
     bool stateful = false;
-    /// It runs on its own, with the rest of the system in step before and after: system registers and calls.
+    /// The instruction runs alone in its slice, with the core synchronised to SystemC's time before and
+    /// after. Accesses to system registers and system calls need this.
     bool synchronises = false;
-    /// The core lacks it. Its result is right, and TrapKind::emulated_float follows, for the kernel's time.
+    /// The modelled core lacks the instruction. Its result is computed all the same, and
+    /// TrapKind::emulated_float follows so that the kernel's emulator is charged for it.
     bool emulated = false;
-    /// Its inputs decide whether it faults. A sum does so on signed overflow, and a comparison by its
-    /// relation.
+    /// The inputs decide whether the instruction faults. A Sum faults on signed overflow, and a Comparison by
+    /// its relation.
     bool may_trap = false;
-    /// It is a delay slot: nothing comes between it and the branch before it, and a fault restarts the
-    /// branch.
+    /// The instruction is in a delay slot. Nothing comes between it and the branch before it, and a fault
+    /// restarts the branch.
     bool in_delay_slot = false;
-    /// If its guard fails it does not count as an instruction.
+    /// If its guard fails, it is not counted as an instruction.
     bool annulled_when_skipped = false;
 
-    /// Its ops, as a range of its block's.
+    /// The instruction's ops are [first_op, end_op) of its block's.
     u16 first_op = 0;
     u16 end_op = 0;
 };

@@ -10,8 +10,8 @@ namespace pmusim {
 
 class BlockBuilder;
 
-/// A decoder with its semantics. The engine, the timing and fast-forward know an instruction set only as
-/// this.
+/// An InstructionSet is a decoder with its semantics. The engine, the timing and fast-forward know an
+/// instruction set only through this interface.
 class InstructionSet {
 public:
     virtual ~InstructionSet() = default;
@@ -19,11 +19,11 @@ public:
     /// Adds the next instruction to the block, or a branch together with its delay slot. What does not decode
     /// becomes an instruction that faults.
     virtual void decode(BlockBuilder& block) const = 0;
-    /// The most bytes that one call of decode() fetches.
+    /// Returns the most bytes that one call of decode() fetches.
     virtual unsigned longest_fetch() const = 0;
-    /// Of data in memory.
+    /// Returns the byte order of data in memory.
     virtual std::endian byte_order() const = 0;
-    /// The instruction at the start of `code` as assembly text, for messages.
+    /// Returns the instruction at the start of `code` as assembly text, for use in messages.
     virtual std::string disassemble(Location location, std::span<const u8> code) const = 0;
 };
 

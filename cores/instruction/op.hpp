@@ -10,7 +10,8 @@ struct Op;
 
 using OpHandler = void (*)(Cpu&, const Op*);
 
-/// What a decoder hands to a semantic function. The names follow the manuals; the meaning is the function's.
+/// A decoder hands these operands to a semantic function. The names follow the manuals, but each function
+/// decides what they mean.
 struct Operands {
     Slot d = 0;
     Slot n = 0;
@@ -21,23 +22,24 @@ struct Operands {
     u64 imm = 0;
 };
 
-/// One step of an instruction's semantics. Most instructions are one; rare forms are put together from
-/// several.
+/// An Op is one step of an instruction's semantics. Most instructions are a single op, and rare forms are put
+/// together from several.
 struct Op : Operands {
     OpHandler run = nullptr;
-    /// The place in its block of the instruction that this belongs to.
+    /// This is the index, within the block, of the instruction that the op belongs to.
     u8 instruction = 0;
-    /// For a guard: how many ops ahead the next instruction starts.
+    /// In a guard, this says how many ops ahead the next instruction starts.
     u8 skip = 0;
 };
 
-/// Thrown by an op that cannot complete, before its instruction has changed anything.
+/// An op that cannot complete throws a Fault, before its instruction has changed anything.
 struct Fault {
     const Op* op;
     Trap trap;
 };
 
-/// Thrown likewise when the instruction must be run on its own instead of within a block.
+/// An op throws NeedsStep, before its instruction has changed anything, if the instruction must be stepped
+/// instead of run within a block.
 struct NeedsStep {
     const Op* op;
 };

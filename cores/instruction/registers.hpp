@@ -15,20 +15,21 @@ namespace slot {
 
 /// Slots 0 to 31 are the integer registers, by their architectural numbers.
 inline constexpr Slot integer_count = 32;
-/// The condition flags, each 0 or 1.
+/// These are the condition flags. Each is 0 or 1.
 inline constexpr Slot n = 32;
 inline constexpr Slot z = 33;
 inline constexpr Slot c = 34;
 inline constexpr Slot v = 35;
 inline constexpr Slot thread_pointer = 36;
-/// Always 0: the operand that an instruction does not have.
+/// This slot is always 0. It stands for an operand that an instruction does not have.
 inline constexpr Slot zero = 37;
 /// Slots 38 to 41 carry values between the operations of one instruction. They are never declared as
 /// sources or destinations.
 inline constexpr Slot first_scratch = 38;
 /// Slots 42 to 62 are for an instruction set to name: status registers, HI and LO.
 inline constexpr Slot first_special = 42;
-/// The exception masks, where ARM's CPSR and DAIF have them. It is 0 under the kernel model.
+/// This slot holds the exception masks, at the bits where ARM's CPSR and DAIF have them. It is 0 under the
+/// kernel model.
 inline constexpr Slot exception_masks = 63;
 /// Slots 64 to 127 are the floating-point and vector registers.
 inline constexpr Slot first_vector = 64;
@@ -71,12 +72,13 @@ private:
     u128 members_ = 0;
 };
 
-/// In slot::exception_masks.
+/// This bit of slot::exception_masks masks IRQs.
 inline constexpr u64 irq_mask = bit(7);
 
 inline constexpr SlotSet all_flags = {slot::n, slot::z, slot::c, slot::v};
 
-/// Where execution stands. `mode` is whatever else decides how the bytes at `pc` decode, such as Thumb state.
+/// A Location is where execution stands. `mode` is whatever else decides how the bytes at `pc` decode, such
+/// as Thumb state.
 struct Location {
     u64 pc = 0;
     u32 mode = 0;
@@ -84,7 +86,7 @@ struct Location {
     constexpr bool operator==(const Location&) const = default;
 };
 
-/// All that a context switch saves.
+/// Registers holds all that a context switch saves.
 struct Registers {
     std::array<u64, slot::count> slots{};
     Location location;

@@ -8,8 +8,8 @@ namespace pmusim {
 
 inline constexpr unsigned max_block_instructions = 32;
 
-/// What the fetches and data accesses of one block's instructions met. Only those that were not plain hits
-/// are noted.
+/// BlockOutcomes holds what the fetches and data accesses of one block's instructions met. Plain hits are not
+/// noted.
 class BlockOutcomes {
 public:
     void note_data(unsigned instruction, AccessOutcome outcome) { note(instruction, outcome); }
@@ -18,7 +18,7 @@ public:
     AccessOutcome fetch(unsigned instruction) const { return at(first_fetch + instruction); }
 
     bool empty() const { return noted_ == 0; }
-    /// Changes with every outcome that is noted.
+    /// Returns the set of the places that have an outcome, which changes with each outcome that is noted.
     u64 places() const { return noted_; }
     void clear() { noted_ = 0; }
 

@@ -6,23 +6,24 @@
 namespace pmusim {
 namespace {
 
-/// So many uses can be those of filling or reading a line once, before handing it over.
-constexpr u32 peaceful_uses = 64;
-/// A watch grows by this factor with each turn of a fight, until it lasts a whole turn.
+/// Up to this many uses may only fill or read a line once before it is handed over, so they do not count as
+/// contention.
+constexpr u32 handover_uses = 64;
+/// While a line stays contended, its watch grows by this factor in each turn, until it lasts a whole turn.
 constexpr u32 growth = 16;
 constexpr u32 longest_watch = 1 << 15;
 
-u32 beyond_peaceful(u32 uses) {
-    return uses - std::min(uses, peaceful_uses);
+u32 beyond_handover(u32 uses) {
+    return uses - std::min(uses, handover_uses);
 }
 
 }  // namespace
 
 u64 Contention::begin(u64 tag, Uses rival, bool rival_is_busy) {
-    Watch watch{.tag = tag, .length = std::min(growth * rival.all() + peaceful_uses, longest_watch)};
+    Watch watch{.tag = tag, .length = std::min(growth * rival.all() + handover_uses, longest_watch)};
     if (rival_is_busy) {
-        watch.lines_to_lose = beyond_peaceful(rival.stores);
-        watch.ownerships_to_lose = beyond_peaceful(rival.all());
+        watch.lines_to_lose = beyond_handover(rival.stores);
+        watch.ownerships_to_lose = beyond_handover(rival.all());
     }
     return std::exchange(watches_[tag % watches_.size()], watch).tag;
 }

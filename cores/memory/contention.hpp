@@ -7,10 +7,10 @@
 
 namespace pmusim {
 
-/// One core's part in fights over lines.
+/// Contention estimates how often one core would lose cache lines that another core also uses.
 ///
-/// Cores take turns, so a line that two of them use all the time really changes hands only once in a turn. To
-/// make up for that, a core counts its uses of a line that it took from another. Whoever takes the line next
+/// Cores take turns, so a line that two of them use all the time changes hands only once in a turn. To make
+/// up for that, a core counts its uses of a line that it took from another. The core that takes the line next
 /// then loses it again as often as if those uses had come between its own.
 class Contention {
 public:
@@ -20,11 +20,11 @@ public:
 
         u32 all() const { return loads + stores; }
     };
-    /// What an access finds that the other core has taken meanwhile.
+    /// A Loss says what another core is taken to have claimed since the previous access.
     enum class Loss : u8 { nothing, ownership, line };
 
-    /// Starts to watch a line of which another core made `rival` uses, and which it has done with unless
-    /// `rival_is_busy`. Returns the tag that is no longer watched in exchange.
+    /// Starts to watch a line of which another core made `rival` uses. That core is taken to go on using the
+    /// line only if `rival_is_busy`. Returns the tag whose watch this one replaces.
     u64 begin(u64 tag, Uses rival, bool rival_is_busy);
     /// Returns this core's uses since begin().
     Uses end(u64 tag);
@@ -40,7 +40,7 @@ private:
     struct Watch {
         u64 tag = TagArray::Entry::empty;
         Uses own;
-        /// The uses after which the line is left in peace.
+        /// The watch ends after this many uses.
         u32 length = 0;
         u32 lines_to_lose = 0;
         u32 ownerships_to_lose = 0;

@@ -92,7 +92,7 @@ void DataCache::store(u64 number, u64 tag, u32 bytes, AccessOutcome& outcome) {
         use(*line, false, outcome);
         merge_store(tag, outcome);
     } else {
-        if (!line->dirty && claim(tag, Access::write, outcome)) {
+        if (!line->dirty && snoop_others(tag, Access::write, outcome)) {
             ++outcome.upgrades;
         }
         use(*line, true, outcome);
@@ -127,54 +127,55 @@ void DataCache::change_write_stream(Change change) {
 }
 
 void DataCache::use(Line& line, bool dirties, AccessOutcome& outcome) {
-    if (lines_.is_settled(line) && !line.is_prefetched && (line.dirty || !dirties)) {
+    if (lines_.hit_keeps_order(line) && !line.is_prefetched && (line.dirty || !dirties)) {
         return;
     }
     if (std::exchange(line.is_prefetched, false)) {
-        // The pipeline comes to this access's own prefetches last, so they are not counted.
+        // The pipeline times this access's own prefetches after the access, so they do not count towards the
+        // age.
         const u32 age = prefetch_count_ - outcome.prefetches - line.prefetch_number;
         if (age > 0 && age <= AccessOutcome::tracked_prefetches) {
             outcome.awaited_prefetch = age;
         }
     }
     const u64 tag = line.tag;
-    const u64 unsettled = lines_.unsettled_by(tag);
+    const u64 demoted = lines_.demoted_by(tag);
     line.dirty |= dirties;
-    update_quiet(tag, &lines_.use(line));
-    line_has_lost_its_place(unsettled);
+    update_fast_path_flags(tag, &lines_.use(line));
+    line_was_displaced(demoted);
 }
 
 [[gnu::noinline, gnu::flatten]] void DataCache::fill(const Line& line, AccessOutcome& outcome) {
     ++outcome.l1_refills;
-    if (claim(line.tag, line.dirty ? Access::write : Access::read, outcome)) {
+    if (snoop_others(line.tag, line.dirty ? Access::write : Access::read, outcome)) {
         ++outcome.transfers;
     } else if (!shared_.touch(line.tag << line_shift_, Access::read, outcome)) {
         ++outcome.l2_refills;
     }
-    const u64 unsettled = lines_.unsettled_by(line.tag);
+    const u64 demoted = lines_.demoted_by(line.tag);
     const Line evicted = lines_.insert(line);
     if (evicted.dirty) {
         ++outcome.l1_writebacks;
         shared_.touch(evicted.tag << line_shift_, Access::write, outcome);
     }
-    line_has_lost_its_place(evicted.tag);
-    line_has_lost_its_place(unsettled);
-    update_quiet(line.tag, &line);
+    line_was_displaced(evicted.tag);
+    line_was_displaced(demoted);
+    update_fast_path_flags(line.tag, &line);
 }
 
-bool DataCache::fill_aside(const Line& line, AccessOutcome& outcome) {
-    AccessOutcome aside;
-    fill(line, aside);
-    outcome.l1_writebacks += aside.l1_writebacks;
-    outcome.l2_writebacks += aside.l2_writebacks;
-    return aside.l2_refills > 0;
+bool DataCache::fill_in_background(const Line& line, AccessOutcome& outcome) {
+    AccessOutcome background;
+    fill(line, background);
+    outcome.l1_writebacks += background.l1_writebacks;
+    outcome.l2_writebacks += background.l2_writebacks;
+    return background.l2_refills > 0;
 }
 
 void DataCache::prefetch(u64 tag, AccessOutcome& outcome) {
     if (outcome.prefetches < AccessOutcome::most_prefetches && lines_.find(tag) == nullptr) {
         ++outcome.prefetches;
         const Line line{.tag = tag, .is_prefetched = true, .prefetch_number = prefetch_count_++};
-        outcome.prefetch_misses += fill_aside(line, outcome) ? 1 : 0;
+        outcome.prefetch_misses += fill_in_background(line, outcome) ? 1 : 0;
     }
 }
 
@@ -184,7 +185,7 @@ void DataCache::read_descriptor(u64 physical_address, AccessOutcome& outcome) {
         use(*line, false, outcome);
     } else {
         ++outcome.walk_refills;
-        outcome.walk_misses += fill_aside({tag}, outcome) ? 1 : 0;
+        outcome.walk_misses += fill_in_background({tag}, outcome) ? 1 : 0;
     }
 }
 
@@ -214,30 +215,31 @@ void DataCache::maintain(u64 physical_address, CacheOperation operation) {
         return;
     }
     ++outcome.write_throughs;
-    outcome.upgrades += claim(tag, Access::write, outcome) ? 1 : 0;
+    outcome.upgrades += snoop_others(tag, Access::write, outcome) ? 1 : 0;
     outcome.l2_write_misses += shared_.touch(tag << line_shift_, Access::write, outcome) ? 0 : 1;
     line_has_changed(merge_buffer_.insert({tag}).tag);
     line_has_changed(tag);
 }
 
-bool DataCache::claim(u64 tag, Access access, AccessOutcome& outcome) {
+bool DataCache::snoop_others(u64 tag, Access access, AccessOutcome& outcome) {
     if (!std::exchange(is_known_to_others_, true)) {
         shared_.data_caches().push_back(this);
     }
     Snoop snoop;
     for (DataCache* const other : shared_.data_caches()) {
         if (other != this) {
-            other->surrender(tag, access, snoop, outcome);
+            other->answer_snoop(tag, access, snoop, outcome);
         }
     }
-    // A load and the store that follows it take a line in two steps, of which the first learnt of the rival.
+    // A load and the store that follows it take a line in two steps. The first has already learnt the rival's
+    // uses, and the second must not replace that watch.
     if (snoop.conflicted && (snoop.rival.all() > 0 || !contention_.watches(tag))) {
         line_has_changed(contention_.begin(tag, snoop.rival, snoop.rival_is_busy));
     }
     return snoop.found;
 }
 
-[[gnu::noinline]] void DataCache::surrender(u64 tag, Access access, Snoop& snoop, AccessOutcome& outcome) {
+[[gnu::noinline]] void DataCache::answer_snoop(u64 tag, Access access, Snoop& snoop, AccessOutcome& outcome) {
     Line* const line = lines_.find(tag);
     Line* const merging = merges_ ? merge_buffer_.find(tag) : nullptr;
     snoop.found |= line != nullptr;
@@ -278,39 +280,39 @@ bool DataCache::claim(u64 tag, Access access, AccessOutcome& outcome) {
 [[gnu::noinline, gnu::flatten]] void DataCache::line_has_changed(u64 tag) {
     if (tag != Line::empty) {
         const Line* const line = lines_.find(tag);
-        if (line == nullptr || lines_.is_settled(*line)) {
-            update_quiet(tag, line);
+        if (line == nullptr || lines_.hit_keeps_order(*line)) {
+            update_fast_path_flags(tag, line);
         } else {
-            set_quiet(tag, 0);
+            set_fast_path_flags(tag, 0);
         }
     }
 }
 
-void DataCache::line_has_lost_its_place(u64 tag) {
+void DataCache::line_was_displaced(u64 tag) {
     if (tag == Line::empty) {
         return;
     }
     if (merges_ && merge_buffer_.find(tag) != nullptr) {
         line_has_changed(tag);
     } else {
-        set_quiet(tag, 0);
+        set_fast_path_flags(tag, 0);
     }
 }
 
-void DataCache::update_quiet(u64 tag, const Line* settled) {
+void DataCache::update_fast_path_flags(u64 tag, const Line* line) {
     const bool merges = merges_ && merge_buffer_.find(tag) != nullptr;
     bool reads = false;
     bool writes = merges;
-    if (settled != nullptr) {
-        reads = !settled->is_prefetched;
-        writes = reads && (write_policy_ == WritePolicy::write_through ? merges : settled->dirty);
+    if (line != nullptr) {
+        reads = !line->is_prefetched;
+        writes = reads && (write_policy_ == WritePolicy::write_through ? merges : line->dirty);
     }
-    const u8 flags = (reads ? FastPathTlb::quiet_to_read : 0) |
-                     (writes && !write_stream_.watches(tag) ? FastPathTlb::quiet_to_write : 0);
-    set_quiet(tag, contention_.watches(tag) ? 0 : flags);
+    const u8 flags = (reads ? FastPathTlb::fast_read : 0) |
+                     (writes && !write_stream_.watches(tag) ? FastPathTlb::fast_write : 0);
+    set_fast_path_flags(tag, contention_.watches(tag) ? 0 : flags);
 }
 
-void DataCache::set_quiet(u64 tag, u8 flags) {
+void DataCache::set_fast_path_flags(u64 tag, u8 flags) {
     ++changes_;
     const u64 first = ((tag << line_shift_) - shared_.ram().base()) >> FastPathTlb::granule_shift;
     u8* const granules = granules_.data() + first;

@@ -13,7 +13,7 @@ namespace pmusim {
 
 class MemorySystem;
 
-/// Sees every access before it is made.
+/// An AccessObserver sees every data access to RAM before it is made.
 class AccessObserver {
 public:
     virtual ~AccessObserver() = default;
@@ -22,35 +22,36 @@ public:
     virtual void observe(u64 physical_address, unsigned size, Access access) = 0;
 };
 
-/// The way to whatever is not RAM.
+/// A DeviceAccess makes the accesses that do not go to RAM.
 class DeviceAccess {
 public:
     virtual ~DeviceAccess() = default;
 
-    /// False if nothing answered.
+    /// Returns false if no device answered.
     virtual bool access_device(u64 address, std::span<std::byte> bytes, unsigned element_size,
                                Access access) = 0;
 };
 
-/// How instructions load and store. Values are little-endian; a big-endian instruction set swaps them.
+/// Instructions load and store through a DataPort. Values are little-endian, and a big-endian instruction set
+/// swaps them.
 ///
 /// An instruction makes at most one access, before it changes any register. The access either happens whole
 /// or throws, which is what makes faults precise.
 class DataPort {
 public:
-    explicit DataPort(MemorySystem& system);
+    explicit DataPort(MemorySystem& memory_system);
     DataPort(const DataPort&) = delete;
     DataPort& operator=(const DataPort&) = delete;
 
-    /// Whether the access would be made without leaving this header.
+    /// Returns whether the access would take the fast path, which calls no function and cannot throw.
     template <Access access>
     bool is_quiet(u64 address, unsigned size, unsigned element_size) const {
-        return quiet_.find<access>(address, size, element_size) != nullptr;
+        return fast_path_tlb_.find<access>(address, size, element_size) != nullptr;
     }
 
     template <std::unsigned_integral T>
     T load(const Op& op, u64 address) {
-        if (const u8* source = quiet_.find<Access::read>(address, sizeof(T), sizeof(T))) [[likely]] {
+        if (const u8* source = fast_path_tlb_.find<Access::read>(address, sizeof(T), sizeof(T))) [[likely]] {
             T value;
             std::memcpy(&value, source, sizeof value);
             return value;
@@ -60,17 +61,18 @@ public:
 
     template <std::unsigned_integral T>
     void store(const Op& op, u64 address, T value) {
-        if (u8* target = quiet_.find<Access::write>(address, sizeof(T), sizeof(T))) [[likely]] {
+        if (u8* target = fast_path_tlb_.find<Access::write>(address, sizeof(T), sizeof(T))) [[likely]] {
             std::memcpy(target, &value, sizeof value);
         } else {
             store_slowly(op, address, sizeof(T), value);
         }
     }
 
-    /// A transfer of several elements, of up to 256 bytes in all. It counts as unaligned if `address` is not
-    /// a multiple of `element_size`.
+    /// Transfers several elements, of up to 256 bytes in all. The access counts as unaligned if `address` is
+    /// not a multiple of `element_size`.
     void load_bytes(const Op& op, u64 address, std::span<std::byte> bytes, unsigned element_size) {
-        if (const u8* source = quiet_.find<Access::read>(address, bytes.size(), element_size)) [[likely]] {
+        if (const u8* source = fast_path_tlb_.find<Access::read>(address, bytes.size(), element_size))
+            [[likely]] {
             std::memcpy(bytes.data(), source, bytes.size());
         } else {
             load_slowly(op, address, bytes, element_size);
@@ -78,14 +80,14 @@ public:
     }
 
     void store_bytes(const Op& op, u64 address, std::span<const std::byte> bytes, unsigned element_size) {
-        if (u8* target = quiet_.find<Access::write>(address, bytes.size(), element_size)) [[likely]] {
+        if (u8* target = fast_path_tlb_.find<Access::write>(address, bytes.size(), element_size)) [[likely]] {
             std::memcpy(target, bytes.data(), bytes.size());
         } else {
             store_slowly(op, address, bytes, element_size);
         }
     }
 
-    /// A hint: it never faults, and is dropped if the address cannot be read.
+    /// Prefetches a line. As a hint it never faults, and is dropped if the address cannot be read.
     void preload(const Op& op, u64 address) {
         if (!is_quiet<Access::read>(address, 1, 1)) {
             preload_slowly(op, address);
@@ -99,10 +101,10 @@ public:
         }
     }
 
-    /// Throws a page fault unless user mode could make the access. Only for a PrivilegedArchitecture.
+    /// Throws a page fault unless user mode could make the access. Only a PrivilegedArchitecture may use it.
     void require_unprivileged(const Op& op, u64 address, unsigned size, Access access) const;
-    /// For the line at `address`, in every data cache and, unless `to_unification`, the L2. It faults as
-    /// `access` would. Its instruction is stateful.
+    /// Maintains the line at `address` in every data cache and, unless `to_unification`, in the L2. It faults
+    /// as `access` would. The instruction must be marked as stateful.
     void maintain(const Op& op, u64 address, Access access, CacheOperation operation, bool to_unification);
 
     /// Opens the exclusive monitor on `address`, which the instruction has just loaded. An exception closes
@@ -113,21 +115,22 @@ public:
     bool claim_reservation(const Op& op, u64 address);
     void clear_reservation() { reservation_.reset(); }
 
-    /// Returns only if the instruction is being run on its own.
+    /// Throws NeedsStep unless the instruction is being stepped.
     void require_step(const Op& op) const {
         if (!stepping_) {
             throw NeedsStep{&op};
         }
     }
 
-    // The rest is for the engine.
+    // The remaining functions are for the engine.
 
     void set_stepping(bool stepping) { stepping_ = stepping; }
-    /// Whether every unaligned access faults.
+    /// Sets whether every unaligned access faults.
     void check_alignment(bool checks) { checks_alignment_ = checks; }
-    /// While this is not null, accesses go there. It is for an instruction that has met a device.
+    /// While `devices` is not null, accesses that miss the fast path go there. It is set to repeat an
+    /// instruction whose address was not in RAM.
     void set_devices(DeviceAccess* devices) { devices_ = devices; }
-    /// Null ends the observation.
+    /// While there is an observer, no access takes the fast path. Null removes it.
     void set_observer(AccessObserver* observer);
     BlockOutcomes& outcomes() { return outcomes_; }
     const BlockOutcomes& outcomes() const { return outcomes_; }
@@ -142,15 +145,16 @@ private:
     void access_device(const Op& op, u64 address, std::span<std::byte> bytes, unsigned element_size,
                        Access access);
 
-    /// The two stretches of RAM that an access covers if it crosses a page.
+    /// An access that crosses a page covers these two ranges of RAM.
     using Pieces = std::array<std::span<u8>, 2>;
-    Pieces reach_across(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
+    Pieces access_across_pages(const Op& op, u64 address, unsigned size, unsigned element_size,
+                               Access access);
     Mapping translate(const Op& op, u64 address, Access access) const;
-    // These are for an access that lies within one page.
+    // The next functions are for an access that lies within one page.
     Mapping translate(const Op& op, u64 address, unsigned size, Access access) const;
-    u8* reach_whole(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
-    u8* reach_in_page(u64 address, unsigned size, const Mapping& mapping, Access access,
-                      AccessOutcome& outcome);
+    u8* access_in_one_page(const Op& op, u64 address, unsigned size, unsigned element_size, Access access);
+    u8* access_translated(u64 address, unsigned size, const Mapping& mapping, Access access,
+                          AccessOutcome& outcome);
     AccessOutcome::Alignment alignment_of(const Op& op, u64 address, unsigned size, unsigned element_size,
                                           Access access) const;
 
@@ -158,10 +162,10 @@ private:
     bool stepping_ = false;
     bool checks_alignment_ = false;
     DeviceAccess* devices_ = nullptr;
-    MemorySystem& system_;
+    MemorySystem& memory_system_;
     AccessObserver* observer_ = nullptr;
     std::optional<u64> reservation_;
-    FastPathTlb quiet_;
+    FastPathTlb fast_path_tlb_;
 };
 
 }  // namespace pmusim

@@ -6,26 +6,28 @@
 
 namespace pmusim {
 
-/// Answers, in two look-ups, the common question: is this an aligned access that is allowed, hits the first
-/// TLB and the first cache, and changes the state of neither? It only ever errs towards "no".
+/// A FastPathTlb is the host's shortcut for loads and stores, and no part of the model. In two look-ups it
+/// recognises an access that is aligned and permitted, hits the first-level TLB and cache, and changes the
+/// state of neither. It may fail to recognise such an access, but never accepts any other.
 class FastPathTlb {
 public:
-    /// Lines are tracked in pieces of the smallest line size.
+    /// Lines are tracked in granules of the smallest line size.
     static constexpr unsigned granule_shift = 5;
     static constexpr u64 granule_size = bit(granule_shift);
-    static constexpr u8 quiet_to_read = 1;
-    static constexpr u8 quiet_to_write = 2;
+    static constexpr u8 fast_read = 1;
+    static constexpr u8 fast_write = 2;
 
     /// `granules` has one byte of the flags above for each granule of `ram`.
     FastPathTlb(u8* ram, const u8* granules) : ram_(ram), granules_(granules) {}
 
-    /// Where the bytes are, or null if the access is not known to be quiet. `size` is a multiple of
-    /// `element_size`, which is a power of two.
+    /// Returns where the bytes are in the host, or null if the access must take the slow path. `size` is a
+    /// multiple of `element_size`, which is a power of two.
     template <Access access>
     [[gnu::always_inline]] u8* find(u64 address, unsigned size, unsigned element_size) const {
         const Page& page = pages_[index_of(address)];
         const u64 tag = access == Access::read ? page.read_tag : page.write_tag;
-        // The entry is the first element's, so a last element in the next page does not match it.
+        // The entry was chosen by the first element's address, so a last element in the next page does not
+        // match it.
         const unsigned to_last = size - element_size;
         if (((address + to_last) & (~(page_size - 1) | (element_size - 1))) != tag) [[unlikely]] {
             return nullptr;
@@ -34,7 +36,7 @@ public:
             __builtin_unreachable();
         }
         const u64 offset = address + page.to_ram_offset;
-        const u8 needed = access == Access::read ? quiet_to_read : quiet_to_write;
+        const u8 needed = access == Access::read ? fast_read : fast_write;
         u8 flags = granules_[(offset + to_last) >> granule_shift];
         for (unsigned ahead = 0; ahead < to_last; ahead += granule_size) {
             flags &= granules_[(offset + ahead) >> granule_shift];
@@ -49,12 +51,13 @@ public:
         return bytes;
     }
 
-    /// Whether the access is allowed and hits the first TLB, whatever the cache holds.
+    /// Returns whether the access is known to be permitted and to hit the first-level TLB, whatever the cache
+    /// holds.
     bool has_page(u64 address, Access access) const {
         const Page& page = pages_[index_of(address)];
         return page_of(address) == (access == Access::read ? page.read_tag : page.write_tag);
     }
-    /// For an address whose page it has.
+    /// has_page() must be true for the address.
     u64 ram_offset(u64 address) const { return address + pages_[index_of(address)].to_ram_offset; }
 
     void add_page(u64 address, u64 ram_offset_of_page, Access access) {

@@ -7,35 +7,38 @@
 
 namespace pmusim {
 
-/// Something that keeps, in the host's memory, what it could work out again.
+/// An EvictableCache keeps results in the host's memory that it could compute again.
 class EvictableCache {
 public:
     virtual ~EvictableCache() = default;
 
-    virtual u64 remembered_bytes() const = 0;
-    virtual void forget() = 0;
+    virtual u64 evictable_bytes() const = 0;
+    virtual void evict() = 0;
 };
 
-/// Bounds what all cores of a board remember together, so that one busy core may have it all.
+/// A HostMemoryBudget bounds the caches of all a board's cores together, so that one busy core may use the
+/// whole amount.
 class HostMemoryBudget {
 public:
     void add(EvictableCache& member) { members_.push_back(&member); }
     void set_limit(u64 bytes) { limit_ = bytes; }
 
-    /// Every member must be at a point where it can forget.
+    /// Evicts the largest cache if the total is over the limit. Every member must be at a point where it can
+    /// be evicted.
     void enforce() const {
         u64 total = 0;
         for (const EvictableCache* member : members_) {
-            total += member->remembered_bytes();
+            total += member->evictable_bytes();
         }
         if (total > limit_) {
-            (*std::ranges::max_element(members_, {}, &EvictableCache::remembered_bytes))->forget();
+            (*std::ranges::max_element(members_, {}, &EvictableCache::evictable_bytes))->evict();
         }
     }
 
 private:
     std::vector<EvictableCache*> members_;
-    /// The least timing memos of eight cores take as much again.
+    /// The minimum size of each timing memo is outside this limit. With eight cores, the memos add about the
+    /// same amount.
     u64 limit_ = 40 << 20;
 };
 

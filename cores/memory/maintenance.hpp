@@ -6,8 +6,8 @@
 
 namespace pmusim {
 
-/// The TLB entries that match both parts. A global entry matches any address space if there is an address,
-/// and none otherwise.
+/// A TlbScope selects the TLB entries that match both of its parts, and an empty part matches all. A global
+/// entry matches a given address space only if an address is given too.
 struct TlbScope {
     std::optional<u16> address_space_id;
     std::optional<u64> address;

@@ -5,11 +5,11 @@
 namespace pmusim {
 namespace {
 
-// A TLB's tag.
+// A TLB entry's tag has these fields.
 constexpr Field tag_address_space{63, 48};
 constexpr Field tag_global{47, 47};
 constexpr Field tag_reach_shift{46, 41};
-/// The address, divided by the entry's reach.
+/// This field holds the virtual address, divided by the number of bytes that the entry maps.
 constexpr Field tag_page{40, 0};
 
 bool is_in_scope(u64 tag, const TlbScope& scope) {
@@ -38,7 +38,7 @@ MemorySystem::MemorySystem(const CoreTiming& timing, SharedMemory& shared, u64 s
       main_tlb_(timing.main_tlb, stream(seed, core, "main_tlb")),
       l1i_(timing.l1i.lines, stream(seed, core, "l1i")),
       l1d_(timing, shared, stream(seed, core, "l1d"), stream(seed, core, "merge_buffer")),
-      quiet_code_(shared.ram()) {}
+      fetch_fast_path_(shared.ram()) {}
 
 void MemorySystem::set_address_space(const Translator& translator) {
     if (&translator == translator_ && translator.address_space_id() == address_space_id_) {
@@ -75,11 +75,11 @@ void MemorySystem::invalidate_tlbs(const TlbScope& scope) {
 }
 
 bool MemorySystem::is_open_to_user(u64 address, Access access) {
-    const std::pair question(page_of(address), access);
-    if (open_to_user_ != question && unprivileged_translator_->translate(address, access)) {
-        open_to_user_ = question;
+    const std::pair key(page_of(address), access);
+    if (open_to_user_ != key && unprivileged_translator_->translate(address, access)) {
+        open_to_user_ = key;
     }
-    return open_to_user_ == question;
+    return open_to_user_ == key;
 }
 
 void MemorySystem::invalidate_instructions(std::optional<u64> physical_address) {
@@ -95,7 +95,7 @@ void MemorySystem::invalidate_instructions(std::optional<u64> physical_address) 
 void MemorySystem::drop_instruction_line(const TagArray::Entry& line) {
     if (line.valid()) {
         ++changes_;
-        quiet_code_.set_line(line.tag << code_line_shift_, timing_.l1i.line_bytes, false);
+        fetch_fast_path_.set_line(line.tag << code_line_shift_, timing_.l1i.line_bytes, false);
         l1i_.remove(line);
     }
 }
@@ -123,15 +123,15 @@ void MemorySystem::forget_translations() {
     ++changes_;
     open_to_user_.reset();
     translations_.clear();
-    forget_quiet_pages();
+    flush_fast_path_tlb();
     for (const TagArray::Entry& entry : itlb_.entries()) {
-        quiet_code_.forget_page(entry.tag << page_shift);
+        fetch_fast_path_.forget_page(entry.tag << page_shift);
     }
 }
 
-void MemorySystem::forget_quiet_pages() {
+void MemorySystem::flush_fast_path_tlb() {
     for (const TagArray::Entry& entry : dtlb_.entries()) {
-        quiet_->forget_page(entry.tag << page_shift);
+        fast_path_tlb_->forget_page(entry.tag << page_shift);
     }
 }
 
@@ -147,7 +147,7 @@ TagArray::Entry MemorySystem::look_up_page(TagArray& first_level, u64 address, c
         return {};
     }
     ++changes_;
-    // A flat page takes an entry too, because the quiet maps hold only what the first level does.
+    // A flat page takes an entry too, because the fast paths hold only pages that the first-level TLBs have.
     if (!mapping.is_flat) [[likely]] {
         ++outcome.tlb_refills;
         if (!touch_main_tlb(address, mapping)) {
@@ -171,7 +171,8 @@ bool MemorySystem::touch_main_tlb(u64 address, const Mapping& mapping) {
     return false;
 }
 
-// The upper levels of the tables are few, and are taken to be at hand.
+// A walk reads only the last descriptor. The upper levels of the tables are small, and are taken to be
+// cached.
 [[gnu::noinline]] void MemorySystem::walk(const Mapping& mapping, AccessOutcome& outcome) {
     ++outcome.walks;
     if (timing_.walks_through_l1) {
@@ -184,7 +185,7 @@ bool MemorySystem::touch_main_tlb(u64 address, const Mapping& mapping) {
 
 void MemorySystem::look_up_data_page(u64 address, const Mapping& mapping, AccessOutcome& outcome) {
     if (const TagArray::Entry replaced = look_up_page(dtlb_, address, mapping, outcome); replaced.valid()) {
-        quiet_->forget_page(replaced.tag << page_shift);
+        fast_path_tlb_->forget_page(replaced.tag << page_shift);
     }
 }
 
@@ -214,9 +215,9 @@ void MemorySystem::fetch_line(u64 address, AccessOutcome& outcome) {
     }
     const Mapping& mapping = *found;
     if (const TagArray::Entry replaced = look_up_page(itlb_, address, mapping, outcome); replaced.valid()) {
-        quiet_code_.forget_page(replaced.tag << page_shift);
+        fetch_fast_path_.forget_page(replaced.tag << page_shift);
     }
-    quiet_code_.add_page(address, mapping.physical_page);
+    fetch_fast_path_.add_page(address, mapping.physical_page);
 
     const u64 physical_address = mapping.physical_page + offset_in_page(address);
     const u64 tag = code_line_of(physical_address);
@@ -227,9 +228,9 @@ void MemorySystem::fetch_line(u64 address, AccessOutcome& outcome) {
     ++outcome.l1_refills;
     outcome.l2_refills += shared_.touch(physical_address, Access::read, outcome) ? 0 : 1;
     if (const TagArray::Entry replaced = l1i_.insert({tag}); replaced.valid()) {
-        quiet_code_.set_line(replaced.tag << code_line_shift_, timing_.l1i.line_bytes, false);
+        fetch_fast_path_.set_line(replaced.tag << code_line_shift_, timing_.l1i.line_bytes, false);
     }
-    quiet_code_.set_line(physical_address, timing_.l1i.line_bytes, true);
+    fetch_fast_path_.set_line(physical_address, timing_.l1i.line_bytes, true);
 }
 
 }  // namespace pmusim

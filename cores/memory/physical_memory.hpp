@@ -9,19 +9,19 @@
 
 namespace pmusim {
 
-/// Something that keeps what it has worked out from RAM's content.
+/// A CodeObserver keeps decoded instructions, and so must know when their bytes in RAM change.
 class CodeObserver {
 public:
     virtual ~CodeObserver() = default;
 
     /// Instructions have been decoded from this page, so every write to it must be announced.
     virtual void page_became_code(u64 physical_page) = 0;
-    /// Such a page is about to change.
+    /// A page from which instructions have been decoded is about to change.
     virtual void code_page_changes(u64 physical_page) = 0;
 };
 
-/// RAM as the cores and the kernel model reach it, by direct pointer. It also knows which pages hold decoded
-/// code.
+/// PhysicalMemory is RAM as the cores and the kernel model reach it, by direct pointer. It also knows which
+/// pages hold decoded code.
 class PhysicalMemory {
 public:
     PhysicalMemory(u64 base, std::span<u8> bytes);
@@ -34,13 +34,14 @@ public:
     std::span<const u8> read(u64 address, u64 length) const {
         return bytes_.subspan(address - base_, length);
     }
-    /// Likewise. If the range holds decoded code, all that was decoded from the page is dropped.
+    /// The range must lie within one page. If it holds decoded code, all that was decoded from the page is
+    /// dropped.
     std::span<u8> modify(u64 address, u64 length);
 
-    /// For a writer that has seen that the page holds no code.
+    /// A caller may write through this pointer only if it has checked that the page holds no code.
     u8* unguarded_bytes() const { return bytes_.data(); }
     bool holds_code(u64 address) const { return code_pages_[page_index(address)]; }
-    /// For these two, the range lies within one page.
+    // For the next two functions, the range must lie within one page.
     bool holds_code(u64 address, u64 length) const {
         return holds_code(address) && overlaps_code(address, length);
     }
@@ -48,7 +49,8 @@ public:
     void add_observer(CodeObserver& observer) { observers_.push_back(&observer); }
 
 private:
-    /// Firmware keeps data beside its code, where a store should not cost the page its blocks.
+    /// Code is tracked by the word, because firmware keeps data beside its code, and a store to that data
+    /// should not drop the page's blocks.
     static constexpr unsigned word_bytes = 4;
     using Words = std::bitset<page_size / word_bytes>;
 

@@ -6,11 +6,11 @@
 
 namespace pmusim {
 
-/// Watches the lines that loads miss, and once three lie at a fixed stride, asks for those that come next.
-/// It follows a stream from page to page, but asks only for lines of the page that is in use.
+/// A Prefetcher watches the lines that loads miss. Once three lie at a fixed stride, it asks for those that
+/// come next. It follows a stream from page to page, but asks only for lines of the page that is in use.
 class Prefetcher {
 public:
-    /// `count` lines, `stride` apart, of which the first is `first` lines from the one in use.
+    /// A Request asks for `count` lines, `stride` apart. The first is `first` lines from the one in use.
     struct Request {
         i64 first = 0;
         i64 stride = 0;
@@ -19,16 +19,16 @@ public:
 
     Prefetcher(const PrefetchPolicy& policy, u32 line_bytes);
 
-    /// `line` is a virtual address divided by the size of a line. A load has missed it, or is the first to
-    /// use it since it was prefetched.
+    /// Must be called when a load has missed a line, or is the first to use it since it was prefetched.
+    /// `line` is the virtual address divided by the size of a line.
     Request follow(u64 line);
 
 private:
     struct Stream {
         u64 line = 0;
-        /// Zero until there have been two misses.
+        /// The stride is zero until there have been two misses.
         i64 stride = 0;
-        /// Lines beyond `line` that have been asked for.
+        /// This many strides beyond `line` have been requested.
         i64 ahead = 0;
     };
 

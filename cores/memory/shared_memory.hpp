@@ -12,7 +12,7 @@ namespace pmusim {
 
 class DataCache;
 
-/// RAM and the level-2 cache in front of it, if there is one, which all cores use.
+/// SharedMemory is what all cores share: RAM, and the level-2 cache in front of it if there is one.
 class SharedMemory {
 public:
     SharedMemory(PhysicalMemory& ram, const SharedMemoryTiming& timing, u64 seed)
@@ -52,13 +52,13 @@ public:
             l2_.remove(*line);
         }
     }
-    /// Of the line in that place of the L2.
+    /// Returns the physical address of the line in that set and way of the L2, if there is one.
     std::optional<u64> address_in(u32 set, u32 way) const {
         const std::optional<u64> tag = l2_.tag_in(set, way);
         return tag ? std::optional(*tag * timing_.l2.line_bytes) : std::nullopt;
     }
 
-    /// The data caches that have been used, and so must be kept coherent.
+    /// Returns the data caches that have been used, and so must be kept coherent.
     std::vector<DataCache*>& data_caches() { return data_caches_; }
     HostMemoryBudget& host_memory() { return host_memory_; }
 

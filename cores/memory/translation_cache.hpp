@@ -6,19 +6,20 @@
 
 namespace pmusim {
 
-/// A translator's recent answers. It saves the host's time, and is no part of the model.
+/// A TranslationCache keeps a translator's recent answers. It saves the host's time, and is no part of the
+/// model.
 class TranslationCache {
 public:
     std::optional<Mapping> translate(const Translator& translator, u64 address, Access access) {
-        const u64 question = page_of(address) | static_cast<u64>(access);
+        const u64 key = page_of(address) | static_cast<u64>(access);
         Entry& entry =
             entries_[((address >> page_shift) * 2 + (access == Access::write ? 1 : 0)) % entry_count];
-        if (entry.question != question || entry.generation != generation_) [[unlikely]] {
+        if (entry.key != key || entry.generation != generation_) [[unlikely]] {
             const std::optional<Mapping> mapping = translator.translate(address, access);
             if (!mapping) {
                 return std::nullopt;
             }
-            entry = {question, generation_, *mapping};
+            entry = {key, generation_, *mapping};
         }
         return entry.mapping;
     }
@@ -29,7 +30,7 @@ private:
     static constexpr unsigned entry_count = 4096;
 
     struct Entry {
-        u64 question = 0;
+        u64 key = 0;
         u64 generation = 0;
         Mapping mapping;
     };

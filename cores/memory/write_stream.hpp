@@ -6,17 +6,19 @@
 
 namespace pmusim {
 
-/// Recognises stores that fill one line after another, so that the cache can stop fetching lines only to
-/// overwrite them. While it makes up its mind it must be told of every store to the lines that it watches.
+/// A WriteStream recognises stores that fill one line after another, so that the cache can stop fetching
+/// lines only to overwrite them. Until it has decided, it must be told of every store to the lines that it
+/// watches.
 class WriteStream {
 public:
-    /// A stream may begin a line before it has finished the last.
+    /// Two lines are watched, because a stream may begin a line before it has finished the last.
     using Tags = std::array<u64, 2>;
 
-    /// A stream is recognised once it has filled `lines` lines; never, if that is 0.
+    /// A stream is recognised once it has filled `lines` lines. With 0, none is ever recognised.
     WriteStream(u32 lines, u32 line_bytes) : lines_(lines), bytes_(lines * line_bytes) {}
 
-    /// Notes a store that missed, and says whether it belongs to a stream. `line` counts virtual addresses.
+    /// Notes a store that missed, and returns whether it belongs to a stream. `line` is the virtual address
+    /// divided by the size of a line.
     bool continues_with(u64 line, u64 tag) {
         const u64 distance = line > line_ ? line - line_ : line_ - line;
         line_ = line;
@@ -52,7 +54,7 @@ private:
     u32 lines_;
     u32 bytes_;
     u64 line_ = 0;
-    /// Of the present run of neighbouring lines, after the first.
+    /// This counts the misses in the present run of neighbouring lines, after the first.
     u64 misses_ = 0;
     u32 written_ = 0;
     Tags watched_ = no_tags;

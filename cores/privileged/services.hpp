@@ -6,20 +6,20 @@
 
 namespace pmusim {
 
-/// What a core's identification registers tell of it and of its cluster.
+/// A CoreIdentity is what a core's identification registers say of the core and its cluster.
 struct CoreIdentity {
     u32 midr = 0;
     unsigned core = 0;
     unsigned cores = 1;
-    /// Where the cluster's own devices are, for CBAR.
+    /// The cluster's private devices are at this address, which CBAR reports.
     u64 peripheral_base = 0;
     CacheGeometry l1i;
     CacheGeometry l1d;
-    /// Without entries if the core's registers do not know of one.
+    /// This has no entries if the core's registers do not describe an L2.
     CacheGeometry l2{.lines = {.entries = 0}};
 };
 
-/// Under which rules the core's accesses are made.
+/// A TranslationContext holds the rules under which the core makes its accesses.
 struct TranslationContext {
     Level level = Level::kernel;
     u16 address_space_id = 0;
@@ -27,45 +27,47 @@ struct TranslationContext {
     bool checks_alignment = false;
 };
 
-/// The instruction by which code calls firmware.
+/// A Conduit is the instruction by which code calls firmware.
 enum class Conduit : u8 { hvc, smc };
 
-/// Whom a maintenance operation reaches.
+/// A Reach says which cores a maintenance operation applies to.
 enum class Reach : u8 { this_core, all_cores };
 
-/// What a PrivilegedArchitecture can have its core do.
+/// A PrivilegedArchitecture acts on its core through this interface.
 class PrivilegedServices {
 public:
     virtual ~PrivilegedServices() = default;
 
     virtual Registers& registers() = 0;
-    /// For table walks. `size` is 4 or 8, and the address aligned. Empty outside RAM.
+    /// Reads a descriptor for a table walk, or returns nothing outside RAM. `size` is 4 or 8, and the address
+    /// must be aligned.
     virtual std::optional<u64> read_physical(u64 address, unsigned size) const = 0;
 
-    // These take no time. Call them from take(), or from an instruction that synchronises.
+    // The next functions take no time. Call them from take(), or from an instruction that synchronises.
 
-    /// Also drops the translations that the host has remembered; the modelled TLBs keep their entries.
+    /// Sets the context, and drops the translations that the host has cached. The modelled TLBs keep their
+    /// entries.
     virtual void set_context(const TranslationContext& context) = 0;
     virtual void invalidate_tlbs(const TlbScope& scope, Reach reach) = 0;
-    /// The line at a physical address, or all lines.
+    /// Invalidates the line at a physical address, or all lines if there is no address.
     virtual void invalidate_instruction_caches(std::optional<u64> address, Reach reach) = 0;
-    /// The line in `set` and `way` of this core's L1 (`level` 1) or of the L2 (2).
+    /// Maintains the line in `set` and `way` of this core's L1 (`level` 1) or of the L2 (`level` 2).
     virtual void maintain_data_cache(unsigned level, u32 set, u32 way, CacheOperation operation) = 0;
-    /// SEV and SEVL. Unless a core waits for an event, the instruction need not synchronise.
+    /// Implements SEV and SEVL. The instruction need not synchronise unless event_would_wake().
     virtual void send_event(Reach reach) = 0;
     virtual bool event_would_wake() const = 0;
 
-    // These let other cores and devices run, so call them from take() only.
+    // The next functions let other cores and devices run, so call them from take() only.
 
     /// Counts an exception, and `cause` if there is one, at the present level. Spends the time of the entry.
     virtual void count_exception(std::optional<Event> cause = std::nullopt) = 0;
-    /// Likewise. Call it before leaving the level.
+    /// Counts an exception return and spends its time. Call it before leaving the level.
     virtual void count_exception_return() = 0;
-    /// Until the interrupt line is up, masked or not.
+    /// Waits until the interrupt line is up, whether or not it is masked.
     virtual void wait_for_interrupt() = 0;
     virtual void wait_for_event() = 0;
-    /// The arguments and results are in the first registers. False if nothing answers by that conduit. The
-    /// core may have been powered off and reset when this returns.
+    /// Calls the firmware, with arguments and results in the first registers. Returns false if nothing
+    /// answers on that conduit. The core may have been powered off and reset by the time this returns.
     virtual bool call_firmware(Conduit conduit) = 0;
 };
 

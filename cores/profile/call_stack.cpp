@@ -24,7 +24,7 @@ void CallStack::cut_to(std::size_t depth) {
 }
 
 void CallStack::called(const Registers& registers, u64 return_address) {
-    // This is how MIPS code finds its own address.
+    // MIPS code calls the next instruction to find its own address.
     if (registers.location.pc == return_address) {
         return;
     }

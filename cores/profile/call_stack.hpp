@@ -6,15 +6,15 @@
 
 namespace pmusim {
 
-/// The calls that one thread is inside, followed from its branches, so that its code needs neither frame
-/// pointers nor unwind tables.
+/// A CallStack is a shadow stack of the calls that one thread is inside. It follows the thread's branches, so
+/// the code needs neither frame pointers nor unwind tables.
 ///
-/// A call is over once the stack pointer is back where it was, however that came about: by a return, a
-/// longjmp or an exception. The calls' stack pointers fall strictly, so the guest's stack bounds their
-/// number.
+/// A call is over once the stack pointer is back where it was, whether by a return, a longjmp or an
+/// exception. Each call has a lower stack pointer than the one before, so the size of the guest's stack
+/// bounds their number.
 class CallStack {
 public:
-    /// The registers by which an instruction set makes calls.
+    /// An instruction set makes calls with these registers.
     struct Convention {
         Slot stack_pointer = 0;
         Slot link = 0;
@@ -24,12 +24,12 @@ public:
 
     u64 stack_pointer(const Registers& registers) const { return registers.slots[convention_.stack_pointer]; }
 
-    // Each comes with the registers as they are after the branch and any delay slot.
+    // The next three take the registers as they are after the branch and any delay slot.
     void called(const Registers& registers, u64 return_address);
     void returned(const Registers& registers);
     void jumped_to_register(const Registers& registers);
 
-    /// A signal handler begins, on a stack that has no address below `lowest_address`.
+    /// Notes that a signal handler begins, on a stack that has no address below `lowest_address`.
     void enter_handler(const Registers& interrupted, const Registers& handler, u64 lowest_address);
     void clear();
 
@@ -39,12 +39,13 @@ public:
 private:
     struct Frame {
         u64 return_address = 0;
-        /// At the call. It is `never` for interrupted code, whose handler may be on another stack.
+        /// The stack pointer had this value at the call. It is `never` for interrupted code, whose handler
+        /// may be on another stack.
         u64 stack_pointer = 0;
     };
 
     struct Handler {
-        /// The index of the interrupted code's frame.
+        /// This is the index of the interrupted code's frame.
         std::size_t frame = 0;
         u64 lowest_address = 0;
         u64 highest_address = 0;
@@ -52,7 +53,8 @@ private:
         bool holds(u64 address) const { return address >= lowest_address && address <= highest_address; }
     };
 
-    /// How many frames are left when those made below `limit` are over.
+    /// Returns how many frames are left once those with a stack pointer below `limit` are over, as well as
+    /// the handlers whose stacks do not hold `stack_pointer`.
     std::size_t depth_at(u64 stack_pointer, u64 limit) const;
     void cut_to(std::size_t depth);
 

@@ -6,7 +6,7 @@ namespace pmusim {
 
 void FunctionCounts::set_columns(const std::vector<EventSet>& columns) {
     for (const EventSet events : columns) {
-        columns_.push_back({.events = events});
+        columns_.push_back({.events = compact(events)});
     }
 }
 

@@ -2,22 +2,22 @@
 
 #include <vector>
 
-#include "base/events.hpp"
 #include "cores/profile/function_map.hpp"
+#include "cores/timing/small_event_counts.hpp"
 
 namespace pmusim {
 
-/// A few of one core's event totals, divided among the functions that caused them.
+/// FunctionCounts divides a few of one core's event totals among the functions that caused them.
 class FunctionCounts {
 public:
     explicit FunctionCounts(const EventCounts& kernel_totals) : kernel_totals_(kernel_totals) {}
 
-    /// Each column is a sum of events. They are set once, before counting begins.
+    /// Each column is a sum of events. The columns are set once, before counting begins.
     void set_columns(const std::vector<EventSet>& columns);
     void set_counting(bool counting);
     u64 count(FunctionId function, std::size_t column) const;
 
-    /// User code has run.
+    /// Adds the events of guest code that has run `times` times.
     template <typename Events>
     void add(FunctionId function, const Events& events, u64 times = 1) {
         if (!counting_) {
@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// What the kernel does from now on is this routine's.
+    /// Attributes the kernel's events to this routine from now on.
     void enter_routine(FunctionId routine) {
         if (counting_ && routine != routine_) {
             settle_routine();
@@ -39,9 +39,9 @@ public:
 
 private:
     struct Column {
-        EventSet events = 0;
+        CompactEventSet events = 0;
         std::vector<u64> by_function;
-        /// The part of the kernel's total that has been dealt with.
+        /// This much of the kernel's total has been attributed to routines, or passed over.
         u64 kernel_seen = 0;
 
         u64& of(FunctionId function) {

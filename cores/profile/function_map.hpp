@@ -4,17 +4,18 @@
 
 namespace pmusim {
 
-/// Numbers the functions of a run: the kernel's routines first, then those of programs as they are met.
+/// A FunctionId numbers the functions of a run. The kernel's routines come first, then the functions of
+/// programs as they are met.
 using FunctionId = u32;
 
-/// The stretch of a function that holds some address.
+/// A FunctionExtent is a contiguous range of addresses, [start, end), that belongs to one function.
 struct FunctionExtent {
     FunctionId id = 0;
     u64 start = 0;
     u64 end = never;
 };
 
-/// Knows the functions of the program that one core runs.
+/// A FunctionMap knows the functions of the program that one core runs.
 class FunctionMap {
 public:
     virtual ~FunctionMap() = default;

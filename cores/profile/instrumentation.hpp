@@ -6,14 +6,15 @@
 
 namespace pmusim {
 
-/// What a profiler can see inside a core, and no hardware would tell it. It changes nothing that the core
-/// does.
+/// Instrumentation gives a profiler facts about a core that no hardware would tell it. It changes nothing
+/// that the core does.
 struct Instrumentation {
     explicit Instrumentation(const EventTotals& totals) : counts(totals.kernel) {}
 
-    /// The core fills in `counts` and `overflows` only with this, which is set before any code runs.
+    /// The core fills in `counts` and `overflows` only if this is set, which must happen before any code
+    /// runs.
     FunctionMap* functions = nullptr;
-    /// That of the running thread, if its calls are followed.
+    /// This is the running thread's call stack, or null if its calls are not followed.
     CallStack* calls = nullptr;
     FunctionCounts counts;
     OverflowLog overflows;

@@ -10,14 +10,15 @@
 
 namespace pmusim {
 
-/// How far one core has come.
+/// Progress says how far one core has run since reset.
 struct Progress {
     u64 instructions = 0;
-    /// Idle ones too.
+    /// Idle cycles are included.
     u64 cycles = 0;
 };
 
-/// The instruction with which a counter overflowed. In the kernel, only the routine is known.
+/// An Overflow names the instruction with which a counter overflowed. In the kernel model, only the routine
+/// is known.
 struct Overflow {
     Progress progress;
     Level level = Level::user;
@@ -25,10 +26,10 @@ struct Overflow {
     u64 pc = 0;
 };
 
-/// Remembers where each of a core's counters last overflowed.
+/// An OverflowLog remembers where each of a core's counters last overflowed.
 class OverflowLog {
 public:
-    /// The core is about to run on this budget.
+    /// Notes the budget on which the core is about to run.
     void expect(const Budget& budget, const EventTotals& totals) {
         expected_.clear();
         for (const Allowance& allowance : budget) {
@@ -36,7 +37,8 @@ public:
         }
     }
 
-    /// The core has stopped at `here`, and never runs past the end of an allowance.
+    /// Records `here` for each allowance that has been used up. That is exact, because a core never runs past
+    /// the end of an allowance.
     void check(const EventTotals& totals, const Overflow& here) {
         for (const auto& [allowance, total_before] : expected_) {
             if (totals.sum(allowance.events, allowance.levels) - total_before >= allowance.remaining) {
@@ -45,7 +47,8 @@ public:
         }
     }
 
-    /// For the counters of one event, of which the lowest counts and any other is chained to it.
+    /// Returns the last overflow of a perf event. `counters` is the mask of its counters, of which the lowest
+    /// counts and any other is chained to it.
     const std::optional<Overflow>& last(u32 counters) const { return last_[std::countr_zero(counters)]; }
 
 private:

@@ -4,8 +4,9 @@
 
 namespace pmusim {
 
-/// What one fetch or data access met in the TLBs and caches. All zero is an aligned hit. The fields fill one
-/// word, and are wide enough for the two pages and nine lines that an access can cover.
+/// An AccessOutcome says what one fetch or data access met in the TLBs and caches. If every field is zero, it
+/// was an aligned hit. The fields fill one word, and are wide enough for the two pages and nine lines that an
+/// access can cover.
 struct AccessOutcome {
     enum class Alignment : u8 { aligned, unaligned, split };
 
@@ -15,30 +16,32 @@ struct AccessOutcome {
 
     u8 tlb_refills : 2 = 0;
     u8 walks : 2 = 0;
-    /// Walks whose descriptor came from beyond the L1, and those of them for which it came from DRAM.
+    // These count the walks whose descriptor came from beyond the L1, and those for which it came from DRAM.
     u8 walk_refills : 2 = 0;
     u8 walk_misses : 2 = 0;
 
-    /// Lines that the access waits for, and those of them that came from DRAM or from another core.
+    // These count the lines that the access waits for, and those of them that came from DRAM and from another
+    // core.
     u8 l1_refills = 0;
     u8 l2_refills = 0;
     u8 transfers : 4 = 0;
-    /// Lines that a store had, but of which other cores had to give up their copies.
+    /// This counts the lines that a store hit, but of which other cores had to give up their copies.
     u8 upgrades : 4 = 0;
 
     u8 l1_writebacks : 4 = 0;
-    /// Lines that a store sent past the L1, and those of them that the L2 did not have.
+    // These count the lines that a store sent past the L1, and those of them that the L2 did not have.
     u8 write_throughs : 4 = 0;
     u8 l2_write_misses : 6 = 0;
     /// A split access straddles the width of the path to the cache.
     Alignment alignment : 2 = Alignment::aligned;
-    /// Lines that went to DRAM.
+    /// This counts the lines that were written to DRAM.
     u8 l2_writebacks = 0;
 
-    /// Lines asked for ahead of their use, and those of them that come from DRAM.
+    // These count the lines that the access prefetched, and those of them that come from DRAM.
     u8 prefetches : 2 = 0;
     u8 prefetch_misses : 2 = 0;
-    /// The prefetch whose line the access is the first to use, counting back from 1 for the latest before it.
+    /// If the access is the first to use a prefetched line, this says which prefetch it was. 1 is the latest
+    /// before the access, and 0 means none.
     u8 awaited_prefetch : 4 = 0;
 
     u64 packed() const { return std::bit_cast<u64>(*this); }

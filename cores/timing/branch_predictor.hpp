@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// What the predictor needs to know of a branch instruction.
+/// A BranchSite is what the predictor needs to know of a branch instruction.
 struct BranchSite {
     u64 pc = 0;
     u64 return_address = 0;
@@ -15,11 +15,11 @@ struct BranchSite {
     bool immediate = false;
 };
 
-/// Two-bit counters indexed by address and global history, a two-way cache of targets, and a return stack.
-/// With no bits of history it is a bimodal predictor.
+/// The predictor has two-bit counters that are indexed by address and global history (gshare), a two-way
+/// branch target buffer, and a return stack. With no bits of history it is a bimodal predictor.
 class BranchPredictor {
 public:
-    /// Equal fingerprints mean equal predictors.
+    /// If a predictor has the same fingerprint at two times, its whole state is the same at both.
     struct Fingerprint {
         u64 table_changes = 0;
         u32 history = 0;
@@ -31,7 +31,8 @@ public:
 
     explicit BranchPredictor(const PredictorGeometry& geometry);
 
-    /// Where a site is looked up, which can be worked out in advance.
+    /// An Index says where a site is looked up. It depends only on the site, so it can be computed in
+    /// advance.
     struct Index {
         u32 counter = 0;
         u32 target_set = 0;
@@ -43,7 +44,7 @@ public:
     /// Predicts, learns from what happened, and says whether the prediction was wrong.
     bool mispredicts(const BranchSite& site, bool taken, u64 target);
 
-    /// Whether the target of a jump or call that was taken needs no learning.
+    /// Returns whether the predictor already knows the target of a jump or call that was taken.
     bool has_target(Index index, u64 pc, u64 target) const {
         if (index.is_decoded) {
             return true;
@@ -53,13 +54,13 @@ public:
         return entry.pc == pc && entry.target == target;
     }
 
-    /// Whether learning the site's target would push no other site's out.
+    /// Returns whether learning the site's target would evict no other site's.
     bool has_site(Index index, u64 pc) const {
         const TargetSet& set = targets_[index.target_set];
         return index.is_decoded || !caches_targets_ || set[0].pc == pc || set[1].pc == pc;
     }
 
-    /// What is left of mispredicts() once has_target() holds.
+    /// Does the rest of mispredicts(), for a branch that needs no target or for which has_target() is true.
     bool mispredicts_otherwise(const BranchSite& site, Index index, bool taken, u64 target) {
         const bool wrong_direction = site.conditional && mispredicts_direction(index, taken);
         if (taken && site.kind == Branch::Kind::function_return) {
@@ -84,7 +85,7 @@ private:
     /// The newer entry is first.
     using TargetSet = std::array<Target, 2>;
 
-    // It has no branch on the counter, which the host could not predict.
+    // This function does not branch on the counter, because the host could not predict that branch.
     bool mispredicts_direction(Index index, bool taken) {
         const u32 history = state_.history;
         state_.history = (history << 1 | (taken ? 1 : 0)) & history_mask_;
@@ -109,9 +110,10 @@ private:
         return address;
     }
 
-    /// Not bytes, a store to which the compiler must take to change anything.
+    /// The counters are not bytes, because the compiler must assume that a store to a byte can change any
+    /// object.
     std::vector<u16> counters_;
-    /// Without a cache of targets, one set that stays empty.
+    /// A core without a branch target buffer has one set here, which stays empty.
     std::vector<TargetSet> targets_;
     u32 counter_mask_;
     u32 history_mask_;

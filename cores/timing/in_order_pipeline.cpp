@@ -10,7 +10,7 @@ InOrderPipeline::InOrderPipeline(const CoreTiming& timing, const SharedMemoryTim
 }
 
 void InOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome,
-                              SmallEventCounts& tally) {
+                              SmallEventCounts& counts) {
     const WorkTiming& work = timing_.of(instruction.work);
     Waits waits;
     const Cycle start = wait_to_issue(instruction, outcome, waits);
@@ -18,7 +18,7 @@ void InOrderPipeline::advance(const Instruction& instruction, const Outcome& out
         stall_ = {start - waits.missed_load, waits.missed_load};
     }
     const Cycle begun = start_of_work(instruction, start);
-    const LoadStoreUnit::Delays delays = memory_.access(instruction, outcome, begun, tally);
+    const LoadStoreUnit::Delays delays = memory_.access(instruction, outcome, begun, counts);
     const Cycle done = begun + work.latency + delays.total();
 
     const bool blocks =
@@ -36,7 +36,7 @@ void InOrderPipeline::advance(const Instruction& instruction, const Outcome& out
         redirected_ = last + 1 + branch_penalty(instruction, outcome);
     }
 
-    CycleAccount account(before, issue_, tally);
+    CycleAccount account(before, issue_, counts);
     account.blame(stall_event(instruction.memory), delays.buffer + delays.fill - overlapped);
     account.blame(Event::dtlb_stall_cycles, delays.translation);
     account.blame(Event::fetch_stall_cycles, waits.fetch);
@@ -50,7 +50,7 @@ void InOrderPipeline::advance(const Instruction& instruction, const Outcome& out
 Cycle InOrderPipeline::wait_to_issue(const Instruction& instruction, const Outcome& outcome,
                                      Waits& waits) const {
     Cycle time = issue_.next_free(timing_.width);
-    // Waits until `spare` cycles before `until`, and says for how long.
+    // This waits until `spare` cycles before `until`, and returns how long it waited.
     const auto wait = [&](Cycle until, Cycle spare = 0) {
         const Cycle waited = until > time + spare ? until - spare - time : 0;
         time += waited;
@@ -112,8 +112,8 @@ void InOrderPipeline::drain() {
     scoreboard_.clear();
 }
 
-// In the shadow of a miss work can still start as long ago as the stall did, so the snapshot goes back as
-// far.
+// In the shadow of a miss, work can start as early as the stall did, so the snapshot's times count from
+// there.
 void InOrderPipeline::save(Snapshot& snapshot) const {
     const Stall stall = is_in_shadow(issue_.cycle) ? stall_ : Stall{issue_.cycle, 0};
     SnapshotWriter writer(snapshot, stall.start, stall.start);

@@ -4,15 +4,15 @@
 
 namespace pmusim {
 
-/// Issues up to `width` instructions a cycle, in order: one that lacks an operand or its pipe holds up all
-/// that follow. An instruction counts as complete when it lets go of the issue stage.
+/// This pipeline issues up to `width` instructions a cycle, in order. An instruction that lacks an operand or
+/// its pipe holds up all that follow. An instruction counts as complete when it leaves the issue stage.
 ///
-/// The scoreboard holds the time at which a value is ready for the use that needs it earliest.
+/// The scoreboard holds the time at which a value is ready for the kind of use that needs it earliest.
 class InOrderPipeline final : public Pipeline {
 public:
     InOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
-    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) override;
+    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& counts) override;
     void drain() override;
     void save(Snapshot& snapshot) const override;
     void restore(const Snapshot& snapshot) override;
@@ -20,7 +20,7 @@ public:
     u32 most_cycles(const Instruction& instruction, const Outcome& outcome) const override;
 
 private:
-    /// The cycles that an instruction waits to issue, by cause, one after the other.
+    /// An instruction waits these cycles to issue, for one cause after the other.
     struct Waits {
         Cycle redirection = 0;
         Cycle translation = 0;
@@ -30,7 +30,7 @@ private:
         Cycle address = 0;
     };
 
-    /// The latest wait for a load that missed.
+    /// A Stall is a wait for a load that missed. The pipeline remembers the latest.
     struct Stall {
         Cycle start = 0;
         Cycle length = 0;
@@ -39,7 +39,8 @@ private:
     bool is_in_shadow(Cycle issue) const {
         return stall_.length > 0 && issue < stall_.start + stall_.length + timing_.miss_shadow;
     }
-    /// When an instruction that issues at `issue` starts its work: before the stall, if it slipped in.
+    /// Returns when an instruction that issues at `issue` starts its work. That is earlier by the length of
+    /// the stall if the instruction is in the shadow of a miss and does not depend on it.
     Cycle start_of_work(const Instruction& instruction, Cycle issue) const;
     /// Returns the cycle in which the instruction can issue.
     Cycle wait_to_issue(const Instruction& instruction, const Outcome& outcome, Waits& waits) const;
@@ -48,12 +49,12 @@ private:
 
     CoreTiming timing_;
     LoadStoreUnit memory_;
-    /// By how many cycles that use needs it before a sum does.
+    /// The earliest kind of use needs a value this many cycles before an addition does.
     u32 longest_lead_;
     Scoreboard scoreboard_;
-    /// At first, as after an exception, the cycle is taken.
+    /// At reset, as after an exception, one instruction has already issued in the present cycle.
     Stage issue_{0, 1};
-    /// When the instructions that follow the latest branch and its delay slot arrive.
+    /// The instructions that follow the latest branch and its delay slot arrive at this time.
     Cycle redirected_ = 1;
     Stall stall_;
 };

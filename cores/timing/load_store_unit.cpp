@@ -7,7 +7,7 @@ namespace {
 
 using Source = MemoryChannels::Source;
 
-/// Takes the buffer that is free first, until `until`.
+/// Occupies the buffer that is free first until `until`, and keeps `free_times` sorted.
 void occupy_first(std::vector<Cycle>& free_times, Cycle until) {
     free_times.front() = until;
     const auto place = std::upper_bound(free_times.begin() + 1, free_times.end(), until);
@@ -30,12 +30,12 @@ LoadStoreUnit::LoadStoreUnit(const CoreTiming& timing, const SharedMemoryTiming&
       store_buffer_free_(timing.store_buffers) {}
 
 LoadStoreUnit::Delays LoadStoreUnit::access(const Instruction& instruction, const Outcome& outcome,
-                                            Cycle start, SmallEventCounts& tally) {
+                                            Cycle start, SmallEventCounts& counts) {
     const MemoryUse& memory = instruction.memory;
     Delays delays;
     if (!outcome.data.is_plain_hit()) {
         delays.translation = translation_cycles(outcome.data);
-        meet_misses(memory, outcome.data, start + delays.translation, delays);
+        time_misses(memory, outcome.data, start + delays.translation, delays);
     }
     if (memory.kind != MemoryUse::Kind::none && !outcome.skipped) {
         const Cycle translated = start + delays.translation;
@@ -44,7 +44,7 @@ LoadStoreUnit::Delays LoadStoreUnit::access(const Instruction& instruction, cons
         }
         const u32 beats = beats_of(memory, timing_);
         const u32 replayed = replays(memory, translated) ? beats : 0;
-        tally[Event::l1d_replays] += replayed;
+        counts[Event::l1d_replays] += replayed;
         const std::array penalties = {0U, timing_.unaligned_penalty, timing_.split_penalty};
         delays.beats =
             std::max(beats, 1U) - 1 + replayed + penalties[static_cast<std::size_t>(outcome.data.alignment)];
@@ -58,7 +58,7 @@ LoadStoreUnit::Delays LoadStoreUnit::access(const Instruction& instruction, cons
     return delays;
 }
 
-void LoadStoreUnit::meet_misses(const MemoryUse& memory, const AccessOutcome& access, Cycle start,
+void LoadStoreUnit::time_misses(const MemoryUse& memory, const AccessOutcome& access, Cycle start,
                                 Delays& delays) {
     const Cycle prefetched =
         access.awaited_prefetch > 0 ? prefetch_arrivals_[access.awaited_prefetch - 1] : 0;
@@ -165,7 +165,7 @@ void LoadStoreUnit::clear() {
     replay_until_ = 0;
 }
 
-// Most of the time nothing is under way, which one word says.
+// Most of the time nothing is under way, and one word of the snapshot is enough to say so.
 void LoadStoreUnit::save(SnapshotWriter& writer) const {
     writer.put_time(replay_until_);
     const bool is_busy = writer.is_to_come(all_done());

@@ -6,18 +6,19 @@
 
 namespace pmusim {
 
-/// Times accesses to the caches: misses and prefetches overlap as far as the fill buffers allow, and stores
-/// wait in buffers.
+/// A LoadStoreUnit times accesses to the caches. Misses and prefetches overlap as far as the fill buffers
+/// allow, and stores wait in store buffers.
 class LoadStoreUnit {
 public:
-    /// The cycles that an access adds to its instruction, by cause.
+    /// An access adds these cycles to its instruction.
     struct Delays {
         Cycle translation = 0;
-        /// Until a miss has a buffer to wait in.
+        /// A miss waits this long for a free buffer.
         Cycle buffer = 0;
-        /// From then until a load has its lines.
+        /// A load then waits this long for its lines.
         Cycle fill = 0;
-        /// Further uses of the path to the cache, and the penalties of unaligned ones.
+        /// These cycles are for uses of the path to the cache after the first, and for the penalty of an
+        /// unaligned access.
         Cycle beats = 0;
 
         Cycle total() const { return translation + buffer + fill + beats; }
@@ -25,17 +26,18 @@ public:
 
     LoadStoreUnit(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
-    /// Must see every instruction. One that makes no access has no delays.
+    /// Must be called for every instruction. One that makes no access has no delays.
     Delays access(const Instruction& instruction, const Outcome& outcome, Cycle start,
-                  SmallEventCounts& tally);
+                  SmallEventCounts& counts);
     u32 translation_cycles(const AccessOutcome& access) const;
-    /// With nothing overlapped.
+    /// Returns the cycles that the access's refills take if none of them overlap.
     u32 fill_cycles(const AccessOutcome& access) const;
-    /// A bound on an instruction's delays, and on the work that it leaves, beyond the work left by others.
+    /// Returns a bound on an instruction's delays and on the work that it leaves in flight, beyond the work
+    /// that others have left.
     u32 most_cycles(const Instruction& instruction, const Outcome& outcome) const;
 
     Cycle stores_done() const { return store_buffer_free_.back(); }
-    /// What a barrier waits for.
+    /// Returns the time that a barrier waits for.
     Cycle accesses_done() const { return std::max(fill_buffer_free_.back(), stores_done()); }
     Cycle all_done() const { return std::max(accesses_done(), channels_.all_free()); }
 
@@ -44,19 +46,19 @@ public:
     void restore(SnapshotReader& reader);
 
 private:
-    /// The caches let a line be used as soon as it has been asked for. So that a second field of a structure
-    /// does not come before the first, a load whose address has the same registers as the latest that missed
-    /// is taken to want the same line.
+    /// The cache model lets a line hit as soon as it has been requested. A second field of a structure must
+    /// not arrive before the first, so a load whose address uses the same registers as the latest miss is
+    /// taken to want the same line.
     struct LatestMiss {
         /// Bit n stands for integer register n.
         u32 address_registers = 0;
         Cycle arrival = 0;
     };
 
-    /// Does all that an access set off beyond the L1.
-    void meet_misses(const MemoryUse& memory, const AccessOutcome& access, Cycle start, Delays& delays);
+    /// Times all the traffic that an access caused beyond the L1.
+    void time_misses(const MemoryUse& memory, const AccessOutcome& access, Cycle start, Delays& delays);
     void share_line(const Instruction& instruction, Cycle start, Delays& delays);
-    /// Each returns when its last line arrives.
+    // Both functions return the time at which their last line arrives.
     Cycle fill_lines(const AccessOutcome& access, Cycle start);
     Cycle fill_line(MemoryChannels::Source source, Cycle start);
     /// Returns when the store leaves its buffer.
@@ -66,10 +68,10 @@ private:
     CoreTiming timing_;
     u32 walk_refill_latency_;
     MemoryChannels channels_;
-    /// These two are kept sorted.
+    // These hold the time at which each buffer is free, in ascending order.
     std::vector<Cycle> fill_buffer_free_;
     std::vector<Cycle> store_buffer_free_;
-    /// The latest is first.
+    /// The latest prefetch comes first.
     std::array<Cycle, AccessOutcome::tracked_prefetches> prefetch_arrivals_{};
     LatestMiss latest_miss_;
     /// A load that starts before this is replayed.

@@ -4,8 +4,8 @@
 
 namespace pmusim {
 
-/// The ways from one core to the L2 and to DRAM. Each carries a line at a time, which is what bounds
-/// bandwidth. Writes to DRAM are posted, and hold the core up only when their queue is full.
+/// MemoryChannels times the paths from one core to the L2 and to DRAM. Each carries one line at a time, which
+/// bounds the bandwidth. Writes to DRAM are posted, and hold the core up only when their queue is full.
 class MemoryChannels {
 public:
     enum class Source : u8 { l2, other_core, dram };
@@ -22,7 +22,7 @@ public:
         return time + latency(source);
     }
 
-    /// Returns when the way to the L2 takes a line that is ready at `time`.
+    /// Returns when the path to the L2 accepts a line that is ready at `time`.
     Cycle use_l2(Cycle time) {
         time = std::max(time, l2_free_);
         l2_free_ = time + timing_.l2_occupancy;
@@ -39,20 +39,21 @@ public:
         return time;
     }
 
-    /// Reads that come after `lines` writes wait for DRAM to turn round.
+    /// Makes later reads wait for DRAM's turnaround after `lines` writes.
     void turn_round(Cycle time, u32 lines) {
         if (lines > 0 && timing_.turnaround > 0) {
             read_free_ = std::max(time, read_free_) + Cycle{lines} * timing_.turnaround;
         }
     }
 
-    /// With nothing in the way.
+    /// Returns the latency of a read that meets no other traffic.
     u32 latency(Source source) const {
         const std::array beyond_l2 = {0U, timing_.snoop_latency, timing_.dram_latency};
         return timing_.l2_latency + beyond_l2[static_cast<std::size_t>(source)];
     }
 
-    /// A bound on how far the access's lines move any time on, here or in the one who waits for them.
+    /// Returns a bound on the cycles by which the access's lines delay a channel, or anything that waits for
+    /// them.
     u32 most_cycles(const AccessOutcome& access) const {
         const u32 near = std::max(latency(Source::other_core), timing_.l2_occupancy);
         const u32 far = std::max({near, latency(Source::dram), timing_.read_occupancy});

@@ -6,7 +6,7 @@ OutOfOrderPipeline::OutOfOrderPipeline(const CoreTiming& timing, const SharedMem
     : timing_(timing), memory_(timing, shared), window_(timing.window) {}
 
 void OutOfOrderPipeline::advance(const Instruction& instruction, const Outcome& outcome,
-                                 SmallEventCounts& tally) {
+                                 SmallEventCounts& counts) {
     const WorkTiming& work = timing_.of(instruction.work);
     const Cycle dispatched = dispatch(instruction, outcome);
     const Needs needs = needs_of(instruction);
@@ -14,7 +14,7 @@ void OutOfOrderPipeline::advance(const Instruction& instruction, const Outcome& 
     const Cycle start =
         std::max({dispatched, scoreboard_.ready(needs.first), later_ready, scoreboard_.pipe_free(work.pipe)});
 
-    const LoadStoreUnit::Delays delays = memory_.access(instruction, outcome, start, tally);
+    const LoadStoreUnit::Delays delays = memory_.access(instruction, outcome, start, counts);
     const Cycle done = start + work.latency + delays.total();
     // Other accesses go on while one waits for its translation.
     scoreboard_.occupy(work.pipe, start + work.occupancy + delays.beats);
@@ -27,7 +27,7 @@ void OutOfOrderPipeline::advance(const Instruction& instruction, const Outcome& 
     } else if (outcome.taken) {
         dispatch_.wait_until(dispatched + 1);
     }
-    complete(instruction, outcome, done, delays, tally);
+    complete(instruction, outcome, done, delays, counts);
 }
 
 Cycle OutOfOrderPipeline::dispatch(const Instruction& instruction, const Outcome& outcome) {
@@ -41,13 +41,13 @@ Cycle OutOfOrderPipeline::dispatch(const Instruction& instruction, const Outcome
 }
 
 void OutOfOrderPipeline::complete(const Instruction& instruction, const Outcome& outcome, Cycle done,
-                                  const LoadStoreUnit::Delays& delays, SmallEventCounts& tally) {
+                                  const LoadStoreUnit::Delays& delays, SmallEventCounts& counts) {
     const Stage before = completion_;
     completion_.wait_until(done);
     window_[oldest_] = completion_.pass(timing_.width);
     oldest_ = oldest_ + 1 == window_.size() ? 0 : oldest_ + 1;
 
-    CycleAccount account(before, completion_, tally);
+    CycleAccount account(before, completion_, counts);
     account.blame(stall_event(instruction.memory), delays.buffer + delays.fill);
     account.blame(Event::dtlb_stall_cycles, delays.translation);
     account.blame(Event::fetch_stall_cycles, memory_.fill_cycles(outcome.fetch));
@@ -61,8 +61,8 @@ void OutOfOrderPipeline::drain() {
     std::ranges::fill(window_, 0);
 }
 
-// Nothing starts before the dispatch cycle, so all earlier times are as good as that one. Completion may be
-// behind it, after a mispredicted branch, and then is the origin instead.
+// Nothing starts before the dispatch cycle, so the snapshot need not tell earlier times apart. After a
+// mispredicted branch completion may be behind dispatch, and times then count from completion instead.
 void OutOfOrderPipeline::save(Snapshot& snapshot) const {
     const Cycle origin = std::min(dispatch_.cycle, completion_.cycle);
     SnapshotWriter writer(snapshot, origin, dispatch_.cycle);

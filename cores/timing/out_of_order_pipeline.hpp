@@ -4,13 +4,13 @@
 
 namespace pmusim {
 
-/// Dispatches and completes `width` instructions a cycle, in order. In between, each starts when its sources
-/// and its pipe are ready, within a window of instructions.
+/// This pipeline dispatches and completes up to `width` instructions a cycle, in order. In between, each
+/// instruction in the window starts when its sources and its pipe are ready.
 class OutOfOrderPipeline final : public Pipeline {
 public:
     OutOfOrderPipeline(const CoreTiming& timing, const SharedMemoryTiming& shared);
 
-    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) override;
+    void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& counts) override;
     void drain() override;
     void save(Snapshot& snapshot) const override;
     void restore(const Snapshot& snapshot) override;
@@ -20,14 +20,14 @@ public:
 private:
     Cycle dispatch(const Instruction& instruction, const Outcome& outcome);
     void complete(const Instruction& instruction, const Outcome& outcome, Cycle done,
-                  const LoadStoreUnit::Delays& delays, SmallEventCounts& tally);
+                  const LoadStoreUnit::Delays& delays, SmallEventCounts& counts);
 
     CoreTiming timing_;
     LoadStoreUnit memory_;
     Scoreboard scoreboard_;
     Stage dispatch_;
     Stage completion_;
-    /// A ring of the completion times of the latest instructions.
+    /// This ring holds the completion times of the latest instructions.
     std::vector<Cycle> window_;
     u32 oldest_ = 0;
 };

@@ -2,10 +2,11 @@
 
 #include "cores/timing/access_outcome.hpp"
 #include "cores/timing/parameters.hpp"
+#include "cores/timing/small_event_counts.hpp"
 
 namespace pmusim {
 
-/// What happened to one instruction, as far as it bears on time and events.
+/// An Outcome is what happened to one instruction, as far as that bears on time and events.
 struct Outcome {
     bool skipped = false;
     bool taken = false;
@@ -14,30 +15,21 @@ struct Outcome {
     AccessOutcome data;
 };
 
-/// The events of a few instructions.
-using SmallEventCounts = EventArray<u32>;
-
-/// The events that count time, which the pipeline supplies. None grows faster than cycles do.
-inline constexpr EventSet time_events =
-    set_of(Event::cycles) | set_of(Event::fetch_stall_cycles) | set_of(Event::load_stall_cycles) |
-    set_of(Event::store_stall_cycles) | set_of(Event::itlb_stall_cycles) | set_of(Event::dtlb_stall_cycles) |
-    set_of(Event::operand_stall_cycles) | set_of(Event::address_stall_cycles) |
-    set_of(Event::mispredict_stall_cycles) | set_of(Event::empty_cycles) | set_of(Event::single_issue_cycles);
-
-/// How many times an aligned access uses the path to the data cache.
+/// Returns how many times an aligned access uses the path to the data cache.
 u32 beats_of(const MemoryUse& memory, const CoreTiming& timing);
 
-/// Adds every event that does not depend on the pipeline's state, but those of the L2.
-void tally_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
-                  SmallEventCounts& tally);
+/// Adds the instruction's events that do not depend on the pipeline's state, except those of the L2.
+void count_events(const Instruction& instruction, const Outcome& outcome, const CoreTiming& timing,
+                  SmallEventCounts& counts);
 
-void tally_l2_events(const Outcome& outcome, SmallEventCounts& tally);
+void count_l2_events(const Outcome& outcome, SmallEventCounts& counts);
 
-/// Everything goes wrong that can.
+/// Returns an outcome in which every access misses and a branch is mispredicted.
 Outcome worst_outcome(const Instruction& instruction, const CoreTiming& timing);
 
-/// For each event but the `time_events`, a number that the instruction cannot exceed with an outcome that is
-/// no worse than `worst`.
+/// Returns, for each event but the `time_events`, a count that the instruction cannot exceed with an outcome
+/// that is no worse than `worst`. BlockRunner relies on this not to pass an overflow. An event needs a line
+/// of its own here only if count_events() and count_l2_events() do not give its highest count for `worst`.
 SmallEventCounts most_events(const Instruction& instruction, const Outcome& worst, const CoreTiming& timing);
 
 }  // namespace pmusim

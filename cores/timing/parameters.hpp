@@ -9,13 +9,15 @@ namespace pmusim {
 enum class Replacement : u8 {
     random,
     round_robin,
-    /// Not for the instruction cache or a first-level TLB, whose hits change nothing.
+    /// The instruction cache and the first-level TLBs cannot use this, because their hits must change
+    /// nothing.
     least_recently_used,
-    /// Random, but a line that has been hit since it was last drawn is spared. Only for the L2.
+    /// The victim is random, but a line that has been hit since it was last drawn is spared. Only the L2 can
+    /// use this.
     second_chance,
 };
 
-/// The number of sets must be a power of two. Without entries, there is no such cache or TLB.
+/// The number of sets must be a power of two. If `entries` is 0, there is no such cache or TLB.
 struct TagGeometry {
     u32 entries = 1;
     u32 ways = 1;
@@ -24,14 +26,14 @@ struct TagGeometry {
 
 struct CacheGeometry {
     TagGeometry lines;
-    /// A power of two, at least 32.
+    /// This is a power of two, and at least 32.
     u32 line_bytes = 32;
 };
 
 struct PredictorGeometry {
     static constexpr u32 max_return_stack = 16;
 
-    /// Both are powers of two; but without target entries, no target is ever remembered.
+    // Both are powers of two, except that `target_entries` may be 0 for a core that remembers no targets.
     u32 direction_counters = 1;
     u32 target_entries = 2;
     u32 history_bits = 0;
@@ -49,23 +51,23 @@ enum class WritePolicy : u8 {
     write_back,
     /// A store that misses goes past the cache, through the merging buffer.
     no_allocate,
-    /// Every store does.
+    /// Every store goes past the cache, through the merging buffer.
     write_through,
 };
 
 struct PrefetchPolicy {
-    /// Without any, there is no prefetcher.
+    /// The prefetcher follows this many streams. With 0, there is no prefetcher.
     u32 streams = 0;
-    /// How many strides it keeps ahead of the loads.
+    /// The prefetcher keeps this many strides ahead of the loads.
     u32 distance = 0;
-    /// The longest strides that it recognises.
+    // These are the longest strides that the prefetcher recognises.
     u32 forward_lines = 0;
     u32 backward_lines = 0;
     /// Misses that the L2 serves start a stream too, not only those that go to DRAM.
     bool from_l2 = false;
 };
 
-/// Mechanisms that no manual documents, and that would make the data cache see more accesses.
+/// No manual documents these mechanisms. Each would make the data cache see more accesses.
 struct ReplayHypotheses {
     /// A load that starts up to this many cycles after a store is looked up a second time.
     u32 load_replay_cycles = 0;
@@ -80,37 +82,42 @@ inline constexpr std::array<std::string_view, 6> pipe_names = {"any",      "mult
 
 struct WorkTiming {
     Pipe pipe = Pipe::any;
-    /// Cycles until the result can be used.
+    /// The result can be used after this many cycles.
     u32 latency = 1;
-    /// Cycles until the pipe takes another instruction.
+    /// The pipe takes another instruction after this many cycles.
     u32 occupancy = 1;
-    /// In order: how much earlier than a sum it needs its operands.
+    /// In an in-order pipeline, the instruction needs its operands this many cycles earlier than an addition
+    /// does.
     u32 lead = 0;
-    /// How much later than its other operands it needs an addend, or the value that it stores.
+    /// The instruction needs an addend, or the value that it stores, this many cycles later than its other
+    /// operands.
     u32 slack = 0;
 };
 
-/// One core's figures. Times are in its cycles.
+/// CoreTiming holds one core's parameters. Times are in its cycles.
 struct CoreTiming {
     PipelineKind pipeline = PipelineKind::out_of_order;
     u32 width = 1;
-    /// Out of order: instructions that may be under way at once.
+    /// In an out-of-order pipeline, this many instructions may be in flight at once.
     u32 window = 1;
-    /// In order: how much earlier than other operands the parts of an address are needed.
+    /// In an in-order pipeline, the parts of an address are needed this many cycles earlier than other
+    /// operands.
     u32 address_penalty = 0;
-    /// In order: a conditional branch can issue a cycle before what it tests is ready.
+    /// In an in-order pipeline, a conditional branch can issue a cycle before what it tests is ready.
     bool late_branch_operands = false;
-    /// In order: nothing issues while a load misses.
+    /// In an in-order pipeline, nothing issues while a load misses.
     bool blocking_loads = false;
-    /// Except for loads of floating-point and vector registers, which wait in a queue.
+    /// Loads of floating-point and vector registers wait in a queue, and do not block even with
+    /// `blocking_loads`.
     bool queued_vector_loads = false;
-    /// In order: for how many cycles instructions follow one that needs a missing value before the pipeline
-    /// stops. Those that do not depend on it get their work under way.
+    /// In an in-order pipeline, instructions keep following one that needs a missing value for this many
+    /// cycles before the pipeline stops. Those that do not depend on the value start their work.
     u32 miss_shadow = 0;
     std::array<WorkTiming, work_names.size()> work{};
-    /// In order: the cycles in which nothing is fetched after a branch that was rightly predicted taken.
+    /// In an in-order pipeline, nothing is fetched for this many cycles after a branch that was rightly
+    /// predicted taken.
     u32 taken_branch_penalty = 0;
-    /// Except after a jump backwards, whose target is kept at hand.
+    /// A loop buffer holds the target of a backward jump, so such a jump has no `taken_branch_penalty`.
     bool buffers_loops = false;
     u32 mispredict_penalty = 0;
     u32 wrong_path_instructions = 0;
@@ -119,7 +126,7 @@ struct CoreTiming {
 
     CacheGeometry l1i;
     CacheGeometry l1d;
-    /// The widths of the paths from those caches, in bytes; powers of two.
+    // The next three are the widths, in bytes, of the paths to those caches. They are powers of two.
     u32 fetch_bytes = 4;
     u32 beat_bytes = 4;
     u32 store_beat_bytes = 4;
@@ -130,9 +137,9 @@ struct CoreTiming {
     u32 unaligned_penalty = 0;
     u32 split_penalty = 0;
     WritePolicy write_policy = WritePolicy::write_back;
-    /// Lines in which the stores that go past the cache are merged.
+    /// Stores that go past the cache are merged in a buffer of this many lines.
     u32 merge_lines = 1;
-    /// Stores stop fetching their lines once they have filled this many in a row; never, if it is 0.
+    /// Stores stop fetching their lines once they have filled this many in a row. With 0, they never stop.
     u32 write_stream_lines = 0;
     PrefetchPolicy prefetch{};
     ReplayHypotheses hypotheses{};
@@ -140,32 +147,34 @@ struct CoreTiming {
     TagGeometry itlb;
     TagGeometry dtlb;
     TagGeometry main_tlb;
-    /// The neighbouring pages that one entry of the main TLB maps; a power of two.
+    /// One entry of the main TLB maps this many neighbouring pages, which is a power of two.
     u32 pages_per_entry = 1;
     u32 main_tlb_latency = 0;
-    /// Of the hardware's walk, or of the kernel's refill handler.
+    /// This is the latency of the hardware's table walk, or of the kernel's refill handler.
     u32 walk_latency = 0;
-    /// That latency is for a descriptor in the L1 data cache, not for one in the L2.
+    /// If this is set, `walk_latency` is for a descriptor in the L1 data cache. Otherwise it is for one in
+    /// the L2.
     bool walks_through_l1 = false;
 
     const WorkTiming& of(Work kind) const { return work[static_cast<std::size_t>(kind)]; }
 };
 
-/// What the cores share. Each latency, in core cycles, comes on top of that of the level above.
+/// SharedMemoryTiming describes the L2 and DRAM, which the cores share. Each latency is in core cycles, and
+/// is added to that of the level above.
 struct SharedMemoryTiming {
     CacheGeometry l2;
     u32 l2_latency = 0;
     u32 dram_latency = 0;
-    /// On top of the L2's, for a line that another core has.
+    /// A line that another core supplies takes this long on top of the L2's latency.
     u32 snoop_latency = 0;
 
-    /// How long a line keeps the way to the L2 busy, the way from DRAM, and the way to DRAM.
+    // These say how long one line occupies the path to the L2, the path from DRAM, and the path to DRAM.
     u32 l2_occupancy = 0;
     u32 read_occupancy = 0;
     u32 write_occupancy = 0;
-    /// How long each line that is written keeps reads from DRAM waiting.
+    /// Each line that is written to DRAM keeps reads waiting for this long.
     u32 turnaround = 0;
-    /// Lines that can wait behind the one that is being written.
+    /// This many lines can wait behind the one that is being written.
     u32 write_queue = 0;
 
     bool has_l2() const { return l2.lines.entries > 0; }

@@ -7,25 +7,28 @@
 
 namespace pmusim {
 
-/// Turns instructions and their outcomes into cycles. Time is that at which instructions complete, in order.
+/// A Pipeline turns instructions and their outcomes into cycles. Its time is that at which instructions
+/// complete, which they do in order.
 class Pipeline {
 public:
-    /// All that bears on later timing, relative to the present: equal snapshots have equal futures.
+    /// A Snapshot holds all that bears on later timing, relative to the present. Pipelines with equal
+    /// snapshots time any further instructions alike.
     using Snapshot = std::u32string;
 
     virtual ~Pipeline() = default;
 
     /// Adds the cycles by which the instruction completes after the one before it, and what they were spent
     /// on.
-    virtual void advance(const Instruction& instruction, const Outcome& outcome, SmallEventCounts& tally) = 0;
+    virtual void advance(const Instruction& instruction, const Outcome& outcome,
+                         SmallEventCounts& counts) = 0;
     /// Forgets all work in flight, as an exception does.
     virtual void drain() = 0;
 
     virtual void save(Snapshot& snapshot) const = 0;
     virtual void restore(const Snapshot& snapshot) = 0;
 
-    /// Instructions take no more than backlog() plus the sum of their most_cycles(), for their outcomes or
-    /// for worse ones.
+    /// Any further instructions take no more than backlog() plus the sum of their most_cycles(), each for its
+    /// real outcome or a worse one. The backlog is the cycles that the work in flight still needs.
     virtual u32 backlog() const = 0;
     virtual u32 most_cycles(const Instruction& instruction, const Outcome& outcome) const = 0;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the in-order and the out-of-order pipeline are both made of.
+// The in-order and the out-of-order pipeline are both built from these parts.
 
 #include <algorithm>
 #include <span>
@@ -11,7 +11,8 @@ namespace pmusim {
 
 using Cycle = u64;
 
-/// Writes times relative to `origin`. Those up to `horizon` can delay nothing, and all become zero.
+/// A SnapshotWriter writes times relative to `origin`. Times up to `horizon` can delay nothing, so it writes
+/// them all as zero.
 class SnapshotWriter {
 public:
     SnapshotWriter(Pipeline::Snapshot& snapshot, Cycle origin, Cycle horizon)
@@ -51,7 +52,7 @@ private:
     std::size_t position_ = 0;
 };
 
-/// A point that instructions pass in order, so many in a cycle.
+/// A Stage is a point that instructions pass in order, at most `width` of them in a cycle.
 struct Stage {
     Cycle cycle = 0;
     u32 used = 0;
@@ -61,7 +62,7 @@ struct Stage {
             *this = {time, 0};
         }
     }
-    /// The first cycle with room for another instruction.
+    /// Returns the first cycle with room for another instruction.
     Cycle next_free(u32 width) const { return used >= width ? cycle + 1 : cycle; }
     Cycle pass(u32 width) {
         wait_until(next_free(width));
@@ -70,34 +71,35 @@ struct Stage {
     }
 };
 
-/// Counts the cycles that one instruction moved a stage on, and shares out the empty ones among their causes.
+/// A CycleAccount counts the cycles by which one instruction moved a stage on, and shares the empty ones out
+/// among their causes.
 class CycleAccount {
 public:
-    CycleAccount(const Stage& before, const Stage& after, SmallEventCounts& tally) : tally_(tally) {
+    CycleAccount(const Stage& before, const Stage& after, SmallEventCounts& counts) : counts_(counts) {
         const Cycle elapsed = after.cycle - before.cycle;
         if (elapsed == 0) {
-            tally[Event::dual_issue_cycles] += after.used == 2 ? 1 : 0;
+            counts[Event::dual_issue_cycles] += after.used == 2 ? 1 : 0;
             return;
         }
         unexplained_ = elapsed - 1;
-        tally[Event::cycles] += elapsed;
-        tally[Event::empty_cycles] += unexplained_;
-        tally[Event::single_issue_cycles] += before.used == 1 ? 1 : 0;
+        counts[Event::cycles] += elapsed;
+        counts[Event::empty_cycles] += unexplained_;
+        counts[Event::single_issue_cycles] += before.used == 1 ? 1 : 0;
     }
 
     /// A delay counts as a stall only as far as other work did not hide it.
     void blame(Event cause, Cycle delay) {
         const Cycle stalled = std::min(unexplained_, delay);
-        tally_[cause] += stalled;
+        counts_[cause] += stalled;
         unexplained_ -= stalled;
     }
 
 private:
-    SmallEventCounts& tally_;
+    SmallEventCounts& counts_;
     Cycle unexplained_ = 0;
 };
 
-/// When each pipe is free and each slot's value is ready.
+/// A Scoreboard knows when each pipe is free and when each slot's value is ready.
 class Scoreboard {
 public:
     Cycle pipe_free(Pipe pipe) const { return pipe_free_[static_cast<std::size_t>(pipe)]; }
@@ -110,13 +112,13 @@ public:
 
     Cycle ready(const SlotSet& slots) const;
     Cycle all_ready() const { return ready(awaited_); }
-    /// The part of that time which is owed to loads that missed.
+    /// Does what ready() does, for those of the slots that wait for a load that missed.
     Cycle misses_ready(const SlotSet& slots) const;
-    /// A written-back address has a time of its own.
+    /// Notes that a written-back address is ready at `address`, and the other destinations at `results`.
     void expect_results(const Instruction& instruction, Cycle results, Cycle address, bool missed = false);
 
     void clear();
-    /// It must be the last part of a snapshot.
+    /// The scoreboard must be the last part of a snapshot, because restore() reads to the end.
     void save(SnapshotWriter& writer) const;
     void restore(SnapshotReader& reader);
 
@@ -136,14 +138,15 @@ inline bool serialises(const Instruction& instruction) {
     return instruction.work == Work::barrier || instruction.work == Work::system;
 }
 
-/// What an instruction waits for, by when it needs it.
+/// Needs divides the slots that an instruction waits for by when it needs them.
 struct Needs {
     SlotSet first;
-    /// An addend or a value to store, and what a condition needs.
+    /// These are an addend or a value to store, and the slots that a conditional instruction also needs.
     SlotSet later;
 };
 
-/// An instruction that fails its condition passes the old values of its destinations on.
+/// A conditional instruction also waits for its destinations, because it passes their old values on if the
+/// condition fails.
 inline Needs needs_of(const Instruction& instruction) {
     const SlotSet later = instruction.memory.kind == MemoryUse::Kind::store
                               ? instruction.sources.without(instruction.memory.address)

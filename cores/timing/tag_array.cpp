@@ -11,18 +11,18 @@ TagArray::TagArray(const TagGeometry& geometry, Random random)
       entries_(geometry.entries),
       next_victim_(geometry.entries / geometry.ways),
       set_mask_(next_victim_.size() - 1),
-      words_per_set_(divide_rounding_up(geometry.ways, marks_per_word)),
-      marks_(next_victim_.size() * words_per_set_),
+      words_per_set_(divide_rounding_up(geometry.ways, hashes_per_word)),
+      hashes_(next_victim_.size() * words_per_set_),
       unused_entries_(geometry.entries) {
     for (u64 set = 0; set < next_victim_.size(); ++set) {
-        std::fill(marks_of(set) + geometry.ways, marks_of(set) + words_per_set_ * marks_per_word,
-                  no_way_mark);
+        std::fill(hashes_of(set) + geometry.ways, hashes_of(set) + words_per_set_ * hashes_per_word,
+                  padding_hash);
     }
 }
 
 u32 TagArray::choose_victim(u64 set) {
     for (u32 word = 0; unused_entries_ > 0 && word < words_per_set_; ++word) {
-        if (const u64 unused = places_of(unused_mark, marks_[set * words_per_set_ + word]); unused != 0) {
+        if (const u64 unused = places_of(unused_hash, hashes_[set * words_per_set_ + word]); unused != 0) {
             --unused_entries_;
             return way_of(word, unused);
         }
@@ -45,7 +45,7 @@ u32 TagArray::choose_victim(u64 set) {
 [[gnu::flatten]] TagArray::Entry TagArray::insert(const Entry& entry) {
     const u64 set = set_index(entry.tag);
     const u32 way = choose_victim(set);
-    marks_of(set)[way] = mark_of(entry.tag);
+    hashes_of(set)[way] = hash_of(entry.tag);
     Entry& place = entries_[set * geometry_.ways + way];
     const Entry evicted = place;
     if (is_ordered()) {
@@ -59,7 +59,7 @@ u32 TagArray::choose_victim(u64 set) {
 void TagArray::remove(const Entry& entry) {
     const std::span<Entry> set = set_of(entry.tag);
     const std::size_t way = &entry - set.data();
-    marks_of(set_index(entry.tag))[way] = unused_mark;
+    hashes_of(set_index(entry.tag))[way] = unused_hash;
     set[way] = {};
     ++unused_entries_;
 }

@@ -11,8 +11,7 @@
 
 namespace pmusim {
 
-/// The tags of a set-associative cache or TLB. A hit on a settled entry changes nothing, which is what lets a
-/// block skip such hits.
+/// A TagArray holds the tags of a set-associative cache or TLB, and chooses which to replace.
 class TagArray {
 public:
     struct Entry {
@@ -20,9 +19,9 @@ public:
 
         u64 tag = empty;
         bool dirty = false;
-        /// For second-chance replacement.
+        /// Only second-chance replacement sets this.
         bool was_hit = false;
-        /// It was fetched ahead, by the prefetch of that number, and nothing has used it yet.
+        /// The line was fetched by prefetch number `prefetch_number`, and nothing has used it yet.
         bool is_prefetched = false;
         u32 prefetch_number = 0;
 
@@ -34,9 +33,9 @@ public:
     /// The low bits of a tag choose its set.
     Entry* find(u64 tag) {
         const u64 set = set_index(tag);
-        const u64 wanted = mark_of(tag);
+        const u64 wanted = hash_of(tag);
         for (u32 word = 0; word < words_per_set_; ++word) {
-            for (u64 found = places_of(wanted, marks_[set * words_per_set_ + word]); found != 0;
+            for (u64 found = places_of(wanted, hashes_[set * words_per_set_ + word]); found != 0;
                  found &= found - 1) {
                 Entry& entry = entries_[set * geometry_.ways + way_of(word, found)];
                 if (entry.tag == tag) [[likely]] {
@@ -47,10 +46,12 @@ public:
         return nullptr;
     }
 
-    /// Only under LRU are there entries that are not: all but the most recently used of each set.
-    bool is_settled(const Entry& entry) { return !is_ordered() || &entry == &set_of(entry.tag).front(); }
-    /// The tag, if any, that a use or an insertion of `tag` unsettles.
-    u64 unsettled_by(u64 tag) {
+    /// Returns whether a hit on the entry leaves the order of its set alone, so that the fast path may skip
+    /// the hit. It is false only under LRU, for all but the most recently used entry of a set.
+    bool hit_keeps_order(const Entry& entry) { return !is_ordered() || &entry == &set_of(entry.tag).front(); }
+    /// Returns the tag that ceases to be the most recently used when `tag` is used or inserted. It returns
+    /// Entry::empty if there is none, or if the replacement is not LRU.
+    u64 demoted_by(u64 tag) {
         return is_ordered() && set_of(tag).front().tag != tag ? set_of(tag).front().tag : Entry::empty;
     }
     /// Notes a hit, which may move the entry, and returns it.
@@ -63,12 +64,12 @@ public:
         return put_in_front(set, &entry - &entries_[set * geometry_.ways], entry);
     }
 
-    /// Returns what was there before.
+    /// Returns the entry that was evicted, which may be invalid.
     Entry insert(const Entry& entry);
     /// The entry must be valid.
     void remove(const Entry& entry);
     std::span<const Entry> entries() const { return entries_; }
-    /// Empty if the place is unused, or if there is no such place.
+    /// Returns nothing if the way is unused, or if there is no such set or way.
     std::optional<u64> tag_in(u32 set, u32 way) const {
         const u64 place = u64{set} * geometry_.ways + way;
         const bool is_used = way < geometry_.ways && place < entries_.size() && entries_[place].valid();
@@ -76,41 +77,42 @@ public:
     }
 
 private:
-    // Each entry has a mark, a byte that is hashed from its tag, so that eight ways are searched at once.
-    static constexpr u32 marks_per_word = sizeof(u64);
-    static constexpr u8 unused_mark = 0;
-    /// Fills a set's last word.
-    static constexpr u8 no_way_mark = 1;
+    // Each entry has a one-byte hash of its tag, so that one word compares eight ways at once.
+    static constexpr u32 hashes_per_word = sizeof(u64);
+    static constexpr u8 unused_hash = 0;
+    /// This fills the bytes of a set's last word that stand for no way.
+    static constexpr u8 padding_hash = 1;
 
-    static u8 mark_of(u64 tag) {
-        constexpr u64 spreader = 0x9e3779b97f4a7c15;
-        return std::max<u64>(bits(tag * spreader, 63, 56), no_way_mark + 1);
+    static u8 hash_of(u64 tag) {
+        constexpr u64 hash_multiplier = 0x9e3779b97f4a7c15;
+        return std::max<u64>(bits(tag * hash_multiplier, 63, 56), padding_hash + 1);
     }
-    /// Sets a bit in each byte of `marks` that is `mark`. Above the lowest, it may set one in a byte that
-    /// differs in bit 0 alone.
-    static u64 places_of(u64 mark, u64 marks) {
+    /// Returns a word with a bit set in each byte where `hashes` holds `hash`. Above the lowest match, it may
+    /// also set one in a byte that differs from `hash` in bit 0 alone.
+    static u64 places_of(u64 hash, u64 hashes) {
         constexpr u64 each_byte = 0x0101010101010101;
-        const u64 differences = marks ^ (mark * each_byte);
+        const u64 differences = hashes ^ (hash * each_byte);
         return (differences - each_byte) & ~differences & (each_byte << 7);
     }
-    static u32 way_of(u32 word, u64 places) { return word * marks_per_word + __builtin_ctzll(places) / 8; }
-    u8* marks_of(u64 set) { return reinterpret_cast<u8*>(&marks_[set * words_per_set_]); }
+    static u32 way_of(u32 word, u64 places) { return word * hashes_per_word + __builtin_ctzll(places) / 8; }
+    u8* hashes_of(u64 set) { return reinterpret_cast<u8*>(&hashes_[set * words_per_set_]); }
 
     u32 choose_victim(u64 set);
-    /// The entries before `way` move up by one, and so replace what is there.
+    /// Puts `entry` first in its set. The entries before `way` move back by one, and overwrite the one in
+    /// `way`.
     Entry& put_in_front(u64 set, u64 way, Entry entry) {
         Entry* const entries = &entries_[set * geometry_.ways];
-        u8* const marks = marks_of(set);
+        u8* const hashes = hashes_of(set);
         Entry carried = entry;
-        u8 mark = marks[way];
+        u8 hash = hashes[way];
         for (u64 place = 0; place <= way; ++place) {
             std::swap(carried, entries[place]);
-            std::swap(mark, marks[place]);
+            std::swap(hash, hashes[place]);
         }
         return *entries;
     }
 
-    /// Whether each set is kept in order, the most recently used first.
+    /// Returns whether each set is kept in order, with the most recently used entry first.
     bool is_ordered() const { return geometry_.replacement == Replacement::least_recently_used; }
     u64 set_index(u64 tag) const { return tag & set_mask_; }
     std::span<Entry> set_of(u64 tag) { return {&entries_[set_index(tag) * geometry_.ways], geometry_.ways}; }
@@ -121,7 +123,7 @@ private:
     std::vector<u32> next_victim_;
     u64 set_mask_;
     u32 words_per_set_;
-    std::vector<u64> marks_;
+    std::vector<u64> hashes_;
     u64 unused_entries_;
 };
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "cores/isa/arm32/arm32.hpp"
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 #include "tests/support/command.hpp"
 
 namespace pmusim::test {

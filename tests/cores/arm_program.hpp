@@ -7,18 +7,18 @@
 
 namespace pmusim::test {
 
-/// ARMv7 assembly, built by clang, whose global functions can be called on a bare core.
+/// An ArmProgram is ARMv7 assembly, built by clang, whose global functions can be called on a bare core.
 class ArmProgram {
 public:
     static constexpr u64 address = 0x10000;
     static constexpr u64 stack_top = 0x800000;
-    /// From here up, RAM is the test's.
+    /// A test may use the RAM from this address up.
     static constexpr u64 data = 0x1000000;
 
     /// The source starts in ARM state, in unified syntax. `function NAME` begins a function.
     explicit ArmProgram(std::string_view source);
 
-    /// With bit 0 set for a Thumb function.
+    /// The address of a Thumb function has bit 0 set.
     u64 address_of(const std::string& name) const { return symbols_.at(name); }
     void load(BareCore& core) const { core.write(address, image_); }
     /// Sets the registers for a call that returns to a breakpoint.

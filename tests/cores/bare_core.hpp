@@ -9,12 +9,12 @@
 
 namespace pmusim::test {
 
-/// A Cortex-A9's figures, for tests that need some core.
+/// Returns parameters like a Cortex-A9's, for tests that need any core.
 CoreTiming typical_timing();
 SharedMemoryTiming typical_shared_memory();
 
-/// An engine with RAM from address 0, mapped one to one with every right, and no SystemC or kernel.
-/// The first page is not mapped.
+/// A BareCore is an engine without SystemC or a kernel. Its RAM starts at address 0 and is mapped one to one
+/// with every permission, except that the first page is not mapped.
 class BareCore : private Translator, private SystemRegisters {
 public:
     static constexpr u64 ram_size = 64 << 20;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr MipsVariant without_fpu{.is_64_bit = true, .has_fpu = false};
 
-/// Four traps in a trip: a branch shares one with its delay slot, and an annulled slot has none.
+/// Each trip has four traps. A branch shares one with its delay slot, and an annulled slot has none.
 constexpr u64 traps = 4 * 500;
 constexpr std::string_view loop =
     "li $4, 500; 1: mtc1 $4, $f1; addiu $4, $4, -1; bc1t 2f; cvt.d.w $f1, $f1; 2: beql $4, $sp, 2b;"

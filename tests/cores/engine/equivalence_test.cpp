@@ -19,7 +19,7 @@ struct Trial {
     unsigned slice_bits = 0;
     CoreTiming timing = typical_timing();
     std::vector<EngineKind> kinds = {EngineKind::automatic, EngineKind::blocks, EngineKind::step};
-    /// What an engine may keep of blocks and timings.
+    /// An engine may keep this many bytes of blocks and timings.
     u64 host_bytes = never;
 };
 
@@ -35,7 +35,7 @@ ArmProgram assemble_loops(const Trial& trial) {
     return ArmProgram(source);
 }
 
-/// Cores that differ only in their engines, and are treated alike.
+/// Lockstep runs the same slices on cores that differ only in their engines, and compares them after each.
 class Lockstep {
 public:
     explicit Lockstep(const Trial& trial)
@@ -74,7 +74,7 @@ private:
         Budget budget(random_.below(4));
         for (Allowance& allowance : budget) {
             for (u64 members = 1 + random_.below(3); members > 0; --members) {
-                allowance.events |= bit(random_.below(event_count));
+                allowance.events |= set_of(static_cast<Event>(random_.below(event_count)));
             }
             allowance.remaining = random_amount();
         }
@@ -149,7 +149,7 @@ private:
     std::vector<std::unique_ptr<BareCore>> cores_;
 };
 
-/// So small that most of it is replaced all the time.
+/// Returns a core whose caches, TLBs and predictor are so small that their entries are replaced all the time.
 CoreTiming cramped_timing() {
     CoreTiming timing = typical_timing();
     timing.width = 3;
@@ -198,7 +198,8 @@ std::vector<CoreTiming> unusual_timings() {
     return {blocking, single_issue, written_through, replaying};
 }
 
-/// A loop that is never steady: it misses in everything, crosses lines and pages, and branches at random.
+/// Returns a loop that is never steady. It misses in everything, crosses lines and pages, and branches at
+/// random.
 std::string thrashing_loop(std::string_view name, u64 seed, unsigned trips) {
     // r0 is a random number, r7 a random address, and r8 the same aligned to a word.
     constexpr std::array statements = {

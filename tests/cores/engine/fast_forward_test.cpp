@@ -9,7 +9,7 @@
 namespace pmusim::test {
 namespace {
 
-/// Far more than any engine could run one by one.
+/// No engine could run this many trips one by one within the test's time.
 constexpr u64 many_trips = 4'000'000'000;
 
 /// Runs a call in slices, and gives up as soon as too much has been run without fast-forward.
@@ -44,7 +44,7 @@ TEST_CASE("counted loops are fast-forwarded to their exact ends") {
         u64 instructions_per_trip;
         u64 result;
     };
-    // Each starts with the number of trips in r0, and zero in the other registers. Its result is r1.
+    // Each loop starts with the number of trips in r0, and zero in the other registers. Its result is in r1.
     const Loop loop = GENERATE(
         Loop{"1: subs r0, #1; bne 1b", 2, 0},  //
         Loop{"1: add r1, #1; cmp r1, r0; blo 1b", 3, many_trips},
@@ -98,9 +98,9 @@ TEST_CASE("a loop's proof lasts from turn to turn") {
     for (u64 count = 0; count < turns; ++count) {
         core.engine().run(never, {}, turn);
     }
-    // Proving it anew would take a wait of this many trips.
+    // Proving the loop anew in each turn would take a wait of Block::least_backoff trips.
     const u64 executed = core.events()[Event::instructions] - core.engine().fast_forwarded_instructions();
-    CHECK(executed / 4 < turns * Block::least_patience / 2);
+    CHECK(executed / 4 < turns * Block::least_backoff / 2);
     CHECK(core.events()[Event::cycles] >= turns * turn);
 }
 

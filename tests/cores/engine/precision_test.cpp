@@ -8,7 +8,7 @@
 namespace pmusim::test {
 namespace {
 
-/// A core of each kind in turn.
+/// This loads a program into a core. The test case runs once for each kind of engine.
 struct Loaded {
     explicit Loaded(std::string_view source)
         : program(source),
@@ -102,7 +102,7 @@ TEST_CASE("a fault within an IT block restarts with its condition") {
 TEST_CASE("an instruction that runs off the mapped pages faults at its own address") {
     Loaded test("");
     constexpr u64 last_halfword = BareCore::ram_size - 2;
-    // adds r0, #1, and the first half of a 32-bit instruction
+    // These bytes are `adds r0, #1` and the first half of a 32-bit instruction.
     test.core.write(last_halfword - 2, std::array<u8, 4>{0x01, 0x30, 0x00, 0xf1});
     test.core.registers().location = {last_halfword - 2, 1};
     const Trap trap = test.core.run_to_trap();

@@ -32,12 +32,12 @@ public:
     }
     AccessOutcome load(unsigned core, u64 at = address) { return access(core, at, Access::read); }
     AccessOutcome store(unsigned core, u64 at = address) { return access(core, at, Access::write); }
-    bool is_quiet(unsigned core, u64 at, Access access) {
-        const u8 needed = access == Access::read ? FastPathTlb::quiet_to_read : FastPathTlb::quiet_to_write;
-        return (cache(core).quiet_granules()[at >> FastPathTlb::granule_shift] & needed) != 0;
+    bool hits_fast_path(unsigned core, u64 at, Access access) {
+        const u8 needed = access == Access::read ? FastPathTlb::fast_read : FastPathTlb::fast_write;
+        return (cache(core).fast_path_flags()[at >> FastPathTlb::granule_shift] & needed) != 0;
     }
 
-    /// One turn of a core that counts in a word. Returns the lines that it got from other cores.
+    /// Runs one turn of a core that increments a word. Returns how many lines it got from other cores.
     unsigned increment(unsigned core, u64 at, unsigned times) {
         unsigned transfers = 0;
         for (unsigned time = 0; time < times; ++time) {
@@ -68,7 +68,7 @@ TEST_CASE("readers share a line and a writer takes it from them all") {
     CHECK(stored.l1_refills == 0);
     CHECK(cluster.store(0).is_plain_hit());
     for (const unsigned reader : {1, 2}) {
-        CHECK_FALSE(cluster.is_quiet(reader, address, Access::read));
+        CHECK_FALSE(cluster.hits_fast_path(reader, address, Access::read));
         CHECK(cluster.load(reader).transfers == 1U);
     }
     CHECK(cluster.load(0).is_plain_hit());
@@ -86,7 +86,7 @@ TEST_CASE("a store that is written through takes the line again after each reade
     }
 }
 
-/// The transfers of one core's turn, once it and another have taken many turns.
+/// Returns the transfers in one core's turn, once it and another core have taken many turns.
 unsigned transfers_in_turn(Cluster& cluster, u64 distance, unsigned own_uses, unsigned rival_uses) {
     unsigned transfers = 0;
     for (unsigned turn = 0; turn < 12; ++turn) {
@@ -114,22 +114,22 @@ TEST_CASE("a line that is only handed over is lost once") {
     }
 }
 
-TEST_CASE("neighbouring lines are not fought over") {
+TEST_CASE("neighbouring lines are not contended") {
     Cluster cluster;
     CHECK(transfers_in_turn(cluster, typical_timing().l1d.line_bytes, 1000, 1000) == 0);
 }
 
-TEST_CASE("a line is quiet again once its rival has stopped") {
+TEST_CASE("a line takes the fast path again once its rival has stopped") {
     Cluster cluster;
     constexpr unsigned uses = 1000;
     transfers_in_turn(cluster, word, uses, uses);
-    CHECK_FALSE(cluster.is_quiet(0, address, Access::write));
+    CHECK_FALSE(cluster.hits_fast_path(0, address, Access::write));
     cluster.increment(0, address, 20 * uses);
-    CHECK(cluster.is_quiet(0, address, Access::write));
+    CHECK(cluster.hits_fast_path(0, address, Access::write));
 }
 
-// This is what lets blocks and fast-forward skip accesses.
-TEST_CASE("leaving out the quiet accesses changes nothing") {
+// This property is what lets blocks and fast-forward skip accesses.
+TEST_CASE("leaving out the accesses that take the fast path changes nothing") {
     CoreTiming timing = typical_timing();
     timing.l1d.lines = {16, 4, GENERATE(Replacement::random, Replacement::least_recently_used)};
     timing.write_policy =
@@ -148,7 +148,7 @@ TEST_CASE("leaving out the quiet accesses changes nothing") {
         u64 at = address + word * random.below(bit(1 + random.below(9)));
         for (u64 left = random.below(200); left > 0; --left, at += step) {
             const Access access = random.below(4) < stores_in_four ? Access::write : Access::read;
-            const bool skips = skipping.is_quiet(core, at, access);
+            const bool skips = skipping.hits_fast_path(core, at, access);
             skipped += skips ? 1 : 0;
             const u64 changes = thorough.cache(core).changes();
             const AccessOutcome outcome = skips ? AccessOutcome{} : skipping.access(core, at, access);

@@ -7,7 +7,7 @@
 namespace pmusim::test {
 namespace {
 
-/// Leaves the next number of a linear congruential sequence in r2.
+/// This code leaves the next number of a linear congruential sequence in r2.
 const std::string next_random = "movw r3, #0x660d; movt r3, #0x19; mul r2, r2, r3; add r2, #0x3f;";
 
 TEST_CASE("a pattern is learnt if it fits in the history") {

@@ -7,8 +7,8 @@
 
 namespace pmusim::test {
 
-/// A loop whose cost is measured once caches and predictors have settled. r0 counts its trips, r1 starts at
-/// ArmProgram::data, and the other registers start at zero.
+/// A MeasuredLoop measures a loop's cost once the caches and the predictor have settled. r0 counts its trips,
+/// r1 starts at ArmProgram::data, and the other registers start at zero.
 class MeasuredLoop {
 public:
     /// `rest` is assembled after the loop's function.
@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// The events of `trips` trips that follow as many for warming up.
+    /// Returns the events of `trips` trips, which follow as many for warming up.
     EventCounts run(u64 trips) {
         program_.enter(core_, "loop", {2 * trips + 1, ArmProgram::data});
         run_until_trips_left(trips + 1);

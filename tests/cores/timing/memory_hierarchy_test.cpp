@@ -18,7 +18,7 @@ CoreTiming predictable_timing() {
     return timing;
 }
 
-/// One lap of a pointer chase.
+/// Returns the events of one lap of a pointer chase.
 EventCounts chase(u64 count, u64 stride, const CoreTiming& timing = predictable_timing()) {
     MeasuredLoop loop("ldr r1, [r1]", timing);
     loop.link_ring(count, stride);
@@ -59,7 +59,7 @@ TEST_CASE("random replacement keeps part of a ring that is too long") {
     CHECK(chase(count, line, timing)[Event::l1d_load_refills] == Approx(count * 2 / 5).epsilon(0.1));
 }
 
-/// An LRU cache and its merging buffer, written the plain way, with no shortcut for hits.
+/// This is a plain model of an LRU cache and its merging buffer, with no shortcut for hits.
 class PlainCache {
 public:
     explicit PlainCache(const CoreTiming& timing)
@@ -152,7 +152,7 @@ TEST_CASE("without a main TLB every refill is a walk") {
 TEST_CASE("entries that map pairs of pages double a TLB's reach") {
     CoreTiming timing = predictable_timing();
     timing.dtlb = {2, 2};
-    timing.main_tlb = {9, 9};  // one is for the code
+    timing.main_tlb = {9, 9};  // One entry is for the code.
     timing.pages_per_entry = 2;
     CHECK(chase(16, page_size + line, timing)[Event::dtlb_walks] == 0);
     CHECK(chase(20, page_size + line, timing)[Event::dtlb_walks] == 10);

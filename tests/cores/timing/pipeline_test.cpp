@@ -20,7 +20,7 @@ u32 latency_of(Work work) {
 TEST_CASE("independent instructions run as many at a time as the core is wide") {
     CoreTiming timing = typical_timing();
     timing.width = GENERATE(1, 2, 3);
-    // With the loop's own two, there are 24.
+    // With the loop's own two instructions, there are 24.
     MeasuredLoop loop(repeated(11, "mov r2, #1; mov r3, #2"), timing);
     CHECK(loop.per_trip(Event::instructions) == 24);
     CHECK(loop.per_trip(Event::cycles) == 24.0 / timing.width);

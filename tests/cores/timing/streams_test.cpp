@@ -148,7 +148,7 @@ TEST_CASE("the engines agree on streams wherever a slice ends") {
     timing.work[static_cast<std::size_t>(Work::multiply)] = {Pipe::multiplier, 4, 1, 2, 3};
     const SharedMemoryTiming shared{
         {{128, 4, Replacement::second_chance}, line}, 11, 90, 0, 5, 30, 70, 20, 1};
-    // Copies, sums and fills stretches of random length from random places, with a steady loop in between.
+    // The program copies and sums ranges of random length at random addresses, with a steady loop in between.
     const ArmProgram program(R"(
         function streams
         1: mla r3, r3, r2, r2; add r4, r1, r3, lsr #17; ubfx r5, r3, #8, #15; add r5, r1; bic r5, #3
@@ -169,7 +169,8 @@ TEST_CASE("the engines agree on streams wherever a slice ends") {
     Random random(1, "slices");
     for (bool returned = false; !returned;) {
         const u64 cycles = 1 + random.below(40'000);
-        const Budget budget = {{bit(random.below(event_count)), 1 + random.below(300)}};
+        const auto event = static_cast<Event>(random.below(event_count));
+        const Budget budget = {{set_of(event), 1 + random.below(300)}};
         returned = fast.engine().run(cycles, budget).has_value();
         REQUIRE(stepped.engine().run(cycles, budget).has_value() == returned);
         REQUIRE(fast.events() == stepped.events());

@@ -8,9 +8,11 @@
 
 namespace pmusim {
 
-class Core;
+class SliceRunner;
 
-/// How the cores of a board share the host: while several are busy, each runs ahead by at most a quantum.
+/// This class decides how the cores of a board share the host. While several are busy they take turns, in the
+/// order of their indices, and in a turn a core runs ahead by about one quantum. Quanta end at fixed
+/// multiples of their length, so a run has only one possible order.
 class Turns {
 public:
     explicit Turns(Picoseconds quantum) : quantum_(quantum) {}
@@ -18,7 +20,7 @@ public:
     void core_wakes() { ++busy_cores_; }
     void core_sleeps() { --busy_cores_; }
 
-    /// The first point of the grid after `now`, or `never` for a core that is the only busy one.
+    /// Returns the end of the quantum that `now` is in, or `never` if only one core is busy.
     Picoseconds end_of_quantum(Picoseconds now) const {
         if (busy_cores_ <= 1) {
             return never;
@@ -33,15 +35,16 @@ public:
         return end;
     }
 
-    // Where the cores pass one PMU line among them, each would see it a quantum late, and samples would be
-    // lost. So turns are short while the line is up, and from an overflow that can be foreseen.
+    // Where the cores share one PMU interrupt line, each would see it a quantum late, and samples would be
+    // lost. So quanta are short while the line is up, and they end at an overflow whose time is known in
+    // advance.
     void share_pmu_line(unsigned cores) { overflows_.assign(cores, never); }
     bool shares_pmu_line() const { return !overflows_.empty(); }
     void set_pmu_line(bool up) { line_is_up_ = up; }
-    void foresee_overflow(unsigned core, Picoseconds time) { overflows_[core] = time; }
+    void expect_overflow(unsigned core, Picoseconds time) { overflows_[core] = time; }
 
-    /// Those that have ended one turn in user code, and wait for the next.
-    std::vector<Core*>& waiting_cores() { return waiting_; }
+    /// Returns the cores that have ended a turn in guest code and wait for the next.
+    std::vector<SliceRunner*>& waiting_cores() { return waiting_; }
     bool all_busy_cores_wait() const { return waiting_.size() == busy_cores_; }
 
     /// Returns whether another core has had a turn since this one's last.
@@ -55,7 +58,7 @@ private:
     Picoseconds quantum_;
     unsigned busy_cores_ = 0;
     unsigned running_core_ = 0;
-    std::vector<Core*> waiting_;
+    std::vector<SliceRunner*> waiting_;
     std::vector<Picoseconds> overflows_;
     bool line_is_up_ = false;
 };

@@ -9,21 +9,22 @@
 
 namespace pmusim {
 
-/// Answers, in two look-ups, whether a stretch of code is still mapped where it was and would be fetched with
-/// hits in the first TLB and the first cache. It only ever errs towards "no".
-class QuietCode {
+/// FetchFastPath does for instruction fetches what FastPathTlb does for data. In two look-ups it recognises
+/// code that is still mapped where it was, and whose fetches would all hit the first-level TLB and cache. It
+/// may fail to recognise such code, but never accepts any other.
+class FetchFastPath {
 public:
-    /// The question about one stretch, worked out in advance. The answer to an empty one is "no".
-    class Question {
+    /// A Check is that test for one range of code, prepared in advance. A default Check never hits.
+    class Check {
     public:
-        bool is_quiet() const {
+        bool hits() const {
             u64 present = 0;
             std::memcpy(&present, granules_, sizeof present);
             return ((*page_ ^ page_key_) | (~present & wanted_)) == 0;
         }
 
     private:
-        friend QuietCode;
+        friend FetchFastPath;
 
         static constexpr u64 nothing = 0;
 
@@ -33,25 +34,25 @@ public:
         u64 wanted_ = 0;
     };
 
-    /// A question reads the flags of this many bytes at once.
-    static constexpr unsigned longest_stretch = (sizeof(u64) - 1) * FastPathTlb::granule_size;
+    /// A Check covers at most this many bytes, because it reads their granules' flags as one word.
+    static constexpr unsigned most_bytes = (sizeof(u64) - 1) * FastPathTlb::granule_size;
 
-    explicit QuietCode(const PhysicalMemory& ram)
+    explicit FetchFastPath(const PhysicalMemory& ram)
         : ram_base_(ram.base()), granules_((ram.size() >> FastPathTlb::granule_shift) + sizeof(u64)) {
         pages_.fill(no_page);
     }
 
-    /// The stretch lies within one page.
-    Question question_about(u64 address, unsigned size, u64 physical_page) const {
+    /// The range must lie within one page.
+    Check make_check(u64 address, unsigned size, u64 physical_page) const {
         const u64 start = physical_page + offset_in_page(address);
-        Question question;
-        question.page_ = &pages_[index_of(address)];
-        question.page_key_ = key_of(address, physical_page);
-        question.granules_ = granules_.data() + granule_of(start);
+        Check check;
+        check.page_ = &pages_[index_of(address)];
+        check.page_key_ = key_of(address, physical_page);
+        check.granules_ = granules_.data() + granule_of(start);
         for (u64 granule = granule_of(start); granule <= granule_of(start + size - 1); ++granule) {
-            question.wanted_ = question.wanted_ << 8 | 1;
+            check.wanted_ = check.wanted_ << 8 | 1;
         }
-        return question;
+        return check;
     }
 
     void add_page(u64 address, u64 physical_page) {
@@ -79,7 +80,7 @@ private:
     }
 
     u64 ram_base_;
-    /// One byte for each granule of RAM: 1 if the cache holds it.
+    /// This has one byte for each granule of RAM, which is 1 if the instruction cache holds the granule.
     ZeroedPages granules_;
     std::array<u64, page_entries> pages_{};
 };

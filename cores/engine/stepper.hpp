@@ -1,0 +1,85 @@
+#pragma once
+
+#include <vector>
+
+#include "cores/engine/block_runner.hpp"
+#include "cores/engine/event_recorder.hpp"
+#include "cores/engine/loop_trace.hpp"
+#include "cores/engine/slice.hpp"
+
+namespace pmusim {
+
+struct SteppedInstruction {
+    FunctionId function = 0;
+    u64 pc = 0;
+};
+
+/// A Stepper executes one instruction at a time, times it with the pipeline model, and checks the slice after
+/// it. It is the reference that BlockRunner and FastForward must agree with, and it runs whatever they
+/// cannot: the last instructions of a slice, and those that trap, synchronise or change code.
+///
+/// Whenever a public function returns, the events of all that it ran are in the totals.
+class Stepper {
+public:
+    Stepper(BlockRunner& cpu, MemorySystem& memory, BlockCache& blocks, TimingMemo& memo, Slice& slice,
+            EventRecorder& recorder)
+        : cpu_(cpu), memory_(memory), blocks_(blocks), memo_(memo), slice_(slice), recorder_(recorder) {}
+
+    /// Returns the block that starts at the PC, which it decodes if necessary. If the fetch faults, it ends
+    /// the slice with that trap and returns null.
+    Block* current_block() {
+        try {
+            return &blocks_.find_or_decode(cpu_.location);
+        } catch (const Trap& trap) {
+            slice_.end_with(trap);
+            return nullptr;
+        }
+    }
+
+    /// Steps from instruction `first` to the end of the block or of the slice, or until some code has been
+    /// overwritten. The instructions before `fetched` are not fetched again.
+    void step_block(Block& block, unsigned first = 0, unsigned fetched = 0);
+    /// Times the part of a block that BlockRunner has executed, and steps through the rest.
+    void finish_block(const BlockRunner::Unfinished& unfinished);
+    /// Steps through the rest of the block in which stepping last stopped. Returns false, with nothing run,
+    /// if the core is no longer there.
+    bool resume_block();
+    /// Must be called whenever blocks are dropped.
+    void forget_block() { resume_at_ = {}; }
+
+    /// Records all that is stepped in `trace`, until it is called again with null.
+    void set_trace(LoopTrace* trace) {
+        trace_ = trace;
+        cpu_.memory.set_observer(trace);
+    }
+    SteppedInstruction last_stepped() const { return last_stepped_; }
+
+private:
+    struct Position {
+        Block* block = nullptr;
+        unsigned index = 0;
+    };
+
+    /// Returns false if the group faulted.
+    bool execute_group(const Block& block, unsigned first, unsigned end, unsigned fetched);
+    void execute_instruction(const Block& block, unsigned index);
+    void time_group(const Block& block, unsigned first, unsigned end);
+    void record_events(const Block& block);
+
+    BlockRunner& cpu_;
+    MemorySystem& memory_;
+    BlockCache& blocks_;
+    TimingMemo& memo_;
+    Slice& slice_;
+    EventRecorder& recorder_;
+
+    /// These events of the present block's stepped instructions are not in the totals yet.
+    SmallEventCounts unrecorded_;
+    SteppedInstruction last_stepped_;
+    Position resume_at_;
+    /// An instruction runs from this copy of its ops, which ends where the instruction does.
+    std::vector<Op> instruction_ops_;
+    LoopTrace* trace_ = nullptr;
+};
+
+}  // namespace pmusim
