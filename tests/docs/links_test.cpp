@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The lines outside fenced blocks.
+/// Returns the lines outside fenced blocks.
 Lines prose_of(const fs::path& page) {
     Lines prose;
     bool in_block = false;
@@ -43,7 +43,7 @@ Lines links_in(const fs::path& page) {
     return captures_in(page, link);
 }
 
-/// As Markdown viewers name the headings.
+/// Returns the anchors that Markdown viewers give to the page's headings.
 std::set<std::string> anchors_in(const fs::path& page) {
     static const std::regex heading("^#+ (.*)");
     std::set<std::string> anchors;
@@ -74,10 +74,10 @@ Lines dead_ends_in(const fs::path& root, const fs::path& page) {
             dead_ends.push_back(link);
         }
     }
-    // One with capitals or a * in it stands for many.
+    // A path with capitals or a * in it is a pattern, and is not checked.
     static const std::regex path(
-        "`((?:base|pmu|interrupts|cores|kernel|sim|configs|workloads|scripts|tests|examples)/[-a-z0-9_./"
-        "]*)[` ]");
+        "`((?:base|host|pmu|interrupts|devices|cores|kernel|process|sim|configs|workloads|scripts|packaging|"
+        "docs|tests|examples)/[-a-z0-9_./]*)[` ]");
     for (const std::string& named : captures_in(page, path)) {
         if (!fs::exists(root / named)) {
             dead_ends.push_back(named);
@@ -91,7 +91,7 @@ fs::path readme() {
 }
 
 std::set<fs::path> all_pages() {
-    std::set<fs::path> pages = {readme()};
+    std::set<fs::path> pages = {readme(), source_path("CHANGELOG.md")};
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source_path("docs"))) {
         if (entry.path().extension() == ".md") {
             pages.insert(entry.path());
@@ -109,11 +109,13 @@ TEST_CASE("every link and path in the pages leads somewhere") {
     }
 }
 
-TEST_CASE("the README or a folder's own links to every page") {
-    std::set<fs::path> linked = {readme()};
-    for (const fs::path& page : all_pages()) {
-        for (const std::string& link : page.filename() == "README.md" ? links_in(page) : Lines{}) {
-            linked.insert(target_of(page, link));
+TEST_CASE("the manual's index or the course's links to every page") {
+    std::set<fs::path> linked;
+    for (const char* name : {"docs/README.md", "docs/learn/README.md"}) {
+        const fs::path index = source_path(name);
+        linked.insert(index);
+        for (const std::string& link : links_in(index)) {
+            linked.insert(target_of(index, link));
         }
     }
     for (const fs::path& page : all_pages()) {

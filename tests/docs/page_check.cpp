@@ -147,10 +147,10 @@ private:
     Scratch scratch_;
     Lines lines_;
     std::size_t next_ = 0;
-    /// Up to where it has been read, without comments.
+    /// This is the part of the current paragraph that has been read, without its HTML comments.
     std::string paragraph_;
     bool skips_block_ = false;
-    /// Of the latest command.
+    /// This is what the latest command printed.
     Lines output_;
     PageCheck result_;
 };

@@ -10,7 +10,7 @@
 namespace pmusim::test {
 namespace {
 
-/// scripts/refresh-docs sets the variable.
+/// Checks a page, or rewrites the output that it shows if scripts/refresh-docs has set PMUSIM_REFRESH_DOCS.
 void check_or_refresh(const std::string& path) {
     const PageCheck page = check_page(read_file(path));
     CHECK(page.commands > 0);
@@ -37,12 +37,12 @@ TEST_CASE("the README's commands print what it says") {
 }
 
 TEST_CASE("the manual's examples print what it says") {
-    check_or_refresh(source_path(GENERATE("docs/explain.md", "docs/scenarios.md")));
+    check_or_refresh(source_path(GENERATE("docs/use/explain.md", "docs/use/scenarios.md")));
 }
 
 TEST_CASE("the course's commands print what it says") {
     const std::set<std::filesystem::path> pages(
-        std::filesystem::directory_iterator(source_path("docs/course")), {});
+        std::filesystem::directory_iterator(source_path("docs/learn")), {});
     for (const std::filesystem::path& page : pages) {
         DYNAMIC_SECTION(page.filename().string()) {
             check_or_refresh(page);
