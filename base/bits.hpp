@@ -27,12 +27,12 @@ constexpr bool test_bit(u64 value, unsigned position) {
     return ((value >> position) & 1) != 0;
 }
 
-/// The low `width` bits set; `width` may be 0 or 64.
+/// Returns a mask of the low `width` bits. The width may be 0 or 64.
 constexpr u64 low_mask(unsigned width) {
     return width >= 64 ? ~u64{0} : bit(width) - 1;
 }
 
-/// Bits `high` down to `low`, as a manual writes them.
+/// Returns bits `high` down to `low` inclusive, which a manual writes as [high:low].
 template <std::unsigned_integral T>
 constexpr T bits(T value, unsigned high, unsigned low) {
     return static_cast<T>((value >> low) & low_mask(high - low + 1));
@@ -60,7 +60,8 @@ constexpr T swap_bytes(T value) {
     return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
 }
 
-/// A field of a register.
+/// A field is bits `high` down to `low` of a register. of() extracts it, and with() shifts a value into
+/// place.
 struct Field {
     unsigned high;
     unsigned low;

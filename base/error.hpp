@@ -7,8 +7,8 @@
 
 namespace pmusim {
 
-/// pmusim refuses or fails. The text is for the user: it names the cause and, where there is one, the way
-/// out.
+/// This is thrown when pmusim refuses a request or cannot go on. The text is for the user: it names the cause
+/// and, where there is one, the remedy.
 class Error : public std::runtime_error {
 public:
     template <typename... Arguments>

@@ -6,12 +6,12 @@
 
 namespace pmusim {
 
-/// What a PMU counts: a core, or anything else that keeps totals.
+/// A PMU counts the events of a source, which is a core or anything else that keeps totals.
 class EventSource {
 public:
     virtual ~EventSource() = default;
 
-    /// Exact up to the present SystemC time. The totals never fall.
+    /// Returns totals that are exact up to the present SystemC time. They never decrease.
     virtual const EventTotals& totals() const = 0;
 };
 
@@ -25,13 +25,13 @@ struct Allowance {
 
 using Budget = std::vector<Allowance>;
 
-/// A PMU as its event source sees it. The source runs until an allowance is used up, and then calls
-/// catch_up().
+/// An event source sees its PMU through this interface. The source runs until an allowance is used up, and
+/// then calls catch_up().
 class EventConsumer {
 public:
     virtual ~EventConsumer() = default;
 
-    /// Looks at the totals: sets overflow flags and drives the interrupt line.
+    /// Advances the counters to the source's totals, sets overflow flags and drives the interrupt line.
     virtual void catch_up() = 0;
     /// Appends one allowance for each counter that is counting at `level`.
     virtual void add_allowances(Level level, Budget& budget) const = 0;

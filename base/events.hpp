@@ -8,8 +8,9 @@
 
 namespace pmusim {
 
-// What can happen in a core. A PMU event, as a core's file defines it, is the sum of one or more of these.
-// Those marked "cycles" count time; the rest count occurrences.
+// This table lists the events that a core can count. A PMU event, as a file in configs/pmus/ defines it, is
+// the sum of one or more of them. An event with "cycles" in its name counts time, and the rest count
+// occurrences.
 #define PMUSIM_EVENTS(EVENT)                                                               \
     EVENT(cycles)                                                                          \
     EVENT(fetch_stall_cycles)      /* waiting for the instruction cache */                 \
@@ -17,34 +18,34 @@ namespace pmusim {
     EVENT(store_stall_cycles)      /* waiting for room in the store buffer */              \
     EVENT(itlb_stall_cycles)       /* waiting for an instruction translation */            \
     EVENT(dtlb_stall_cycles)       /* waiting for a data translation */                    \
-    EVENT(operand_stall_cycles)    /* waiting in order for a result or a pipe */           \
-    EVENT(address_stall_cycles)    /* waiting in order for a part of an address */         \
+    EVENT(operand_stall_cycles)    /* in-order issue waiting for a result or a pipe */     \
+    EVENT(address_stall_cycles)    /* in-order issue waiting for an address operand */     \
     EVENT(mispredict_stall_cycles) /* refilling an in-order pipeline */                    \
-    EVENT(empty_cycles)            /* in which no instruction completed */                 \
-    EVENT(single_issue_cycles)     /* in which one did */                                  \
-    EVENT(dual_issue_cycles)       /* in which two did */                                  \
+    EVENT(empty_cycles)            /* cycles in which no instruction completed */          \
+    EVENT(single_issue_cycles)     /* cycles in which one instruction completed */         \
+    EVENT(dual_issue_cycles)       /* cycles in which two instructions completed */        \
     EVENT(instructions)            /* retired, whether or not their condition passed */    \
     EVENT(wrong_path_instructions) /* started after a mispredicted branch, then dropped */ \
-    EVENT(loads)                   /* instructions whose condition passed */               \
+    EVENT(loads)                   /* load instructions whose condition passed */          \
     EVENT(stores)                                                                          \
     EVENT(unaligned_loads)                                                                 \
     EVENT(unaligned_stores)                                                                \
     EVENT(alu_instructions)                                                                \
-    EVENT(multiply_instructions) /* divides too */                                         \
+    EVENT(multiply_instructions) /* including divides */                                   \
     EVENT(float_instructions)                                                              \
     EVENT(simd_instructions)                                                               \
     EVENT(branches) /* every instruction that can write the PC, taken or not */            \
     EVENT(taken_branches)                                                                  \
     EVENT(immediate_branches)                                                              \
     EVENT(conditional_branches)                                                            \
-    EVENT(indirect_branches) /* returns too */                                             \
+    EVENT(indirect_branches) /* including returns */                                       \
     EVENT(returns)                                                                         \
     EVENT(predicted_taken_branches)                                                        \
     EVENT(mispredicts)                                                                     \
     EVENT(conditional_mispredicts)                                                         \
     EVENT(indirect_mispredicts)                                                            \
     EVENT(return_mispredicts)                                                              \
-    EVENT(l1d_single_transfers) /* the five causes of an access to the data cache */       \
+    EVENT(l1d_single_transfers) /* first of five kinds of data cache access */             \
     EVENT(l1d_multiple_beats)                                                              \
     EVENT(l1d_unaligned_splits)                                                            \
     EVENT(l1d_replays)                                                                     \
@@ -53,19 +54,19 @@ namespace pmusim {
     EVENT(l1d_store_refills)                                                               \
     EVENT(l1d_writebacks)                                                                  \
     EVENT(l1d_write_throughs) /* lines that stores sent past the cache, after merging */   \
-    EVENT(l1d_prefetches)     /* those of the load refills that were asked for ahead */    \
+    EVENT(l1d_prefetches)     /* load refills that were prefetches */                      \
     EVENT(snoop_hits)         /* refills of the data cache that another core served */     \
-    EVENT(snoop_misses)       /* and the rest */                                           \
+    EVENT(snoop_misses)       /* refills of the data cache that no other core served */    \
     EVENT(l1i_accesses)                                                                    \
     EVENT(l1i_refills)                                                                     \
     EVENT(l2_accesses)                                                                     \
     EVENT(l2_refills)                                                                      \
     EVENT(l2_writebacks)                                                                   \
-    EVENT(itlb_refills) /* misses in the first level */                                    \
+    EVENT(itlb_refills) /* misses in the first-level TLB */                                \
     EVENT(dtlb_refills)                                                                    \
-    EVENT(itlb_walks) /* misses in every level */                                          \
+    EVENT(itlb_walks) /* misses in every level of TLB */                                   \
     EVENT(dtlb_walks)                                                                      \
-    EVENT(exceptions) /* interrupts and system calls too */                                \
+    EVENT(exceptions) /* including interrupts and system calls */                          \
     EVENT(exception_returns)                                                               \
     EVENT(interrupts)                                                                      \
     EVENT(system_calls)                                                                    \
@@ -123,7 +124,7 @@ using EventCounts = EventArray<u64>;
 
 enum class Level : u8 { user, kernel };
 
-/// The privilege levels at which something counts.
+/// Selects the privilege levels at which a counter counts.
 struct Levels {
     bool user = true;
     bool kernel = true;
@@ -132,7 +133,7 @@ struct Levels {
     constexpr bool operator==(const Levels&) const = default;
 };
 
-/// The truth: all that has happened on one core since reset.
+/// Holds the exact count of every event on one core since reset, whatever its PMU was told to count.
 struct EventTotals {
     EventCounts user;
     EventCounts kernel;

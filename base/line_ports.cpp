@@ -10,7 +10,7 @@ OutputLine::OutputLine(const sc_core::sc_module_name& name) : sc_module(name) {
     sensitive << changed_;
 }
 
-void OutputLine::change() {
+void OutputLine::toggle() {
     level_ = !level_;
     // An immediate notification saves a delta cycle, but only a process may make one.
     if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {

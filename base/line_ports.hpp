@@ -1,27 +1,36 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include "base/systemc.hpp"
 
 namespace pmusim {
 
-/// An output port with the one process that writes it, so that any process may set its level.
+/// Returns the log's verb for a line that has just changed to `level`.
+constexpr std::string_view rises_or_falls(bool level) {
+    return level ? "rises" : "falls";
+}
+
+/// SystemC lets only one process write a signal. This module pairs an output port with that process, so that
+/// any process may set the level.
 class OutputLine final : public sc_core::sc_module {
 public:
     explicit OutputLine(const sc_core::sc_module_name& name);
 
     sc_core::sc_out<bool>& port() { return port_; }
     bool level() const { return level_; }
-    /// Costs nothing unless the level changes.
-    void drive(bool level) {
-        if (level != level_) {
-            change();
+    /// Returns whether the level changed. The call does nothing otherwise.
+    bool drive(bool level) {
+        if (level == level_) {
+            return false;
         }
+        toggle();
+        return true;
     }
 
 private:
-    void change();
+    void toggle();
     void write();
 
     sc_core::sc_out<bool> port_{"port"};
@@ -29,7 +38,7 @@ private:
     bool level_ = false;
 };
 
-/// An input port that reports its level at the start and after each change.
+/// Wraps an input port, and calls `on_level` with its level when simulation starts and after each change.
 class InputLine final : public sc_core::sc_module {
 public:
     InputLine(const sc_core::sc_module_name& name, std::function<void(bool)> on_level);

@@ -6,14 +6,15 @@
 
 namespace pmusim {
 
-/// A chance in parts per million, so that a run needs no floating point.
+/// A probability is kept in parts per million, so that a run needs no floating point.
 struct Probability {
     static constexpr u32 certain = 1'000'000;
     u32 per_million = 0;
 };
 
-/// One consumer's stream of random numbers (SplitMix64). Streams of other names do not disturb it, and it is
-/// the same on every host, which the standard library's distributions are not.
+/// Generates random numbers with SplitMix64. Each consumer names its own stream, so the draws of one do not
+/// disturb another's. The numbers are the same on every host, which those of the standard library's
+/// distributions are not.
 class Random {
 public:
     constexpr Random(u64 seed, std::string_view consumer) : state_(seed) {
@@ -30,7 +31,7 @@ public:
         return mixed ^ (mixed >> 31);
     }
 
-    /// Uniform in [0, limit).
+    /// Returns a number that is uniform in [0, limit).
     constexpr u64 below(u64 limit) { return static_cast<u64>((u128{next()} * limit) >> 64); }
     constexpr bool happens(Probability chance) { return below(Probability::certain) < chance.per_million; }
 

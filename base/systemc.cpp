@@ -7,17 +7,17 @@
 namespace pmusim {
 namespace {
 
-// Global, as the SystemC simulation that the alarms belong to is.
+// The list is global because a process has only one SystemC simulation.
 std::vector<const Alarm*>& all_alarms() {
     static std::vector<const Alarm*> alarms;
     return alarms;
 }
 
-/// Alarm::next(), if it is still to come.
+/// This caches Alarm::next(). It is valid only while it is in the future, so 0 invalidates it.
 Picoseconds next_alarm = 0;
 
-/// The time that has been reached without telling SystemC.
-Picoseconds passed_quietly = 0;
+/// wait_until() advances this time, and not SystemC's, when it skips the scheduler.
+Picoseconds decoupled_time = 0;
 
 Picoseconds time_stamp() {
     return sc_core::sc_get_curr_simcontext()->time_stamp().value();
@@ -26,18 +26,19 @@ Picoseconds time_stamp() {
 }  // namespace
 
 Picoseconds systemc_now() {
-    return std::max(time_stamp(), passed_quietly);
+    return std::max(time_stamp(), decoupled_time);
 }
 
 bool wait_until(Picoseconds time) {
-    // So that sc_start() returns when it should, more or less, even if no other process ever has work.
-    constexpr Picoseconds longest_quiet = picoseconds_per_second / 100;
-    const Picoseconds stretch = time - time_stamp();
-    if (stretch < longest_quiet && stretch < sc_core::sc_time_to_pending_activity().value()) {
-        passed_quietly = time;
+    // The lag of SystemC's time is bounded, so that sc_start() returns at about the right time even if no
+    // other process ever has work.
+    constexpr Picoseconds longest_lag = picoseconds_per_second / 100;
+    const Picoseconds lag = time - time_stamp();
+    if (lag < longest_lag && lag < sc_core::sc_time_to_pending_activity().value()) {
+        decoupled_time = time;
         return false;
     }
-    sc_core::wait(to_sc_time(stretch));
+    sc_core::wait(to_sc_time(lag));
     return true;
 }
 

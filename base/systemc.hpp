@@ -1,6 +1,6 @@
 #pragma once
 
-// The one place that includes SystemC, and that joins its time to ours.
+// This is the only header that includes SystemC's main headers. It also ties SystemC's time to Picoseconds.
 
 #include <systemc>
 #include <tlm>
@@ -9,15 +9,15 @@
 
 namespace pmusim {
 
-/// An interrupt or trigger level.
+/// A line carries the level of an interrupt or a trigger.
 using Line = sc_core::sc_signal<bool>;
 
-/// The present. SystemC's resolution must be the default of one picosecond. Its own time stamp may lag behind
-/// this, by a stretch in which it had nothing to do.
+/// Returns the present simulated time. Use it instead of sc_time_stamp(), which lags behind after
+/// wait_until() has skipped the scheduler. SystemC's resolution must be the default of one picosecond.
 Picoseconds systemc_now();
 
-/// For a thread, in place of SystemC's wait for a time. If nothing else is due by then, it makes no switch to
-/// SystemC's scheduler, and returns false.
+/// Suspends the calling thread until `time`, and returns true. If nothing else is due by then, it may instead
+/// just advance systemc_now(), which saves a switch to SystemC's scheduler, and return false.
 bool wait_until(Picoseconds time);
 
 inline sc_core::sc_time to_sc_time(Picoseconds time) {
@@ -27,8 +27,8 @@ inline sc_core::sc_time to_sc_time(Picoseconds time) {
 /// Calls sc_main, without SystemC's banner.
 int run_systemc_main(int argc, char** argv);
 
-/// A device's next timed action. Cores run ahead of SystemC's time, but never past an alarm, so a device that
-/// acts later must use one instead of a timed notification of its own.
+/// Schedules a device's next timed action. Cores run ahead of SystemC's time, but never past an alarm, so a
+/// device that acts later must use one instead of a timed notification of its own.
 class Alarm {
 public:
     Alarm();
@@ -36,11 +36,12 @@ public:
     Alarm(const Alarm&) = delete;
     Alarm& operator=(const Alarm&) = delete;
 
-    /// Replaces the earlier time. `never` cancels; a time already past rings in the next delta cycle.
+    /// Replaces any time set before. `never` cancels the alarm, and a time that is not in the future notifies
+    /// event() in the next delta cycle.
     void set(Picoseconds time);
     const sc_core::sc_event& event() const { return event_; }
 
-    /// The earliest time after the present at which any alarm rings, or `never`.
+    /// Returns the earliest future time for which any alarm is set, or `never`.
     static Picoseconds next();
 
 private:

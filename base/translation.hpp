@@ -21,13 +21,13 @@ enum class Access : u8 { read, write, execute };
 
 struct Mapping {
     u64 physical_page = 0;
-    /// The physical address of the page-table entry, which a walk reads through the caches.
+    /// This is the physical address of the page-table entry, which a walk reads through the caches.
     u64 descriptor : 56 = 0;
     /// The entry maps 2 to the power of this many bytes, and takes one place in the main TLB.
     u8 reach_shift : 6 = page_shift;
-    /// It holds in every address space.
+    /// A global mapping is valid in every address space.
     bool is_global : 1 = false;
-    /// The MMU is off, so there is no entry and the TLBs take no part.
+    /// A mapping is flat while the MMU is off. It has no page-table entry, and the TLBs take no part.
     bool is_flat : 1 = false;
 };
 
@@ -36,9 +36,9 @@ class Translator {
 public:
     virtual ~Translator() = default;
 
-    /// Has no side effect. nullopt is a fault.
+    /// Returns nullopt if the access would fault. The call has no side effect.
     virtual std::optional<Mapping> translate(u64 address, Access access) const = 0;
-    /// Tells this address space's TLB entries from those of others.
+    /// Returns the ASID, which tells this address space's TLB entries from those of others.
     virtual u16 address_space_id() const = 0;
 };
 

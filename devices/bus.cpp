@@ -1,8 +1,18 @@
 #include "devices/bus.hpp"
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/register_socket.hpp"
 
 namespace pmusim {
+namespace {
+
+std::string describe(const tlm::tlm_generic_payload& payload, u64 address) {
+    return fmt::format("the {}-byte {} at {:#x}", payload.get_data_length(),
+                       payload.is_write() ? "write" : "read", address);
+}
+
+}  // namespace
 
 Bus::Bus(const sc_core::sc_module_name& name) : sc_module(name) {
     cores_.register_b_transport(this, &Bus::transport);
@@ -31,14 +41,23 @@ std::optional<std::size_t> Bus::find_window(unsigned core, u64 address) const {
 }
 
 void Bus::transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    const std::optional<std::size_t> index = find_window(core, payload.get_address());
+    const auto cpu = static_cast<unsigned>(core);
+    const u64 address = payload.get_address();
+    const std::optional<std::size_t> index = find_window(cpu, address);
     if (!index) {
+        PMUSIM_LOG(bus, warn, systemc_now(), cpu, "nothing answers {}", describe(payload, address));
         payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         return;
     }
-    payload.set_address(payload.get_address() - windows_[*index].address);
+    const Window& window = windows_[*index];
+    const InitiatorCpu initiator(payload, cpu);
+    payload.set_address(address - window.address);
     targets_[static_cast<int>(*index)]->b_transport(payload, delay);
-    delay += to_sc_time(windows_[*index].access_time);
+    delay += to_sc_time(window.access_time);
+    if (payload.is_response_error()) {
+        PMUSIM_LOG(bus, warn, systemc_now(), cpu, "{} refuses {} with {}", window.name,
+                   describe(payload, address), payload.get_response_string());
+    }
 }
 
 u32 Bus::peek(unsigned core, u64 address) {

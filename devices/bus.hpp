@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tlm_utils/multi_passthrough_initiator_socket.h>
@@ -11,7 +12,8 @@
 
 namespace pmusim {
 
-/// Routes each core's accesses by address, and adds the time that each takes. Cores are bound in order.
+/// Routes each core's accesses by address, and adds the time that each takes. Cores must be bound in the
+/// order of their indices.
 class Bus final : public sc_core::sc_module {
 public:
     struct Window {
@@ -19,7 +21,7 @@ public:
         u64 address = 0;
         u64 size = 0;
         Picoseconds access_time = 0;
-        /// A private peripheral is seen by one core only.
+        /// If this is set, only that core sees the window, as with a private peripheral.
         std::optional<unsigned> core;
     };
 
@@ -34,18 +36,19 @@ public:
         targets_.bind(target);
     }
 
-    /// A debugger's read of a device's register, which takes no time. Throws if it would have an effect.
+    /// Reads a device's register for a debugger, in no time and without logging. Throws if there is no such
+    /// register, or if the read would have a side effect.
     u32 peek(unsigned core, u64 address);
 
 private:
-    /// The place in `windows_` of the one in which the core finds the address.
+    /// Returns the index of the window in which the core finds the address.
     std::optional<std::size_t> find_window(unsigned core, u64 address) const;
     void add_window(Window window);
     void transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
 
     tlm_utils::multi_passthrough_target_socket<Bus> cores_{"cores"};
     tlm_utils::multi_passthrough_initiator_socket<Bus> targets_{"targets"};
-    /// In the order of `targets_`.
+    /// Window n belongs to the socket that is bound to `targets_[n]`.
     std::vector<Window> windows_;
 };
 

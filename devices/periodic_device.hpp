@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/line_ports.hpp"
 #include "base/register_socket.hpp"
 #include "devices/periodic_device_registers.hpp"
@@ -8,16 +10,18 @@ namespace pmusim {
 
 struct PeriodicDeviceSettings {
     Picoseconds period = 0;
-    /// Less than the period.
+    /// A request is withdrawn this long after it is made. The deadline must be shorter than the period.
     Picoseconds deadline = 0;
 };
 
-/// Stands for any device that cannot wait for ever, such as a disk. It asks for service once a period, and
+/// Models any device that cannot wait for ever, such as a disk. It requests an interrupt once a period, and
 /// withdraws a request that is not served by its deadline.
 class PeriodicDevice final : public sc_core::sc_module {
 public:
     PeriodicDevice(const sc_core::sc_module_name& name, const PeriodicDeviceSettings& settings)
-        : sc_module(name), settings_(settings), table_(periodic_device::window_size, registers()) {
+        : sc_module(name),
+          settings_(settings),
+          table_({Subsystem::bus, basename()}, periodic_device::window_size, registers()) {
         SC_HAS_PROCESS(PeriodicDevice);
         SC_METHOD(expire);
         sensitive << alarm_.event();
@@ -31,17 +35,16 @@ public:
 private:
     std::vector<Register> registers() {
         using namespace periodic_device;
-        using Request = const RegisterAccess&;
         // clang-format off
         return {
             {.name = "CONTROL", .offset = CONTROL, .writable = CONTROL_ENABLE, .storage = &control_,
-             .write = [this](Request) {
+             .write = [this](const auto&) {
                  period_start_ = systemc_now();
                  set_request(false);
              }},
             {.name = "STATUS", .offset = STATUS, .writable = STATUS_REQUEST,
-             .read = [this](Request) { return irq_.level() ? STATUS_REQUEST : 0; },
-             .write = [this](Request request) { set_request(irq_.level() && request.value == 0); }},
+             .read = [this](const auto&) { return irq_.level() ? STATUS_REQUEST : 0; },
+             .write = [this](const auto& access) { set_request(irq_.level() && access.value == 0); }},
         };
         // clang-format on
     }
@@ -55,6 +58,8 @@ private:
     void expire() {
         if (irq_.level()) {
             ++missed_deadlines_;
+            PMUSIM_LOG(irq, warn, systemc_now(), std::nullopt,
+                       "{}: the request was not served by its deadline", basename());
         } else {
             period_start_ = systemc_now();
         }

@@ -2,7 +2,7 @@
 
 #include "base/bits.hpp"
 
-/// The periodic device, as a driver sees it.
+/// Defines the registers and fields of the periodic device.
 namespace pmusim::periodic_device {
 
 inline constexpr u32 window_size = 0x8;
@@ -11,7 +11,7 @@ inline constexpr u32 CONTROL = 0x0;
 inline constexpr u32 STATUS = 0x4;
 
 inline constexpr u32 CONTROL_ENABLE = bit(0);
-/// Writing 1 serves the request.
+/// This bit is set while the device requests an interrupt. Writing 1 to it serves the request.
 inline constexpr u32 STATUS_REQUEST = bit(0);
 
 }  // namespace pmusim::periodic_device

@@ -7,8 +7,9 @@
 
 namespace pmusim {
 
-/// A power domain that switches itself off once every core has been in standby for a while, and on again with
-/// the first core that wakes. No core can look in between, so its devices lose their state at the waking.
+/// Models a power domain that switches off once every core has been in standby for `sleeps_after`, and on
+/// again when the first core wakes. No core can access its devices in between, so they are reset only at the
+/// wake-up.
 class PowerDomain {
 public:
     using LoseState = std::function<void()>;

@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-/// Main memory. The cores reach it by direct pointer, and time their accesses themselves.
+/// Models main memory. The cores reach it by direct pointer, and time their accesses themselves.
 class Ram final : public sc_core::sc_module {
 public:
     Ram(const sc_core::sc_module_name& name, u64 size) : sc_module(name), pages_(size) {

@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// The Cortex-A9 MPCore's private memory region, from its base.
+/// Defines the layout of the Cortex-A9 MPCore's private memory region. Offsets are from its base, PERIPHBASE.
 namespace mpcore {
 
 inline constexpr u32 scu_size = 0x100;
@@ -20,16 +20,17 @@ inline constexpr u32 SCU_CONTROL = 0x00;
 inline constexpr u32 SCU_CONFIGURATION = 0x04;
 inline constexpr u32 SCU_POWER_STATUS = 0x08;
 
-inline constexpr Field SCU_CONFIGURATION_CPUS{1, 0};  // less one
+inline constexpr Field SCU_CONFIGURATION_CPUS{1, 0};  // number of CPUs, less one
 inline constexpr Field SCU_CONFIGURATION_SMP{7, 4};
 
 }  // namespace mpcore
 
-/// The registers by which software counts the cores. The caches are always coherent.
+/// Models the SCU's registers, from which software learns how many cores there are. Writes have no effect on
+/// the caches, which are always coherent.
 class SnoopControlUnit final : public sc_core::sc_module {
 public:
     SnoopControlUnit(const sc_core::sc_module_name& name, unsigned cpus)
-        : sc_module(name), table_(mpcore::scu_size, registers(cpus)) {}
+        : sc_module(name), table_({Subsystem::bus, basename()}, mpcore::scu_size, registers(cpus)) {}
 
     RegisterSocket& socket() { return socket_; }
 

@@ -8,7 +8,6 @@ namespace pmusim {
 namespace {
 
 using namespace cti;
-using Request = const RegisterAccess&;
 
 constexpr u32 all_channels = low_mask(channel_count);
 
@@ -30,10 +29,10 @@ void CrossTriggerMatrix::propagate() const {
     }
 }
 
-Cti::Cti(const sc_core::sc_module_name& name, CrossTriggerMatrix& matrix)
+Cti::Cti(const sc_core::sc_module_name& name, CrossTriggerMatrix& matrix, std::optional<unsigned> cpu)
     : sc_module(name),
       matrix_(matrix),
-      table_(window_size, registers(),
+      table_({Subsystem::irq, basename(), cpu}, window_size, registers(),
              {.accepts_write = [this](u32 offset) { return !locked_ || offset == LOCKACCESS; },
               .after_write = [this] { matrix_.propagate(); }}) {
     matrix_.members_.push_back(this);
@@ -48,14 +47,14 @@ std::vector<Register> Cti::registers() {
     return {
         {.name = "CTICONTROL", .offset = CTICONTROL, .writable = CTICONTROL_GLBEN, .storage = &control_},
         {.name = "CTIINTACK", .offset = CTIINTACK,
-         .write = [this](Request request) { acknowledged_ |= request.value; }},
+         .write = [this](const auto& access) { acknowledged_ |= access.value; }},
         {.name = "CTIAPPSET", .offset = CTIAPPSET, .writable = all_channels,
-         .read = [this](Request) { return software_channels_; },
-         .write = [this](Request request) { software_channels_ |= request.value; }},
+         .read = [this](const auto&) { return software_channels_; },
+         .write = [this](const auto& access) { software_channels_ |= access.value; }},
         {.name = "CTIAPPCLEAR", .offset = CTIAPPCLEAR,
-         .write = [this](Request request) { software_channels_ &= ~request.value; }},
+         .write = [this](const auto& access) { software_channels_ &= ~access.value; }},
         {.name = "CTIAPPPULSE", .offset = CTIAPPPULSE, .writable = all_channels,
-         .write = [this](Request request) { pulse(request.value); }},
+         .write = [this](const auto& access) { pulse(access.value); }},
         {.name = "CTIINEN", .offset = CTIINEN, .count = trigger_count, .writable = all_channels,
          .storage = in_channels_.data()},
         {.name = "CTIOUTEN", .offset = CTIOUTEN, .count = trigger_count, .writable = all_channels,
@@ -63,20 +62,23 @@ std::vector<Register> Cti::registers() {
         {.name = "CTITRIGINSTATUS", .offset = CTITRIGINSTATUS, .writable = 0, .storage = &triggers_in_},
         {.name = "CTITRIGOUTSTATUS", .offset = CTITRIGOUTSTATUS, .writable = 0, .storage = &triggers_out_},
         {.name = "CTICHINSTATUS", .offset = CTICHINSTATUS,
-         .read = [this](Request) { return matrix_.channels_into(*this); }},
+         .read = [this](const auto&) { return matrix_.channels_into(*this); }},
         {.name = "CTICHOUTSTATUS", .offset = CTICHOUTSTATUS,
-         .read = [this](Request) { return channels_out(); }},
+         .read = [this](const auto&) { return channels_out(); }},
         {.name = "CTIGATE", .offset = CTIGATE, .reset = all_channels, .writable = all_channels,
          .storage = &gate_},
         {.name = "LOCKACCESS", .offset = LOCKACCESS,
-         .write = [this](Request request) { locked_ = request.value != unlock_key; }},
+         .write = [this](const auto& access) { locked_ = access.value != unlock_key; }},
         {.name = "LOCKSTATUS", .offset = LOCKSTATUS,
-         .read = [this](Request) { return LOCKSTATUS_PRESENT | (locked_ ? LOCKSTATUS_LOCKED : 0); }},
+         .read = [this](const auto&) { return LOCKSTATUS_PRESENT | (locked_ ? LOCKSTATUS_LOCKED : 0); }},
     };
     // clang-format on
 }
 
 void Cti::reset() {
+    if (enabled()) {
+        PMUSIM_DEVICE_LOG(table_.log(), warn, "a reset disables the CTI and clears its routing");
+    }
     locked_ = true;
     control_ = software_channels_ = 0;
     gate_ = all_channels;
@@ -97,10 +99,8 @@ sc_core::sc_in<bool>& Cti::trigger_in(unsigned trigger) {
         throw Error("two lines are wired to trigger in {} of {}", trigger, basename());
     }
     const std::string port_name = fmt::format("{}_trigger_in_{}", basename(), trigger);
-    inputs_[trigger] = std::make_unique<InputLine>(port_name.c_str(), [this, trigger](bool level) {
-        triggers_in_ = level ? triggers_in_ | bit(trigger) : triggers_in_ & ~bit(trigger);
-        matrix_.propagate();
-    });
+    inputs_[trigger] = std::make_unique<InputLine>(
+        port_name.c_str(), [this, trigger](bool level) { set_trigger_in(trigger, level); });
     return inputs_[trigger]->port();
 }
 
@@ -112,6 +112,15 @@ sc_core::sc_out<bool>& Cti::trigger_out(unsigned trigger) {
     const std::string port_name = fmt::format("{}_trigger_out_{}", basename(), trigger);
     outputs_[trigger] = std::make_unique<OutputLine>(port_name.c_str());
     return outputs_[trigger]->port();
+}
+
+void Cti::set_trigger_in(unsigned trigger, bool level) {
+    if (level != test_bit(triggers_in_, trigger)) {
+        triggers_in_ ^= bit(trigger);
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "trigger in {} {}{}", trigger, rises_or_falls(level),
+                          level && !enabled() ? ", but the CTI is disabled" : "");
+    }
+    matrix_.propagate();
 }
 
 u32 Cti::own_channels() const {
@@ -141,8 +150,10 @@ void Cti::update_outputs() {
     triggers_out_ = raised | (before & ~acknowledged_);
     acknowledged_ &= raised;
     for_each_bit(before ^ triggers_out_, [&](unsigned trigger) {
+        const bool level = test_bit(triggers_out_, trigger);
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "trigger out {} {}", trigger, rises_or_falls(level));
         if (outputs_[trigger]) {
-            outputs_[trigger]->drive(test_bit(triggers_out_, trigger));
+            outputs_[trigger]->drive(level);
         }
     });
 }

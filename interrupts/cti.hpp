@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/line_ports.hpp"
@@ -12,7 +13,8 @@ namespace pmusim {
 
 class Cti;
 
-/// Passes the channels that each CTI lets through its gate to all the others. It must outlive them.
+/// Passes the channels that each CTI lets through its gate to all the other CTIs. The matrix must outlive
+/// them.
 class CrossTriggerMatrix {
 private:
     friend class Cti;
@@ -23,20 +25,23 @@ private:
     std::vector<Cti*> members_;
 };
 
-/// A CoreSight cross-trigger interface: triggers in raise channels, and channels raise triggers out.
+/// Models a CoreSight cross-trigger interface. Input triggers raise channels, and channels raise output
+/// triggers.
 ///
-/// A trigger out is latched. It falls once it has been acknowledged and its channels are quiet, in either
-/// order, so a handler may acknowledge it before it silences the source.
+/// An output trigger is latched. It falls once it has been acknowledged and its channels are low, in either
+/// order, so a handler may acknowledge it before it clears the source.
 class Cti final : public sc_core::sc_module {
 public:
-    Cti(const sc_core::sc_module_name& name, CrossTriggerMatrix& matrix);
+    /// `cpu` is the CPU that the CTI serves, and is only for the log.
+    Cti(const sc_core::sc_module_name& name, CrossTriggerMatrix& matrix,
+        std::optional<unsigned> cpu = std::nullopt);
     ~Cti() override;
 
     RegisterSocket& socket() { return socket_; }
-    /// Each makes a port, which must then be bound. Triggers that nobody asks for need no binding.
+    /// Each of these two creates a port, which must then be bound. Unused triggers need no binding.
     sc_core::sc_in<bool>& trigger_in(unsigned trigger);
     sc_core::sc_out<bool>& trigger_out(unsigned trigger);
-    /// As after a loss of power: locked and disabled, with no trigger joined to a channel.
+    /// Leaves the CTI as after a loss of power: it is locked and disabled, and maps no trigger to a channel.
     void reset();
 
 private:
@@ -45,7 +50,9 @@ private:
     std::vector<Register> registers();
     void check_trigger(unsigned trigger) const;
     bool enabled() const { return (control_ & cti::CTICONTROL_GLBEN) != 0; }
+    /// Returns the channels that this CTI's input triggers and software raise, before the gate.
     u32 own_channels() const;
+    void set_trigger_in(unsigned trigger, bool level);
     u32 channels_out() const { return own_channels() & gate_; }
     void pulse(u32 channels);
     void update_outputs();

@@ -2,7 +2,7 @@
 
 #include "base/bits.hpp"
 
-/// A CoreSight cross-trigger interface, as a driver sees it.
+/// Defines the registers and fields of a CoreSight cross-trigger interface.
 namespace pmusim::cti {
 
 inline constexpr u32 window_size = 0x1000;
@@ -14,8 +14,8 @@ inline constexpr u32 CTIINTACK = 0x010;
 inline constexpr u32 CTIAPPSET = 0x014;
 inline constexpr u32 CTIAPPCLEAR = 0x018;
 inline constexpr u32 CTIAPPPULSE = 0x01c;
-inline constexpr u32 CTIINEN = 0x020;   // a word for each trigger in
-inline constexpr u32 CTIOUTEN = 0x0a0;  // a word for each trigger out
+inline constexpr u32 CTIINEN = 0x020;   // a word for each input trigger
+inline constexpr u32 CTIOUTEN = 0x0a0;  // a word for each output trigger
 inline constexpr u32 CTITRIGINSTATUS = 0x130;
 inline constexpr u32 CTITRIGOUTSTATUS = 0x134;
 inline constexpr u32 CTICHINSTATUS = 0x138;

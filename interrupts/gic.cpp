@@ -6,8 +6,8 @@ namespace pmusim {
 
 Gic::Gic(const sc_core::sc_module_name& name, const GicSettings& settings)
     : sc_module(name),
-      distributor_(settings),
-      distributor_table_(gic::distributor_size, distributor_.registers(),
+      distributor_(settings, {Subsystem::irq, basename()}),
+      distributor_table_(distributor_.log(), gic::distributor_size, distributor_.registers(),
                          {.after_write = [this] { update_irqs(); }}) {
     for (unsigned cpu = 0; cpu < settings.cpus; ++cpu) {
         const std::string socket_name = fmt::format("distributor_{}", cpu);

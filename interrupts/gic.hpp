@@ -9,7 +9,7 @@
 
 namespace pmusim {
 
-/// A Generic Interrupt Controller, version 1 or 2, with no Security Extensions: every interrupt is in
+/// Models a Generic Interrupt Controller, version 1 or 2, with no Security Extensions: every interrupt is in
 /// group 0 and is signalled as an IRQ.
 class Gic final : public sc_core::sc_module {
 public:
@@ -20,8 +20,8 @@ public:
     RegisterSocket& cpu_socket(unsigned cpu) { return cpus_.at(cpu)->socket(); }
     sc_core::sc_out<bool>& irq(unsigned cpu) { return cpus_.at(cpu)->irq(); }
 
-    /// Each makes a port, which must then be bound. Inputs that nobody asks for need no binding.
-    /// Both take an interrupt ID: 32 and up for a shared input, 16 to 31 for a private one.
+    /// Each of these two creates a port, which must then be bound. Unused inputs need no binding. An
+    /// interrupt ID is 32 or more for a shared input, and 16 to 31 for a private one.
     sc_core::sc_in<bool>& shared_input(unsigned id);
     sc_core::sc_in<bool>& private_input(unsigned cpu, unsigned id);
 
@@ -33,7 +33,8 @@ private:
     RegisterTable distributor_table_;
     std::vector<std::unique_ptr<RegisterSocket>> distributor_sockets_;
     std::vector<std::unique_ptr<GicCpuInterface>> cpus_;
-    std::map<std::pair<unsigned, unsigned>, std::unique_ptr<InputLine>> inputs_;  // by CPU and ID
+    /// The key is a CPU and an interrupt ID. Shared inputs are filed under CPU 0.
+    std::map<std::pair<unsigned, unsigned>, std::unique_ptr<InputLine>> inputs_;
 };
 
 }  // namespace pmusim

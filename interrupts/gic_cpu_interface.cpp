@@ -6,11 +6,11 @@ namespace pmusim {
 namespace {
 
 using namespace gic;
-using Request = const RegisterAccess&;
 
 constexpr u8 idle_priority = 0xff;
 constexpr u32 arm_jep106_code = 0x43b;
 
+/// Returns the value by which GICC_IAR and GICC_HPPIR report the interrupt.
 u32 identify(const std::optional<PendingInterrupt>& interrupt) {
     return interrupt ? GICC_IAR_ID.with(interrupt->id) | GICC_IAR_SOURCE.with(interrupt->source)
                      : spurious_id;
@@ -26,11 +26,12 @@ GicCpuInterface::GicCpuInterface(const sc_core::sc_module_name& name, const GicS
       cpu_(cpu),
       distributor_(distributor),
       on_change_(on_change),
-      table_(settings.version >= 2 ? cpu_interface_size_v2 : cpu_interface_size_v1, registers(),
+      table_(distributor.log().for_cpu(cpu),
+             settings.version >= 2 ? cpu_interface_size_v2 : cpu_interface_size_v1, registers(),
              {.after_write = on_change}) {
     SC_HAS_PROCESS(GicCpuInterface);
-    SC_METHOD(latency_passed);
-    sensitive << rise_.event();
+    SC_METHOD(drive_irq);
+    sensitive << latency_alarm_.event();
     dont_initialize();
 }
 
@@ -45,19 +46,19 @@ std::vector<Register> GicCpuInterface::registers() {
          .storage = &priority_mask_},
         {.name = "GICC_BPR", .offset = GICC_BPR, .reset = lowest_binary_point(),
          .writable = GICC_BPR_POINT.mask(), .storage = &binary_point_,
-         .write = [this](Request) { binary_point_ = std::max(binary_point_, lowest_binary_point()); }},
-        {.name = "GICC_IAR", .offset = GICC_IAR, .reading_acts = true,
-         .read = [this](Request) { return acknowledge(); }},
+         .write = [this](const auto&) { binary_point_ = std::max(binary_point_, lowest_binary_point()); }},
+        {.name = "GICC_IAR", .offset = GICC_IAR, .read_has_side_effect = true,
+         .read = [this](const auto&) { return acknowledge(); }},
         {.name = "GICC_EOIR", .offset = GICC_EOIR,
-         .write = [this](Request request) { end_interrupt(GICC_IAR_ID.of(request.value)); }},
-        {.name = "GICC_RPR", .offset = GICC_RPR, .read = [this](Request) { return running_priority(); }},
+         .write = [this](const auto& access) { end_interrupt(GICC_IAR_ID.of(access.value)); }},
+        {.name = "GICC_RPR", .offset = GICC_RPR, .read = [this](const auto&) { return running_priority(); }},
         {.name = "GICC_HPPIR", .offset = GICC_HPPIR,
-         .read = [this](Request) { return identify(distributor_.most_urgent(cpu_)); }},
+         .read = [this](const auto&) { return identify(distributor_.highest_priority_pending(cpu_)); }},
         {.name = "GICC_IIDR", .offset = GICC_IIDR, .reset = identity},
     };
     if (settings_.version >= 2) {
-        rows.push_back({.name = "GICC_DIR", .offset = GICC_DIR, .write = [this](Request request) {
-            distributor_.deactivate(cpu_, GICC_IAR_ID.of(request.value));
+        rows.push_back({.name = "GICC_DIR", .offset = GICC_DIR, .write = [this](const auto& access) {
+            distributor_.deactivate(cpu_, GICC_IAR_ID.of(access.value));
         }});
     }
     // clang-format on
@@ -74,14 +75,14 @@ u8 GicCpuInterface::group_priority(u8 priority) const {
 }
 
 u8 GicCpuInterface::running_priority() const {
-    return in_service_.empty() ? idle_priority : in_service_.back();
+    return active_priorities_.empty() ? idle_priority : active_priorities_.back();
 }
 
 std::optional<PendingInterrupt> GicCpuInterface::signalled() const {
     if ((control_ & GICC_CTLR_ENABLE) == 0) {
         return std::nullopt;
     }
-    const std::optional<PendingInterrupt> interrupt = distributor_.most_urgent(cpu_);
+    const std::optional<PendingInterrupt> interrupt = distributor_.highest_priority_pending(cpu_);
     if (!interrupt || interrupt->priority >= priority_mask_ ||
         group_priority(interrupt->priority) >= running_priority()) {
         return std::nullopt;
@@ -91,19 +92,23 @@ std::optional<PendingInterrupt> GicCpuInterface::signalled() const {
 
 u32 GicCpuInterface::acknowledge() {
     const std::optional<PendingInterrupt> interrupt = signalled();
-    if (interrupt) {
+    if (!interrupt) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "no interrupt is left to acknowledge, so the ID is spurious");
+    } else {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is acknowledged", interrupt->id);
         distributor_.activate(cpu_, *interrupt);
-        in_service_.push_back(group_priority(interrupt->priority));
+        active_priorities_.push_back(group_priority(interrupt->priority));
         on_change_();
     }
     return identify(interrupt);
 }
 
 void GicCpuInterface::end_interrupt(unsigned id) {
-    if (id >= distributor_.id_count() || in_service_.empty()) {
+    if (id >= distributor_.id_count() || active_priorities_.empty()) {
         return;
     }
-    in_service_.pop_back();
+    PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is ended", id);
+    active_priorities_.pop_back();
     if ((control_ & GICC_CTLR_EOI_MODE) == 0) {
         distributor_.deactivate(cpu_, id);
     }
@@ -116,15 +121,23 @@ void GicCpuInterface::update_irq() {
     }
     requesting_ = requesting;
     if (requesting && settings_.latency != 0) {
-        rise_.set(systemc_now() + settings_.latency);
+        latency_alarm_.set(systemc_now() + settings_.latency);
     } else {
-        rise_.set(never);
-        irq_.drive(requesting);
+        latency_alarm_.set(never);
+        drive_irq();
     }
 }
 
-void GicCpuInterface::latency_passed() {
-    irq_.drive(requesting_);
+void GicCpuInterface::drive_irq() {
+    if (!irq_.drive(requesting_)) {
+        return;
+    }
+    if (requesting_) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is signalled to the CPU",
+                          GICC_IAR_ID.of(identify(signalled())));
+    } else {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "the CPU's IRQ line falls");
+    }
 }
 
 }  // namespace pmusim

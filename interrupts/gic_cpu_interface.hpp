@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "base/line_ports.hpp"
@@ -9,10 +10,11 @@
 
 namespace pmusim {
 
-/// One CPU's side of a GIC: it masks by priority, drives the CPU's line and takes acknowledges.
+/// Models one CPU interface of a GIC. It masks interrupts by priority, drives the CPU's IRQ line, and lets
+/// the CPU acknowledge and end interrupts.
 class GicCpuInterface final : public sc_core::sc_module {
 public:
-    /// Calls `on_change` after an access that may change what any CPU is sent.
+    /// The interface calls `on_change` after each access that may change what is signalled to any CPU.
     GicCpuInterface(const sc_core::sc_module_name& name, const GicSettings& settings, unsigned cpu,
                     GicDistributor& distributor, const std::function<void()>& on_change);
 
@@ -25,10 +27,11 @@ private:
     u32 lowest_binary_point() const;
     u8 group_priority(u8 priority) const;
     u8 running_priority() const;
+    /// Returns the interrupt that passes the priority mask and may preempt, if there is one.
     std::optional<PendingInterrupt> signalled() const;
     u32 acknowledge();
     void end_interrupt(unsigned id);
-    void latency_passed();
+    void drive_irq();
 
     GicSettings settings_;
     unsigned cpu_;
@@ -38,14 +41,15 @@ private:
     u32 control_ = 0;
     u32 priority_mask_ = 0;
     u32 binary_point_ = 0;
-    /// The group priorities of the interrupts in service, innermost last.
-    std::vector<u8> in_service_;
+    /// This stack has the group priority of each interrupt that has been acknowledged and not yet ended.
+    std::vector<u8> active_priorities_;
+    /// The IRQ line follows this, but rises only after the GIC's latency.
     bool requesting_ = false;
 
     RegisterTable table_;
     RegisterSocket socket_{"socket", table_};
     OutputLine irq_{"irq"};
-    Alarm rise_;
+    Alarm latency_alarm_;
 };
 
 }  // namespace pmusim

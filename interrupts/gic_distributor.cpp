@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
+#include <string>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -9,7 +12,6 @@ namespace pmusim {
 namespace {
 
 using namespace gic;
-using Request = const RegisterAccess&;
 
 constexpr u32 sgi_bits = low_mask(first_ppi);
 constexpr unsigned ids_per_configuration = 16;
@@ -32,26 +34,28 @@ void check(const GicSettings& settings) {
     }
 }
 
-/// The bits of a pending register that software may write. SGIs have registers of their own.
-u32 without_sgis(Request request) {
-    return request.index == 0 ? request.value & ~sgi_bits : request.value;
+/// Returns the written bits without those of the SGIs, which are always enabled and have their own registers
+/// for the pending state.
+u32 without_sgis(const RegisterAccess& access) {
+    return access.index == 0 ? access.value & ~sgi_bits : access.value;
 }
 
-/// An array with a byte for each of `ids` interrupts, from `get(cpu, id)` and `set(cpu, id, byte)`.
+/// Declares an array with a byte for each of `ids` interrupts. Reads call `get(cpu, id)`, and writes call
+/// `set(cpu, id, byte)`.
 template <typename Get, typename Set>
-Register byte_array(std::string_view name, u32 offset, unsigned ids, Get get, Set set) {
-    const auto read = [get](Request request) {
+Register byte_array(const char* name, u32 offset, unsigned ids, Get get, Set set) {
+    const auto read = [get](const auto& access) {
         u32 value = 0;
         for (unsigned lane = 0; lane < register_bytes; ++lane) {
-            value |= u32{get(request.initiator, request.index * register_bytes + lane)} << (8 * lane);
+            value |= u32{get(access.initiator, access.index * register_bytes + lane)} << (8 * lane);
         }
         return value;
     };
-    const auto write = [set](Request request) {
+    const auto write = [set](const auto& access) {
         for (unsigned lane = 0; lane < register_bytes; ++lane) {
-            if (test_bit(request.mask, 8 * lane)) {
-                const auto byte = static_cast<u8>(request.value >> (8 * lane));
-                set(request.initiator, request.index * register_bytes + lane, byte);
+            if (test_bit(access.mask, 8 * lane)) {
+                const auto byte = static_cast<u8>(access.value >> (8 * lane));
+                set(access.initiator, access.index * register_bytes + lane, byte);
             }
         }
     };
@@ -60,7 +64,8 @@ Register byte_array(std::string_view name, u32 offset, unsigned ids, Get get, Se
 
 }  // namespace
 
-GicDistributor::GicDistributor(const GicSettings& settings) : settings_(settings) {
+GicDistributor::GicDistributor(const GicSettings& settings, DeviceLog log)
+    : settings_(settings), log_(std::move(log)) {
     check(settings);
     words_.resize(settings.cpus + word_count() - 1);
     sgi_sources_.resize(settings.cpus);
@@ -79,6 +84,40 @@ u32 GicDistributor::implemented(unsigned index) const {
     return static_cast<u32>(low_mask(id_count() - index * ids_per_word));
 }
 
+template <typename Change>
+void GicDistributor::change_pending(unsigned cpu, unsigned index, Change change) {
+    Word& state = words_[slot_of(cpu, index)];
+    const u32 before = state.pending();
+    change(state);
+    if (log_.is_enabled(LogLevel::debug)) {
+        log_pending(cpu, index, before ^ state.pending());
+    }
+}
+
+void GicDistributor::log_pending(unsigned cpu, unsigned index, u32 changed) const {
+    const Word& state = words_[slot_of(cpu, index)];
+    const DeviceLog lines = index == 0 ? log_.for_cpu(cpu) : log_;
+    for_each_bit(changed, [&](unsigned n) {
+        const unsigned id = index * ids_per_word + n;
+        if (test_bit(state.pending(), n)) {
+            lines.write(LogLevel::debug, "interrupt {} becomes pending{}", id,
+                        test_bit(state.enabled, n) ? "" : ", but is disabled");
+        } else {
+            lines.write(LogLevel::debug, "interrupt {} is no longer pending", id);
+        }
+    });
+}
+
+void GicDistributor::set_pending(const RegisterAccess& access) {
+    change_pending(access.initiator, access.index,
+                   [&](Word& state) { state.latched |= without_sgis(access) & implemented(access.index); });
+}
+
+void GicDistributor::clear_pending(const RegisterAccess& access) {
+    change_pending(access.initiator, access.index,
+                   [&](Word& state) { state.latched &= ~without_sgis(access); });
+}
+
 std::vector<Register> GicDistributor::registers() {
     const u32 type = GICD_TYPER_IT_LINES.with(word_count() - 1) | GICD_TYPER_CPUS.with(settings_.cpus - 1);
     const u32 revision = GICD_PIDR2_ARCH_REV.with(settings_.version);
@@ -86,11 +125,12 @@ std::vector<Register> GicDistributor::registers() {
     std::vector<Register> rows = {
         {.name = "GICD_CTLR", .offset = GICD_CTLR, .writable = GICD_CTLR_ENABLE, .storage = &control_},
         {.name = "GICD_TYPER", .offset = GICD_TYPER, .reset = type},
-        {.name = "GICD_ICFGR", .offset = GICD_ICFGR, .count = word_count() * ids_per_word / ids_per_configuration,
-         .read = [this](Request request) { return read_configuration(request); },
-         .write = [this](Request request) { write_configuration(request); }},
+        {.name = "GICD_ICFGR", .offset = GICD_ICFGR,
+         .count = word_count() * ids_per_word / ids_per_configuration,
+         .read = [this](const auto& access) { return read_configuration(access); },
+         .write = [this](const auto& access) { write_configuration(access); }},
         {.name = "GICD_SGIR", .offset = GICD_SGIR,
-         .write = [this](Request request) { send_sgi(request.initiator, request.value); }},
+         .write = [this](const auto& access) { send_sgi(access.initiator, access.value); }},
         {.name = "GICD_PIDR2", .offset = GICD_PIDR2, .reset = revision},
     };
     // clang-format on
@@ -101,29 +141,31 @@ std::vector<Register> GicDistributor::registers() {
 
 std::vector<Register> GicDistributor::bit_registers() {
     const unsigned count = word_count();
-    const auto enabled = [this](Request request) { return word(request).enabled; };
-    const auto pending = [this](Request request) { return word(request).pending(); };
-    const auto active = [this](Request request) { return word(request).active; };
+    const auto enabled = [this](const auto& access) { return word(access).enabled; };
+    const auto pending = [this](const auto& access) { return word(access).pending(); };
+    const auto active = [this](const auto& access) { return word(access).active; };
     const u32 active_writable = settings_.version >= 2 ? whole_register : 0;
     // clang-format off
     std::vector<Register> rows = {
         {.name = "GICD_ISENABLER", .offset = GICD_ISENABLER, .count = count, .read = enabled,
-         .write = [this](Request request) { word(request).enabled |= request.value & implemented(request.index); }},
-        {.name = "GICD_ICENABLER", .offset = GICD_ICENABLER, .count = count, .read = enabled,
-         .write = [this](Request request) { word(request).enabled &= ~without_sgis(request); }},
-        {.name = "GICD_ISPENDR", .offset = GICD_ISPENDR, .count = count, .read = pending,
-         .write = [this](Request request) {
-             word(request).latched |= without_sgis(request) & implemented(request.index);
+         .write = [this](const auto& access) {
+             word(access).enabled |= access.value & implemented(access.index);
          }},
+        {.name = "GICD_ICENABLER", .offset = GICD_ICENABLER, .count = count, .read = enabled,
+         .write = [this](const auto& access) { word(access).enabled &= ~without_sgis(access); }},
+        {.name = "GICD_ISPENDR", .offset = GICD_ISPENDR, .count = count, .read = pending,
+         .write = [this](const auto& access) { set_pending(access); }},
         {.name = "GICD_ICPENDR", .offset = GICD_ICPENDR, .count = count, .read = pending,
-         .write = [this](Request request) { word(request).latched &= ~without_sgis(request); }},
+         .write = [this](const auto& access) { clear_pending(access); }},
         {.name = "GICD_ISACTIVER", .offset = GICD_ISACTIVER, .count = count, .writable = active_writable,
          .read = active,
-         .write = [this](Request request) { word(request).active |= request.value & implemented(request.index); }},
+         .write = [this](const auto& access) {
+             word(access).active |= access.value & implemented(access.index);
+         }},
     };
     if (settings_.version >= 2) {
         rows.push_back({.name = "GICD_ICACTIVER", .offset = GICD_ICACTIVER, .count = count, .read = active,
-                        .write = [this](Request request) { word(request).active &= ~request.value; }});
+                        .write = [this](const auto& access) { word(access).active &= ~access.value; }});
     }
     // clang-format on
     return rows;
@@ -137,7 +179,7 @@ std::vector<Register> GicDistributor::byte_registers() {
         [this](unsigned cpu, unsigned id, u8 priority) {
             word_of(cpu, id).priority[id % ids_per_word] = priority & settings_.priority_mask();
         }));
-    // With one CPU there is nothing to choose, and the targets are reserved.
+    // In a GIC with one CPU, GICD_ITARGETSR reads as zero and ignores writes.
     if (settings_.cpus > 1) {
         rows.push_back(byte_array(
             "GICD_ITARGETSR", GICD_ITARGETSR, id_count(),
@@ -176,18 +218,20 @@ void GicDistributor::write_configuration(const RegisterAccess& access) {
         return;
     }
     const u32 value = access.merged_into(read_configuration(access));
-    u32& edges = word_of(access.initiator, first).edge_triggered;
-    for (unsigned n = 0; n < ids_per_configuration && first + n < id_count(); ++n) {
-        const u32 own = bit((first + n) % ids_per_word);
-        edges = test_bit(value, 2 * n + 1) ? edges | own : edges & ~own;
-    }
+    change_pending(access.initiator, first / ids_per_word, [&](Word& state) {
+        u32& edges = state.edge_triggered;
+        for (unsigned n = 0; n < ids_per_configuration && first + n < id_count(); ++n) {
+            const u32 own = bit((first + n) % ids_per_word);
+            edges = test_bit(value, 2 * n + 1) ? edges | own : edges & ~own;
+        }
+    });
 }
 
-void GicDistributor::send_sgi(unsigned sender, u32 request) {
+void GicDistributor::send_sgi(unsigned sender, u32 sgir) {
     u64 targets = 0;
-    switch (static_cast<SgiFilter>(GICD_SGIR_FILTER.of(request))) {
+    switch (static_cast<SgiFilter>(GICD_SGIR_FILTER.of(sgir))) {
     case SgiFilter::listed:
-        targets = GICD_SGIR_TARGETS.of(request);
+        targets = GICD_SGIR_TARGETS.of(sgir);
         break;
     case SgiFilter::others:
         targets = ~bit(sender);
@@ -196,36 +240,38 @@ void GicDistributor::send_sgi(unsigned sender, u32 request) {
         targets = bit(sender);
         break;
     }
-    const unsigned id = GICD_SGIR_ID.of(request);
+    const unsigned id = GICD_SGIR_ID.of(sgir);
     for_each_bit(targets & all_cpus(),
                  [&](unsigned cpu) { set_sgi_sources(cpu, id, sgi_sources_[cpu][id] | bit(sender)); });
 }
 
 void GicDistributor::set_sgi_sources(unsigned cpu, unsigned id, u8 sources) {
     sgi_sources_[cpu][id] = sources;
-    u32& latched = words_[cpu].latched;
-    latched = sources != 0 ? latched | bit(id) : latched & ~bit(id);
+    change_pending(cpu, 0, [&](Word& state) {
+        state.latched = sources != 0 ? state.latched | bit(id) : state.latched & ~bit(id);
+    });
 }
 
 void GicDistributor::set_input(unsigned cpu, unsigned id, bool level) {
-    Word& state = word_of(cpu, id);
     const u32 own = bit(id % ids_per_word);
-    if (level) {
-        state.latched |= own & ~state.input & state.edge_triggered;
-        state.input |= own;
-    } else {
-        state.input &= ~own;
-    }
+    change_pending(cpu, id / ids_per_word, [&](Word& state) {
+        if (level) {
+            state.latched |= own & ~state.input & state.edge_triggered;
+            state.input |= own;
+        } else {
+            state.input &= ~own;
+        }
+    });
 }
 
-std::optional<PendingInterrupt> GicDistributor::most_urgent(unsigned cpu) const {
+std::optional<PendingInterrupt> GicDistributor::highest_priority_pending(unsigned cpu) const {
     std::optional<PendingInterrupt> best;
     if ((control_ & GICD_CTLR_ENABLE) == 0) {
         return best;
     }
     for (unsigned index = 0; index < word_count(); ++index) {
-        const Word& state = words_[place_of(cpu, index)];
-        for_each_bit(state.waiting(), [&](unsigned n) {
+        const Word& state = words_[slot_of(cpu, index)];
+        for_each_bit(state.forwardable(), [&](unsigned n) {
             const bool targeted = settings_.cpus == 1 || test_bit(state.targets[n], cpu);
             if (targeted && (!best || state.priority[n] < best->priority)) {
                 best = PendingInterrupt{.id = index * ids_per_word + n, .priority = state.priority[n]};
@@ -239,13 +285,12 @@ std::optional<PendingInterrupt> GicDistributor::most_urgent(unsigned cpu) const 
 }
 
 void GicDistributor::activate(unsigned cpu, const PendingInterrupt& interrupt) {
-    Word& state = word_of(cpu, interrupt.id);
     const u32 own = bit(interrupt.id % ids_per_word);
-    state.active |= own;
+    word_of(cpu, interrupt.id).active |= own;
     if (interrupt.id < first_ppi) {
         set_sgi_sources(cpu, interrupt.id, sgi_sources_[cpu][interrupt.id] & ~bit(interrupt.source));
     } else {
-        state.latched &= ~own;
+        change_pending(cpu, interrupt.id / ids_per_word, [&](Word& state) { state.latched &= ~own; });
     }
 }
 

@@ -2,12 +2,12 @@
 
 #include "base/bits.hpp"
 
-/// The mailboxes of the Octeon's central interrupt unit, as a driver sees them.
+/// Defines the mailbox registers of the Octeon's central interrupt unit.
 namespace pmusim::mailbox {
 
 inline constexpr u32 window_size = 0x100;
 
-// The registers are 64 bits apart, and each mailbox has 32.
+// The registers are 8 bytes apart, although a mailbox has only 32 bits.
 constexpr u32 MBOX_SET(unsigned cpu) {
     return cpu * sizeof(u64);
 }

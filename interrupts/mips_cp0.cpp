@@ -1,5 +1,7 @@
 #include "interrupts/mips_cp0.hpp"
 
+#include <bit>
+
 #include "base/error.hpp"
 #include "interrupts/mips_cp0_registers.hpp"
 
@@ -16,9 +18,10 @@ MipsCp0::MipsCp0(const sc_core::sc_module_name& name, const MipsCp0Settings& set
     : sc_module(name),
       settings_(settings),
       clock_(settings.count_hz),
-      status_(Status_ERL),
-      table_(registers(), [this] { update_irq(); }),
+      table_({Subsystem::irq, basename(), settings.cpu}, registers(),
+             {.before_access = [this] { update_irq(); }, .after_write = [this] { update_irq(); }}),
       perf_input_("perf_input", [this](bool level) {
+          log_request("the performance counter interrupt", settings_.perf_line, perf_request_, level);
           perf_request_ = level;
           update_irq();
       }) {
@@ -27,27 +30,25 @@ MipsCp0::MipsCp0(const sc_core::sc_module_name& name, const MipsCp0Settings& set
     sensitive << alarm_.event();
 }
 
-std::vector<SystemRegisterTable::Row> MipsCp0::registers() {
+std::vector<Register> MipsCp0::registers() {
     const u64 lines = IntCtl_IPTI.with(settings_.timer_line) | IntCtl_IPPCI.with(settings_.perf_line);
     // clang-format off
-    std::vector<SystemRegisterTable::Row> rows = {
-        {.id = Count, .read = [this] { return count_; }, .write = [this](u64 value) { count_ = value; }},
-        {.id = Compare, .read = [this] { return compare_; },
-         .write = [this](u64 value) {
-             compare_ = value;
-             timer_request_ = false;
-         }},
-        {.id = Status, .read = [this] { return status_; },
-         .write = [this](u64 value) { status_ = value & (mode_bits | Status_IM.mask()); }},
-        {.id = IntCtl, .read = [lines] { return lines; }},
-        {.id = Cause, .read = [this] { return cause(); },
-         .write = [this](u64 value) { written_cause_ = value & (Cause_DC | Cause_IP_SOFTWARE.mask()); }},
-        {.id = EBase, .read = [this] { return EBase_reset | EBase_CPUNum.with(settings_.cpu); }},
+    std::vector<Register> rows = {
+        {.name = "Count", .id = Count, .storage = &count_},
+        {.name = "Compare", .id = Compare, .storage = &compare_,
+         .write = [this](const auto&) { set_timer_request(false); }},
+        {.name = "Status", .id = Status, .reset = Status_ERL, .writable = mode_bits | Status_IM.mask(),
+         .storage = &status_},
+        {.name = "IntCtl", .id = IntCtl, .reset = lines},
+        {.name = "Cause", .id = Cause, .writable = Cause_DC | Cause_IP_SOFTWARE.mask(),
+         .storage = &written_cause_, .read = [this](const auto&) { return cause(); }},
+        {.name = "EBase", .id = EBase, .reset = EBase_reset | EBase_CPUNum.with(settings_.cpu)},
     };
-    // clang-format on
     if (settings_.has_cvm_count) {
-        rows.push_back({.id = CvmCount, .read = [this] { return clock_.tick_at(systemc_now()); }});
+        rows.push_back({.name = "CvmCount", .id = CvmCount, .bits = 64,
+                        .read = [this](const auto&) { return clock_.tick_at(systemc_now()); }});
     }
+    // clang-format on
     return rows;
 }
 
@@ -56,6 +57,7 @@ sc_core::sc_in<bool>& MipsCp0::input(unsigned line) {
         throw Error("{} has no free line {}", basename(), line);
     }
     const auto on_level = [this, line](bool level) {
+        log_request("the external interrupt", line, test_bit(input_levels_, line), level);
         input_levels_ = level ? input_levels_ | bit(line) : input_levels_ & ~bit(line);
         update_irq();
     };
@@ -68,7 +70,8 @@ bool MipsCp0::counts() const {
     return (written_cause_ & Cause_DC) == 0;
 }
 
-// It is the step to Compare's value that makes the request, so a count that is there already goes all round.
+// The timer interrupts when Count steps to Compare's value. If the two are equal already, that takes 2^32
+// steps.
 u64 MipsCp0::steps_to_match() const {
     return u64{compare_ - count_ - 1} + 1;
 }
@@ -80,10 +83,24 @@ u32 MipsCp0::cause() const {
     return cause;
 }
 
+void MipsCp0::log_request(std::string_view source, unsigned line, bool before, bool after) const {
+    if (before != after) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "{} on line {} {}", source, line,
+                          after ? "becomes pending" : "is no longer pending");
+    }
+}
+
+void MipsCp0::set_timer_request(bool pending) {
+    log_request("the timer interrupt", settings_.timer_line, timer_request_, pending);
+    timer_request_ = pending;
+}
+
 void MipsCp0::catch_up() {
     const u64 tick = clock_.tick_at(systemc_now());
     const u64 steps = counts() ? tick - count_tick_ : 0;
-    timer_request_ = timer_request_ || steps >= steps_to_match();
+    if (steps >= steps_to_match()) {
+        set_timer_request(true);
+    }
     count_ += steps;
     count_tick_ = tick;
 }
@@ -91,9 +108,17 @@ void MipsCp0::catch_up() {
 void MipsCp0::update_irq() {
     catch_up();
     const u64 unmasked = (status_ & mode_bits) == Status_IE ? Status_IM.of(status_) : 0;
-    irq_.drive((Cause_IP.of(cause()) & unmasked) != 0);
+    const u64 signalled = Cause_IP.of(cause()) & unmasked;
+    if (irq_.drive(signalled != 0)) {
+        if (signalled != 0) {
+            PMUSIM_DEVICE_LOG(table_.log(), debug, "line {} is signalled to the CPU",
+                              std::bit_width(signalled) - 1);
+        } else {
+            PMUSIM_DEVICE_LOG(table_.log(), debug, "the CPU's IRQ line falls");
+        }
+    }
 
-    // Only a match that raises the line needs an alarm. The next access works out any other.
+    // Only a match that raises the line needs an alarm. Any other match is noticed at the next access.
     const bool will_rise = counts() && !timer_request_ && test_bit(unmasked, settings_.timer_line);
     const Picoseconds match = will_rise ? clock_.time_of(count_tick_ + steps_to_match()) : never;
     if (match != alarm_time_) {

@@ -2,7 +2,7 @@
 
 #include "base/system_registers.hpp"
 
-/// The interrupt and timer registers of a MIPS core's coprocessor 0, as a driver sees them.
+/// Defines the interrupt and timer registers of a MIPS core's coprocessor 0.
 namespace pmusim::mips_cp0 {
 
 inline constexpr SystemRegister Count = cp0_register(9, 0);
@@ -22,7 +22,7 @@ inline constexpr Field IntCtl_IPPCI{28, 26};
 inline constexpr Field IntCtl_IPTI{31, 29};
 
 inline constexpr Field Cause_IP{15, 8};
-/// The two lines that software raises.
+/// Software can raise these two of the eight lines.
 inline constexpr Field Cause_IP_SOFTWARE{9, 8};
 inline constexpr u32 Cause_PCI = bit(26);
 inline constexpr u32 Cause_DC = bit(27);

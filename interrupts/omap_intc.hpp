@@ -12,15 +12,16 @@
 
 namespace pmusim {
 
-/// The OMAP3's interrupt controller, without FIQs or software interrupts. Its inputs are levels. It picks the
-/// most urgent one, and holds that choice and its output until software agrees to a new one.
+/// Models the OMAP3's interrupt controller, without FIQs or software interrupts. Its inputs are
+/// level-sensitive. It makes the pending line of the highest priority active, and holds that line and its
+/// output until software writes NEWIRQAGR.
 class OmapIntc final : public sc_core::sc_module {
 public:
     explicit OmapIntc(const sc_core::sc_module_name& name);
 
     RegisterSocket& socket() { return socket_; }
     sc_core::sc_out<bool>& irq() { return irq_.port(); }
-    /// Makes a port, which must then be bound.
+    /// Creates a port for one of the lines, which must then be bound.
     sc_core::sc_in<bool>& input(unsigned line);
 
 private:
@@ -32,14 +33,16 @@ private:
     };
 
     std::vector<Register> registers();
-    u32 active_line() const;
-    std::optional<unsigned> most_urgent() const;
+    void set_input(unsigned line, bool level);
+    u32 read_sir_irq() const;
+    void write_control(u32 value);
+    std::optional<unsigned> highest_priority_pending() const;
     void update_irq();
 
     std::array<Bank, omap_intc::bank_count> banks_;
     std::array<u32, omap_intc::line_count> line_settings_{};
     u32 threshold_ = 0;
-    std::optional<unsigned> chosen_;
+    std::optional<unsigned> active_line_;
 
     RegisterTable table_;
     RegisterSocket socket_{"socket", table_};

@@ -4,7 +4,7 @@
 
 namespace pmusim {
 
-/// Joins any number of lines into one.
+/// Drives its output high while any of its inputs is high.
 class OrGate final : public sc_core::sc_module {
 public:
     OrGate(const sc_core::sc_module_name& name, unsigned input_count)
@@ -21,7 +21,7 @@ public:
 
 private:
     void update_output() {
-        // By index, as clang 14 finds the comparison of sc_vector's iterators ambiguous.
+        // The loop uses an index because clang 14 finds the comparison of sc_vector's iterators ambiguous.
         bool any = false;
         for (std::size_t index = inputs_.size(); index-- > 0;) {
             any |= inputs_[index].read();

@@ -1,6 +1,6 @@
 #include "pmu/arm_pmu.hpp"
 
-#include <algorithm>
+#include <string>
 #include <utility>
 
 #include "base/error.hpp"
@@ -19,13 +19,20 @@ constexpr unsigned cycle_divider_shift = 6;
 constexpr unsigned word_bits = 32;
 constexpr unsigned long_bits = 64;
 
-/// In the place of an encoding that an architecture lacks.
-constexpr SystemRegister absent{};
+/// A register has a name and an encoding in each version of the PMU that has it.
+struct RegisterName {
+    std::string text;
+    SystemRegister id{};
+};
 
-// Beside the bits of PMUSERENR, any of which opens an access to user mode.
-constexpr u32 kernel_only = 0;
-constexpr u32 always = ~u32{0};
+ArmPmuSettings checked(ArmPmuSettings settings) {
+    if (settings.counters > cycle_counter) {
+        throw Error("an ARM PMU has at most {} event counters, not {}", cycle_counter, settings.counters);
+    }
+    return settings;
+}
 
+/// Returns those of `levels` at which the filter bits of PMEVTYPER let a non-secure core count.
 Levels filtered(Levels levels, u32 type) {
     const auto agree = [&](u32 secure, u32 non_secure) {
         return ((type & secure) != 0) == ((type & non_secure) != 0);
@@ -36,90 +43,119 @@ Levels filtered(Levels levels, u32 type) {
 
 }  // namespace
 
-struct ArmPmu::Row {
-    SystemRegister cp15;
-    SystemRegister aarch64;
-    u32 user_reads_with;
-    u32 user_writes_with;
-    u64 (*read)(const ArmPmu&, Access);   // null if write-only
-    void (*write)(ArmPmu&, Access, u64);  // null if read-only
-};
-
-const ArmPmu::Row* ArmPmu::find(SystemRegister id) {
-    using Pmu = ArmPmu;
-    constexpr u32 enable = PMUSERENR_EN;
-    // clang-format off
-    static constexpr auto rows = std::to_array<Row>({
-        {PMCR, PMCR_EL0, enable, enable,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.read_control(); },
-         [](Pmu& pmu, Access, u64 value) { pmu.write_control(value); }},
-        {PMCNTENSET, PMCNTENSET_EL0, enable, enable,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.enabled_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.enabled_ |= value & pmu.all_counters(); }},
-        {PMCNTENCLR, PMCNTENCLR_EL0, enable, enable,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.enabled_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.enabled_ &= ~value; }},
-        {PMOVSR, PMOVSCLR_EL0, enable, enable,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.bank_.overflows(); },
-         [](Pmu& pmu, Access, u64 value) { pmu.bank_.clear_overflows(value); }},
-        {absent, PMOVSSET_EL0, enable, enable,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.bank_.overflows(); },
-         [](Pmu& pmu, Access, u64 value) { pmu.bank_.set_overflows(value & pmu.all_counters()); }},
-        {PMSWINC, PMSWINC_EL0, kernel_only, enable | PMUSERENR_SW,
-         nullptr,
-         [](Pmu& pmu, Access access, u64 value) { pmu.software_increment(value, access.level); }},
-        {PMSELR, PMSELR_EL0, enable | PMUSERENR_ER, enable | PMUSERENR_ER,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.selected_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.selected_ = PMSELR_SEL.of(value); }},
-        {absent, PMCEID0_EL0, enable, kernel_only,
-         [](const Pmu& pmu, Access) { return pmu.settings_.common_events & low_mask(word_bits); },
-         nullptr},
-        {absent, PMCEID1_EL0, enable, kernel_only,
-         [](const Pmu& pmu, Access) { return pmu.settings_.common_events >> word_bits; },
-         nullptr},
-        {PMCCNTR, PMCCNTR_EL0, enable | PMUSERENR_CR, enable,
-         [](const Pmu& pmu, Access) { return pmu.bank_.value(cycle_counter); },
-         [](Pmu& pmu, Access, u64 value) { pmu.write_count(cycle_counter, value); }},
-        // The manual leaves a selected counter that does not exist unpredictable. Here it reads as zero.
-        {PMXEVTYPER, PMXEVTYPER_EL0, enable, enable,
-         [](const Pmu& pmu, Access access) -> u64 { return pmu.types_[access.counter]; },
-         [](Pmu& pmu, Access access, u64 value) {
-             if (pmu.has_type(access.counter)) {
-                 pmu.write_type(access.counter, value);
-             }
-         }},
-        {PMXEVCNTR, PMXEVCNTR_EL0, enable | PMUSERENR_ER, enable,
-         [](const Pmu& pmu, Access access) {
-             return access.counter < pmu.settings_.counters ? pmu.bank_.value(access.counter) : 0;
-         },
-         [](Pmu& pmu, Access access, u64 value) {
-             if (access.counter < pmu.settings_.counters) {
-                 pmu.write_count(access.counter, value);
-             }
-         }},
-        {PMUSERENR, PMUSERENR_EL0, always, kernel_only,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.user_enable_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.write_user_enable(value); }},
-        {PMINTENSET, PMINTENSET_EL1, kernel_only, kernel_only,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.interrupt_enabled_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.interrupt_enabled_ |= value & pmu.all_counters(); }},
-        {PMINTENCLR, PMINTENCLR_EL1, kernel_only, kernel_only,
-         [](const Pmu& pmu, Access) -> u64 { return pmu.interrupt_enabled_; },
-         [](Pmu& pmu, Access, u64 value) { pmu.interrupt_enabled_ &= ~value; }},
-    });
-    // clang-format on
-    const auto* row =
-        std::ranges::find_if(rows, [&](const Row& each) { return id == each.cp15 || id == each.aarch64; });
-    return row == rows.end() || id == absent ? nullptr : row;
-}
-
-ArmPmu::ArmPmu(const sc_core::sc_module_name& name, const EventSource& source, ArmPmuSettings settings)
-    : sc_module(name), settings_(std::move(settings)), bank_(source), errata_(source, settings_.errata) {
-    if (settings_.counters > cycle_counter) {
-        throw Error("an ARM PMU has at most {} event counters, not {}", cycle_counter, settings_.counters);
-    }
+ArmPmu::ArmPmu(const sc_core::sc_module_name& name, const EventSource& source, ArmPmuSettings settings,
+               std::optional<unsigned> cpu)
+    : sc_module(name),
+      settings_(checked(std::move(settings))),
+      bank_(source),
+      errata_(source, settings_.errata),
+      table_({Subsystem::pmu, basename(), cpu}, registers(),
+             {.before_access = [this] { advance_counters(); },
+              .after_read = [this] { update_irq(); },
+              .after_write = [this] { finish_write(); }}) {
     for_each_bit(event_counters(), [&](unsigned counter) { write_type(counter, software_increment_event); });
     write_control(0);
+}
+
+// Dumps show the registers in this order.
+std::vector<Register> ArmPmu::registers() {
+    const bool version3 = settings_.version3;
+    std::vector<Register> rows;
+    const auto add = [&](const RegisterName& in_v1, const RegisterName& in_v3, Register row) {
+        if (const RegisterName& own = version3 ? in_v3 : in_v1; !own.text.empty()) {
+            row.name = own.text;
+            row.id = own.id;
+            rows.push_back(std::move(row));
+        }
+    };
+    // User mode may make an access while PMUSERENR has any of the given bits set.
+    const auto opened_by = [this](u32 enables) {
+        return [this, enables] { return (user_enable_ & enables) != 0; };
+    };
+    const auto en = opened_by(PMUSERENR_EN);
+    const auto en_or_er = opened_by(PMUSERENR_EN | PMUSERENR_ER);
+    const u32 user_enables = PMUSERENR_EN | (version3 ? PMUSERENR_SW | PMUSERENR_CR | PMUSERENR_ER : 0);
+    const auto enabled = [this](const auto&) { return enabled_; };
+    const auto interrupt_enabled = [this](const auto&) { return interrupt_enabled_; };
+    const auto overflows = [this](const auto&) { return bank_.overflows(); };
+
+    // clang-format off
+    add({"PMCR", PMCR}, {"PMCR_EL0", PMCR_EL0},
+        {.read = [this](const auto&) { return read_control(); },
+         .write = [this](const auto& access) { write_control(access.value); },
+         .user_may_read = en, .user_may_write = en});
+    add({"PMCNTENSET", PMCNTENSET}, {"PMCNTENSET_EL0", PMCNTENSET_EL0},
+        {.writable = all_counters(), .read = enabled,
+         .write = [this](const auto& access) { enabled_ |= access.value; },
+         .user_may_read = en, .user_may_write = en});
+    add({"PMCNTENCLR", PMCNTENCLR}, {"PMCNTENCLR_EL0", PMCNTENCLR_EL0},
+        {.read = enabled, .write = [this](const auto& access) { enabled_ &= ~access.value; },
+         .user_may_read = en, .user_may_write = en, .hidden_from_dumps = true});
+    add({"PMINTENSET", PMINTENSET}, {"PMINTENSET_EL1", PMINTENSET_EL1},
+        {.writable = all_counters(), .read = interrupt_enabled,
+         .write = [this](const auto& access) { interrupt_enabled_ |= access.value; }});
+    add({"PMINTENCLR", PMINTENCLR}, {"PMINTENCLR_EL1", PMINTENCLR_EL1},
+        {.read = interrupt_enabled,
+         .write = [this](const auto& access) { interrupt_enabled_ &= ~access.value; },
+         .hidden_from_dumps = true});
+    add({"PMOVSR", PMOVSR}, {"PMOVSCLR_EL0", PMOVSCLR_EL0},
+        {.read = overflows, .write = [this](const auto& access) { bank_.clear_overflows(access.value); },
+         .user_may_read = en, .user_may_write = en});
+    add({}, {"PMOVSSET_EL0", PMOVSSET_EL0},
+        {.writable = all_counters(), .read = overflows,
+         .write = [this](const auto& access) { bank_.set_overflows(access.value); },
+         .user_may_read = en, .user_may_write = en, .hidden_from_dumps = true});
+    add({"PMSWINC", PMSWINC}, {"PMSWINC_EL0", PMSWINC_EL0},
+        {.write = [this](const auto& access) { software_increment(access.value, access.level); },
+         .user_may_write = opened_by(PMUSERENR_EN | PMUSERENR_SW)});
+    add({}, {"PMCEID0_EL0", PMCEID0_EL0},
+        {.reset = settings_.common_events & low_mask(word_bits), .user_may_read = en,
+         .hidden_from_dumps = true});
+    add({}, {"PMCEID1_EL0", PMCEID1_EL0},
+        {.reset = settings_.common_events >> word_bits, .user_may_read = en, .hidden_from_dumps = true});
+    add({"PMUSERENR", PMUSERENR}, {"PMUSERENR_EL0", PMUSERENR_EL0},
+        {.writable = user_enables, .storage = &user_enable_, .user_may_read = [] { return true; }});
+    add({"PMSELR", PMSELR}, {"PMSELR_EL0", PMSELR_EL0},
+        {.writable = PMSELR_SEL.mask(), .storage = &selected_,
+         .user_may_read = en_or_er, .user_may_write = en_or_er});
+    // The manual leaves it unpredictable what these two do if PMSELR selects a counter that does not exist.
+    // Here they read as zero and ignore writes.
+    add({"PMXEVTYPER", PMXEVTYPER}, {"PMXEVTYPER_EL0", PMXEVTYPER_EL0},
+        {.read = [this](const auto&) { return types_[selected_]; },
+         .write = [this](const auto& access) { write_selected_type(access.value); },
+         .user_may_read = en, .user_may_write = en, .hidden_from_dumps = true});
+    add({"PMXEVCNTR", PMXEVCNTR}, {"PMXEVCNTR_EL0", PMXEVCNTR_EL0},
+        {.read = [this](const auto&) { return selected_ < settings_.counters ? bank_.value(selected_) : 0; },
+         .write = [this](const auto& access) { write_selected_count(access.value); },
+         .user_may_read = en_or_er, .user_may_write = en, .hidden_from_dumps = true});
+
+    const auto type_of = [&](unsigned counter) -> Register {
+        return {.read = [this, counter](const auto&) { return types_[counter]; },
+                .write = [this, counter](const auto& access) { write_type(counter, access.value); },
+                .user_may_read = en, .user_may_write = en, .only_in_dumps = !version3};
+    };
+    const auto count_of = [&](unsigned counter) -> Register {
+        const bool counts_cycles = counter == cycle_counter;
+        return {.bits = counts_cycles ? cycle_counter_width() : word_bits,
+                .read = [this, counter](const auto&) { return bank_.value(counter); },
+                .write = [this, counter](const auto& access) { write_count(counter, access.value); },
+                .user_may_read = opened_by(PMUSERENR_EN | (counts_cycles ? PMUSERENR_CR : PMUSERENR_ER)),
+                .user_may_write = en, .peek = [this, counter] { return bank_.present_value(counter); },
+                .only_in_dumps = !version3 && !counts_cycles};
+    };
+    // clang-format on
+
+    // PMUv1 reaches the event counters only through PMSELR. Its rows for them are only for dumps, and borrow
+    // PMUv3's encodings so that they can be looked up.
+    for (unsigned n = 0; n < settings_.counters; ++n) {
+        add({fmt::format("PMEVTYPER{}", n), PMEVTYPER_EL0(n)},
+            {fmt::format("PMEVTYPER{}_EL0", n), PMEVTYPER_EL0(n)}, type_of(n));
+        add({fmt::format("PMEVCNTR{}", n), PMEVCNTR_EL0(n)},
+            {fmt::format("PMEVCNTR{}_EL0", n), PMEVCNTR_EL0(n)}, count_of(n));
+    }
+    add({}, {"PMCCFILTR_EL0", PMCCFILTR_EL0}, type_of(cycle_counter));
+    add({"PMCCNTR", PMCCNTR}, {"PMCCNTR_EL0", PMCCNTR_EL0}, count_of(cycle_counter));
+    return rows;
 }
 
 bool ArmPmu::exports_events() const {
@@ -133,55 +169,66 @@ void ArmPmu::catch_up() {
 
 void ArmPmu::advance_counters() {
     const u32 flagged_before = bank_.overflows();
-    bank_.catch_up();
-    bank_.clear_overflows(errata_.exposed_now() & ~flagged_before);
+    const u32 overflowed = bank_.catch_up();
+    const u32 lost = errata_.affected_counters() & ~flagged_before;
+    bank_.clear_overflows(lost);
+    if (overflowed != 0) {
+        log_overflows(overflowed, lost);
+    }
+}
+
+void ArmPmu::log_overflows(u32 counters, u32 lost) const {
+    for_each_bit(counters, [&](unsigned counter) {
+        if (test_bit(lost, counter)) {
+            PMUSIM_DEVICE_LOG(table_.log(), warn,
+                              "{} overflows during a coprocessor write, and an erratum loses its flag",
+                              count_register(counter).name);
+        } else {
+            PMUSIM_DEVICE_LOG(table_.log(), debug, "{} overflows{}", count_register(counter).name,
+                              test_bit(interrupt_enabled_, counter) ? "" : ", with its interrupt disabled");
+        }
+    });
 }
 
 void ArmPmu::add_allowances(Level level, Budget& budget) const {
     bank_.add_allowances(level, budget);
 }
 
-ArmPmu::Access ArmPmu::decode(SystemRegister id, Level level) const {
-    if (const Row* row = find(id); row != nullptr && id == (settings_.version3 ? row->aarch64 : row->cp15)) {
-        return {row, selected_, level};
-    }
-    for (unsigned counter = 0; settings_.version3 && counter <= cycle_counter; ++counter) {
-        if (id == PMEVTYPER_EL0(counter) && has_type(counter)) {
-            return {find(PMXEVTYPER_EL0), counter, level};
-        }
-        if (id == PMEVCNTR_EL0(counter) && counter < settings_.counters) {
-            return {find(PMXEVCNTR_EL0), counter, level};
-        }
-    }
-    return {};
-}
-
-bool ArmPmu::allows(Level level, u32 user_enables) const {
-    return level == Level::kernel || user_enables == always || (user_enable_ & user_enables) != 0;
-}
-
 std::optional<u64> ArmPmu::read_register(SystemRegister id, Level level) {
-    const Access access = decode(id, level);
-    if (access.row == nullptr || access.row->read == nullptr || !allows(level, access.row->user_reads_with)) {
-        return std::nullopt;
-    }
-    catch_up();
-    return access.row->read(*this, access);
+    return table_.read_register(id, level);
 }
 
 bool ArmPmu::write_register(SystemRegister id, u64 value, Level level) {
-    const Access access = decode(id, level);
-    if (access.row == nullptr || access.row->write == nullptr ||
-        !allows(level, access.row->user_writes_with)) {
-        return false;
-    }
-    advance_counters();
     loaded_ = 0;
-    access.row->write(*this, access, value);
+    return table_.write_register(id, value, level);
+}
+
+void ArmPmu::finish_write() {
     errata_.note_pmu_write(bank_.running() & ~loaded_);
     bank_.set_running((control_ & PMCR_E) != 0 ? enabled_ : 0);
     update_irq();
-    return true;
+}
+
+SystemRegister ArmPmu::count_encoding(unsigned counter) const {
+    return counter == cycle_counter ? encoding(PMCCNTR, PMCCNTR_EL0) : PMEVCNTR_EL0(counter);
+}
+
+RegisterValue ArmPmu::count_register(unsigned counter) const {
+    return inspect_register(table_, count_encoding(counter));
+}
+
+std::vector<RegisterValue> ArmPmu::interrupt_registers(unsigned /*counter*/) const {
+    return {inspect_register(table_, encoding(PMOVSR, PMOVSCLR_EL0)),
+            inspect_register(table_, encoding(PMINTENSET, PMINTENSET_EL1)),
+            inspect_register(table_, encoding(PMCR, PMCR_EL0))};
+}
+
+std::vector<RegisterValue> ArmPmu::all_registers() const {
+    return dump_registers(table_);
+}
+
+unsigned ArmPmu::cycle_counter_width() const {
+    return settings_.version3 ? long_bits : word_bits;
 }
 
 u32 ArmPmu::all_counters() const {
@@ -208,11 +255,6 @@ void ArmPmu::write_control(u32 value) {
     configure_cycle_counter();
 }
 
-void ArmPmu::write_user_enable(u32 value) {
-    user_enable_ =
-        value & (PMUSERENR_EN | (settings_.version3 ? PMUSERENR_SW | PMUSERENR_CR | PMUSERENR_ER : 0));
-}
-
 void ArmPmu::write_type(unsigned counter, u32 value) {
     if (counter == cycle_counter) {
         types_[counter] = value & filter_bits;
@@ -233,13 +275,25 @@ void ArmPmu::write_count(unsigned counter, u64 value) {
     loaded_ |= bit(counter);
 }
 
+void ArmPmu::write_selected_type(u32 value) {
+    if (has_type(selected_)) {
+        write_type(selected_, value);
+    }
+}
+
+void ArmPmu::write_selected_count(u64 value) {
+    if (selected_ < settings_.counters) {
+        write_count(selected_, value);
+    }
+}
+
 void ArmPmu::configure_cycle_counter() {
     const bool is_long = (control_ & PMCR_LC) != 0;
     const Levels permitted = (control_ & PMCR_DP) != 0 ? settings_.permitted : Levels{};
     bank_.configure(cycle_counter,
                     {.events = set_of(Event::cycles),
                      .levels = filtered(permitted, types_[cycle_counter]),
-                     .width = settings_.version3 ? long_bits : word_bits,
+                     .width = cycle_counter_width(),
                      .overflow_width = is_long ? long_bits : word_bits,
                      .divider_shift = (control_ & PMCR_D) != 0 && !is_long ? cycle_divider_shift : 0});
 }
@@ -247,14 +301,17 @@ void ArmPmu::configure_cycle_counter() {
 void ArmPmu::software_increment(u32 counters, Level level) {
     for_each_bit(counters & event_counters(), [&](unsigned counter) {
         if (PMEVTYPER_EVENT.of(types_[counter]) == software_increment_event) {
-            bank_.increment(counter, level);
+            log_overflows(bank_.increment(counter, level), 0);
         }
     });
 }
 
-// PMCNTEN plays no part: disabling a counter does not withdraw its request.
+// PMCNTEN plays no part here, so disabling a counter does not withdraw its interrupt request.
 void ArmPmu::update_irq() {
-    irq_.drive((control_ & PMCR_E) != 0 && (bank_.overflows() & interrupt_enabled_) != 0);
+    const bool requested = (control_ & PMCR_E) != 0 && (bank_.overflows() & interrupt_enabled_) != 0;
+    if (irq_.drive(requested)) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "the interrupt line {}", rises_or_falls(requested));
+    }
 }
 
 }  // namespace pmusim

@@ -2,7 +2,7 @@
 
 #include "base/system_registers.hpp"
 
-/// The ARMv7 performance monitors (PMUv1), as a driver sees them.
+/// Defines the registers and fields of the ARMv7 performance monitors (PMUv1).
 namespace pmusim::armv7_pmu {
 
 inline constexpr SystemRegister PMCR = cp15_register(0, 9, 12, 0);
@@ -32,10 +32,10 @@ inline constexpr Field PMSELR_SEL{4, 0};
 inline constexpr Field PMXEVTYPER_EVENT{7, 0};
 inline constexpr u32 PMUSERENR_EN = bit(0);
 
-/// The cycle counter's bit in the enable, overflow and interrupt registers. Event counter n has bit n.
+/// The cycle counter has this bit in the enable, overflow and interrupt registers. Event counter n has bit n.
 inline constexpr unsigned cycle_counter = 31;
 inline constexpr u32 software_increment_event = 0x00;
-/// Not an event of the PMU's: a driver's code for the cycle counter.
+/// Drivers use this code to mean the cycle counter. It is not an event number of the PMU.
 inline constexpr u32 cycle_counter_code = 0xff;
 
 }  // namespace pmusim::armv7_pmu

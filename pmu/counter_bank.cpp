@@ -6,42 +6,48 @@
 
 namespace pmusim {
 
-void CounterBank::catch_up() {
+u32 CounterBank::catch_up() {
     if (running_ == 0) {
-        return;
+        return 0;
     }
+    u32 overflowed = 0;
     const EventTotals& totals = source_.totals();
     for_each_bit(running_, [&](unsigned index) {
         Counter& counter = counters_[index];
         const u64 total = counter.total(totals);
-        advance(index, total - counter.total_seen);
+        overflowed |= advance(index, total - counter.total_seen);
         counter.total_seen = total;
     });
+    return overflowed;
 }
 
 u64 CounterBank::step(unsigned index, u64 events) {
     Counter& counter = counters_[index];
-    events += counter.undivided;
-    counter.undivided = events & low_mask(counter.setup.divider_shift);
+    events += counter.divider_count;
+    counter.divider_count = events & low_mask(counter.setup.divider_shift);
     const u64 steps = events >> counter.setup.divider_shift;
     const u128 sum = u128{counter.value & low_mask(counter.setup.overflow_width)} + steps;
     const auto carries = static_cast<u64>(sum >> counter.setup.overflow_width);
     overflows_ |= carries != 0 ? bit(index) : 0;
     counter.value = (counter.value + steps) & low_mask(counter.setup.width);
-    tell(index, carries != 0 ? CounterChange::overflowed : CounterChange::advanced);
+    notify(index, carries != 0 ? CounterChange::overflowed : CounterChange::advanced);
     return carries;
 }
 
-void CounterBank::advance(unsigned index, u64 events) {
+u32 CounterBank::advance(unsigned index, u64 events) {
     const u64 carries = step(index, events);
-    if (carries == 0 || !test_bit(running_, index + 1)) {
-        return;
+    if (carries == 0) {
+        return 0;
     }
-    const Levels below = counters_[index].setup.levels;
-    const CounterSetup& above = counters_[index + 1].setup;
-    if (above.chained && ((below.user && above.levels.user) || (below.kernel && above.levels.kernel))) {
-        step(index + 1, carries);
+    u32 overflowed = bit(index);
+    if (test_bit(running_, index + 1)) {
+        const Levels below = counters_[index].setup.levels;
+        const CounterSetup& above = counters_[index + 1].setup;
+        if (above.chained && ((below.user && above.levels.user) || (below.kernel && above.levels.kernel))) {
+            overflowed |= step(index + 1, carries) != 0 ? bit(index + 1) : 0;
+        }
     }
+    return overflowed;
 }
 
 void CounterBank::add_allowances(Level level, Budget& budget) const {
@@ -55,7 +61,7 @@ void CounterBank::add_allowances(Level level, Budget& budget) const {
             return;
         }
         const i128 to_overflow = (i128{counter.headroom()} + 1) << counter.setup.divider_shift;
-        const i128 used = i128{counter.undivided} + (counter.total(totals) - counter.total_seen);
+        const i128 used = i128{counter.divider_count} + (counter.total(totals) - counter.total_seen);
         budget.push_back({counter.setup.events,
                           static_cast<u64>(std::clamp<i128>(to_overflow - used, 1, never)), index,
                           counter.setup.levels});
@@ -65,7 +71,7 @@ void CounterBank::add_allowances(Level level, Budget& budget) const {
 void CounterBank::configure(unsigned counter, const CounterSetup& setup) {
     Counter& changed = counters_[counter];
     if (setup.divider_shift != changed.setup.divider_shift) {
-        changed.undivided = 0;
+        changed.divider_count = 0;
     }
     changed.setup = setup;
     if (test_bit(running_, counter)) {
@@ -79,7 +85,7 @@ void CounterBank::set_running(u32 counters) {
     });
     const u32 switched = std::exchange(running_, counters) ^ counters;
     for_each_bit(watcher_ ? switched : 0, [&](unsigned index) {
-        tell(index, test_bit(counters, index) ? CounterChange::started : CounterChange::stopped);
+        notify(index, test_bit(counters, index) ? CounterChange::started : CounterChange::stopped);
     });
 }
 
@@ -92,14 +98,13 @@ u64 CounterBank::present_value(unsigned counter) const {
 
 void CounterBank::set_value(unsigned counter, u64 value) {
     counters_[counter].value = value & low_mask(counters_[counter].setup.width);
-    counters_[counter].undivided = 0;
-    tell(counter, CounterChange::loaded);
+    counters_[counter].divider_count = 0;
+    notify(counter, CounterChange::loaded);
 }
 
-void CounterBank::increment(unsigned counter, Level level) {
-    if (test_bit(running_, counter) && counters_[counter].setup.levels.has(level)) {
-        advance(counter, 1);
-    }
+u32 CounterBank::increment(unsigned counter, Level level) {
+    return test_bit(running_, counter) && counters_[counter].setup.levels.has(level) ? advance(counter, 1)
+                                                                                     : 0;
 }
 
 }  // namespace pmusim

@@ -8,28 +8,29 @@
 
 namespace pmusim {
 
-/// What one counter counts, and how.
+/// Says what one counter counts, and how.
 struct CounterSetup {
     EventSet events = 0;
     Levels levels;
     unsigned width = 32;
-    /// The flag is set by a carry out of this many low bits.
+    /// The overflow flag is set by a carry out of this many low bits.
     unsigned overflow_width = 32;
     /// The counter advances once for each 2^divider_shift events.
     unsigned divider_shift = 0;
-    /// It counts the overflows of the counter below it, provided that the two have a level in common.
+    /// A chained counter counts the overflows of the counter below it, provided that the two have a level in
+    /// common.
     bool chained = false;
 };
 
 enum class CounterChange : u8 { advanced, overflowed, loaded, started, stopped };
 
-/// Hears of each change to a counter, just after it.
+/// A watcher is called just after each change to a counter.
 using CounterWatcher = std::function<void(unsigned counter, CounterChange change)>;
 
-/// The counters of any PMU. Each is a base plus the growth of its events' totals, so counting costs nothing.
-/// In a mask, bit n stands for counter n.
+/// Holds the counters of a PMU of any architecture. A counter's value is a base plus the growth of its
+/// events' totals, so counting costs nothing. In a mask, bit n stands for counter n.
 ///
-/// Call catch_up() before reading or changing anything: the rest sees the totals as they were then.
+/// Call catch_up() before reading or changing a counter, because values and flags are as of the last call.
 class CounterBank {
 public:
     static constexpr unsigned capacity = 32;
@@ -38,8 +39,9 @@ public:
 
     void watch(CounterWatcher watcher) { watcher_ = std::move(watcher); }
 
-    /// Moves the growth of the totals into the running counters, and flags those that overflow.
-    void catch_up();
+    /// Moves the growth of the totals into the running counters, and flags those that overflow. Returns the
+    /// counters that overflowed in this call, whether or not they were flagged before.
+    u32 catch_up();
     void add_allowances(Level level, Budget& budget) const;
 
     void configure(unsigned counter, const CounterSetup& setup);
@@ -47,13 +49,13 @@ public:
     void set_running(u32 counters);
 
     u64 value(unsigned counter) const { return counters_[counter].value; }
-    /// What value() would be after a catch-up.
+    /// Returns what value() would be after a catch-up, without making one.
     u64 present_value(unsigned counter) const;
-    unsigned width(unsigned counter) const { return counters_[counter].setup.width; }
-    /// Also restarts the counter's divider.
+    /// Loads the counter, and restarts its divider.
     void set_value(unsigned counter, u64 value);
-    /// Counts an event of the PMU's own, if the counter is counting at `level`.
-    void increment(unsigned counter, Level level);
+    /// Counts one software increment, if the counter is counting at `level`. Returns the counters that
+    /// overflowed.
+    u32 increment(unsigned counter, Level level);
 
     u32 overflows() const { return overflows_; }
     void set_overflows(u32 counters) { overflows_ |= counters; }
@@ -63,24 +65,27 @@ private:
     struct Counter {
         CounterSetup setup;
         u64 value = 0;
-        u64 total_seen = 0;  // the events' total when `value` was last right
-        u64 undivided = 0;   // events that the divider holds back
+        /// The events had this total when `value` was last brought up to date.
+        u64 total_seen = 0;
+        /// The divider has taken this many events since it last advanced the counter.
+        u64 divider_count = 0;
 
         u64 total(const EventTotals& totals) const { return totals.sum(setup.events, setup.levels); }
-        /// How far the counter can advance and not overflow.
+        /// Returns how far the counter can advance without overflowing.
         u64 headroom() const { return ~value & low_mask(setup.overflow_width); }
     };
 
-    void tell(unsigned counter, CounterChange change) const {
+    void notify(unsigned counter, CounterChange change) const {
         if (watcher_) {
             watcher_(counter, change);
         }
     }
 
-    /// Returns how often the counter overflowed.
+    /// Adds events to one counter, and returns how often it overflowed.
     u64 step(unsigned index, u64 events);
-    /// Steps the counter, and the one that is chained to it.
-    void advance(unsigned index, u64 events);
+    /// Adds events to a counter, and its overflows to the one that is chained to it. Returns those of the two
+    /// that overflowed.
+    u32 advance(unsigned index, u64 events);
 
     const EventSource& source_;
     std::array<Counter, capacity> counters_;

@@ -3,9 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "base/system_registers.hpp"
 #include "pmu/counter_bank.hpp"
 
 namespace pmusim {
+
+class RegisterTable;
 
 struct RegisterValue {
     std::string name;
@@ -13,19 +16,27 @@ struct RegisterValue {
     unsigned bits = 32;
 };
 
-/// A PMU as an instrument sees it: as of its last catch-up, and with no effect on it.
+/// Returns a system register as of its device's last catch-up. The device is not changed, and nothing is
+/// logged.
+RegisterValue inspect_register(const RegisterTable& table, SystemRegister id);
+
+/// Returns every system register that dumps show, in the table's order. Nothing is changed or logged.
+std::vector<RegisterValue> dump_registers(const RegisterTable& table);
+
+/// Debuggers and waveforms see a PMU through this interface, which has no effect on the PMU. Values are as of
+/// its last catch-up unless stated otherwise.
 class InspectablePmu {
 public:
     virtual ~InspectablePmu() = default;
 
     virtual void watch(CounterWatcher watcher) = 0;
-    /// Bit n stands for counter n.
+    /// In these two masks, bit n stands for counter n.
     virtual u32 all_counters() const = 0;
     virtual u32 running_counters() const = 0;
     virtual RegisterValue count_register(unsigned counter) const = 0;
-    /// Those that decide whether the counter raises the interrupt line.
+    /// Returns the registers that decide whether the counter raises the interrupt line.
     virtual std::vector<RegisterValue> interrupt_registers(unsigned counter) const = 0;
-    /// All of its state. Here the counts are those that a catch-up would give.
+    /// Returns all of the PMU's state. The counts are those that a catch-up would give now.
     virtual std::vector<RegisterValue> all_registers() const = 0;
 };
 

@@ -6,63 +6,87 @@
 #include "pmu/mips_pmu_registers.hpp"
 
 namespace pmusim {
+namespace {
 
 using namespace mips_pmu;
 
-MipsPmu::MipsPmu(const sc_core::sc_module_name& name, const EventSource& source, MipsPmuSettings settings)
+MipsPmuSettings checked(MipsPmuSettings settings) {
+    if (settings.counters > most_counters) {
+        throw Error("a MIPS PMU has at most {} counters, not {}", most_counters, settings.counters);
+    }
+    return settings;
+}
+
+}  // namespace
+
+MipsPmu::MipsPmu(const sc_core::sc_module_name& name, const EventSource& source, MipsPmuSettings settings,
+                 std::optional<unsigned> cpu)
     : sc_module(name),
-      settings_(std::move(settings)),
+      settings_(checked(std::move(settings))),
       width_(counter_bits(settings_.wide)),
       bank_(source),
-      controls_(settings_.counters) {
-    if (settings_.counters > most_counters) {
-        throw Error("a MIPS PMU has at most {} counters, not {}", most_counters, settings_.counters);
-    }
+      controls_(settings_.counters),
+      table_({Subsystem::pmu, basename(), cpu}, registers(),
+             {.before_access = [this] { advance_counters(); },
+              .after_read = [this] { update_irq(); },
+              .after_write = [this] { update_irq(); }}) {
     for (unsigned counter = 0; counter < settings_.counters; ++counter) {
         write_control(counter, 0);
     }
 }
 
+std::vector<Register> MipsPmu::registers() {
+    std::vector<Register> rows;
+    for (unsigned counter = 0; counter < settings_.counters; ++counter) {
+        // clang-format off
+        rows.insert(rows.end(), {
+            {.name = fmt::format("PerfCtl{}", counter), .id = PerfCtl(counter),
+             .read = [this, counter](const auto&) { return read_control(counter); },
+             .write = [this, counter](const auto& access) { write_control(counter, access.value); }},
+            {.name = fmt::format("PerfCnt{}", counter), .id = PerfCnt(counter), .bits = width_,
+             .read = [this, counter](const auto&) { return bank_.value(counter); },
+             .write = [this, counter](const auto& access) { bank_.set_value(counter, access.value); },
+             .peek = [this, counter] { return bank_.present_value(counter); }},
+        });
+        // clang-format on
+    }
+    return rows;
+}
+
 void MipsPmu::catch_up() {
-    bank_.catch_up();
+    advance_counters();
     update_irq();
+}
+
+void MipsPmu::advance_counters() {
+    for_each_bit(bank_.catch_up(), [&](unsigned counter) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "{} overflows, which {} bit {}", count_register(counter).name,
+                          test_bit(bank_.value(counter), width_ - 1) ? "sets" : "clears", width_ - 1);
+    });
 }
 
 void MipsPmu::add_allowances(Level level, Budget& budget) const {
     bank_.add_allowances(level, budget);
 }
 
-std::optional<unsigned> MipsPmu::counter_of(SystemRegister id, Level level) const {
-    for (unsigned counter = 0; level == Level::kernel && counter < settings_.counters; ++counter) {
-        if (id == PerfCtl(counter) || id == PerfCnt(counter)) {
-            return counter;
-        }
-    }
-    return std::nullopt;
-}
-
 std::optional<u64> MipsPmu::read_register(SystemRegister id, Level level) {
-    const std::optional<unsigned> counter = counter_of(id, level);
-    if (!counter) {
-        return std::nullopt;
-    }
-    catch_up();
-    return id == PerfCtl(*counter) ? read_control(*counter) : bank_.value(*counter);
+    return table_.read_register(id, level);
 }
 
 bool MipsPmu::write_register(SystemRegister id, u64 value, Level level) {
-    const std::optional<unsigned> counter = counter_of(id, level);
-    if (!counter) {
-        return false;
-    }
-    bank_.catch_up();
-    if (id == PerfCtl(*counter)) {
-        write_control(*counter, static_cast<u32>(value));
-    } else {
-        bank_.set_value(*counter, value);
-    }
-    update_irq();
-    return true;
+    return table_.write_register(id, value, level);
+}
+
+RegisterValue MipsPmu::count_register(unsigned counter) const {
+    return inspect_register(table_, PerfCnt(counter));
+}
+
+std::vector<RegisterValue> MipsPmu::interrupt_registers(unsigned counter) const {
+    return {inspect_register(table_, PerfCtl(counter))};
+}
+
+std::vector<RegisterValue> MipsPmu::all_registers() const {
+    return dump_registers(table_);
 }
 
 u32 MipsPmu::read_control(unsigned counter) const {
@@ -77,7 +101,8 @@ void MipsPmu::write_control(unsigned counter, u32 value) {
     const auto event =
         settings_.events.find(number + (settings_.even_odd && counter % 2 == 1 ? odd_event : 0));
     const Levels levels{.user = (value & PerfCtl_U) != 0, .kernel = (value & PerfCtl_K) != 0};
-    // Each carry into the top bit turns it over, which is when the line can change.
+    // The interrupt line can change whenever the top bit does, so each carry into that bit counts as an
+    // overflow.
     bank_.configure(counter, {.events = event == settings_.events.end() ? 0 : event->second,
                               .levels = levels,
                               .width = width_,
@@ -91,7 +116,9 @@ void MipsPmu::update_irq() {
     for (unsigned counter = 0; counter < settings_.counters; ++counter) {
         requested |= (controls_[counter] & PerfCtl_IE) != 0 && test_bit(bank_.value(counter), width_ - 1);
     }
-    irq_.drive(requested);
+    if (irq_.drive(requested)) {
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "the interrupt line {}", rises_or_falls(requested));
+    }
 }
 
 }  // namespace pmusim

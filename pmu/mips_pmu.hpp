@@ -1,25 +1,28 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/line_ports.hpp"
-#include "base/system_registers.hpp"
+#include "base/register_table.hpp"
 #include "pmu/inspection.hpp"
 
 namespace pmusim {
 
 struct MipsPmuSettings {
     unsigned counters = 2;
-    /// 64 bits instead of 32.
+    /// Wide counters have 64 bits instead of 32.
     bool wide = false;
-    /// Event numbers have 7 bits, and odd counters give them meanings of their own.
+    /// If this is set, event numbers have 7 bits, and odd counters give them meanings of their own.
     bool even_odd = false;
-    /// By code. One that is missing counts nothing.
+    /// This maps each event code to the events that it counts. A code that is missing counts nothing. See
+    /// mips_pmu::odd_event for how codes relate to event numbers.
     std::map<u32, EventSet> events;
 };
 
-/// The performance counters of a 34K or an Octeon. There is no overflow flag: a counter asks for its
+/// Models the performance counters of a 34K or an Octeon. There is no overflow flag: a counter requests its
 /// interrupt for as long as its top bit is set.
 ///
 /// All kernel code runs in kernel mode, so the EXL and S bits select nothing that ever happens. There is one
@@ -29,8 +32,10 @@ class MipsPmu final : public sc_core::sc_module,
                       public SystemRegisters,
                       public InspectablePmu {
 public:
-    /// Does not call `source`.
-    MipsPmu(const sc_core::sc_module_name& name, const EventSource& source, MipsPmuSettings settings);
+    /// The constructor does not call `source`, which may still be under construction. `cpu` is only for the
+    /// log.
+    MipsPmu(const sc_core::sc_module_name& name, const EventSource& source, MipsPmuSettings settings,
+            std::optional<unsigned> cpu = std::nullopt);
 
     sc_core::sc_out<bool>& irq() { return irq_.port(); }
 
@@ -48,9 +53,10 @@ public:
     std::vector<RegisterValue> all_registers() const override;
 
 private:
-    std::optional<unsigned> counter_of(SystemRegister id, Level level) const;
+    std::vector<Register> registers();
     u32 read_control(unsigned counter) const;
     void write_control(unsigned counter, u32 value);
+    void advance_counters();
     void update_irq();
 
     MipsPmuSettings settings_;
@@ -58,6 +64,7 @@ private:
     CounterBank bank_;
     OutputLine irq_{"irq"};
     std::vector<u32> controls_;
+    RegisterTable table_;
 };
 
 }  // namespace pmusim

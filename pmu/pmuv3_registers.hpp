@@ -2,8 +2,8 @@
 
 #include "pmu/armv7_pmu_registers.hpp"
 
-/// The AArch64 performance monitors (PMUv3), as a driver sees them. The bits that ARMv7 has are where it has
-/// them.
+/// Defines the registers of the AArch64 performance monitors (PMUv3), and the fields that they add. The
+/// fields of armv7_pmu keep their places.
 namespace pmusim::pmuv3 {
 
 inline constexpr SystemRegister PMCR_EL0 = aarch64_register(3, 3, 9, 12, 0);
@@ -32,24 +32,24 @@ constexpr SystemRegister PMEVTYPER_EL0(unsigned counter) {
 
 inline constexpr SystemRegister PMCCFILTR_EL0 = PMEVTYPER_EL0(armv7_pmu::cycle_counter);
 
-inline constexpr u32 PMCR_LC = bit(6);  // the cycle counter overflows at 64 bits, and has no divider
+inline constexpr u32 PMCR_LC = bit(6);  // The cycle counter overflows at 64 bits, and has no divider.
 
 inline constexpr Field PMEVTYPER_EVENT{9, 0};
 inline constexpr u32 PMEVTYPER_M = bit(26);
 inline constexpr u32 PMEVTYPER_NSH = bit(27);
-inline constexpr u32 PMEVTYPER_NSU = bit(28);  // non-secure EL0 counts if this equals U
-inline constexpr u32 PMEVTYPER_NSK = bit(29);  // non-secure EL1 counts if this equals P
+inline constexpr u32 PMEVTYPER_NSU = bit(28);  // Non-secure EL0 counts if this equals U.
+inline constexpr u32 PMEVTYPER_NSK = bit(29);  // Non-secure EL1 counts if this equals P.
 inline constexpr u32 PMEVTYPER_U = bit(30);
 inline constexpr u32 PMEVTYPER_P = bit(31);
 
-inline constexpr u32 PMUSERENR_SW = bit(1);  // write PMSWINC
-inline constexpr u32 PMUSERENR_CR = bit(2);  // read the cycle counter
-inline constexpr u32 PMUSERENR_ER = bit(3);  // read the event counters, and use PMSELR
+inline constexpr u32 PMUSERENR_SW = bit(1);  // EL0 may write PMSWINC.
+inline constexpr u32 PMUSERENR_CR = bit(2);  // EL0 may read the cycle counter.
+inline constexpr u32 PMUSERENR_ER = bit(3);  // EL0 may read the event counters, and use PMSELR.
 
 inline constexpr u32 cpu_cycles_event = 0x11;
-/// On an odd counter, the overflows of the even counter below it.
+/// With this event, an odd counter counts the overflows of the even counter below it.
 inline constexpr u32 chain_event = 0x1e;
-/// The two PMCEID registers list the events below this.
+/// The two PMCEID registers list the events whose numbers are below this.
 inline constexpr u32 common_events = 0x40;
 
 }  // namespace pmusim::pmuv3

@@ -7,38 +7,42 @@ namespace pmusim {
 namespace {
 
 using namespace pl011;
-using Request = const RegisterAccess&;
 
 constexpr u32 input_interrupts = INT_RX | INT_RX_TIMEOUT;
 
 }  // namespace
 
 Pl011::Pl011(const sc_core::sc_module_name& name)
-    : Uart(name), table_(primecell::window_size, registers(), {.after_write = [this] { update_irq(); }}) {}
+    : Uart(name),
+      table_({Subsystem::bus, basename()}, primecell::window_size, registers(),
+             {.after_write = [this] { update_irq(); }}) {}
 
 std::vector<Register> Pl011::registers() {
-    const auto set_up = [this](Request) { note_set_up(); };
+    const auto configure = [this](const auto&) { note_configured(); };
     // clang-format off
     return {
-        {.name = "UARTDR", .offset = UARTDR, .reading_acts = true,
-         .read = [this](Request) { return read_fifo(); },
-         .write = [this](Request request) {
-             send(request.value);
+        {.name = "UARTDR", .offset = UARTDR, .read_has_side_effect = true,
+         .read = [this](const auto&) { return read_fifo(); },
+         .write = [this](const auto& access) {
+             send(access.value);
              latched_ |= INT_TX;
          }},
-        {.name = "UARTFR", .offset = UARTFR, .reading_acts = true, .read = [this](Request) { return read_flags(); }},
+        {.name = "UARTFR", .offset = UARTFR, .read_has_side_effect = true,
+         .read = [this](const auto&) { return read_flags(); }},
         {.name = "UARTIBRD", .offset = UARTIBRD, .writable = low_mask(16), .storage = &integer_divisor_},
         {.name = "UARTFBRD", .offset = UARTFBRD, .writable = low_mask(6), .storage = &fractional_divisor_},
         {.name = "UARTLCR_H", .offset = UARTLCR_H, .writable = low_mask(8), .storage = &line_control_,
-         .write = set_up},
+         .write = configure},
         {.name = "UARTCR", .offset = UARTCR, .reset = CR_TXE | CR_RXE, .writable = low_mask(16),
-         .storage = &control_, .write = set_up},
+         .storage = &control_, .write = configure},
         {.name = "UARTIFLS", .offset = UARTIFLS, .reset = IFLS_HALF_FULL, .writable = low_mask(6),
          .storage = &fifo_levels_},
         {.name = "UARTIMSC", .offset = UARTIMSC, .writable = INT_ALL, .storage = &mask_},
-        {.name = "UARTRIS", .offset = UARTRIS, .read = [this](Request) { return raw_interrupts(); }},
-        {.name = "UARTMIS", .offset = UARTMIS, .read = [this](Request) { return raw_interrupts() & mask_; }},
-        {.name = "UARTICR", .offset = UARTICR, .write = [this](Request request) { latched_ &= ~request.value; }},
+        {.name = "UARTRIS", .offset = UARTRIS, .read = [this](const auto&) { return raw_interrupts(); }},
+        {.name = "UARTMIS", .offset = UARTMIS,
+         .read = [this](const auto&) { return raw_interrupts() & mask_; }},
+        {.name = "UARTICR", .offset = UARTICR,
+         .write = [this](const auto& access) { latched_ &= ~access.value; }},
         primecell::identification(peripheral_id),
     };
     // clang-format on

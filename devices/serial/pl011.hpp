@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// ARM's PL011. As QEMU's does, it works whether or not it has been enabled.
+/// Models ARM's PL011 UART. Like QEMU's model, it works whether or not software has enabled it.
 class Pl011 final : public Uart {
 public:
     explicit Pl011(const sc_core::sc_module_name& name);

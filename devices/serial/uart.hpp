@@ -9,8 +9,8 @@
 
 namespace pmusim {
 
-/// What every UART shares: the far end of its wire. A byte is sent in no time. One that is to be received
-/// stays in input() until software reads it, so none is lost to an overrun or to a driver's clearing up.
+/// This base class connects a UART to the console. Sending a byte takes no time. An incoming byte stays in
+/// input() until software reads it, so none is lost to an overrun or when a driver flushes the FIFO.
 class Uart : public sc_core::sc_module {
 public:
     static constexpr std::size_t fifo_size = 16;
@@ -18,15 +18,17 @@ public:
     virtual RegisterSocket& socket() = 0;
     sc_core::sc_out<bool>& irq() { return irq_.port(); }
 
-    /// What was sent since the last call.
+    /// Returns the bytes that software has sent since the last call.
     std::string take_output() { return std::exchange(output_, {}); }
 
     std::deque<char>& input() { return input_; }
+    /// Returns whether software has enabled the receive interrupt.
     virtual bool interrupts_on_input() const = 0;
-    /// Whether software has the receive interrupt on, or has polled since it last set the UART up.
+    /// Returns whether software has enabled the receive interrupt, or has read the status more than once
+    /// since it last configured the UART.
     bool listens() const { return interrupts_on_input() || status_reads_ > 1; }
     bool has_received() const { return received_ != 0; }
-    /// Shows the first `count` bytes of input() in the FIFO.
+    /// Makes the first `count` bytes of input() visible in the receive FIFO.
     void receive(std::size_t count) {
         received_ = count;
         update_irq();
@@ -40,8 +42,9 @@ protected:
 
     void send(u32 byte) { output_ += static_cast<char>(byte); }
     void note_status_read() { ++status_reads_; }
-    /// A driver empties the FIFO after it has set the UART up, so the bytes go back to wait.
-    void note_set_up() {
+    /// A driver flushes the FIFO after it has configured the UART. Unless the receive interrupt is enabled,
+    /// this takes the bytes out of the FIFO beforehand, and leaves them in input() for later.
+    void note_configured() {
         if (!interrupts_on_input()) {
             status_reads_ = 0;
             received_ = 0;

@@ -6,30 +6,32 @@ namespace pmusim {
 namespace {
 
 using namespace uart16550;
-using Request = const RegisterAccess&;
 
 constexpr u32 byte = low_mask(8);
 
 }  // namespace
 
 Uart16550::Uart16550(const sc_core::sc_module_name& name)
-    : Uart(name), table_(window_size, registers(), {.after_write = [this] { update_irq(); }}) {}
+    : Uart(name),
+      table_({Subsystem::bus, basename()}, window_size, registers(),
+             {.after_write = [this] { update_irq(); }}) {}
 
 std::vector<Register> Uart16550::registers() {
-    const auto set_up = [this](Request) { note_set_up(); };
+    const auto configure = [this](const auto&) { note_configured(); };
     // clang-format off
     return {
-        {.name = "RHR", .offset = RHR, .writable = byte, .reading_acts = true,
-         .read = [this](Request) { return shows_divisor() ? divisor_low_ : read_fifo(); },
-         .write = [this](Request request) { write_data(request.value); }},
+        {.name = "RHR/THR", .offset = RHR, .writable = byte, .read_has_side_effect = true,
+         .read = [this](const auto&) { return shows_divisor() ? divisor_low_ : read_fifo(); },
+         .write = [this](const auto& access) { write_data(access.value); }},
         {.name = "IER", .offset = IER, .writable = byte,
-         .read = [this](Request) { return shows_divisor() ? divisor_high_ : enables_; },
-         .write = [this](Request request) { write_enables(request.value); }},
-        {.name = "IIR", .offset = IIR, .storage = &fifo_control_, .reading_acts = true,
-         .read = [this](Request) { return identify_interrupt(); }, .write = set_up},
-        {.name = "LCR", .offset = LCR, .writable = byte, .storage = &line_control_, .write = set_up},
+         .read = [this](const auto&) { return shows_divisor() ? divisor_high_ : enables_; },
+         .write = [this](const auto& access) { write_enables(access.value); }},
+        {.name = "IIR/FCR", .offset = IIR, .storage = &fifo_control_, .read_has_side_effect = true,
+         .read = [this](const auto&) { return identify_interrupt(); }, .write = configure},
+        {.name = "LCR", .offset = LCR, .writable = byte, .storage = &line_control_, .write = configure},
         {.name = "MCR", .offset = MCR, .writable = byte, .storage = &modem_control_},
-        {.name = "LSR", .offset = LSR, .reading_acts = true, .read = [this](Request) { return read_line_status(); }},
+        {.name = "LSR", .offset = LSR, .read_has_side_effect = true,
+         .read = [this](const auto&) { return read_line_status(); }},
         {.name = "MSR", .offset = MSR, .reset = MSR_CTS | MSR_DSR | MSR_DCD},
         {.name = "SPR", .offset = SPR, .writable = byte, .storage = &scratch_},
         {.name = "MDR1", .offset = MDR1, .writable = byte, .storage = &mode_},

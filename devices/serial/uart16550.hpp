@@ -6,8 +6,8 @@
 
 namespace pmusim {
 
-/// A 16550 with a word for each register, as the OMAP has it. It works without being set up, as after a boot
-/// loader.
+/// Models a 16550 UART whose registers are a word apart, as in the OMAP. It works from reset, as if a boot
+/// loader had configured it.
 class Uart16550 final : public Uart {
 public:
     explicit Uart16550(const sc_core::sc_module_name& name);
@@ -33,7 +33,7 @@ private:
     u32 modem_control_ = 0;
     u32 scratch_ = 0;
     u32 mode_ = 0;
-    /// Until IIR has said so.
+    /// This is the THR-empty interrupt. It stays pending until a read of IIR has reported it.
     bool transmitter_emptied_ = false;
 
     RegisterTable table_;

@@ -2,7 +2,7 @@
 
 #include "base/bits.hpp"
 
-/// ARM's PL011, as a driver sees it.
+/// Defines the registers and fields of ARM's PL011.
 namespace pmusim::pl011 {
 
 inline constexpr u32 peripheral_id = 0x00141011;
@@ -28,7 +28,7 @@ inline constexpr u32 CR_TXE = bit(8);
 inline constexpr u32 CR_RXE = bit(9);
 inline constexpr u32 IFLS_HALF_FULL = 0x12;
 
-// In each of the four interrupt registers.
+// These bits are the same in UARTIMSC, UARTRIS, UARTMIS and UARTICR.
 inline constexpr u32 INT_RX = bit(4);
 inline constexpr u32 INT_TX = bit(5);
 inline constexpr u32 INT_RX_TIMEOUT = bit(6);
@@ -36,7 +36,7 @@ inline constexpr u32 INT_ALL = low_mask(11);
 
 }  // namespace pmusim::pl011
 
-/// A 16550 with a word for each register, and the OMAP's additions, as a driver sees it.
+/// Defines the registers and fields of a 16550 whose registers are a word apart, with the OMAP's additions.
 namespace pmusim::uart16550 {
 
 inline constexpr u32 window_size = 0x1000;

@@ -3,12 +3,10 @@
 namespace pmusim {
 
 void DownCounter::catch_up(Picoseconds now) {
-    tick_ = clock_.tick_at(now);
+    u64 steps = prescaler_.catch_up(now);
     if (!mode_.runs) {
         return;
     }
-    u64 steps = (tick_ - count_tick_) / mode_.ticks_per_step;
-    count_tick_ += steps * mode_.ticks_per_step;
     if (steps < count_) {
         count_ -= steps;
         return;
@@ -24,23 +22,20 @@ void DownCounter::catch_up(Picoseconds now) {
 }
 
 void DownCounter::set_mode(const Mode& mode) {
-    if (mode.runs != mode_.runs || mode.ticks_per_step != mode_.ticks_per_step) {
-        count_tick_ = tick_;
-    }
+    prescaler_.configure(mode.runs, mode.ticks_per_step);
     mode_ = mode;
 }
 
 void DownCounter::set_count(u32 count) {
     count_ = count;
-    count_tick_ = tick_;
+    prescaler_.restart();
 }
 
 Picoseconds DownCounter::next_event() const {
-    if (!mode_.runs || (count_ == 0 && mode_.reload == 0)) {
+    if (count_ == 0 && mode_.reload == 0) {
         return never;
     }
-    const u64 steps = count_ != 0 ? count_ : u64{mode_.reload} + 1;
-    return clock_.time_of(count_tick_ + steps * mode_.ticks_per_step);
+    return prescaler_.time_after(count_ != 0 ? count_ : u64{mode_.reload} + 1);
 }
 
 }  // namespace pmusim

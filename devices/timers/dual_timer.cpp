@@ -1,6 +1,7 @@
 #include "devices/timers/dual_timer.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 #include "base/primecell.hpp"
 #include "devices/timers/dual_timer_registers.hpp"
@@ -9,7 +10,6 @@ namespace pmusim {
 namespace {
 
 using namespace dual_timer;
-using Request = const RegisterAccess&;
 
 constexpr u32 control_bits = CONTROL_ONE_SHOT | CONTROL_32_BITS | CONTROL_PRESCALE.mask() |
                              CONTROL_INT_ENABLE | CONTROL_PERIODIC | CONTROL_ENABLE;
@@ -20,7 +20,7 @@ constexpr unsigned bits_per_prescale_stage = 4;
 DualTimer::DualTimer(const sc_core::sc_module_name& name, Clock clock)
     : sc_module(name),
       timers_{Timer{DownCounter(clock)}, Timer{DownCounter(clock)}},
-      table_(primecell::window_size, registers(),
+      table_({Subsystem::bus, basename()}, primecell::window_size, registers(),
              {.before_access = [this] { catch_up(); }, .after_write = [this] { update(); }}) {
     for (Timer& timer : timers_) {
         timer.counter.set_count(whole_register);
@@ -35,22 +35,25 @@ std::vector<Register> DualTimer::registers() {
     std::vector<Register> rows = {primecell::identification(peripheral_id)};
     u32 base = 0;
     for (Timer& timer : timers_) {
+        const auto numbered = [number = base / stride + 1](std::string_view suffix) {
+            return fmt::format("Timer{}{}", number, suffix);
+        };
         // clang-format off
         rows.insert(rows.end(), {
-            // A load of 0 interrupts at the next step.
-            {.name = "TimerLoad", .offset = base + TimerLoad, .storage = &timer.load,
-             .write = [&timer](Request) { timer.counter.set_count(std::max(timer.load, 1U)); }},
-            {.name = "TimerValue", .offset = base + TimerValue,
-             .read = [&timer](Request) { return timer.counter.count(); }},
-            {.name = "TimerControl", .offset = base + TimerControl, .reset = CONTROL_INT_ENABLE,
+            // A load value of 0 raises the interrupt at the next step.
+            {.name = numbered("Load"), .offset = base + TimerLoad, .storage = &timer.load,
+             .write = [&timer](const auto&) { timer.counter.set_count(std::max(timer.load, 1U)); }},
+            {.name = numbered("Value"), .offset = base + TimerValue,
+             .read = [&timer](const auto&) { return timer.counter.count(); }},
+            {.name = numbered("Control"), .offset = base + TimerControl, .reset = CONTROL_INT_ENABLE,
              .writable = control_bits, .storage = &timer.control},
-            {.name = "TimerIntClr", .offset = base + TimerIntClr,
-             .write = [&timer](Request) { timer.counter.clear_event(); }},
-            {.name = "TimerRIS", .offset = base + TimerRIS,
-             .read = [&timer](Request) { return timer.counter.has_event(); }},
-            {.name = "TimerMIS", .offset = base + TimerMIS,
-             .read = [&timer](Request) { return timer.interrupts(); }},
-            {.name = "TimerBGLoad", .offset = base + TimerBGLoad, .storage = &timer.load},
+            {.name = numbered("IntClr"), .offset = base + TimerIntClr,
+             .write = [&timer](const auto&) { timer.counter.clear_event(); }},
+            {.name = numbered("RIS"), .offset = base + TimerRIS,
+             .read = [&timer](const auto&) { return timer.counter.has_event(); }},
+            {.name = numbered("MIS"), .offset = base + TimerMIS,
+             .read = [&timer](const auto&) { return timer.interrupts(); }},
+            {.name = numbered("BGLoad"), .offset = base + TimerBGLoad, .storage = &timer.load},
         });
         // clang-format on
         base += stride;

@@ -9,7 +9,7 @@
 
 namespace pmusim {
 
-/// ARM's SP804: two timers that count down, on one clock and one interrupt line.
+/// Models ARM's SP804. It has two timers that count down, which share one clock and one interrupt line.
 class DualTimer final : public sc_core::sc_module {
 public:
     DualTimer(const sc_core::sc_module_name& name, Clock clock);

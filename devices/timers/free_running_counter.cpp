@@ -10,10 +10,10 @@ FreeRunningCounter::FreeRunningCounter(const sc_core::sc_module_name& name,
       clock_(settings.hz),
       defect_(settings.stale_reads),
       random_(settings.stale_reads.seed, "stale counter reads"),
-      table_(window_size,
+      table_({Subsystem::bus, basename()}, window_size,
              {{.name = "COUNT",
                .offset = settings.count_offset,
-               .reading_acts = true,
+               .read_has_side_effect = true,
                .read = [this](const RegisterAccess&) { return static_cast<u32>(read_count()); }}}) {
     if (settings.hz == 0) {
         throw Error("the clock of {} must be faster than 0 Hz", basename());
@@ -31,7 +31,7 @@ u64 FreeRunningCounter::read_copy(Picoseconds now) {
     const u64 count_when_last_awake = asleep ? clock_.tick_at(last_read_ + defect_.idle_time) : count;
     last_read_ = now;
 
-    // A domain that woke with an old copy and slept again before any edge still holds that copy.
+    // A domain that woke with an old copy and slept again before any tick still holds that copy.
     if (woke_stale_at_ != count_when_last_awake) {
         copy_ = count_when_last_awake;
         woke_stale_at_.reset();
@@ -46,6 +46,7 @@ u64 FreeRunningCounter::read_copy(Picoseconds now) {
     }
     if (copy_ != count) {
         ++stale_reads_;
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "a stale read is {} ticks behind the count", count - copy_);
     }
     return copy_;
 }

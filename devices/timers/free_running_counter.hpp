@@ -7,11 +7,12 @@
 
 namespace pmusim {
 
-/// The OMAP4's defect. The bus sees a copy of the count, which an edge refreshes only while the bus's clock
-/// domain is awake.
+/// Configures a defect of the OMAP4's 32 kHz counter. The bus reads a copy of the count, which a tick
+/// refreshes only while the bus's clock domain is awake.
 struct StaleReadSettings {
     bool enabled = false;
-    /// That a read which wakes the domain gets the old copy, as reads then do until the next edge.
+    /// With this probability, a read that wakes the domain gets the old copy. So do later reads, until the
+    /// next tick.
     Probability probability;
     /// The domain sleeps this long after the last read.
     Picoseconds idle_time = 0;
@@ -24,8 +25,8 @@ struct FreeRunningCounterSettings {
     StaleReadSettings stale_reads;
 };
 
-/// A read-only 32-bit count of clock edges since reset, such as the OMAP's 32 kHz synchronisation counter or
-/// the Versatile Express's 24 MHz counter.
+/// Models a read-only 32-bit count of clock ticks since reset, such as the OMAP's 32 kHz synchronisation
+/// counter or the Versatile Express's 24 MHz counter.
 class FreeRunningCounter final : public sc_core::sc_module {
 public:
     static constexpr u32 window_size = 0x1000;
@@ -33,7 +34,7 @@ public:
     FreeRunningCounter(const sc_core::sc_module_name& name, const FreeRunningCounterSettings& settings);
 
     RegisterSocket& socket() { return socket_; }
-    /// How many reads gave less than the true count.
+    /// Returns how many reads gave less than the true count.
     u64 stale_reads() const { return stale_reads_; }
 
 private:
@@ -45,7 +46,8 @@ private:
     Random random_;
     Picoseconds last_read_ = 0;
     u64 copy_ = 0;
-    /// The true count when the domain woke with an old copy, until an edge refreshes it.
+    /// If the domain woke with an old copy and no tick has refreshed it since, this is the true count at the
+    /// wake-up.
     std::optional<u64> woke_stale_at_;
     u64 stale_reads_ = 0;
 

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "base/line_ports.hpp"
-#include "base/system_register_table.hpp"
+#include "base/register_table.hpp"
 
 namespace pmusim {
 
-/// One core's ARMv8 generic timer, as EL1 and EL0 see it: the count, and the physical and virtual timers. The
-/// virtual count has no offset. A timer's line is high while it is enabled, unmasked and due.
+/// Models one core's ARMv8 generic timer, as EL1 and EL0 see it: the count, and the physical and virtual
+/// timers. The virtual count has no offset. A timer's line is high while it is enabled and unmasked, and the
+/// count has reached its compare value.
 class GenericTimer final : public sc_core::sc_module {
 public:
-    GenericTimer(const sc_core::sc_module_name& name, Clock clock);
+    /// `cpu` is only for the log.
+    GenericTimer(const sc_core::sc_module_name& name, Clock clock,
+                 std::optional<unsigned> cpu = std::nullopt);
 
     SystemRegisters& system_registers() { return table_; }
     sc_core::sc_out<bool>& physical_irq() { return physical_.irq.port(); }
@@ -22,18 +28,18 @@ private:
         u64 compare = 0;
     };
 
-    std::vector<SystemRegisterTable::Row> registers();
+    std::vector<Register> registers();
     u64 count() const { return clock_.tick_at(systemc_now()); }
     bool is_due(const Timer& timer) const;
     void update_irqs();
 
     Clock clock_;
-    /// Software may say what it likes in CNTFRQ. The clock stays as it is.
-    u32 declared_hz_;
+    /// CNTFRQ_EL0 only tells software the frequency, so a write to it does not change the clock.
+    u32 declared_hz_ = 0;
     u32 kernel_control_ = 0;
     Timer physical_{OutputLine("physical_irq")};
     Timer virtual_{OutputLine("virtual_irq")};
-    SystemRegisterTable table_;
+    RegisterTable table_;
     Alarm alarm_;
     Picoseconds alarm_time_ = never;
 };

@@ -2,7 +2,7 @@
 
 #include "base/system_registers.hpp"
 
-/// The ARMv8 generic timer, as a driver sees it.
+/// Defines the registers and fields of the ARMv8 generic timer.
 namespace pmusim::generic_timer {
 
 inline constexpr SystemRegister CNTFRQ_EL0 = aarch64_register(3, 3, 14, 0, 0);
@@ -20,14 +20,15 @@ inline constexpr u32 CNTKCTL_EL0PCTEN = bit(0);
 inline constexpr u32 CNTKCTL_EL0VCTEN = bit(1);
 inline constexpr u32 CNTKCTL_EL0VTEN = bit(8);
 inline constexpr u32 CNTKCTL_EL0PTEN = bit(9);
-/// Those between choose an event stream, which no WFE here needs in order to end.
+/// Bits 7 to 2 configure the event stream. They are stored and have no effect, because the modelled WFE does
+/// not need an event in order to end.
 inline constexpr u32 CNTKCTL_BITS = low_mask(10);
 
 inline constexpr u32 CTL_ENABLE = bit(0);
 inline constexpr u32 CTL_IMASK = bit(1);
 inline constexpr u32 CTL_ISTATUS = bit(2);
 
-/// TVAL is signed.
+/// TVAL is a signed number of this many bits.
 inline constexpr unsigned tval_bits = 32;
 
 }  // namespace pmusim::generic_timer

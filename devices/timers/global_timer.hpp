@@ -5,11 +5,12 @@
 
 #include "base/line_ports.hpp"
 #include "base/register_socket.hpp"
+#include "devices/timers/prescaler.hpp"
 
 namespace pmusim {
 
-/// The Cortex-A9's global timer: one 64-bit count, and a comparator for each CPU. As from r2p0, a comparator
-/// flags its event when the count is at or above it.
+/// Models the Cortex-A9's global timer, which has one 64-bit count and a comparator for each CPU. As in r2p0
+/// and later, a comparator flags its event when the count is at or above it.
 class GlobalTimer final : public sc_core::sc_module {
 public:
     GlobalTimer(const sc_core::sc_module_name& name, Clock clock, unsigned cpus);
@@ -34,16 +35,13 @@ private:
     std::vector<Register> registers();
     Bank& bank(const RegisterAccess& access) { return banks_[access.initiator]; }
     void write_control(const RegisterAccess& access);
-    u64 ticks_per_step() const;
-    Picoseconds time_of(u64 count) const;
     void catch_up();
     void update();
 
-    Clock clock_;
-    /// The bits that the CPUs share.
+    Prescaler prescaler_;
+    /// This holds the bits of CONTROL that the CPUs share. Each Bank holds the others.
     u32 control_ = 0;
     u64 count_ = 0;
-    u64 count_tick_ = 0;  // the clock edge at which the count became `count_`
     RegisterTable table_;
     std::deque<Bank> banks_;
     Alarm alarm_;

@@ -4,11 +4,12 @@
 
 #include "base/line_ports.hpp"
 #include "base/register_socket.hpp"
+#include "devices/timers/prescaler.hpp"
 
 namespace pmusim {
 
-/// The OMAP3's general-purpose timer, without its capture and PWM pins. It counts up; at an overflow it
-/// reloads, or else stops at zero. Writes take effect at once, so none is ever pending.
+/// Models the OMAP3's general-purpose timer, without its capture and PWM pins. It counts up, and at an
+/// overflow it reloads or else stops at zero. Writes take effect at once, so TWPS never shows one as pending.
 class OmapGpTimer final : public sc_core::sc_module {
 public:
     OmapGpTimer(const sc_core::sc_module_name& name, Clock clock);
@@ -19,9 +20,8 @@ public:
 private:
     std::vector<Register> registers();
     bool has(u32 control_bit) const { return (control_ & control_bit) != 0; }
-    u64 ticks_per_step() const;
     u64 steps_to_overflow() const;
-    /// Or `never`.
+    /// Returns `never` if comparing is disabled or the count will not reach TMAR.
     u64 steps_to_match() const;
 
     void catch_up();
@@ -30,14 +30,13 @@ private:
     void update_irq();
     void expire();
 
-    Clock clock_;
+    Prescaler prescaler_;
     u32 status_ = 0;
     u32 enabled_ = 0;
     u32 control_ = 0;
     u32 load_ = 0;
     u32 match_ = 0;
     u32 count_ = 0;
-    u64 count_tick_ = 0;  // the clock edge at which the count became `count_`
 
     RegisterTable table_;
     RegisterSocket socket_{"socket", table_};

@@ -7,7 +7,6 @@ namespace pmusim {
 namespace {
 
 using namespace private_timer;
-using Request = const RegisterAccess&;
 
 constexpr u32 control_bits =
     CONTROL_ENABLE | CONTROL_AUTO_RELOAD | CONTROL_IRQ_ENABLE | CONTROL_PRESCALER.mask();
@@ -17,7 +16,7 @@ constexpr u32 control_bits =
 PrivateTimer::PrivateTimer(const sc_core::sc_module_name& name, const PrivateTimerSettings& settings)
     : sc_module(name),
       counter_(Clock(settings.hz)),
-      table_(window_size, registers(),
+      table_({Subsystem::bus, basename()}, window_size, registers(),
              {.before_access = [this] { counter_.catch_up(systemc_now()); },
               .after_write = [this] { update(); }}) {
     if (settings.hz == 0) {
@@ -33,14 +32,14 @@ std::vector<Register> PrivateTimer::registers() {
     // clang-format off
     return {
         {.name = "LOAD", .offset = LOAD, .storage = &load_,
-         .write = [this](Request) { counter_.set_count(load_); }},
-        {.name = "COUNTER", .offset = COUNTER, .read = [this](Request) { return counter_.count(); },
-         .write = [this](Request request) { counter_.set_count(request.merged_into(counter_.count())); }},
+         .write = [this](const auto&) { counter_.set_count(load_); }},
+        {.name = "COUNTER", .offset = COUNTER, .read = [this](const auto&) { return counter_.count(); },
+         .write = [this](const auto& access) { counter_.set_count(access.merged_into(counter_.count())); }},
         {.name = "CONTROL", .offset = CONTROL, .writable = control_bits, .storage = &control_},
         {.name = "INTERRUPT_STATUS", .offset = INTERRUPT_STATUS, .writable = INTERRUPT_STATUS_EVENT,
-         .read = [this](Request) { return counter_.has_event() ? INTERRUPT_STATUS_EVENT : 0; },
-         .write = [this](Request request) {
-             if (request.value != 0) {
+         .read = [this](const auto&) { return counter_.has_event() ? INTERRUPT_STATUS_EVENT : 0; },
+         .write = [this](const auto& access) {
+             if (access.value != 0) {
                  counter_.clear_event();
              }
          }},
@@ -48,7 +47,7 @@ std::vector<Register> PrivateTimer::registers() {
     // clang-format on
 }
 
-// Only an event that raises the line needs an alarm. The next access works out any other.
+// Only an event that raises the line needs an alarm. Any other event is noticed at the next access.
 void PrivateTimer::update() {
     counter_.set_mode({.runs = has(CONTROL_ENABLE),
                        .ticks_per_step = CONTROL_PRESCALER.of(control_) + 1,

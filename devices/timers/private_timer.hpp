@@ -9,12 +9,13 @@
 namespace pmusim {
 
 struct PrivateTimerSettings {
-    /// The peripheral clock.
+    /// This is the rate of the peripheral clock, PERIPHCLK.
     u64 hz = 0;
 };
 
-/// The Cortex-A9's private timer. It counts down and raises its event on reaching zero; with auto-reload, the
-/// next step takes it back to the load value. Its line is high while the event is flagged and enabled.
+/// Models the Cortex-A9's private timer. It counts down and flags its event on reaching zero; with
+/// auto-reload, the next step takes it back to the load value. Its line is high while the event is flagged
+/// and the interrupt is enabled.
 class PrivateTimer final : public sc_core::sc_module {
 public:
     PrivateTimer(const sc_core::sc_module_name& name, const PrivateTimerSettings& settings);

@@ -2,7 +2,7 @@
 
 #include "base/bits.hpp"
 
-/// The Cortex-A9's private timer, as a driver sees it.
+/// Defines the registers and fields of the Cortex-A9's private timer.
 namespace pmusim::private_timer {
 
 inline constexpr u32 window_size = 0x20;

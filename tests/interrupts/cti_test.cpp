@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "tests/support/captured_log.hpp"
 #include "tests/support/device_bench.hpp"
 
 namespace pmusim::test {
@@ -131,6 +132,24 @@ TEST_CASE_METHOD(TwoCtis, "A CTI refuses bad wiring") {
     CHECK_THROWS_WITH(first.cti.trigger_in(8), Catch::Contains("no trigger 8"));
     CHECK_THROWS_WITH(first.cti.trigger_in(pmu_trigger), Catch::Contains("two lines"));
     CHECK_THROWS_WITH(first.cti.trigger_out(irq_trigger), Catch::Contains("two lines"));
+}
+
+TEST_CASE_METHOD(TwoCtis, "A CTI logs its triggers and what keeps one from passing") {
+    CapturedLog log(Subsystem::irq, LogLevel::trace);
+    first.bus.write(CTICONTROL, CTICONTROL_GLBEN);
+    set_line(first.source, true);
+    CHECK(log.take() == LogTexts{"trace first: write CTICONTROL (+0x0) = 0x00000001 is ignored",
+                                 "debug first: trigger in 1 rises, but the CTI is disabled"});
+
+    CapturedLog::enable(Subsystem::irq, LogLevel::debug);
+    first.route(2);
+    set_line(first.source, false);
+    first.acknowledge();
+    first.cti.reset();
+    second.cti.reset();
+    CHECK(log.take() == LogTexts{"debug first: trigger out 6 rises", "debug first: trigger in 1 falls",
+                                 "debug first: trigger out 6 falls",
+                                 "warn first: a reset disables the CTI and clears its routing"});
 }
 
 }  // namespace pmusim::test

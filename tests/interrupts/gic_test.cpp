@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "tests/support/captured_log.hpp"
 #include "tests/support/device_bench.hpp"
 
 namespace pmusim::test {
@@ -252,6 +253,37 @@ TEST_CASE("A GIC refuses bad settings and wiring") {
     CHECK_THROWS_WITH(gic.shared_input(160), Catch::Contains("32 to 159"));
     CHECK_THROWS_WITH(gic.private_input(0, 15), Catch::Contains("16 to 31"));
     CHECK_THROWS_WITH(gic.private_input(1, 29), Catch::Contains("not CPU 1"));
+}
+
+TEST_CASE("The GIC logs an interrupt from its line to its end") {
+    TwoCpus bench({.cpus = 2, .latency = 5000});
+    CapturedLog log(Subsystem::irq, LogLevel::debug);
+    bench.second.enable(low_id, 0xa0, 2);
+    set_line(bench.low, true);
+    run_until(5000);
+    REQUIRE(log.lines().size() == 2);
+    CHECK(log.lines()[0].time == 0);
+    CHECK(log.lines()[1].time == 5000);
+    CHECK(bench.second.acknowledge() == low_id);
+    set_line(bench.low, false);
+    bench.second.end(low_id);
+    CHECK(bench.second.acknowledge() == spurious_id);
+    set_line(bench.first.timer, true);
+    CHECK(log.take() ==
+          LogTexts{"debug gic: interrupt 33 becomes pending",
+                   "debug cpu1 gic: interrupt 33 is signalled to the CPU",
+                   "debug cpu1 gic: interrupt 33 is acknowledged", "debug cpu1 gic: the CPU's IRQ line falls",
+                   "debug gic: interrupt 33 is no longer pending", "debug cpu1 gic: interrupt 33 is ended",
+                   "debug cpu1 gic: no interrupt is left to acknowledge, so the ID is spurious",
+                   "debug cpu0 gic: interrupt 29 becomes pending, but is disabled"});
+}
+
+TEST_CASE_METHOD(TwoCpus, "The GIC logs register accesses under the CPU whose socket they use") {
+    CapturedLog log(Subsystem::irq, LogLevel::trace);
+    second.set_bit(GICD_ISENABLER, low_id);
+    CHECK(first.cpu.read(GICC_RPR) == 0xff);
+    CHECK(log.take() == LogTexts{"trace cpu1 gic: write GICD_ISENABLER1 (+0x104) = 0x00000002",
+                                 "trace cpu0 gic: read GICC_RPR (+0x14) = 0x000000ff"});
 }
 
 }  // namespace pmusim::test

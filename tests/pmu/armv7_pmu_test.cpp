@@ -2,8 +2,9 @@
 
 #include "pmu/arm_pmu.hpp"
 #include "pmu/armv7_pmu_registers.hpp"
-#include "tests/pmu/manual_source.hpp"
-#include "tests/support/device_bench.hpp"
+#include "pmu/pmuv3_registers.hpp"
+#include "tests/pmu/pmu_bench.hpp"
+#include "tests/support/captured_log.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -14,22 +15,13 @@ constexpr u32 cycles_bit = bit(cycle_counter);
 constexpr u32 load_event = 0x06;
 constexpr u32 access_event = 0x04;
 
-struct Bench {
+struct Bench : PmuBench<ArmPmu> {
     explicit Bench(Levels permitted = {})
-        : pmu("pmu", source,
-              {.idcode = 9,
-               .events = {{load_event, set_of(Event::loads)},
-                          {access_event, set_of(Event::loads) | set_of(Event::stores)}},
-               .permitted = permitted}) {
-        pmu.irq().bind(irq);
-        settle();
-    }
+        : PmuBench(ArmPmuSettings{.idcode = 9,
+                                  .events = {{load_event, set_of(Event::loads)},
+                                             {access_event, set_of(Event::loads) | set_of(Event::stores)}},
+                                  .permitted = permitted}) {}
 
-    u64 read(SystemRegister id) { return pmu.read_register(id, Level::kernel).value(); }
-    void write(SystemRegister id, u32 value) {
-        REQUIRE(pmu.write_register(id, value, Level::kernel));
-        settle();
-    }
     void program(unsigned counter, u32 event, u32 value = 0) {
         write(PMSELR, counter);
         write(PMXEVTYPER, event);
@@ -40,15 +32,6 @@ struct Bench {
         write(PMSELR, counter);
         return read(PMXEVCNTR);
     }
-    void happen(Event event, u64 times, Level level = Level::user) {
-        source.happen(event, times, level);
-        pmu.catch_up();
-        settle();
-    }
-
-    ManualSource source;
-    ArmPmu pmu;
-    Line irq{"irq"};
 };
 
 }  // namespace
@@ -207,6 +190,44 @@ TEST_CASE("Where counting is prohibited only cycles count and PMCR.DP stops them
     bench.happen(Event::cycles, 16, Level::user);
     CHECK(bench.count(0) == 1);
     CHECK(bench.read(PMCCNTR) == 20);
+}
+
+TEST_CASE_METHOD(Bench,
+                 "The PMU logs accesses and overflows and its line in the order in which they happen") {
+    program(2, load_event, 0xffffffff);
+    write(PMCR, PMCR_E);
+    run_until(700);
+    CapturedLog log(Subsystem::pmu, LogLevel::trace);
+    write(PMINTENSET, bit(2));
+    source.happen(Event::loads, 1);
+    CHECK(read(PMOVSR) == bit(2));
+    write(PMOVSR, bit(2));
+    CHECK_FALSE(pmu.read_register(PMCCNTR, Level::user));
+    CHECK_FALSE(pmu.read_register(cp15_register(0, 1, 0, 0), Level::kernel));
+    REQUIRE_FALSE(log.lines().empty());
+    CHECK(log.lines().front().time == 700);
+    CHECK(log.take() ==
+          LogTexts{"trace cpu1 pmu: write PMINTENSET = 0x00000004", "debug cpu1 pmu: PMEVCNTR2 overflows",
+                   "debug cpu1 pmu: the interrupt line rises", "trace cpu1 pmu: read PMOVSR = 0x00000004",
+                   "trace cpu1 pmu: write PMOVSR = 0x00000004", "debug cpu1 pmu: the interrupt line falls",
+                   "trace cpu1 pmu: read PMCCNTR is refused in user mode"});
+}
+
+TEST_CASE("A dump of PMUv1 shows the counters behind PMSELR and neither changes nor logs anything") {
+    PmuBench<ArmPmu> bench(ArmPmuSettings{.counters = 1});
+    bench.write(PMCCNTR, 0xffffffff);
+    bench.write(PMCNTENSET, cycles_bit);
+    bench.write(PMCR, PMCR_E);
+    bench.source.happen(Event::cycles, 3);
+    CapturedLog log(Subsystem::pmu, LogLevel::trace);
+    CHECK(describe(bench.pmu.all_registers()) ==
+          "PMCR/32=41000801 PMCNTENSET/32=80000000 PMINTENSET/32=0 PMOVSR/32=0 PMUSERENR/32=0 PMSELR/32=0 "
+          "PMEVTYPER0/32=0 PMEVCNTR0/32=0 PMCCNTR/32=2");
+    CHECK(describe({bench.pmu.count_register(cycle_counter)}) == "PMCCNTR/32=ffffffff");
+    CHECK(describe(bench.pmu.interrupt_registers(0)) == "PMOVSR/32=0 PMINTENSET/32=0 PMCR/32=41000801");
+    CHECK_FALSE(bench.pmu.read_register(pmuv3::PMEVCNTR_EL0(0), Level::kernel));
+    CHECK_FALSE(bench.pmu.write_register(pmuv3::PMEVTYPER_EL0(0), 0, Level::kernel));
+    CHECK(log.lines().empty());
 }
 
 }  // namespace pmusim::test

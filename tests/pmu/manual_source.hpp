@@ -4,7 +4,7 @@
 
 namespace pmusim::test {
 
-/// Totals that a test moves by hand.
+/// This event source has totals that grow only when a test calls happen().
 class ManualSource final : public EventSource {
 public:
     const EventTotals& totals() const override { return totals_; }

@@ -4,6 +4,7 @@
 
 #include "pmu/mips_pmu_registers.hpp"
 #include "tests/pmu/pmu_bench.hpp"
+#include "tests/support/captured_log.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -92,6 +93,23 @@ TEST_CASE_METHOD(Wide, "A wide MIPS counter interrupts on bit 63") {
     CHECK(allowance() == 2);
     happen(Event::branches, 2);
     CHECK(irq.read());
+}
+
+TEST_CASE_METHOD(Narrow, "A MIPS PMU logs its accesses and each change of a top bit but not a dump") {
+    CapturedLog log(Subsystem::pmu, LogLevel::trace);
+    write(PerfCnt(0), bit(31) - 1);
+    write(PerfCtl(0), on_branches | PerfCtl_U | PerfCtl_IE);
+    source.happen(Event::branches, 1);
+    CHECK(describe(pmu.all_registers()) ==
+          "PerfCtl0/32=80000058 PerfCnt0/32=80000000 PerfCtl1/32=0 PerfCnt1/32=0");
+    CHECK(log.take() == LogTexts{"trace cpu1 pmu: write PerfCnt0 = 0x7fffffff",
+                                 "trace cpu1 pmu: write PerfCtl0 = 0x00000058"});
+    happen(Event::branches, 1);
+    happen(Event::branches, bit(31));
+    CHECK(log.take() == LogTexts{"debug cpu1 pmu: PerfCnt0 overflows, which sets bit 31",
+                                 "debug cpu1 pmu: the interrupt line rises",
+                                 "debug cpu1 pmu: PerfCnt0 overflows, which clears bit 31",
+                                 "debug cpu1 pmu: the interrupt line falls"});
 }
 
 }  // namespace pmusim::test

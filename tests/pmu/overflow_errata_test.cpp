@@ -3,6 +3,7 @@
 #include "pmu/arm_pmu.hpp"
 #include "pmu/armv7_pmu_registers.hpp"
 #include "tests/pmu/pmu_bench.hpp"
+#include "tests/support/captured_log.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -12,7 +13,7 @@ using namespace armv7_pmu;
 constexpr u32 cycles_event = 0x11;
 constexpr u32 both = bit(0) | bit(cycle_counter);
 
-/// The cycle counter and counter 0 both count cycles.
+/// On this bench, the cycle counter and counter 0 both count cycles.
 struct Faulty : PmuBench<ArmPmu> {
     explicit Faulty(const OverflowErrataSettings& errata)
         : PmuBench(ArmPmuSettings{.events = {{cycles_event, set_of(Event::cycles)}}, .errata = errata}) {
@@ -28,7 +29,7 @@ struct Faulty : PmuBench<ArmPmu> {
         write(PMCR, PMCR_E);
     }
 
-    /// The flags after a wrap that comes `cycles` after the action.
+    /// Makes both counters wrap `cycles` after the action, and returns the overflow flags.
     u64 flags_after(u32 cycles, const std::function<void()>& action) {
         constexpr u32 period = 100;
         start(period);
@@ -54,7 +55,8 @@ TEST_CASE("A wrap that coincides with a write to CP15 loses its flag") {
     CHECK(bench.flags_after(3, bench.system_call) == both);
     CHECK(bench.flags_after(1, [] {}) == both);
 
-    // The write that starts a counter does not harm it, and a flag that is set stays.
+    // The write that starts a counter does not lose its overflow, and a later write clears no flag that is
+    // set.
     bench.start(1);
     bench.happen(Event::cycles, 1);
     bench.pmu_write();
@@ -73,6 +75,16 @@ TEST_CASE("Without an erratum no flag is lost") {
     Faulty bench({.window_cycles = 1});
     CHECK(bench.flags_after(1, bench.pmu_write) == both);
     CHECK(bench.flags_after(1, bench.system_call) == both);
+}
+
+TEST_CASE("The log warns of an overflow that an erratum loses") {
+    Faulty bench({.hit_by_pmu_writes = bit(0), .window_cycles = 1});
+    CapturedLog log(Subsystem::pmu, LogLevel::debug);
+    CHECK(bench.flags_after(1, bench.pmu_write) == bit(cycle_counter));
+    CHECK(log.take() ==
+          LogTexts{
+              "warn cpu1 pmu: PMEVCNTR0 overflows during a coprocessor write, and an erratum loses its flag",
+              "debug cpu1 pmu: PMCCNTR overflows, with its interrupt disabled"});
 }
 
 }  // namespace pmusim::test

@@ -1,18 +1,32 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include <catch2/catch.hpp>
+#include <fmt/format.h>
 
 #include "base/system_registers.hpp"
+#include "pmu/inspection.hpp"
 #include "tests/pmu/manual_source.hpp"
 #include "tests/support/device_bench.hpp"
 
 namespace pmusim::test {
 
-/// A PMU with its line, and a source that the test moves.
+/// Returns the registers as "NAME/BITS=VALUE", in hexadecimal and with a space between them.
+inline std::string describe(const std::vector<RegisterValue>& registers) {
+    std::string text;
+    for (const RegisterValue& each : registers) {
+        text += fmt::format("{}{}/{}={:x}", text.empty() ? "" : " ", each.name, each.bits, each.value);
+    }
+    return text;
+}
+
+/// Holds a PMU, its interrupt line and an event source that the test drives. The PMU belongs to CPU 1.
 template <typename Pmu>
 struct PmuBench {
     template <typename PmuSettings>
-    explicit PmuBench(const PmuSettings& settings) : pmu("pmu", source, settings) {
+    explicit PmuBench(const PmuSettings& settings) : pmu("pmu", source, settings, 1) {
         pmu.irq().bind(irq);
         settle();
     }
@@ -27,7 +41,7 @@ struct PmuBench {
         pmu.catch_up();
         settle();
     }
-    /// Of the one counter that counts in user mode.
+    /// Returns the events until the next overflow. Exactly one counter must be counting in user mode.
     u64 allowance() const {
         Budget budget;
         pmu.add_allowances(Level::user, budget);

@@ -3,6 +3,7 @@
 #include "pmu/arm_pmu.hpp"
 #include "pmu/pmuv3_registers.hpp"
 #include "tests/pmu/pmu_bench.hpp"
+#include "tests/support/captured_log.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -148,6 +149,30 @@ TEST_CASE_METHOD(Version3, "Each bit of PMUSERENR opens its own accesses to EL0"
     CHECK(opened_by(PMUSERENR_ER) == "-- r- rw -- -- -- ");
     CHECK(opened_by(PMUSERENR_SW) == "-- -- -- -w -- -- ");
     CHECK(opened_by(PMUSERENR_EN) == "rw rw rw -w rw -- ");
+}
+
+TEST_CASE("A dump of PMUv3 shows each register once and under its AArch64 name") {
+    const PmuBench<ArmPmu> bench(ArmPmuSettings{.version3 = true, .counters = 1});
+    CHECK(describe(bench.pmu.all_registers()) ==
+          "PMCR_EL0/32=41000800 PMCNTENSET_EL0/32=0 PMINTENSET_EL1/32=0 PMOVSCLR_EL0/32=0 PMUSERENR_EL0/32=0 "
+          "PMSELR_EL0/32=0 PMEVTYPER0_EL0/32=0 PMEVCNTR0_EL0/32=0 PMCCFILTR_EL0/32=0 PMCCNTR_EL0/64=0");
+}
+
+TEST_CASE_METHOD(Version3, "PMUv3 logs the overflows of both halves of a chain and of a software increment") {
+    write(PMEVTYPER_EL0(1), chain_event);
+    write(PMEVCNTR_EL0(0), wrap - 1);
+    write(PMEVCNTR_EL0(1), wrap - 1);
+    write(PMCNTENSET_EL0, bit(0) | bit(1));
+    write(PMINTENSET_EL1, bit(1));
+    write(PMCR_EL0, PMCR_E);
+    CapturedLog log(Subsystem::pmu, LogLevel::trace);
+    write(PMSWINC_EL0, bit(0));
+    CHECK(read(PMCCNTR_EL0) == 0);
+    CHECK(log.take() == LogTexts{"trace cpu1 pmu: write PMSWINC_EL0 = 0x00000001",
+                                 "debug cpu1 pmu: PMEVCNTR0_EL0 overflows, with its interrupt disabled",
+                                 "debug cpu1 pmu: PMEVCNTR1_EL0 overflows",
+                                 "debug cpu1 pmu: the interrupt line rises",
+                                 "trace cpu1 pmu: read PMCCNTR_EL0 = 0x0000000000000000"});
 }
 
 }  // namespace pmusim::test

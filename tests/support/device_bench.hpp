@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
+
+#include <catch2/catch.hpp>
 
 #include "base/register_socket.hpp"
 
@@ -27,10 +30,44 @@ inline void set_line(Line& line, bool level) {
     settle();
 }
 
-/// An initiator bound to one device. Signals have settled when an access returns.
+/// Runs up to `time`, and checks that the line rises exactly then. An alarm must be set for that time, or a
+/// core would run past it.
+inline void expect_rise_at(const Line& line, Picoseconds time) {
+    settle();
+    CHECK(Alarm::next() == time);
+    run_until(time - 1);
+    CHECK_FALSE(line.read());
+    run_until(time);
+    CHECK(line.read());
+}
+
+/// Holds a device that has system registers, and accesses them. Signals have settled when a write returns.
+template <typename Device>
+struct SystemRegisterBench {
+    template <typename Settings>
+    explicit SystemRegisterBench(const Settings& settings) : device("device", settings) {}
+
+    std::optional<u64> try_read(SystemRegister id, Level level) {
+        settle();
+        return device.system_registers().read_register(id, level);
+    }
+    u64 read(SystemRegister id) { return try_read(id, Level::kernel).value(); }
+    bool try_write(SystemRegister id, u64 value, Level level) {
+        settle();
+        const bool accepted = device.system_registers().write_register(id, value, level);
+        settle();
+        return accepted;
+    }
+    void write(SystemRegister id, u64 value) { REQUIRE(try_write(id, value, Level::kernel)); }
+
+    Device device;
+};
+
+/// Makes TLM accesses to the one target that it is bound to. Signals have settled when an access returns.
 class Master final : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> {
 public:
-    explicit Master(RegisterSocket& target,
+    template <typename TargetSocket>
+    explicit Master(TargetSocket& target,
                     const sc_core::sc_module_name& name = sc_core::sc_gen_unique_name("master"))
         : sc_module(name) {
         socket_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));

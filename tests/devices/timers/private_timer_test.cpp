@@ -10,7 +10,7 @@ namespace {
 
 using namespace private_timer;
 
-// Its period is no whole number of picoseconds.
+// This clock's period is not a whole number of picoseconds.
 constexpr Clock peripheral_clock(504'000'000);
 
 struct TimerBench {
@@ -18,11 +18,7 @@ struct TimerBench {
 
     static void run_to_tick(u64 tick) { run_until(peripheral_clock.time_of(tick)); }
     void expect_interrupt_at(u64 tick) {
-        CHECK(Alarm::next() == peripheral_clock.time_of(tick));
-        run_until(peripheral_clock.time_of(tick) - 1);
-        CHECK_FALSE(irq.read());
-        run_to_tick(tick);
-        CHECK(irq.read());
+        expect_rise_at(irq, peripheral_clock.time_of(tick));
         bus.write(INTERRUPT_STATUS, INTERRUPT_STATUS_EVENT);
         CHECK_FALSE(irq.read());
     }
