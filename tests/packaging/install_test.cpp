@@ -16,7 +16,7 @@ std::string build_folder() {
     return fs::path(pmusim_path()).parent_path();
 }
 
-/// Returns the prefix, which has been moved since, so that nothing can depend on where it was installed.
+/// Installs pmusim, moves the prefix so that nothing can depend on its first place, and returns the new path.
 std::string install(const Scratch& scratch) {
     run_checked(scratch, {"cmake", "--install", build_folder(), "--prefix", scratch.path("first")});
     fs::rename(scratch.path("first"), scratch.path("prefix"));

@@ -1,16 +1,14 @@
 #pragma once
 
-#include "tests/support/command.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 
-/// Compiles guests/NAME.c into `scratch`, and returns the output's path.
+/// Compiles guests/NAME.c for 32-bit ARM into `scratch`, and returns the output's path.
 inline std::string compile_guest(const Scratch& scratch, const std::string& name,
                                  const std::vector<std::string>& options) {
-    std::vector<std::string> command = {"arm-linux-gnueabihf-gcc", "-O2", "-o", scratch.path(name),
-                                        source_path("tests/process/guests/" + name + ".c")};
-    command.insert(command.end(), options.begin(), options.end());
-    run_checked(scratch, command);
+    cross_compile(scratch, arm32_triplet,
+                  joined({"-O2", "-o", scratch.path(name), process_guest_source(name + ".c")}, options));
     return scratch.path(name);
 }
 

@@ -1,4 +1,5 @@
-// What guests share with each other and with the host's processes: locks, named pipes and streams.
+// These tests cover what guests share with each other and with the host's processes: locks, named pipes and
+// streams.
 
 #include <algorithm>
 #include <csignal>
@@ -6,8 +7,9 @@
 
 #include <catch2/catch.hpp>
 
-#include "tests/process/guest.hpp"
 #include "tests/support/pmusim.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -15,21 +17,15 @@ namespace {
 using Catch::Contains;
 
 /// Builds guests/NAME.c as "guest" with a cross compiler, and as "native" for the host.
-void build(const Scratch& scratch, const std::string& name,
-           const std::string& triplet = "aarch64-linux-gnu") {
-    const std::string source = source_path("tests/process/guests/" + name + ".c");
-    run_checked(scratch, {triplet + "-gcc", "-static", "-D_GNU_SOURCE", "-o", "guest", source});
-    run_checked(scratch, {"gcc", "-D_GNU_SOURCE", "-o", "native", source});
-}
-
-/// In the script, $0 is pmusim.
-CommandResult run_script(const Scratch& scratch, const std::string& script) {
-    return run_command(scratch, {"bash", "-c", script, pmusim_path()});
+void build(const Scratch& scratch, const std::string& name, const std::string& triplet = arm64_triplet) {
+    const std::string source = process_guest_source(name + ".c");
+    build_static_guest(scratch, triplet, source, {"-D_GNU_SOURCE"});
+    build_native_program(scratch, source);
 }
 
 TEST_CASE("locks and named pipes behave as under the host's Linux") {
     const std::string name = GENERATE("locks", "streams");
-    const std::string triplet = GENERATE("aarch64-linux-gnu", "mips-linux-gnu");
+    const std::string triplet = GENERATE(arm64_triplet, mips32_triplet);
     CAPTURE(name, triplet);
     const Scratch scratch;
     build(scratch, name, triplet);

@@ -3,64 +3,59 @@
 #include "tests/process/guest.hpp"
 #include "tests/support/arguments.hpp"
 #include "tests/support/pmusim.hpp"
+#include "tests/support/qemu.hpp"
 
 namespace pmusim::test {
 namespace {
 
 using Catch::Contains;
 
-CommandResult simulate(const Scratch& scratch, const Arguments& arguments, std::string_view input = "") {
-    return run_pmusim(scratch, joined({"run"}, arguments), input);
+CommandResult simulate(const Scratch& scratch, const Arguments& arguments) {
+    return run_pmusim(scratch, joined({"run"}, arguments));
 }
 
-CommandResult emulate(const Scratch& scratch, const Arguments& command, std::string_view input = "") {
-    return run_command(scratch, joined({"qemu-arm", "-cpu", "cortex-a9"}, command), input);
-}
-
-void check_against_qemu(const Scratch& scratch, const Arguments& command, int status,
-                        std::string_view input = "") {
-    const CommandResult expected = emulate(scratch, command, input);
-    const CommandResult result = simulate(scratch, command, input);
-    INFO(result.err);
-    CHECK(expected.status == status);
-    CHECK(result.status == status);
-    CHECK(result.out == expected.out);
-    CHECK_THAT(result.err, Contains(expected.err));
+void check_arm32_guest(const Scratch& scratch, const Arguments& command, int status,
+                       std::string_view input = "") {
+    check_against_qemu(scratch, {.qemu = {"qemu-arm", "-cpu", "cortex-a9"},
+                                 .command = command,
+                                 .input = input,
+                                 .status = status,
+                                 .compares_stderr = true});
 }
 
 TEST_CASE("a program with no C library runs at a fixed or a chosen address") {
     const Scratch scratch;
-    check_against_qemu(scratch, {build_bare_guest(scratch), "one", "two"}, 45);
+    check_arm32_guest(scratch, {build_bare_guest(scratch), "one", "two"}, 45);
     const Arguments movable = {"-nostdlib", "-fPIE", "-pie", "-fvisibility=hidden",
                                "-Wl,--no-dynamic-linker"};
-    check_against_qemu(scratch, {compile_guest(scratch, "bare", movable)}, 43);
+    check_arm32_guest(scratch, {compile_guest(scratch, "bare", movable)}, 43);
 }
 
 TEST_CASE("stdio and malloc and libm behave as under qemu") {
     const Scratch scratch;
-    check_against_qemu(scratch, {build_glibc_guest(scratch, "c_library"), "two words", "", "--seed"}, 3,
-                       "pi 3.14159\nlarge 1e22\nsmall 1e-300\n");
+    check_arm32_guest(scratch, {build_glibc_guest(scratch, "c_library"), "two words", "", "--seed"}, 3,
+                      "pi 3.14159\nlarge 1e22\nsmall 1e-300\n");
 }
 
 TEST_CASE("files and pipes behave as under qemu") {
     const Scratch scratch;
-    check_against_qemu(scratch, {build_glibc_guest(scratch, "files")}, 0);
+    check_arm32_guest(scratch, {build_glibc_guest(scratch, "files")}, 0);
 }
 
 TEST_CASE("mappings behave as under qemu") {
     const Scratch scratch;
-    check_against_qemu(scratch, {build_glibc_guest(scratch, "memory")}, 0);
+    check_arm32_guest(scratch, {build_glibc_guest(scratch, "memory")}, 0);
 }
 
 TEST_CASE("signals behave as under qemu") {
     const Scratch scratch;
     const std::string code_option = GENERATE("-mthumb", "-marm");
-    check_against_qemu(scratch, {build_glibc_guest(scratch, "signals", code_option)}, 0);
+    check_arm32_guest(scratch, {build_glibc_guest(scratch, "signals", code_option)}, 0);
 }
 
 TEST_CASE("clocks and timers behave as under qemu") {
     const Scratch scratch;
-    check_against_qemu(scratch, {build_glibc_guest(scratch, "clocks")}, 0);
+    check_arm32_guest(scratch, {build_glibc_guest(scratch, "clocks")}, 0);
 }
 
 TEST_CASE("a bad ending gives its status and is told with its cause and place") {

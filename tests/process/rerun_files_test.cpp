@@ -1,10 +1,11 @@
-// What a rerun of explain sees of the host's files, and what is kept for it.
+// These tests cover what a rerun of explain sees of the host's files, and what is kept for it.
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
-#include "tests/process/guest.hpp"
 #include "tests/support/pmusim.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -13,8 +14,9 @@ using Catch::Contains;
 
 constexpr const char* explain = "TMPDIR=tmp $0 explain -N -c 100000 --set kernel.max_sample_rate=1000";
 
-CommandResult run_script(const Scratch& scratch, const std::string& script) {
-    return run_command(scratch, {"bash", "-c", "mkdir -p tmp; " + script, pmusim_path()});
+/// Runs a script after making the folder that `explain` above names in TMPDIR.
+CommandResult run_with_tmp(const Scratch& scratch, const std::string& script) {
+    return run_script(scratch, "mkdir -p tmp; " + script);
 }
 
 void build_guest(const Scratch& scratch, const std::string& body) {
@@ -30,8 +32,7 @@ void build_guest(const Scratch& scratch, const std::string& body) {
             for (long turn = 300000000; turn > 0; --turn) __asm__ volatile("");
         }})",
                                          body));
-    run_checked(scratch,
-                {"aarch64-linux-gnu-gcc", "-O1", "-D_GNU_SOURCE", "-static", "-o", "guest", "guest.c"});
+    build_static_guest(scratch, arm64_triplet, "guest.c", {"-O1", "-D_GNU_SOURCE"});
 }
 
 // Each guest spins only if it finds what it expects, so a rerun that sees anything else confirms nothing.
@@ -43,9 +44,9 @@ void check_that_reruns_agree(const CommandResult& result) {
 
 TEST_CASE("a rerun finds a tree as the first run did and changes it as Linux would") {
     const Scratch scratch;
-    const std::string source = source_path("tests/process/guests/rummages.c");
-    run_checked(scratch, {"aarch64-linux-gnu-gcc", "-O1", "-static", "-D_GNU_SOURCE", "-o", "guest", source});
-    run_checked(scratch, {"gcc", "-D_GNU_SOURCE", "-o", "native", source});
+    const std::string source = process_guest_source("rummages.c");
+    build_static_guest(scratch, arm64_triplet, source, {"-O1", "-D_GNU_SOURCE"});
+    build_native_program(scratch, source);
     constexpr const char* script = R"(
         set -e
         rm -rf tree expected; ./native make; did=$(./native {0}); mv tree expected
@@ -56,7 +57,7 @@ TEST_CASE("a rerun finds a tree as the first run did and changes it as Linux wou
         CAPTURE(seed);
         // With few descriptors the first run cannot hold every file open, and copies the rest.
         const int descriptors = seed % 2 == 0 ? 32 : 1024;
-        check_that_reruns_agree(run_script(scratch, fmt::format(script, seed, explain, descriptors)));
+        check_that_reruns_agree(run_with_tmp(scratch, fmt::format(script, seed, explain, descriptors)));
         CHECK(std::filesystem::is_empty(scratch.path("tmp")));
     }
 }
@@ -72,15 +73,15 @@ TEST_CASE("only what the first run overwrites is kept") {
         MUST(ftruncate(sparse, 0) == 0 && unlink("moved") == 0);)");
     // A copy of either file would pass the limit.
     check_that_reruns_agree(
-        run_script(scratch, fmt::format("yes | head -c 8M >large; truncate -s 1G sparse; echo z >>sparse; "
-                                        "{} --set limits.written_mib=1 ./guest",
-                                        explain)));
+        run_with_tmp(scratch, fmt::format("yes | head -c 8M >large; truncate -s 1G sparse; echo z >>sparse; "
+                                          "{} --set limits.written_mib=1 ./guest",
+                                          explain)));
 }
 
 TEST_CASE("a program that overwrites more than can be kept is run once") {
     const Scratch scratch;
     build_guest(scratch, R"(MUST(write(open("large", O_WRONLY | O_TRUNC), "new", 3) == 3);)");
-    const CommandResult result = run_script(
+    const CommandResult result = run_with_tmp(
         scratch, fmt::format("yes | head -c 2M >large; {} --set limits.written_mib=1 ./guest", explain));
     CHECK(result.status == 0);
     CHECK_THAT(result.err, Contains("limits.written_mib") && Contains("throttled") && !Contains("Confirmed"));
@@ -94,7 +95,7 @@ TEST_CASE("a rerun has named pipes and programs of its own") {
         if (fork() == 0) return execl("./helper", "helper", "write", NULL);
         MUST(read(open("pipe", O_RDONLY), bytes, 9) == 2 && unlink("pipe") == 0 && unlink("helper") == 0);)");
     check_that_reruns_agree(
-        run_script(scratch, fmt::format("mkfifo pipe; cp guest helper; {} ./guest", explain)));
+        run_with_tmp(scratch, fmt::format("mkfifo pipe; cp guest helper; {} ./guest", explain)));
 }
 
 }  // namespace

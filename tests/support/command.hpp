@@ -7,7 +7,7 @@
 
 namespace pmusim::test {
 
-/// A folder that lasts as long as the object.
+/// Owns a temporary folder that lasts as long as the object.
 class Scratch {
 public:
     Scratch();
@@ -17,7 +17,7 @@ public:
 
     const std::filesystem::path& folder() const { return folder_; }
     std::string path(std::string_view name) const { return folder_ / name; }
-    /// Returns the file's path.
+    /// Writes a file in the folder, and returns its path.
     std::string write(std::string_view name, std::string_view content) const;
 
 private:
@@ -33,12 +33,12 @@ struct CommandResult {
 /// Runs a program, without a shell, in `scratch`, which is also its home. A missing program throws.
 CommandResult run_command(const Scratch& scratch, const std::vector<std::string>& arguments,
                           std::string_view input = "");
-/// The same, and throws with the program's messages unless it succeeds.
+/// Runs a program as `run_command` does, and throws with the program's messages unless it succeeds.
 CommandResult run_checked(const Scratch& scratch, const std::vector<std::string>& arguments,
                           std::string_view input = "");
 
 std::string read_file(const std::filesystem::path& path);
-/// The full path of a file of this project.
+/// Returns the full path of a file of this project.
 std::string source_path(std::string_view relative);
 
 }  // namespace pmusim::test

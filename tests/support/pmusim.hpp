@@ -4,7 +4,7 @@
 
 namespace pmusim::test {
 
-/// The path of the program under test.
+/// Returns the path of the program under test.
 std::string pmusim_path();
 
 CommandResult run_pmusim(const Scratch& scratch, std::vector<std::string> arguments,

@@ -11,7 +11,7 @@ inline bool one_in(Random& random, u64 count) {
     return random.below(count) == 0;
 }
 
-/// One element of an array or a vector. A braced list is taken for strings.
+/// Returns a random element of an array or a vector. A braced list is taken for strings.
 template <typename Choices = std::vector<std::string>>
 auto pick(Random& random, const Choices& choices) {
     return choices[random.below(choices.size())];

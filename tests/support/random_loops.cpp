@@ -70,13 +70,13 @@ private:
     T pick(const std::array<T, count>& choices) {
         return pmusim::test::pick(random_, choices);
     }
-    /// The low registers are favoured, so that statements meet.
+    /// The low registers are favoured, so that statements depend on each other.
     std::string value() {
         const u64 limit = one_in(2) ? value_registers / 2 : value_registers;
         return fmt::format("r{}", random_.below(limit));
     }
     u32 step() { return pick(std::array<u32, 10>{1, 1, 1, 1, 2, 3, 4, 255, 0x10000, 0x1000000}); }
-    /// Where counting in small steps, one way or the other, meets an edge before the loop ends.
+    /// Returns a value from which counting up or down in small steps crosses a boundary before the loop ends.
     u32 near_edge() {
         const u32 edge = pick(edges);
         return edge + random_.below(2 * trips_) - trips_;
@@ -161,7 +161,7 @@ private:
              top);
     }
 
-    /// The low half wraps on the way.
+    /// Emits a 64-bit count whose low half wraps during the loop.
     void count_in_64_bits() {
         const u32 start = -static_cast<u32>(1 + random_.below(trips_));
         set("r6", start);
@@ -286,7 +286,7 @@ private:
         line("{}", pick(forms));
     }
 
-    /// What has no affine description, or no fixed address.
+    /// Emits a statement that has no affine description, or no fixed address.
     void misbehave() {
         constexpr std::array forms = {
             "eor r0, r1, r2",

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "tests/support/report.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -8,16 +9,11 @@ namespace {
 using Catch::Contains;
 
 std::string build(const Scratch& scratch, const std::string& name) {
-    const std::string folder = source_path("tests/sim/boot/guests/arm64/");
-    std::vector<std::string> command = words(
-        "aarch64-linux-gnu-gcc -O1 -ffreestanding -nostdlib -static -fno-pie -no-pie -mgeneral-regs-only "
-        "-mstrict-align -Wl,-Ttext-segment=0x40200000 -o image.elf");
-    command.insert(command.end(), {folder + "start.S", folder + "board.c", folder + name + ".c"});
-    run_checked(scratch, command);
+    build_arm64_image(scratch, name, {"-mstrict-align", "-o", "image.elf"});
     return scratch.path("image.elf");
 }
 
-/// What the image prints, which must be the same under every engine, as must the report.
+/// Returns what the image prints, and checks that every engine gives the same text and report.
 std::string console_of(const Scratch& scratch, const std::string& image) {
     std::string console;
     std::string report;

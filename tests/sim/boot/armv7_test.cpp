@@ -1,4 +1,4 @@
-// ARMv7-A's privileged side, seen from bare-metal guests.
+// These tests check ARMv7-A's privileged architecture from bare-metal guests.
 
 #include <sstream>
 #include <string>
@@ -7,6 +7,7 @@
 #include <catch2/catch.hpp>
 
 #include "tests/support/pmusim.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -17,10 +18,10 @@ using Catch::StartsWith;
 
 std::string build_guest(const Scratch& scratch, const std::string& name) {
     const std::string folder = source_path("tests/sim/boot/guests/armv7/");
-    run_checked(scratch,
-                {"arm-linux-gnueabihf-gcc", "-O1", "-marm", "-mcpu=cortex-a9", "-mfloat-abi=soft",
-                 "-ffreestanding", "-nostdlib", "-static", "-fno-pie", "-Wl,-Ttext-segment=0x60000000", "-o",
-                 name, folder + "start.S", folder + name + ".c"});
+    cross_compile(
+        scratch, arm32_triplet,
+        {"-O1", "-marm", "-mcpu=cortex-a9", "-mfloat-abi=soft", "-ffreestanding", "-nostdlib", "-static",
+         "-fno-pie", "-Wl,-Ttext-segment=0x60000000", "-o", name, folder + "start.S", folder + name + ".c"});
     return name;
 }
 
@@ -29,7 +30,7 @@ CommandResult boot(const Scratch& scratch, const std::string& image, const std::
                                 "--max-time", "1", "--json", engine + ".json"});
 }
 
-/// What the guest prints, which every engine must agree on, as on the counts and the time.
+/// Returns what the guest prints, and checks that every engine gives the same text, counts and time.
 std::string output_of(const Scratch& scratch, const std::string& image) {
     const CommandResult stepped = boot(scratch, image, "step");
     INFO(stepped.out << stepped.err);

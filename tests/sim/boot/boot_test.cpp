@@ -1,9 +1,10 @@
-// How images are loaded, and how a boot ends.
+// These tests cover how images are loaded, and how a boot ends.
 
 #include <catch2/catch.hpp>
 
 #include "tests/sim/boot/firmware.hpp"
 #include "tests/support/report.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -119,7 +120,7 @@ TEST_CASE("An access to nothing is logged with its address and PC") {
     const FirmwareTarget& target = target_named(GENERATE("vexpress-a9", "pandaboard", "virt-a53"));
     const Scratch scratch;
     const std::string image = build_firmware(scratch, target);
-    const Arguments symbols = words(run_checked(scratch, {target.tools + "nm", image}).out);
+    const Arguments symbols = words(run_checked(scratch, {target.triplet + "-nm", image}).out);
     const u64 pc = std::stoull(*(std::ranges::find(symbols, "faulting_store") - 2), nullptr, 16);
     const CommandResult result = boot(scratch, image, "--append fault --json report.json");
     CHECK(result.status == 125);
@@ -153,8 +154,8 @@ TEST_CASE("A file that cannot boot is refused with the reason") {
     CHECK_THAT(run_pmusim(scratch, {"boot"}).err, Contains("give --image"));
 
     scratch.write("program.c", "int main(void) { return 0; }\n");
-    run_checked(scratch, {"aarch64-linux-gnu-gcc", "program.c", "-o", "dynamic"});
-    run_checked(scratch, {"aarch64-linux-gnu-gcc", "-c", "program.c"});
+    cross_compile(scratch, arm64_triplet, {"program.c", "-o", "dynamic"});
+    cross_compile(scratch, arm64_triplet, {"-c", "program.c"});
     CHECK_THAT(refusal(scratch, "dynamic"), Contains("use 'pmusim run'"));
     CHECK_THAT(refusal(scratch, "program.o"), Contains("link it first"));
 }

@@ -7,6 +7,7 @@
 
 #include "tests/sim/boot/firmware.hpp"
 #include "tests/support/report.hpp"
+#include "tests/support/shell.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -17,10 +18,10 @@ using Catch::Contains;
 CommandResult run_shell(const Scratch& scratch, const std::string& line) {
     const std::string function =
         R"(program=$0; boot() { "$program" boot --image firmware.elf --append "$@"; }; )";
-    return run_command(scratch, {"bash", "-o", "pipefail", "-c", function + line, pmusim_path()});
+    return run_script(scratch, "set -o pipefail; " + function + line);
 }
 
-/// A boot on a terminal of its own.
+/// Runs a boot on a pseudo-terminal of its own.
 class TerminalSession {
 public:
     TerminalSession(const std::string& image, const std::string& command) {

@@ -6,7 +6,7 @@
 namespace pmusim::test {
 namespace {
 
-/// The tree of a machine, as the device tree compiler's tools read it.
+/// Reads a machine's device tree with the device tree compiler's tools.
 class Tree {
 public:
     explicit Tree(const std::string& options) {

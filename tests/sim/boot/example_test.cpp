@@ -4,6 +4,7 @@
 
 #include "base/bits.hpp"
 #include "tests/support/pmusim.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -18,9 +19,9 @@ void build_example(const Scratch& scratch, const std::string& left_out = "") {
         REQUIRE(start != std::string::npos);
         source.erase(start, source.find('\n', start + 1) - start);
     }
-    run_checked(scratch, {"clang", "@" + source_path("examples/bare-metal/flags"), "-Wall", "-Wextra",
-                          "-Werror", "-o", "overflow", source_path("examples/bare-metal/start.S"),
-                          scratch.write("overflow.c", source)});
+    build_like_bare_metal_example(
+        scratch, {"-Wall", "-Wextra", "-Werror", "-o", "overflow", source_path("examples/bare-metal/start.S"),
+                  scratch.write("overflow.c", source)});
 }
 
 CommandResult boot_example(const Scratch& scratch, const std::string& engine = "auto") {

@@ -6,10 +6,10 @@
 
 namespace pmusim::test {
 
-/// What firmware must know of a board. It comes from the boards' manuals, not from pmusim.
+/// Holds what the firmware must know of a board. The values come from the boards' manuals, not from pmusim.
 struct FirmwareTarget {
     std::string board;
-    std::string tools;
+    std::string triplet;
     u64 ram = 0;
     Arguments flags;
 };

@@ -14,7 +14,7 @@ namespace {
 
 using Catch::Contains;
 
-/// Empty if the machine is accepted.
+/// Returns the error that the assignment causes, or an empty string if the machine is accepted.
 std::string complaint(const Machine& machine, const std::string& assignment) {
     Settings settings = machine.settings;
     settings.override_with(parse_override(assignment));
@@ -26,14 +26,14 @@ std::string complaint(const Machine& machine, const std::string& assignment) {
     return "";
 }
 
-/// The rows of a table are read by the same code, so one stands for all.
+/// Returns a key that all the rows of a table share. The same code reads them, so one row is tested for all.
 std::string kind_of(const std::string& key) {
     static const std::regex row(
         R"(^(core\.events|core\.work|kernel\.routines|kernel\.instruction_mix)\.[^.]+)");
     return key.starts_with("kernel.event_maps.") ? "event map" : std::regex_replace(key, row, "$1");
 }
 
-/// Whether it is there for another choice of the user's, or for `boot`.
+/// Returns whether the setting is used only with another choice of the user's, or only by `boot`.
 bool is_in_reserve(const Machine& machine, const std::string& key) {
     if (key.starts_with("kernel.event_maps.")) {
         return !key.starts_with("kernel.event_maps." + machine.core.pmu.name + ".");

@@ -5,6 +5,8 @@
 #include <catch2/catch.hpp>
 
 #include "tests/sim/output/scripts.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -15,7 +17,7 @@ using Json = nlohmann::json;
 
 constexpr fs::perms private_rights = fs::perms::owner_read | fs::perms::owner_write;
 
-/// The number after a label in what perf prints.
+/// Returns the number after a label in what perf prints.
 long figure_after(const std::string& label, const std::string& text) {
     std::smatch match;
     return std::regex_search(text, match, std::regex(label + R"( *(\d+))")) ? std::stol(match[1]) : -1;
@@ -211,7 +213,7 @@ TEST_CASE("a recording names the code that ran though a library is replaced") {
     const Scratch scratch;
     build_folder_guest(scratch, "libwork.so", "-shared -fPIC");
     build_folder_guest(scratch, "second", "-shared -fPIC" + second_build);
-    run_checked(scratch, words("aarch64-linux-gnu-gcc -o guest -L. -lwork -Wl,-rpath,."));
+    cross_compile(scratch, arm64_triplet, words("-o guest -L. -lwork -Wl,-rpath,."));
     REQUIRE(run_script(scratch, changing_meanwhile("\"$0\" record ./guest wait", "mv second libwork.so"))
                 .status == 0);
     CHECK_THAT(run_checked(scratch, words("perf report --stdio")).out,
@@ -281,7 +283,7 @@ TEST_CASE("a report with large profiles takes less memory than its text") {
         source += fmt::format("f{}: nop\n", index);
     }
     scratch.write("many.s", source + "mov x0, 0\nmov x8, 93\nsvc 0\n");
-    run_checked(scratch, words("aarch64-linux-gnu-gcc -static -nostdlib -o many many.s"));
+    cross_compile(scratch, arm64_triplet, words("-static -nostdlib -o many many.s"));
     const auto peak_bytes = [&](const std::string& options) {
         run_script(scratch,
                    "/usr/bin/time -f %M -o peak \"$0\" record -N -c 100000 -e r08,r08,r08,r08,r08,r08 " +

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "tests/sim/output/scripts.hpp"
+#include "tests/support/shell.hpp"
 
 namespace pmusim::test {
 namespace {

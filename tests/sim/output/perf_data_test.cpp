@@ -32,7 +32,7 @@ struct Recorder {
             .cpu_count = 2};
     }
 
-    /// One sample at each end of the kernel, and then `more`.
+    /// Writes a recording that has one sample at each end of the kernel, and then `more`.
     void record(const std::vector<Record>& more = {}) const {
         const u64 start = settings.kernel_symbols[0].address;
         const auto writer = open_perf_data(settings);

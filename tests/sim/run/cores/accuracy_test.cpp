@@ -1,0 +1,57 @@
+// Is the model as close to the measured chips as docs/accuracy.md promises?
+
+#include <regex>
+
+#include <catch2/catch.hpp>
+
+#include "tests/support/pmusim.hpp"
+
+namespace pmusim::test {
+namespace {
+
+/// Returns the numbers in the first row of the script's tables that begins with `name`, without those in
+/// brackets.
+std::vector<double> figures(const std::string& tables, const std::string& name) {
+    std::smatch row;
+    REQUIRE(std::regex_search(tables, row, std::regex("\n\\| " + name + " (\\|.*)")));
+    const std::string cells = row[1];
+    const std::regex number("\\| ([0-9.]+)");
+    std::vector<double> found;
+    for (std::sregex_iterator cell(cells.begin(), cells.end(), number), end; cell != end; ++cell) {
+        found.push_back(std::stod((*cell)[1]));
+    }
+    return found;
+}
+
+std::string tables_of(const std::string& pattern) {
+    return run_checked(Scratch(),
+                       {"env", "PMUSIM=" + pmusim_path(), source_path("scripts/accuracy"), pattern})
+        .out;
+}
+
+TEST_CASE("each ARM core meets the targets on the rows that count and on those that were not fitted") {
+    constexpr double latency_percent = 7;
+    constexpr double bandwidth_percent = 20;
+    const std::string board = GENERATE("a10", "imx6", "pi3");
+    const std::string tables = tables_of("^" + board + "\t");
+    INFO(tables);
+    const std::vector<double> errors = figures(tables, board);
+    REQUIRE(errors.size() == 4);
+    CHECK(errors[0] <= latency_percent);
+    CHECK(errors[1] <= bandwidth_percent);
+    CHECK(errors[2] <= latency_percent);
+    CHECK(errors[3] <= bandwidth_percent);
+}
+
+// Dhrystone's published scores, 2.0 to 2.8 DMIPS/MHz, come to a little over one instruction a cycle.
+TEST_CASE("an integer program has a believable IPC on every core") {
+    const std::string tables = tables_of("ipc");
+    INFO(tables);
+    for (const char* board : {"a10", "imx6", "pi3", "octeon"}) {
+        CHECK(figures(tables, board).at(0) == Approx(1.15).margin(0.35));
+    }
+    CHECK(figures(tables, "malta-34k").at(0) == Approx(0.8).margin(0.15));
+}
+
+}  // namespace
+}  // namespace pmusim::test
