@@ -1,4 +1,4 @@
-// Follows docs/profiling.md as its reader would.
+// Follows docs/use/profiling.md as its reader would.
 
 #include <regex>
 
@@ -32,7 +32,7 @@ std::string without_figures(const std::string& line) {
 }  // namespace
 
 TEST_CASE("the profiling guide leads from a C file to a flame graph") {
-    const std::string page = read_file(source_path("docs/profiling.md"));
+    const std::string page = read_file(source_path("docs/use/profiling.md"));
     const Scratch scratch;
     scratch.write("waves.c", blocks_in(page, "c"));
     std::filesystem::create_symlink(pmusim_path(), scratch.path("pmusim"));

@@ -1,4 +1,4 @@
-// Is the model as close to the measured chips as docs/accuracy.md promises?
+// Is the model as close to the measured chips as docs/reference/accuracy.md promises?
 
 #include <regex>
 

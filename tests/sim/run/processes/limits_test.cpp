@@ -1,4 +1,4 @@
-// These tests exceed each limit of docs/limits.md, under a cap on the host's memory, time and disk.
+// These tests exceed each limit of docs/reference/limits.md, under a cap on the host's memory, time and disk.
 
 #include <catch2/catch.hpp>
 
