@@ -84,3 +84,7 @@ template <typename... Arguments>
     (::pmusim::process_log.is_enabled(::pmusim::Subsystem::subsystem, ::pmusim::LogLevel::level)            \
          ? ::pmusim::write_log_line(::pmusim::Subsystem::subsystem, ::pmusim::LogLevel::level, __VA_ARGS__) \
          : void())
+
+/// Logs a line with the time and the index of a core, as in PMUSIM_LOG_ON(processor, sched, debug, "idle").
+#define PMUSIM_LOG_ON(processor, subsystem, level, ...) \
+    PMUSIM_LOG(subsystem, level, (processor).now(), (processor).index(), __VA_ARGS__)

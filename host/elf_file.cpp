@@ -17,29 +17,27 @@ namespace {
 
 constexpr std::string_view how_to_build = "build one with, for example, arm-linux-gnueabihf-gcc";
 
-struct Machine {
+/// pmusim does not simulate these machines, and only names them when it refuses a file.
+struct ForeignMachine {
     unsigned number;
     unsigned elf_class;
     std::string_view name;
-    bool known;
 };
 
-constexpr std::array machines = {
-    Machine{EM_ARM, ELFCLASS32, "arm32", true},      Machine{EM_AARCH64, ELFCLASS64, "arm64", true},
-    Machine{EM_MIPS, ELFCLASS32, "mips32", true},    Machine{EM_MIPS, ELFCLASS64, "mips64", true},
-    Machine{EM_X86_64, ELFCLASS64, "x86-64", false}, Machine{EM_386, ELFCLASS32, "x86", false},
-    Machine{EM_RISCV, ELFCLASS64, "RISC-V", false},  Machine{EM_PPC64, ELFCLASS64, "PowerPC", false},
-};
+constexpr auto foreign_machines = std::to_array<ForeignMachine>({
+    {EM_X86_64, ELFCLASS64, "x86-64"},
+    {EM_386, ELFCLASS32, "x86"},
+    {EM_RISCV, ELFCLASS64, "RISC-V"},
+    {EM_PPC64, ELFCLASS64, "PowerPC"},
+});
 
-std::string instruction_set_of(const GElf_Ehdr& header, const std::string& path) {
-    const auto* machine = std::ranges::find_if(machines, [&](const Machine& row) {
+[[noreturn]] void refuse_machine(const GElf_Ehdr& header, const std::string& path) {
+    const auto* machine = std::ranges::find_if(foreign_machines, [&](const ForeignMachine& row) {
         return row.number == header.e_machine && row.elf_class == header.e_ident[EI_CLASS];
     });
-    if (machine != machines.end() && machine->known) {
-        return std::string(machine->name);
-    }
-    const std::string name = machine != machines.end() ? std::string(machine->name)
-                                                       : fmt::format("ELF machine {}", header.e_machine);
+    const std::string name = machine != foreign_machines.end()
+                                 ? std::string(machine->name)
+                                 : fmt::format("ELF machine {}", header.e_machine);
     throw Error(
         "{} is for {}, an architecture that pmusim does not simulate; it needs a cross-compiled "
         "program: {}",
@@ -71,7 +69,10 @@ ElfFile::ElfFile(const std::string& path)
         throw Error("{} is truncated or damaged: its ELF header cannot be read; copy or build it again",
                     path);
     }
-    instruction_set_ = instruction_set_of(header_, path);
+    architecture_ = architecture_of_elf(header_.e_machine, header_.e_ident[EI_CLASS]);
+    if (architecture_ == nullptr) {
+        refuse_machine(header_, path);
+    }
     read_segments(size);
     read_interpreter();
 }
@@ -142,6 +143,30 @@ bool ElfFile::is_shared_library() const {
         }
     }
     return true;
+}
+
+std::vector<std::vector<u8>> ElfFile::gnu_notes(u32 type) const {
+    constexpr std::string_view gnu(ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU));
+    std::vector<std::vector<u8>> contents;
+    for (const GElf_Phdr& segment : segments_) {
+        if (segment.p_type != PT_NOTE || segment.p_filesz == 0) {
+            continue;
+        }
+        Elf_Data* data = elf_getdata_rawchunk(elf_.get(), segment.p_offset, segment.p_filesz,
+                                              segment.p_align == sizeof(u64) ? ELF_T_NHDR8 : ELF_T_NHDR);
+        GElf_Nhdr note{};
+        std::size_t owner_at = 0;
+        std::size_t content_at = 0;
+        // gelf_getnote returns the offset of the next note, or 0 at the end, at a damaged note or for no
+        // data.
+        for (std::size_t next = 0; (next = gelf_getnote(data, next, &note, &owner_at, &content_at)) != 0;) {
+            const auto* bytes = static_cast<const char*>(data->d_buf);
+            if (note.n_type == type && std::string_view(bytes + owner_at, note.n_namesz) == gnu) {
+                contents.emplace_back(bytes + content_at, bytes + content_at + note.n_descsz);
+            }
+        }
+    }
+    return contents;
 }
 
 u64 ElfFile::read_at(u64 offset, std::span<u8> bytes) const {

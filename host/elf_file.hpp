@@ -8,6 +8,7 @@
 
 #include <gelf.h>
 
+#include "base/architecture.hpp"
 #include "base/bits.hpp"
 #include "host/host_descriptor.hpp"
 
@@ -29,8 +30,7 @@ public:
 
     /// As it was given.
     const std::string& path() const { return path_; }
-    /// "arm32", "arm64", "mips32" or "mips64".
-    const std::string& instruction_set() const { return instruction_set_; }
+    const Architecture& architecture() const { return *architecture_; }
     std::endian byte_order() const;
     const GElf_Ehdr& header() const { return header_; }
     /// The content of each lies within the file.
@@ -41,6 +41,8 @@ public:
     const std::string& interpreter() const { return interpreter_; }
     /// False for a position-independent executable, which has the same type.
     bool is_shared_library() const;
+    /// Returns the content of each of GNU's notes of this type, such as NT_GNU_BUILD_ID, in its segments.
+    std::vector<std::vector<u8>> gnu_notes(u32 type) const;
 
     /// Its functions, in order and not overlapping, at their addresses as the file has them. Assembly code
     /// often gives no sizes, so a label outside any function counts as one, up to the next.
@@ -63,7 +65,7 @@ private:
     HostDescriptor file_;
     std::unique_ptr<Elf, Closer> elf_;
     GElf_Ehdr header_{};
-    std::string instruction_set_;
+    const Architecture* architecture_ = nullptr;
     std::vector<GElf_Phdr> segments_;
     std::string interpreter_;
 };

@@ -30,10 +30,12 @@ fs::path draft_beside(const fs::path& target) {
     return target.parent_path() / fmt::format(".{}.{}.{}.part", name, getpid(), ++drafts);
 }
 
-/// Whoever handed over the descriptor may have made it non-blocking.
+}  // namespace
+
 bool write_all(int descriptor, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+        // Whoever handed over the descriptor may have made it non-blocking.
         pollfd room{descriptor, POLLOUT, 0};
         if (written >= 0) {
             bytes.remove_prefix(written);
@@ -44,14 +46,22 @@ bool write_all(int descriptor, std::string_view bytes) {
     return true;
 }
 
-}  // namespace
+void check_destination(const std::string& path, const Destination& destination) {
+    std::error_code failure;
+    if (path.empty() || fs::is_directory(destination.path, failure)) {
+        throw Error("cannot write '{}': give the name of a file, not of a folder", path);
+    }
+    if (destination.descriptor) {
+        const int flags = fcntl(*destination.descriptor, F_GETFL);
+        if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) {
+            throw Error("cannot write '{}': that descriptor is not open for writing", path);
+        }
+    }
+}
 
 OutputFile::OutputFile(std::string path, Options options)
     : path_(std::move(path)), options_(options), destination_(Destination::of(path_)) {
-    std::error_code failure;
-    if (path_.empty() || fs::is_directory(destination_.path, failure)) {
-        throw Error("cannot write '{}': give the name of a file, not of a folder", path_);
-    }
+    check_destination(path_, destination_);
     if (destination_.is_replaceable) {
         open_draft();
     } else {
@@ -86,9 +96,6 @@ void OutputFile::open_draft() {
 void OutputFile::open_spool() {
     if (!destination_.descriptor) {
         require(access(destination_.path.c_str(), W_OK) == 0);
-    } else if (const int flags = fcntl(*destination_.descriptor, F_GETFL);
-               flags < 0 || (flags & O_ACCMODE) == O_RDONLY) {
-        throw Error("cannot write '{}': that descriptor is not open for writing", path_);
     }
     file_ = std::tmpfile();
     require(file_ != nullptr);

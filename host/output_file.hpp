@@ -13,6 +13,12 @@ namespace pmusim {
 /// What perf adds to the name of the recording that a new one displaces.
 inline constexpr std::string_view backup_suffix = ".old";
 
+/// Writes all the bytes, waiting for room if need be. Returns false, with errno set, if that fails.
+bool write_all(int descriptor, std::string_view bytes);
+
+/// Throws an Error that names `path` if it leads to a folder, or to a descriptor that cannot be written.
+void check_destination(const std::string& path, const Destination& destination);
+
 /// A file that appears whole or not at all. Until commit(), whatever was at its path is untouched. A
 /// descriptor, a device or a pipe gets all the bytes at commit(), after whatever it already has.
 class OutputFile {

@@ -15,13 +15,19 @@ constexpr const char* erase_line = "\r\033[K";
 
 volatile std::sig_atomic_t caught = 0;
 bool lost_output = false;
+bool progress_is_shown = false;
+bool progress_is_suppressed = false;
 
 }  // namespace
 
-void tell(const std::string& text) {
-    const std::string shown = printable(text);
+void print_report(std::string_view text) {
+    write_to_stderr(printable(text));
+}
+
+void write_to_stderr(std::string_view bytes) {
+    ProgressLine::clear();
     std::cerr.clear();
-    if (!(std::cerr << shown) && errno != EPIPE && errno != EBADF) {
+    if (!(std::cerr << bytes) && errno != EPIPE && errno != EBADF) {
         note_lost_output();
     }
 }
@@ -36,17 +42,25 @@ bool has_lost_output() {
 
 ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
+bool ProgressLine::is_due() const {
+    return on_terminal_ && !progress_is_suppressed && Time::now() >= next_;
+}
+
+void ProgressLine::suppress() {
+    progress_is_suppressed = true;
+}
+
 void ProgressLine::show(const std::string& text) {
     constexpr std::chrono::milliseconds interval(200);
     std::cerr << erase_line + text;
-    shown_ = true;
+    progress_is_shown = true;
     next_ = Time::now() + interval;
 }
 
 void ProgressLine::clear() {
-    if (shown_) {
+    if (progress_is_shown) {
         std::cerr << erase_line;
-        shown_ = false;
+        progress_is_shown = false;
     }
 }
 

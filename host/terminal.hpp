@@ -2,14 +2,20 @@
 
 #include <chrono>
 #include <string>
+#include <string_view>
 
 namespace pmusim {
 
-/// Prints to stderr, which is pmusim's; stdout is the guest's.
-void tell(const std::string& text);
+/// Prints a result, such as stat's table, to stderr, as stdout is the guest's. Control characters are
+/// escaped. pmusim's own messages go through tell_user() instead.
+void print_report(std::string_view text);
 
-/// Something that pmusim had to write could not be written, so it must not exit as if all were well. tell()
-/// notes this itself, unless stderr is closed or its reader has gone.
+/// Writes the bytes as they are, after erasing any progress line. A failure counts as lost output, unless
+/// stderr is closed or its reader has gone.
+void write_to_stderr(std::string_view bytes);
+
+/// Notes that something that pmusim had to write could not be written, so that it does not exit as if all
+/// were well.
 void note_lost_output();
 bool has_lost_output();
 
@@ -22,16 +28,17 @@ public:
     ProgressLine& operator=(const ProgressLine&) = delete;
 
     /// Whether it is time to call show() again.
-    bool is_due() const { return on_terminal_ && Time::now() >= next_; }
+    bool is_due() const;
     void show(const std::string& text);
-    void clear();
+    static void clear();
+    /// No progress line is due from now on. The log uses this when its lines go to the terminal.
+    static void suppress();
     double host_seconds() const { return std::chrono::duration<double>(Time::now() - start_).count(); }
 
 private:
     using Time = std::chrono::steady_clock;
 
     bool on_terminal_;
-    bool shown_ = false;
     Time::time_point start_ = Time::now();
     Time::time_point next_ = start_ + std::chrono::seconds(1);
 };

@@ -13,6 +13,26 @@ bool starts_with_c1_control(std::string_view text) {
     return text >= "\xc2\x80" && text < "\xc2\xa0";
 }
 
+/// Spells out every control character but those in `kept`.
+std::string escape_controls(std::string_view text, std::string_view kept) {
+    std::string result;
+    result.reserve(text.size());
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        const unsigned char letter = text[index];
+        const bool is_control =
+            isascii(letter) != 0
+                ? std::iscntrl(letter) != 0 && kept.find(text[index]) == std::string_view::npos
+                : starts_with_c1_control(text.substr(index)) ||
+                      (index > 0 && starts_with_c1_control(text.substr(index - 1)));
+        if (is_control) {
+            result += fmt::format("\\x{:02x}", letter);
+        } else {
+            result += text[index];
+        }
+    }
+    return result;
+}
+
 }  // namespace
 
 std::string grouped(u64 number) {
@@ -20,15 +40,11 @@ std::string grouped(u64 number) {
 }
 
 std::string printable(std::string_view text) {
-    std::string result;
-    for (std::size_t index = 0; index < text.size(); ++index) {
-        const unsigned char letter = text[index];
-        const bool is_control = (std::iscntrl(letter) != 0 && letter != '\n' && letter != '\t') ||
-                                starts_with_c1_control(text.substr(index)) ||
-                                (index > 0 && starts_with_c1_control(text.substr(index - 1)));
-        result += is_control ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
-    }
-    return result;
+    return escape_controls(text, "\n\t");
+}
+
+std::string printable_line(std::string_view text) {
+    return escape_controls(text, "\t");
 }
 
 std::string text_table(std::string_view alignments, const std::vector<TextRow>& rows,

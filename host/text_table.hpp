@@ -14,6 +14,9 @@ std::string grouped(u64 number);
 /// With control characters spelled out, so that a user's text cannot drive the terminal.
 std::string printable(std::string_view text);
 
+/// Does the same, and spells out newlines too, so that the text cannot pass for several lines.
+std::string printable_line(std::string_view text);
+
 using TextRow = std::vector<std::string>;
 
 /// Lines up the columns. `alignments` has '<' or '>' for each.

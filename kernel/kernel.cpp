@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "kernel/common/kernel_text.hpp"
 #include "kernel/drivers/periodic_device_driver.hpp"
 #include "kernel/drivers/platform_drivers.hpp"
@@ -23,8 +24,7 @@ const char* pmu_interrupt_name(const Platform& platform) {
 
 }  // namespace
 
-Kernel::Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemory& memory,
-               const Journal& journal)
+Kernel::Kernel(Setup setup, std::span<Processor* const> processors, const Journal& journal)
     : setup_(std::move(setup)),
       journal_(journal),
       symbols_(lay_out_kernel(setup_.settings, setup_.platform.kernel_text)),
@@ -34,13 +34,14 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemo
       clock_(setup_.platform.clock_source),
       sched_clock_(clock_, perf_clock_step(setup_)),
       timers_(clock_, *event_timer_, processors.size()),
-      interrupts_(*controller_, processors.size(), journal, setup_.process.notify),
-      profiler_(setup_.process.instruction_set, symbols_, processors),
+      interrupts_(*controller_, processors.size(), journal),
+      profiler_(symbols_, processors),
       perf_(setup_.settings, *pmu_, profiler_, processors.size(), journal),
       perf_tool_(perf_, setup_.measurement, setup_.settings.perf, journal),
       task_log_(journal, perf_),
-      processes_(make_process_model(setup_.process, setup_.command, memory, task_log_, &perf_)),
+      processes_(setup_.make_process_model(task_log_, perf_)),
       commons_{setup_.settings, symbols_, clock_, sched_clock_, timers_, interrupts_} {
+    profiler_.code().set_call_convention(processes_->call_convention());
     commons_.check_for_stop = [this](CpuServices& cpu) {
         if (stop_requested_) {
             halt(cpu, false);
@@ -107,12 +108,13 @@ void Kernel::start_command(CpuServices& cpu) {
     // Nobody starts a command in step with the tick, so the seed chooses where between two ticks it starts.
     const Nanoseconds period = setup_.settings.tick.period();
     bool due = false;
-    cpu.start_timer(period + Random(setup_.process.seed, "command start").below(period),
+    cpu.start_timer(period + Random(setup_.seed, "command start").below(period),
                     [&](CpuServices&) { due = true; });
     while (!due) {
         cpu.idle();
     }
     cpu.leave_idle();
+    PMUSIM_LOG_ON(cpu.processor(), sched, info, "the command starts, and reports count time from here");
     setup_.on_start(cpu.processor().now());
     perf_tool_.start(cpu, first_task);
 }
@@ -144,10 +146,10 @@ Kernel::Entry::Entry(Kernel& kernel, Processor& processor)
     : kernel_(kernel),
       cpu_(processor, kernel.commons_,
            Tick(
-               kernel.setup_.settings.tick, kernel.setup_.process.seed, processor.index(), kernel.journal_,
+               kernel.setup_.settings.tick, kernel.setup_.seed, processor.index(), kernel.journal_,
                [this](CpuServices&) { tick(); }, kernel.periodic_thread_,
                [this] { return kernel_.perf_.watches_cpu(cpu_); }),
-           Random(kernel.setup_.process.seed, fmt::format("cpu{}.routines", processor.index()))) {}
+           Random(kernel.setup_.seed, fmt::format("cpu{}.routines", processor.index()))) {}
 
 template <typename Work>
 void Kernel::Entry::halt_at_failure(Work work) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <memory>
 
 #include "kernel/common/process_model.hpp"
 #include "kernel/kernel_cpu.hpp"
@@ -15,8 +17,9 @@ public:
     struct Setup {
         KernelSettings settings;
         Platform platform;
-        ProcessSettings process;
-        Command command;
+        u64 seed = 1;
+        /// The kernel calls this once, while it is constructed. It throws if the command cannot be run.
+        std::function<std::unique_ptr<ProcessModel>(TaskObserver&, PerfCore&)> make_process_model;
         Measurement measurement;
         /// Called when the command is about to start, and when every CPU that matters has halted.
         std::function<void(Picoseconds now)> on_start;
@@ -32,11 +35,9 @@ public:
     static constexpr const char* periodic_device_name = "periodic-device";
 
     /// Throws if the command cannot be run.
-    Kernel(Setup setup, std::span<Processor* const> processors, PhysicalMemory& memory,
-           const Journal& journal);
+    Kernel(Setup setup, std::span<Processor* const> processors, const Journal& journal);
 
     ExceptionSink& sink(unsigned cpu) { return entries_[cpu]; }
-    ProcessModel& processes() { return *processes_; }
     /// Each CPU takes its events off the PMU and halts at its next interrupt.
     void request_stop() { stop_requested_ = true; }
 

@@ -26,6 +26,11 @@ _pmusim_settings() {
         $2 == "=" { print table "." $1 "=" }'
 }
 
+# The levels or the subsystems that the help of --log lists, however its lines are broken.
+_pmusim_log_names() {
+    "$program" run --help 2>/dev/null | tr -s ' \n' ' ' | sed -nE "s/.* $1: ([a-z, ]+)\..*/\1/p" | tr -d ,
+}
+
 # Offers those of the words that go on from what has been typed, after a start that is kept.
 _pmusim_offer() {
     local kept=${2-} word
@@ -51,11 +56,28 @@ _pmusim_offer_names_or_files() {
     fi
 }
 
+# Completes the last item of a list such as info,perf=debug.
+_pmusim_offer_log_spec() {
+    local kept=${current%"${current##*,}"} names subsystem
+    names=$(_pmusim_log_names Levels)
+    # Bash starts a new word after an =, where only a level can follow until the next comma.
+    if [[ $after_equals == false || -n $kept ]]; then
+        for subsystem in $(_pmusim_log_names Subsystems); do
+            names+=" $subsystem="
+        done
+    fi
+    _pmusim_offer "$names" "$kept"
+    if [[ ${COMPREPLY[0]-} == *= ]]; then
+        compopt -o nospace 2>/dev/null
+    fi
+}
+
 _pmusim_offer_value() {
     local option=$1 value_name=$2
     case "$option $value_name" in
     --board\ *) machine=() && _pmusim_offer_names_or_files boards ;;
     --kernel\ *) machine=() && _pmusim_offer_names_or_files kernels ;;
+    --log\ *) _pmusim_offer_log_spec ;;
     *\ EVENTS) _pmusim_offer "$(_pmusim_events)" "${current%"${current##*[,\{]}"}" ;;
     *\ KEY=*)
         compopt -o nospace 2>/dev/null
@@ -120,6 +142,7 @@ _pmusim_complete_command() {
 
 _pmusim() {
     local program=${COMP_WORDS[0]/#\~\//$HOME/} current=${COMP_WORDS[COMP_CWORD]} word joins=false
+    local after_equals=false
     local -a words=() machine=()
     COMPREPLY=()
 
@@ -135,6 +158,10 @@ _pmusim() {
         [[ $word == [=:] ]] && joins=true || joins=false
     done
     if $joins; then
+        after_equals=true
+        unset 'words[-1]'
+    elif [[ $current == = && ${#words[@]} -gt 1 && ${words[-2]} == --log ]]; then
+        after_equals=true current=""
         unset 'words[-1]'
     elif [[ $current == = && ${#words[@]} -gt 0 && ${words[-1]} == --* ]]; then
         current=""

@@ -15,7 +15,8 @@ set_property(TARGET pmusim APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/pa
 install(FILES ${PROJECT_BINARY_DIR}/pmusim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 # The program holds code of these, in whole or from their headers, so their licences go with it.
-foreach(package libcapstone-dev libfmt-dev libjs-chart.js libsystemc-dev libtomlplusplus-dev nlohmann-json3-dev)
+foreach(package libcapstone-dev libfmt-dev libjs-chart.js libspdlog-dev libsystemc-dev libtomlplusplus-dev
+                nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright RENAME ${package} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences OPTIONAL)
 endforeach()
 install(FILES packaging/copyright TYPE DOC)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include "base/log.hpp"
 
 namespace pmusim {
 namespace {
@@ -41,6 +41,10 @@ bool InterruptTable::handle_next(CpuServices& cpu) {
     for (std::size_t index = 0; index < action_count; ++index) {
         handled = run_action(cpu, entry.actions[index], action_count > 1) || handled;
     }
+    if (!handled) {
+        PMUSIM_LOG_ON(cpu.processor(), irq, warn,
+                      "interrupt {} is spurious: no handler on this CPU found its cause", claim->line);
+    }
     watch_for_stuck_line(cpu, claim->line, handled);
     controller_.finish(cpu.processor(), *claim);
     return controller_.claims_until_none();
@@ -56,11 +60,18 @@ bool InterruptTable::run_action(CpuServices& cpu, Action& action, bool shares_li
     if (!shares_line) {
         note_taken();
     }
+    PMUSIM_LOG_ON(cpu.processor(), irq, debug,
+                  "interrupt {} ({}): the handler is entered, from {} code at {:#x}", action.count.line,
+                  action.count.name, cpu.interrupted().level == Level::user ? "user" : "kernel",
+                  cpu.interrupted().pc);
     const bool handled = action.handler(cpu);
     if (shares_line && handled) {
         note_taken();
     }
     const Picoseconds ended = cpu.processor().now();
+    PMUSIM_LOG_ON(cpu.processor(), irq, debug, "interrupt {} ({}): the handler returns {} after {} ns",
+                  action.count.line, action.count.name, handled ? "IRQ_HANDLED" : "IRQ_NONE",
+                  (ended - began) / picoseconds_per_nanosecond);
     journal_.write(ended, record::InterruptHandled{index, action.count.line, action.count.from_pmu, handled,
                                                    ended - began});
     return handled;
@@ -75,14 +86,19 @@ void InterruptTable::watch_for_stuck_line(CpuServices& cpu, u32 line, bool handl
     const bool stuck = entry.recent_unhandled > most_unhandled;
     entry.recent = entry.recent_unhandled = 0;
     if (stuck) {
-        notify_(fmt::format("the kernel disabled interrupt {} ({}): no handler on CPU {} found its cause",
-                            line, entry.actions.front().count.name, cpu.processor().index()));
+        PMUSIM_LOG_ON(cpu.processor(), irq, warn,
+                      "interrupt {} is disabled, as more than {} of its last {} were spurious", line,
+                      most_unhandled, watched_interrupts);
+        tell_user("the kernel disabled interrupt {} ({}): no handler on CPU {} found its cause", line,
+                  entry.actions.front().count.name, cpu.processor().index());
         controller_.disable(cpu.processor(), line);
     }
 }
 
 void InterruptTable::pass_on(CpuServices& cpu, u32 line) {
-    controller_.aim(cpu.processor(), line, (cpu.processor().index() + 1) % cpu_count_);
+    const unsigned next = (cpu.processor().index() + 1) % cpu_count_;
+    PMUSIM_LOG_ON(cpu.processor(), irq, debug, "interrupt {} is passed on to CPU {}", line, next);
+    controller_.aim(cpu.processor(), line, next);
 }
 
 std::vector<InterruptCount> InterruptTable::counts() const {

@@ -27,7 +27,6 @@ class InterruptTable {
 public:
     /// Returns false if the interrupt was not its device's.
     using Handler = std::function<bool(CpuServices&)>;
-    using Notify = std::function<void(const std::string&)>;
 
     struct Request {
         u32 line = 0;
@@ -37,8 +36,8 @@ public:
         bool is_nmi = false;
     };
 
-    InterruptTable(InterruptController& controller, unsigned cpu_count, const Journal& journal, Notify notify)
-        : controller_(controller), cpu_count_(cpu_count), journal_(journal), notify_(std::move(notify)) {}
+    InterruptTable(InterruptController& controller, unsigned cpu_count, const Journal& journal)
+        : controller_(controller), cpu_count_(cpu_count), journal_(journal) {}
 
     /// Enables this CPU's copy of a private line. Any other line goes to the first CPU that requests it.
     /// A line's handlers run in the order of their requests, and requests with one name share a handler.
@@ -72,7 +71,6 @@ private:
     InterruptController& controller_;
     unsigned cpu_count_;
     const Journal& journal_;
-    Notify notify_;
     std::map<u32, Entry> entries_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernel/perf/context_truth.hpp"
+#include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
 namespace {
@@ -24,6 +25,18 @@ std::vector<PerfEvent*> enabled_members(const EventGroup& group) {
 
 bool has_inactive_group(const EventContext& context, GroupList list) {
     return !std::ranges::all_of(context[list].groups, &EventGroup::is_active);
+}
+
+std::string_view why_not_scheduled(bool is_supported, bool is_pinned) {
+    if (!is_supported) {
+        return "the driver does not count its group on this CPU";
+    }
+    return is_pinned ? "its pinned group does not fit, and stays off until it is enabled again"
+                     : "other events have the counters, so its group waits for a rotation";
+}
+
+std::string describe_counters(const PerfEvent& event) {
+    return event.counters != 0 ? fmt::format("counter {}", event.counter()) : "no counter";
 }
 
 bool is_in_hardware_context(const PerfEvent* event) {
@@ -161,7 +174,7 @@ void CpuEvents::restart(CpuServices& cpu, PerfEvent& event) {
     paused_if(is_in_hardware_context(&event), cpu, [&] {
         sampler_.unthrottle(cpu, event);
         event.driver->stop(cpu, event);
-        event.period_left = 0;
+        event.abandon_period();
         event.driver->start(cpu, event);
     });
 }
@@ -271,6 +284,9 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
         for (PerfEvent* event : members) {
             EventTracer(cpu, *event).set_unsupported(!is_supported);
             if (!is_supported || is_crowded_out) {
+                PMUSIM_LOG_EVENT(cpu.processor(), *event, debug, "{}not scheduled in, as {}",
+                                 event->attributes.samples() ? "samples lost: " : "",
+                                 why_not_scheduled(is_supported, is_pinned));
                 EventTracer(cpu, *event).set_crowded_out(is_crowded_out);
                 continue;
             }
@@ -281,6 +297,8 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
             EventTracer(cpu, *event).set_crowded_out(false);
             cpu.run(Routine::perf_counter, event->driver == &pmu_ ? 1 : 0);
             event->driver->add(cpu, *event);
+            PMUSIM_LOG_EVENT(cpu.processor(), *event, debug, "scheduled in, on {}",
+                             describe_counters(*event));
             active_.push_back(event);
         }
     }
@@ -304,6 +322,7 @@ void CpuEvents::schedule_out(CpuServices& cpu, EventContext& context, GroupList 
 void CpuEvents::schedule_out(CpuServices& cpu, PerfEvent& event) {
     event.active = false;
     event.driver->remove(cpu, event);
+    EventTracer(cpu, event).scheduled_out();
     cpu.run(Routine::perf_counter, event.driver == &pmu_ ? 1 : 0);
     std::erase(active_, &event);
 }
@@ -346,6 +365,8 @@ void CpuEvents::rotate(CpuServices& cpu) {
         update_times(cpu, context);
         schedule_out(cpu, context, GroupList::flexible);
         if (moves && chosen != groups.end()) {
+            PMUSIM_LOG_EVENT(cpu.processor(), (*chosen)->leader(), debug,
+                             "its group is rotated to the back of the queue for the PMU");
             groups.splice(groups.end(), groups, chosen);
         }
     });

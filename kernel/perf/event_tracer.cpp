@@ -1,13 +1,33 @@
 #include "kernel/perf/event_tracer.hpp"
 
+#include <array>
 #include <utility>
 
 #include "kernel/perf/event_context.hpp"
 #include "kernel/perf/event_driver.hpp"
+#include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
 
 using State = record::EventState::State;
+
+namespace {
+
+/// The texts are in the order of State.
+constexpr std::array state_texts = {"is not on this CPU",
+                                    "waits for a counter",
+                                    "is passed over on this CPU",
+                                    "counts",
+                                    "is paused while the kernel works on the PMU",
+                                    "is stopped by the throttle",
+                                    "is closed"};
+static_assert(state_texts.size() == static_cast<std::size_t>(State::closed) + 1);
+
+bool is_software(const PerfEvent& event) {
+    return event.attributes.type == EventAttributes::Type::software;
+}
+
+}  // namespace
 
 void EventTracer::set_present(bool present) {
     event_.probed.present = present;
@@ -39,24 +59,75 @@ void EventTracer::set_pmu_paused(bool paused) {
     tell_state(state());
 }
 
+void EventTracer::scheduled_out() const {
+    PMUSIM_LOG_EVENT(cpu_, event_, debug, "scheduled out, with a count of {}", event_.count);
+    if (event_.attributes.samples() && !is_software(event_) && event_.period_left <= 0 &&
+        !std::exchange(event_.probed.period_end_is_explained, true)) {
+        PMUSIM_LOG_EVENT(cpu_, event_, warn,
+                         "sample lost: the period ended {} events ago, and the event left the PMU before any "
+                         "interrupt was served for it",
+                         -static_cast<u64>(event_.period_left));
+    }
+}
+
 void EventTracer::close() {
+    PMUSIM_LOG_EVENT(cpu_, event_, info, "ends with its task, with a count of {}", event_.count);
     tell_state(State::closed);
 }
 
 void EventTracer::read(i64 growth, bool for_overflow) const {
+    PMUSIM_LOG_EVENT(cpu_, event_, trace, "the count grows by {}", growth);
+    if (growth < 0) {
+        PMUSIM_LOG_EVENT(cpu_, event_, warn,
+                         "the driver misreads the counter, and takes the count to have grown by {}", growth);
+    }
     if (event_.journal == nullptr) {
         return;
     }
     record::CounterRead reading{event_.id, truth(), growth, for_overflow};
     if (event_.counters != 0) {
-        if (const std::optional<Overflow>& overflow = cpu_.probe().overflows.last(event_.counters)) {
+        if (const std::optional<Overflow>& overflow =
+                cpu_.instrumentation().overflows.last(event_.counters)) {
             reading.overflow_cycle = overflow->progress.cycles;
         }
     }
     event_.journal->write(cpu_.now(), reading);
 }
 
+void EventTracer::log_reload(i64 left, Outcome outcome) const {
+    const u64 overshoot = -static_cast<u64>(left);
+    const u64 period = event_.last_period;
+    if (left > 0) {
+        // A software event passes through here at each occurrence.
+        if (outcome == Outcome::sample && !is_software(event_)) {
+            PMUSIM_LOG_EVENT(cpu_, event_, debug,
+                             "the overflow gives no sample, as {} events of the period are left", left);
+        }
+    } else if (outcome == Outcome::restart) {
+        PMUSIM_LOG_EVENT(
+            cpu_, event_, warn,
+            "sample lost: the period ended {} events ago, and the counter was reloaded before any "
+            "interrupt was served for it",
+            overshoot);
+    } else if (outcome == Outcome::excluded) {
+        PMUSIM_LOG_EVENT(cpu_, event_, debug, "sample lost: the timer fired in code that the event excludes");
+    } else if (event_.attributes.frequency != 0 && period == 1) {
+        PMUSIM_LOG_EVENT(cpu_, event_, debug,
+                         "frequency mode has no estimate yet, and its period of 1 is overshot by {}",
+                         overshoot);
+    } else if (period != 0 && overshoot >= period) {
+        PMUSIM_LOG_EVENT(
+            cpu_, event_, warn,
+            "samples lost: the interrupt was served {} events late, which is {} more periods of {}",
+            overshoot, overshoot / period, period);
+    }
+}
+
 void EventTracer::loaded(i64 left, Outcome outcome) const {
+    const bool is_explained = std::exchange(event_.probed.period_end_is_explained, false);
+    if (event_.attributes.samples() && !(is_explained && outcome == Outcome::restart)) {
+        log_reload(left, outcome);
+    }
     if (event_.journal == nullptr) {
         return;
     }
@@ -98,7 +169,11 @@ State EventTracer::state() const {
 }
 
 void EventTracer::tell_state(State state) {
-    if (event_.journal != nullptr && std::exchange(event_.probed.told, state) != state) {
+    if (std::exchange(event_.probed.told, state) == state) {
+        return;
+    }
+    PMUSIM_LOG_EVENT(cpu_, event_, trace, "{}", state_texts.at(static_cast<std::size_t>(state)));
+    if (event_.journal != nullptr) {
         event_.journal->write(cpu_.now(), record::EventState{event_.id, cpu_.index(), truth(), state});
     }
 }

@@ -7,8 +7,8 @@ namespace pmusim {
 
 struct PerfEvent;
 
-/// Tells the journal what becomes of an event, with the true totals beside it. It takes no simulated time,
-/// and the kernel decides nothing by it.
+/// Tells the journal and the log what becomes of an event, with the true totals beside it. It takes no
+/// simulated time, and the kernel decides nothing by it.
 class EventTracer {
 public:
     using Outcome = record::CounterLoaded::Outcome;
@@ -22,6 +22,8 @@ public:
         bool crowded_out = false;
         bool running = false;
         bool pmu_paused = false;
+        /// The period has ended without a sample, and the log has no need to say so at the next reload.
+        bool period_end_is_explained = false;
         record::EventState::State told = record::EventState::State::away;
     };
 
@@ -32,6 +34,8 @@ public:
     void set_crowded_out(bool crowded_out);
     void set_running(bool running);
     void set_pmu_paused(bool paused);
+    /// The driver has taken the event off its counter, and has read that for the last time.
+    void scheduled_out() const;
     void close();
 
     void read(i64 growth, bool for_overflow) const;
@@ -42,6 +46,7 @@ public:
 private:
     record::TrueTotals truth() const;
     record::EventState::State state() const;
+    void log_reload(i64 left, Outcome outcome) const;
     void tell_state(record::EventState::State state);
 
     Processor& cpu_;

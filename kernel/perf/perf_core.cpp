@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "kernel/perf/event_log.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -26,6 +28,10 @@ std::vector<std::shared_ptr<EventContext>> contexts_of(PerfCore::Events events) 
         }
     }
     return contexts;
+}
+
+std::string describe_target(std::string_view kind, std::optional<u32> number) {
+    return number ? fmt::format("{} {}", kind, *number) : fmt::format("any {}", kind);
 }
 
 /// `group` has all but its members.
@@ -124,6 +130,11 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
     if (attributes.call_chain) {
         profiler().code().follow_calls();
     }
+    PMUSIM_LOG_EVENT(cpu.processor(), event, info,
+                     "opened with type {}, config {:#x}, period {} and frequency {}, for {} on {}",
+                     static_cast<u32>(attributes.type), attributes.config, attributes.period,
+                     attributes.frequency, describe_target("task", target.tid),
+                     describe_target("CPU", target.cpu));
     context->clone_number = 0;
     if (leader == nullptr) {
         lead_new_group(event, {.context = context,
@@ -236,11 +247,15 @@ void PerfCore::enable(CpuServices& cpu, Events events) {
         return !std::exchange(event.enabled, true) || had_failed;
     };
     for (PerfEvent* event : events) {
+        PMUSIM_LOG_EVENT(cpu.processor(), *event, debug, "enabled");
         change(cpu, std::array{event}, turn_on);
     }
 }
 
 void PerfCore::disable(CpuServices& cpu, Events events) {
+    for (const PerfEvent* disabled : events) {
+        PMUSIM_LOG_EVENT(cpu.processor(), *disabled, debug, "disabled");
+    }
     change(cpu, events, [](PerfEvent& event) { return event.enabled = false; });
 }
 
@@ -255,6 +270,8 @@ void PerfCore::reset(CpuServices& cpu, Events events) {
 }
 
 void PerfCore::set_period(CpuServices& cpu, PerfEvent& event, u64 value) {
+    PMUSIM_LOG_EVENT(cpu.processor(), event, info, "its {} is set to {}",
+                     event.attributes.frequency != 0 ? "frequency" : "period", value);
     const auto set = [&](CpuServices* holder) {
         if (event.attributes.frequency != 0) {
             event.attributes.frequency = value;
@@ -264,7 +281,7 @@ void PerfCore::set_period(CpuServices& cpu, PerfEvent& event, u64 value) {
         if (event.active) {
             events_on(*holder).restart(*holder, event);
         } else {
-            event.period_left = 0;
+            event.abandon_period();
         }
     };
     if (const std::shared_ptr<EventContext> context = event.group->context.lock()) {
@@ -283,6 +300,7 @@ void PerfCore::refresh(CpuServices& cpu, Events events) {
 }
 
 void PerfCore::close(CpuServices& cpu, PerfEvent& event) {
+    PMUSIM_LOG_EVENT(cpu.processor(), event, info, "closed");
     event.closing = true;
     change(cpu, std::array{&event}, [](PerfEvent& each) {
         leave_group(each);

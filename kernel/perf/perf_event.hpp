@@ -98,8 +98,13 @@ struct PerfEvent {
             journal->write(cpu.processor().now(), record);
         }
     }
+    /// Gives up the period that is under way, so that the next start of the event begins a new one.
+    void abandon_period() {
+        period_left = 0;
+        probed.period_end_is_explained = true;
+    }
     /// Before its counter is loaded again.
-    void note_overflow(Processor& cpu) { overflow = cpu.probe().overflows.last(counters); }
+    void note_overflow(Processor& cpu) { overflow = cpu.instrumentation().overflows.last(counters); }
     /// The highest of its counters, which interrupts for it.
     unsigned counter() const { return std::bit_width(counters) - 1; }
 };

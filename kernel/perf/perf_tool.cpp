@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
 namespace {
@@ -80,9 +81,12 @@ std::optional<Refusal> PerfTool::open(CpuServices& cpu, u32 index, const std::ve
         PerfEvent* leader = leads ? nullptr : &requests_[request.leader].events[events.size() - 1];
         // All CPUs are alike, so only the first target can be refused.
         if (std::optional<Refusal> refusal = core_.open(cpu, event, target, leader)) {
+            PMUSIM_LOG_EVENT(cpu.processor(), event, warn, "'{}' is refused: {}", request.name,
+                             refusal->reason);
             events.pop_back();
             return refusal;
         }
+        PMUSIM_LOG_EVENT(cpu.processor(), event, info, "stands for '{}'", request.name);
         opened_.push_back(&event);
     }
     return std::nullopt;
@@ -166,6 +170,9 @@ bool PerfTool::write_sample(CpuServices& cpu, const PerfEvent& event, record::Sa
     if (rings_[cpu.processor().index()].write(cpu.processor().now(), sample, fields * field_bytes)) {
         core_.profiler().sampled(cpu.processor(), sample, event.overflow);
     } else {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
+                         "sample lost: the ring buffer of {} bytes is full; -m makes it larger",
+                         *measurement_.ring_bytes);
         event.tell(cpu, record::SampleDropped{event.id, cpu.processor().index()});
     }
     return true;

@@ -1,5 +1,6 @@
 #include "kernel/perf/sampler.hpp"
 
+#include "kernel/perf/event_log.hpp"
 #include "kernel/perf/period.hpp"
 
 namespace pmusim {
@@ -33,19 +34,32 @@ bool Sampler::handle_interrupt(CpuServices& cpu, PmuDriver& pmu) {
     const bool handled = pmu.handle_interrupt(cpu, *this);
     const Nanoseconds duration = cpu.clock() - start;
     if (const auto lowered = limit_.interrupt_took(cpu.processor().index(), duration)) {
+        PMUSIM_LOG_ON(cpu.processor(), perf, warn,
+                      "the interrupt takes {} ns on average and {} are allowed, so the highest sample rate "
+                      "falls to {} Hz",
+                      lowered->average, lowered->allowed, lowered->rate);
         journal_.write(cpu.processor().now(), *lowered);
     }
     return handled;
 }
 
 bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
-    if (!event.attributes.samples() || event.throttled) {
-        return !event.throttled;
+    if (event.throttled) {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
+                         "sample lost: the event overflowed while it was throttled");
+        return false;
+    }
+    if (!event.attributes.samples()) {
+        return true;
     }
     cpu.run(Routine::perf_overflow);
     if (exceeds_limit(cpu, event)) {
         event.throttled = true;
-        log_throttle(cpu, event);
+        PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
+                         "samples lost: throttled until it is restarted, after {} overflows in one tick; the "
+                         "limit is {} a second",
+                         event.interrupts, limit_.rate());
+        write_throttle_record(cpu, event);
     }
     return take_sample(cpu, event, period, cpu.interrupted());
 }
@@ -74,6 +88,10 @@ bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const 
     if (event.attributes.call_chain) {
         sample.call_chain = profiler_.code().call_chain(cpu.processor().index(), where);
     }
+    PMUSIM_LOG_EVENT(cpu.processor(), event, debug,
+                     "sample of task {} in {} code at {:#x}, for a period of {}, stamped {} ns",
+                     sample.stamp.tid, where.level == Level::user ? "user" : "kernel", where.pc, period,
+                     sample.stamp.time);
     const bool goes_on = event.output->write_sample(cpu, event, std::move(sample));
     return goes_on && !event.throttled;
 }
@@ -94,20 +112,22 @@ bool Sampler::exceeds_limit(CpuServices& cpu, PerfEvent& event) const {
     }
 }
 
-void Sampler::log_throttle(CpuServices& cpu, const PerfEvent& event) const {
+void Sampler::write_throttle_record(CpuServices& cpu, const PerfEvent& event) const {
     event.output->write_throttle(cpu, event, {stamp(cpu), event.id, event.throttled});
 }
 
 void Sampler::unthrottle(CpuServices& cpu, PerfEvent& event) const {
     if (event.throttled) {
         event.throttled = false;
+        PMUSIM_LOG_EVENT(cpu.processor(), event, info, "unthrottled");
         event.interrupts = 0;
-        log_throttle(cpu, event);
+        write_throttle_record(cpu, event);
     }
 }
 
 void Sampler::adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,
                             bool from_tick) const {
+    const u64 old_period = event.period;
     event.period =
         next_period(event.period, count, interval, event.attributes.frequency, settings_.period_rounding);
 
@@ -116,11 +136,15 @@ void Sampler::adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanos
     constexpr i64 too_long = 8;
     const bool abandons = event.attributes.type != EventAttributes::Type::software &&
                           i128{event.period_left} > i128{event.period} * too_long;
+    PMUSIM_LOG_EVENT(cpu.processor(), event, debug,
+                     "period {} -> {} at {}, from {} events in {} ns and a target of {} Hz{}", old_period,
+                     event.period, from_tick ? "the tick" : "an overflow", count, interval,
+                     event.attributes.frequency, abandons ? "; the period under way is given up" : "");
     event.tell(cpu, record::PeriodChange{event.id, from_tick, count, interval, event.period, abandons});
     if (abandons) {
         const bool was_running = !event.stopped;
         event.driver->stop(cpu, event);
-        event.period_left = 0;
+        event.abandon_period();
         if (was_running) {
             event.driver->start(cpu, event);
         }

@@ -46,7 +46,7 @@ private:
     /// Adjusts the period and writes the sample. Models the rest of `__perf_event_overflow`.
     bool take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
     bool exceeds_limit(CpuServices& cpu, PerfEvent& event) const;
-    void log_throttle(CpuServices& cpu, const PerfEvent& event) const;
+    void write_throttle_record(CpuServices& cpu, const PerfEvent& event) const;
     void adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,
                        bool from_tick) const;
 

@@ -2,29 +2,12 @@
 
 #include <linux/perf_event.h>
 
-#include "cores/isa/arm32/state.hpp"
-#include "cores/isa/arm64/state.hpp"
-#include "cores/isa/mips/state.hpp"
 #include "host/file_snapshots.hpp"
 
 namespace pmusim {
-namespace {
 
-CallStack::Convention convention_of(std::string_view instruction_set) {
-    if (instruction_set == "arm32") {
-        return {arm32::sp, arm32::lr};
-    }
-    if (instruction_set == "arm64") {
-        return {arm64::sp, arm64::lr};
-    }
-    return {mips::sp, mips::ra};
-}
-
-}  // namespace
-
-FollowedCode::FollowedCode(std::string_view instruction_set, const std::vector<KernelSymbol>& routines,
-                           std::span<Processor* const> processors)
-    : convention_(convention_of(instruction_set)), table_(routines) {
+FollowedCode::FollowedCode(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors)
+    : table_(routines) {
     for (Processor* processor : processors) {
         cpus_.emplace_back(*processor, table_);
     }
@@ -36,7 +19,7 @@ FunctionExtent FollowedCode::Cpu::function_at(u64 pc) {
 
 void FollowedCode::follow_functions() {
     for (Cpu& cpu : cpus_) {
-        cpu.processor.probe().functions = &cpu;
+        cpu.processor.instrumentation().functions = &cpu;
     }
 }
 
@@ -66,7 +49,7 @@ std::vector<u64> FollowedCode::call_chain(unsigned cpu, Interrupted where) const
 }
 
 void FollowedCode::run(Cpu& cpu, std::shared_ptr<Thread> thread) const {
-    cpu.processor.probe().calls = follows_calls_ && thread ? &thread->calls : nullptr;
+    cpu.processor.instrumentation().calls = follows_calls_ && thread ? &thread->calls : nullptr;
     cpu.thread = std::move(thread);
 }
 
@@ -95,7 +78,7 @@ void FollowedCode::executed(unsigned cpu, TaskId task) {
 }
 
 void FollowedCode::mapped_code(unsigned cpu, const CodeMapping& mapping) {
-    if (cpus_[cpu].processor.probe().functions != nullptr) {
+    if (cpus_[cpu].processor.instrumentation().functions != nullptr) {
         FileSnapshots::of_this_process().take_code(mapping.path);
     }
     Mappings& mappings = *cpus_[cpu].thread->mappings;

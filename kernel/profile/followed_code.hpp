@@ -14,10 +14,11 @@ namespace pmusim {
 /// simulated time.
 class FollowedCode {
 public:
-    /// `instruction_set` is as a core's file names it. `routines` must outlive this.
-    FollowedCode(std::string_view instruction_set, const std::vector<KernelSymbol>& routines,
-                 std::span<Processor* const> processors);
+    /// `routines` must outlive this.
+    FollowedCode(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors);
 
+    /// Sets the registers by which calls are followed. It must come before any task runs.
+    void set_call_convention(CallStack::Convention convention) { convention_ = convention; }
     /// Before any program runs.
     void follow_functions();
     /// The calls that a thread is inside already stay unknown.

@@ -13,11 +13,10 @@ bool comes_before(const FunctionShare& left, const FunctionShare& right) {
 
 }  // namespace
 
-Profiler::Profiler(std::string_view instruction_set, const std::vector<KernelSymbol>& routines,
-                   std::span<Processor* const> processors)
-    : code_(instruction_set, routines, processors) {
+Profiler::Profiler(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors)
+    : code_(routines, processors) {
     for (Processor* processor : processors) {
-        cpus_.push_back({processor->probe()});
+        cpus_.push_back({processor->instrumentation()});
     }
 }
 
@@ -71,7 +70,7 @@ void Profiler::sampled(Processor& cpu, const record::Sample& sample,
     const u64 pc =
         overflow->level == Level::kernel ? code_.table().routine(overflow->function).start : overflow->pc;
     tally.skid.add(place_of(cpu.index(), pc, overflow->level), overflow->progress, place,
-                   cpu.probe().at_last_exception);
+                   cpu.instrumentation().at_last_exception);
 }
 
 u64 Profiler::counted_by_cores(std::size_t index, FunctionId function, const Clock& cpu_clock) const {

@@ -17,8 +17,7 @@ public:
         EventSet meaning = 0;
     };
 
-    Profiler(std::string_view instruction_set, const std::vector<KernelSymbol>& routines,
-             std::span<Processor* const> processors);
+    Profiler(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors);
 
     FollowedCode& code() { return code_; }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/log.hpp"
+
 namespace pmusim {
 
 Tick::Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
@@ -56,6 +58,8 @@ Nanoseconds Tick::expire(CpuServices& cpu) {
     const Nanoseconds now = cpu.clock();
     const bool dropped = random_.happens(settings_.drop_probability);
     journal_.write(cpu.processor().now(), record::Tick{cpu.processor().index(), now, dropped});
+    PMUSIM_LOG_ON(cpu.processor(), irq, debug, "the tick {}, and the kernel's clock reads {} ns",
+                  dropped ? "is dropped" : "runs", now);
     ticked_in_idle_ = is_idle_;
     if (!dropped) {
         work_(cpu);

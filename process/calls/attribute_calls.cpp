@@ -69,42 +69,43 @@ Result utimes(Call& call) {
 }
 
 struct statfs file_system_of(const Place& place) {
-    struct statfs system{};
+    struct statfs globals{};
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     if (place.node || path.empty()) {
-        system.f_type = path.starts_with("/sys") ? SYSFS_MAGIC : PROC_SUPER_MAGIC;
-        system.f_bsize = system.f_frsize = page_size;
-        system.f_namelen = NAME_MAX;
+        globals.f_type = path.starts_with("/sys") ? SYSFS_MAGIC : PROC_SUPER_MAGIC;
+        globals.f_bsize = globals.f_frsize = page_size;
+        globals.f_namelen = NAME_MAX;
     } else {
-        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &system));
+        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &globals));
     }
-    return system;
+    return globals;
 }
 
 /// `count_size` is that of the counts of blocks and files.
 Result store_file_system(Call& call, const PathArgument& name, u64 address, unsigned count_size) {
     call.cpu.run(Routine::file_io);
-    const struct statfs system = file_system_of(locate(call, name));
-    require(count_size == sizeof(u64) || (system.f_blocks | system.f_files) <= low_mask(32), EOVERFLOW);
+    const struct statfs globals = file_system_of(locate(call, name));
+    require(count_size == sizeof(u64) || (globals.f_blocks | globals.f_files) <= low_mask(32), EOVERFLOW);
     const bool is_irix = call.conventions().irix_file_structures;
     StructWriter writer = call.writer();
-    writer.word(system.f_type).word(system.f_bsize);
+    writer.word(globals.f_type).word(globals.f_bsize);
     if (is_irix) {
-        writer.word(system.f_frsize);
+        writer.word(globals.f_frsize);
     }
     using Counts = std::array<u64, 5>;
-    for (const u64 count :
-         is_irix ? Counts{system.f_blocks, system.f_bfree, system.f_files, system.f_ffree, system.f_bavail}
-                 : Counts{system.f_blocks, system.f_bfree, system.f_bavail, system.f_files, system.f_ffree}) {
+    for (const u64 count : is_irix ? Counts{globals.f_blocks, globals.f_bfree, globals.f_files,
+                                            globals.f_ffree, globals.f_bavail}
+                                   : Counts{globals.f_blocks, globals.f_bfree, globals.f_bavail,
+                                            globals.f_files, globals.f_ffree}) {
         writer.integer(count_size, count);
     }
     writer.integer(sizeof(i32), 0).integer(sizeof(i32), 0);  // f_fsid
-    writer.word(system.f_namelen);
+    writer.word(globals.f_namelen);
     if (!is_irix) {
-        writer.word(system.f_frsize);
+        writer.word(globals.f_frsize);
     }
     const u64 spare_words = is_irix ? 5 : 4;
-    writer.word(system.f_flags).pad_to(writer.size() + spare_words * call.word_size()).store(address);
+    writer.word(globals.f_flags).pad_to(writer.size() + spare_words * call.word_size()).store(address);
     return 0;
 }
 

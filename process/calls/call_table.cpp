@@ -1,4 +1,4 @@
-#include "process/tasks/call_table.hpp"
+#include "process/calls/call_table.hpp"
 
 #include <algorithm>
 

@@ -40,14 +40,14 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
     Process& process = call.process();
     Image image = process.image();
     if (!request.has(CLONE_VM)) {
-        image.space = call.system.make_address_space();
+        image.space = call.globals.make_address_space();
         try {
             image.space.copy_from(process.space);
         } catch (const OutOfMemory&) {
             throw SystemCallError(ENOMEM);
         }
     }
-    Process& child = call.system.tasks.add_process(pid, std::move(image), process.heritage());
+    Process& child = call.globals.tasks.add_process(pid, std::move(image), process.heritage());
     child.exit_signal = request.exit_signal;
     child.parent = request.has(CLONE_PARENT) ? process.parent : &process;
     if (child.parent != nullptr) {
@@ -94,10 +94,10 @@ u32 make_child(Call& call, const CloneRequest& request) {
     if (!request.has(CLONE_VM)) {
         call.cpu.run(Routine::copy_address_space);
     }
-    System& system = call.system;
-    const u32 tid = system.tasks.unused_id();
+    GlobalState& globals = call.globals;
+    const u32 tid = globals.tasks.unused_id();
     Process& process = request.has(CLONE_THREAD) ? call.process() : add_child_process(call, request, tid);
-    Task& child = system.tasks.add_task(process, tid);
+    Task& child = globals.tasks.add_task(process, tid);
     inherit(call, request, child);
     if (request.has(CLONE_PARENT_SETTID)) {
         store_tid(call, call.process(), request.parent_tid, tid);
@@ -108,8 +108,8 @@ u32 make_child(Call& call, const CloneRequest& request) {
     if (request.has(CLONE_VFORK) && process.parent == &call.process()) {
         call.task.borrower = &process;
     }
-    system.observer.forked(call.cpu, call.task.id, child.id);
-    system.scheduler.enqueue(child);
+    globals.observer.forked(call.cpu, call.task.id, child.id);
+    globals.scheduler.enqueue(child);
     return tid;
 }
 

@@ -58,7 +58,7 @@ HostFile& regular_file_argument(Call& call, unsigned index) {
 
 std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 length) {
     std::vector<u8> bytes(std::min(length, most_bytes_per_copy));
-    call.system.mapped_files.write_back(file, offset, offset + bytes.size());
+    call.globals.mapped_files.write_back(file, offset, offset + bytes.size());
     bytes.resize(file.read_at(offset, bytes));
     return bytes;
 }
@@ -72,7 +72,7 @@ int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64&
     }
     if (auto* host = dynamic_cast<HostFile*>(&file); host != nullptr && S_ISREG(file.status().st_mode)) {
         const u64 end = host->seek(0, SEEK_CUR);
-        call.system.mapped_files.reload(*host, end - written, end);
+        call.globals.mapped_files.reload(*host, end - written, end);
     }
     return 0;
 }
@@ -97,7 +97,7 @@ Result send_with(Call& call, unsigned offset_size) {
         return call.block(OnSignal::restart_if_asked);
     }
     if (error == EPIPE) {
-        send_signal(call.system, call.task, sent_by(call.task, SIGPIPE, SI_USER));
+        send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
     }
     require(done != 0 || error == 0, error);
     charge_copy(call, done);
@@ -123,7 +123,7 @@ Result copy_file_range(Call& call) {
     Position to(call, target, call[3], sizeof(i64));
     const std::vector<u8> bytes = read_part(call, source, from.offset(), call[4]);
     const u64 length = target.write_at(to.offset(), bytes);
-    call.system.mapped_files.reload(target, to.offset(), to.offset() + length);
+    call.globals.mapped_files.reload(target, to.offset(), to.offset() + length);
     from.advance(length);
     to.advance(length);
     charge_copy(call, length);
@@ -138,10 +138,10 @@ Result fallocate(Call& call) {
     if ((call.integer(1) & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
         file.prepare_write(length);
     }
-    call.system.mapped_files.write_back(file);
+    call.globals.mapped_files.write_back(file);
     file.allocate(call.integer(1), {offset, offset + length});
     const Extent changed = extent_changed_by_fallocate(call.integer(1), {offset, offset + length});
-    call.system.mapped_files.reload(file, changed.start, changed.end);
+    call.globals.mapped_files.reload(file, changed.start, changed.end);
     return 0;
 }
 
@@ -152,7 +152,7 @@ Result take_advice(Call& call) {
 }
 
 Result sync(Call& call) {
-    call.system.mapped_files.write_all_back();
+    call.globals.mapped_files.write_all_back();
     return 0;
 }
 

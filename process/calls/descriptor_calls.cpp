@@ -172,13 +172,13 @@ Result fstat(Call& call) {
 Result ftruncate(Call& call) {
     HostFile& file = file_to_change(call, 0, EINVAL);
     file.truncate(call[1]);
-    call.system.mapped_files.reload(file, call[1]);
+    call.globals.mapped_files.reload(file, call[1]);
     return 0;
 }
 
 Result fsync(Call& call) {
     const HostFile& file = host_file_argument(call, 0, EINVAL);
-    call.system.mapped_files.write_back(file);
+    call.globals.mapped_files.write_back(file);
     return host_result(::fsync(file.descriptor()));
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
 #include "process/calls/task_calls.hpp"
@@ -89,14 +90,14 @@ struct Loaded {
 
 /// Leaves the caller's program alone, so that it is still there to see an error.
 Loaded load(const Call& call, const Command& command) {
-    Process scratch(call.task.id.pid, Image(call.system.make_address_space()), call.process().heritage());
+    Process scratch(call.task.id.pid, Image(call.globals.make_address_space()), call.process().heritage());
     scratch.space.set_stack_limit(call.process().space.stack_limit());
     Task starter(scratch, call.task.id.pid);
     try {
-        load_program(call.system, starter, command);
+        load_program(call.globals, starter, command);
     } catch (const Error& error) {
-        call.system.notify(fmt::format("{} cannot start {}, as a guest can start only guest programs: {}",
-                                       call.task.name, command.path, error.what()));
+        tell_user("{} cannot start {}, as a guest can start only guest programs: {}", call.task.name,
+                  command.path, error.what());
         throw SystemCallError(ENOEXEC);
     }
     return {std::move(scratch.image()), starter.registers};
@@ -106,7 +107,7 @@ void replace_program(Call& call, Loaded loaded, const std::string& name) {
     Task& task = call.task;
     Process& process = call.process();
     leave_memory(call);
-    call.system.tasks.make_main_thread(task);
+    call.globals.tasks.make_main_thread(task);
     process.image() = std::move(loaded.image);
     process.files.close_for_exec();
     process.actions.forget_handlers();
@@ -136,7 +137,7 @@ Result execute(Call& call, const std::string& path, const std::string& name, uns
     }
     Loaded loaded = load(call, command);
     if (call.process().tasks.size() > 1) {
-        end_threads(call.system, call.process(), &call.task);
+        end_threads(call.globals, call.process(), &call.task);
         call.wait_on(call.process().family_waiters);
         return call.block(OnSignal::wait_on);
     }

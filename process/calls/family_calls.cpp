@@ -61,7 +61,7 @@ Result wait_for_child(Call& call, const WaitRequest& request, const Report& repo
         child.news.reset();
         if (child.is_zombie()) {
             process.usage_of_children += usage;
-            call.system.tasks.remove(child);
+            call.globals.tasks.remove(child);
         }
     }
     return value;
@@ -78,7 +78,7 @@ int wait_status(const Call& call, ChildEvent event) {
 
 /// Returns the session of a group, if there is such a group.
 std::optional<u32> session_of_group(const Call& call, u32 group) {
-    for (const auto& [pid, process] : call.system.tasks.processes()) {
+    for (const auto& [pid, process] : call.globals.tasks.processes()) {
         if (process.group == group) {
             return process.session;
         }
@@ -89,13 +89,13 @@ std::optional<u32> session_of_group(const Call& call, u32 group) {
 }  // namespace
 
 Task& task_argument(const Call& call, unsigned index) {
-    Task* task = call.integer(index) == 0 ? &call.task : call.system.tasks.find(call.integer(index));
+    Task* task = call.integer(index) == 0 ? &call.task : call.globals.tasks.find(call.integer(index));
     require(task != nullptr, ESRCH);
     return *task;
 }
 
 Process& process_argument(const Call& call, unsigned index) {
-    Process* process = call.system.tasks.find_process(call.integer(index));
+    Process* process = call.globals.tasks.find_process(call.integer(index));
     return process != nullptr ? *process : task_argument(call, index).process;
 }
 

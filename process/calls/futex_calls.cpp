@@ -3,7 +3,7 @@
 #include <linux/futex.h>
 
 #include "process/calls/calls.hpp"
-#include "process/tasks/timers.hpp"
+#include "process/common/clocks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -58,7 +58,7 @@ Result wait(Call& call, Nanoseconds deadline, u32 bits) {
     if (!call.task.futex_wait) {
         const FutexKey key = key_argument(call, first_word);
         require(load_word(call, first_word) == static_cast<u32>(call[2]), EAGAIN);
-        call.system.futexes.enqueue(call.task, key, bits);
+        call.globals.futexes.enqueue(call.task, key, bits);
     }
     if (call.task.futex_wait->granted) {
         return 0;
@@ -69,7 +69,7 @@ Result wait(Call& call, Nanoseconds deadline, u32 bits) {
 
 Result wake(Call& call, u32 bits) {
     require(bits != 0, EINVAL);
-    return call.system.futexes.wake(key_argument(call, first_word), wake_count(call, 2), bits);
+    return call.globals.futexes.wake(key_argument(call, first_word), wake_count(call, 2), bits);
 }
 
 Result requeue(Call& call, bool compares) {
@@ -77,8 +77,8 @@ Result requeue(Call& call, bool compares) {
     const FutexKey from = key_argument(call, first_word);
     const FutexKey to = key_argument(call, second_word);
     require(!compares || load_word(call, first_word) == static_cast<u32>(call[5]), EAGAIN);
-    const u64 woken = call.system.futexes.wake(from, call.integer(2));
-    return woken + call.system.futexes.requeue(from, to, call.integer(3));
+    const u64 woken = call.globals.futexes.wake(from, call.integer(2));
+    return woken + call.globals.futexes.requeue(from, to, call.integer(3));
 }
 
 u32 changed(u32 old, u64 op) {
@@ -105,7 +105,7 @@ Result change_and_wake(Call& call) {
     const u32 old = load_word(call, second_word);
     store_word(call, second_word, changed(old, call[5]));
     const bool wakes_second = satisfies(static_cast<i32>(old), call[5]);
-    Futexes& futexes = call.system.futexes;
+    Futexes& futexes = call.globals.futexes;
     const u64 woken = futexes.wake(first, wake_count(call, 2));
     return woken + (wakes_second ? futexes.wake(second, wake_count(call, 3)) : 0);
 }
@@ -113,7 +113,7 @@ Result change_and_wake(Call& call) {
 /// A lock whose word holds its owner's id. Priorities are not passed on.
 Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
     const bool expired = call.has_passed(deadline);
-    Futexes& futexes = call.system.futexes;
+    Futexes& futexes = call.globals.futexes;
     const FutexKey key = key_argument(call, first_word);
     const u32 value = load_word(call, first_word);
     const u32 owner = value & FUTEX_TID_MASK;
@@ -130,7 +130,7 @@ Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
         return 0;
     }
     require(!only_tries, EAGAIN);
-    require(call.system.tasks.find(owner) != nullptr, ESRCH);
+    require(call.globals.tasks.find(owner) != nullptr, ESRCH);
     require(!expired, ETIMEDOUT);
     store_word(call, first_word, value | FUTEX_WAITERS);
     if (!call.task.futex_wait) {
@@ -142,9 +142,9 @@ Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
 Result unlock(Call& call) {
     const FutexKey key = key_argument(call, first_word);
     require((load_word(call, first_word) & FUTEX_TID_MASK) == call.task.id.tid, EPERM);
-    const Task* heir = call.system.futexes.first_waiter(key);
+    const Task* heir = call.globals.futexes.first_waiter(key);
     store_word(call, first_word, heir != nullptr ? heir->id.tid | FUTEX_WAITERS : 0);
-    call.system.futexes.wake(key, 1);
+    call.globals.futexes.wake(key, 1);
     return 0;
 }
 

@@ -111,7 +111,7 @@ Result wait_for_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const 
         call.wait_on(ahead->followers);
     } else if (holder == nullptr) {
         call.wait_on(wait->behind_host);
-        call.system.host_waits.add(wait);
+        call.globals.host_waits.add(wait);
     } else {
         call.wait_on(holder->waiters);
         if (!holder->own_wait.expired()) {
@@ -129,7 +129,7 @@ Result take_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const Lock
     if (!conflict) {
         const auto patience =
             waits && !call.state ? HostWaits::Patience::while_alone : HostWaits::Patience::none;
-        call.system.host_waits.stand_still(patience, [&] {
+        call.globals.host_waits.stand_still(patience, [&] {
             error = set();
             return error != EAGAIN;
         });
@@ -138,7 +138,7 @@ Result take_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const Lock
         require(error == 0, error);
         return 0;
     }
-    require(!conflict || !would_deadlock(call.system.tasks, owner->pid(), conflict->pid), EDEADLK);
+    require(!conflict || !would_deadlock(call.globals.tasks, owner->pid(), conflict->pid), EDEADLK);
     return wait_for_lock(call, owner, lock, conflict ? conflict->owner : nullptr);
 }
 
@@ -192,7 +192,7 @@ std::shared_ptr<LockOwner> record_lock_owner(const Call& call, HostFile& file, b
     std::shared_ptr<LockOwner>& owner = is_open_file ? file.record_locks : call.process().files.locks_on(id);
     if (!owner) {
         const int pid = is_open_file ? -1 : static_cast<int>(call.task.id.pid);
-        owner = std::make_shared<LockOwner>(call.system.record_locks.find_or_make(id), pid);
+        owner = std::make_shared<LockOwner>(call.globals.record_locks.find_or_make(id), pid);
     }
     if (shares_locks_with_host()) {
         owner->file().share_with_host(file);
@@ -243,7 +243,7 @@ Result flock(Call& call) {
     HostFile& file = lockable_file(call);
     if (!file.whole_file_lock) {
         file.whole_file_lock =
-            std::make_shared<LockOwner>(call.system.whole_file_locks.find_or_make(id_of(file.status())), -1);
+            std::make_shared<LockOwner>(call.globals.whole_file_locks.find_or_make(id_of(file.status())), -1);
     }
     LockOwner& owner = *file.whole_file_lock;
     // The host's flock belongs to an open file too, so the guest's own descriptor can hold it.

@@ -70,9 +70,9 @@ void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool share
     if (shared) {
         region.may_become_writable = mode == O_RDWR && (file->flags() & O_APPEND) == 0;
         require(region.may_become_writable || !region.allows(Access::write), EACCES);
-        region.pages = call.system.mapped_files.pages_of(file);
+        region.pages = call.globals.mapped_files.pages_of(file);
     } else {
-        call.system.mapped_files.write_back(*file);
+        call.globals.mapped_files.write_back(*file);
     }
     region.source = std::make_shared<const PageSource>(PageSource{
         file->path(),
@@ -166,7 +166,7 @@ Result mmap(Call& call) {
         map_file(call, shared, region);
     }
     if (shared && !region.pages) {
-        region.pages = std::make_shared<SharedPages>(call.system.frames);
+        region.pages = std::make_shared<SharedPages>(call.globals.frames);
     }
     require(!region.grows_down || (!region.source && !region.pages), EINVAL);
 
@@ -304,8 +304,8 @@ Result msync(Call& call) {
     const Range range = mapped_range_argument(call);
     for (const Region& region : call.process().space.regions_in(range.start, range.end)) {
         if (region.pages) {
-            call.system.mapped_files.write_back(*region.pages,
-                                                {region.offset, region.offset + (region.end - region.start)});
+            call.globals.mapped_files.write_back(
+                *region.pages, {region.offset, region.offset + (region.end - region.start)});
         }
     }
     return 0;

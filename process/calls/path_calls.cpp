@@ -80,11 +80,11 @@ std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
         opening->check();
         return opening->is_finished();
     };
-    if (call.system.host_waits.stand_still(HostWaits::Patience::while_alone, is_finished)) {
+    if (call.globals.host_waits.stand_still(HostWaits::Patience::while_alone, is_finished)) {
         return opening->file();
     }
     call.wait_on(opening->waiters);
-    call.system.host_waits.add(opening);
+    call.globals.host_waits.add(opening);
     return nullptr;
 }
 
@@ -103,7 +103,7 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
     const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const bool opens_stream = is_stream(status) && (flags & (O_PATH | O_DIRECTORY)) == 0 && !must_be_new;
     if (opens_stream && S_ISFIFO(status.st_mode)) {
-        call.state = std::make_shared<PipeOpening>(call.system.named_pipes, call.system.host_waits, place,
+        call.state = std::make_shared<PipeOpening>(call.globals.named_pipes, call.globals.host_waits, place,
                                                    name, flags);
         return finish_opening_pipe(call);
     }
@@ -111,14 +111,14 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
     const int host_flags = (flags & ~O_ASYNC) | O_CLOEXEC | O_NOCTTY | (opens_stream ? O_NONBLOCK : 0);
     HostDescriptor descriptor(host_result(::open(place.c_str(), host_flags, static_cast<mode_t>(call[3]))));
     if (opens_stream) {
-        return std::make_shared<HostStream>(std::move(descriptor), name, flags, call.system.host_waits);
+        return std::make_shared<HostStream>(std::move(descriptor), name, flags, call.globals.host_waits);
     }
     if (is_memory_device(status, random_devices)) {
-        return std::make_shared<RandomDevice>(std::move(descriptor), name, call.system.random);
+        return std::make_shared<RandomDevice>(std::move(descriptor), name, call.globals.random);
     }
     std::shared_ptr<HostFile> file = changes.open_file(std::move(descriptor), name, flags);
     if ((flags & O_TRUNC) != 0) {
-        call.system.mapped_files.reload(*file, 0);
+        call.globals.mapped_files.reload(*file, 0);
     }
     return file;
 }
@@ -309,7 +309,7 @@ Result truncate(Call& call) {
     const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
         HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, O_WRONLY);
     file->truncate(call[2]);
-    call.system.mapped_files.reload(*file, call[2]);
+    call.globals.mapped_files.reload(*file, call[2]);
     return 0;
 }
 

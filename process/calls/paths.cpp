@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 
+#include "base/log.hpp"
 #include "host/file_snapshots.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/procfs/system_tree.hpp"
@@ -31,6 +32,7 @@ bool may_be_in_sysroot(const std::string& path) {
 
 PathArgument path_argument(Call& call, unsigned index, int flags) {
     const std::string path = call.memory.read_string(call[index + 1], PATH_MAX);
+    PMUSIM_LOG_ON(call.cpu.processor(), syscall, trace, "task {}: the path is '{}'", call.task.id.tid, path);
     if (path.empty() && (flags & AT_EMPTY_PATH) != 0) {
         return call.integer(index) == AT_FDCWD ? PathArgument{AT_FDCWD, "."}
                                                : descriptor_argument(call, index);
@@ -59,11 +61,11 @@ Place locate_on_host(Call& call, const PathArgument& name) {
         require(!folder.empty(), ENOENT);
         path = folder + "/" + path;
     }
-    return resolve_path(system_tree(call.system, call.task), path, name.follow_last_link);
+    return resolve_path(system_tree(call.globals, call.task), path, name.follow_last_link);
 }
 
 Place locate(Call& call, const PathArgument& name) {
-    const std::string sysroot = sysroot_of(*call.process().program, call.system.settings.sysroot);
+    const std::string sysroot = sysroot_of(*call.process().program, call.globals.settings.sysroot);
     if (!sysroot.empty() && may_be_in_sysroot(name.path)) {
         if (const std::optional<std::string> found = find_below(sysroot, name.path, name.follow_last_link)) {
             return {*found};

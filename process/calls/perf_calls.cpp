@@ -1,10 +1,9 @@
 #include "process/calls/perf_calls.hpp"
 
-#include <fmt/format.h>
-
 #include "process/calls/calls.hpp"
 #include "process/perf/event_file.hpp"
 #include "process/perf/guest_attributes.hpp"
+#include "process/perf/refusal.hpp"
 
 namespace pmusim::process {
 namespace {
@@ -15,12 +14,12 @@ EventTarget read_target(const Call& call) {
     const int cpu = call.integer(2);
     EventTarget target;
     if (tid != -1) {
-        const Task* task = tid == 0 ? &call.task : call.system.tasks.find(tid);
+        const Task* task = tid == 0 ? &call.task : call.globals.tasks.find(tid);
         require(task != nullptr && !task->must_end, ESRCH);
         target.tid = task->id.tid;
     }
     if (cpu != -1) {
-        require(static_cast<unsigned>(cpu) < call.system.perf->cpu_count(), EINVAL);
+        require(static_cast<unsigned>(cpu) < call.globals.perf->cpu_count(), EINVAL);
         target.cpu = cpu;
     }
     require(target.tid || target.cpu, EINVAL);
@@ -28,15 +27,6 @@ EventTarget read_target(const Call& call) {
 }
 
 }  // namespace
-
-void refuse_event(Call& call, const Refusal& refusal) {
-    // Libraries probe for events by the dozen.
-    if (call.system.refusals_told.insert(refusal.reason).second) {
-        call.system.notify(fmt::format("perf_event_open gave {} {}: {}", call.task.name,
-                                       strerrorname_np(refusal.error), refusal.reason));
-    }
-    throw SystemCallError(refusal.error);
-}
 
 void set_own_events_enabled(Call& call, bool enabled) {
     std::vector<PerfEvent*> events;
@@ -51,16 +41,16 @@ void set_own_events_enabled(Call& call, bool enabled) {
         }
     }
     if (enabled) {
-        call.system.perf->enable(call.cpu, events);
+        call.globals.perf->enable(call.cpu, events);
     } else {
-        call.system.perf->disable(call.cpu, events);
+        call.globals.perf->disable(call.cpu, events);
     }
 }
 
 Result calls::perf_event_open(Call& call) {
     constexpr u64 known_flags = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC;
     const u64 flags = call[4];
-    require(call.system.perf != nullptr, ENOSYS);
+    require(call.globals.perf != nullptr, ENOSYS);
     require((flags & ~known_flags) == 0, EINVAL);
     const perf_event_attr attr = read_perf_attributes(call, call[0]);
     const EventFile* other = call.integer(3) == -1 ? nullptr : &EventFile::of(call, call.integer(3));
@@ -68,8 +58,8 @@ Result calls::perf_event_open(Call& call) {
         other != nullptr && (flags & PERF_FLAG_FD_NO_GROUP) == 0 ? &other->event().event() : nullptr;
     require(leader == nullptr || attr.exclusive == 0, EINVAL);
 
-    PerfCore& perf = *call.system.perf;
-    const auto event = std::make_shared<GuestEvent>(call.system, attr, read_target(call));
+    PerfCore& perf = *call.globals.perf;
+    const auto event = std::make_shared<GuestEvent>(call.globals, attr, read_target(call));
     const EventTarget& target = event->target();
     if (leader != nullptr) {
         require(!target.tid || leader->attributes.inherit == event->event().attributes.inherit, EINVAL);
@@ -83,7 +73,7 @@ Result calls::perf_event_open(Call& call) {
     if (const std::optional<Refusal> refusal = perf.open(call.cpu, event->event(), target, leader)) {
         refuse_event(call, *refusal);
     }
-    const auto file = std::make_shared<EventFile>(call.system, event, call.task.id.tid);
+    const auto file = std::make_shared<EventFile>(call.globals, event, call.task.id.tid);
     event->set_file(file);
     if (other != nullptr && (flags & PERF_FLAG_FD_OUTPUT) != 0) {
         file->send_records_to(other);

@@ -17,7 +17,7 @@ Result set_name(Call& call) {
         name += letter;
     }
     call.task.name = name;
-    call.system.observer.renamed(call.cpu, call.task.id, name);
+    call.globals.observer.renamed(call.cpu, call.task.id, name);
     return 0;
 }
 

@@ -97,7 +97,7 @@ Result getegid(Call&) {
 Result uname(Call& call) {
     constexpr u64 field_size = 65;
     const std::initializer_list<std::string_view> fields = {
-        "Linux", "pmusim", call.system.settings.release, "#1 SMP", call.abi().machine_name(), "(none)"};
+        "Linux", "pmusim", call.globals.settings.release, "#1 SMP", call.abi().machine_name(), "(none)"};
     StructWriter writer = call.writer();
     for (const std::string_view field : fields) {
         const u64 end = writer.size() + field_size;
@@ -112,14 +112,14 @@ Result sysinfo(Call& call) {
     constexpr unsigned shared_buffer_and_swap_sizes = 4;
     constexpr unsigned high_memory_sizes = 2;
     constexpr u64 trailer_size = 20;  // from mem_unit on, with two more words
-    const FrameAllocator& frames = call.system.frames;
+    const FrameAllocator& frames = call.globals.frames;
     const unsigned word = call.word_size();
     StructWriter info = call.writer();
     info.word(call.cpu.clock() / nanoseconds_per_second);
     info.pad_to(info.size() + load_averages * word);
     info.word(frames.memory().size() / page_size).word(frames.free_bytes() / page_size);
     info.pad_to(info.size() + shared_buffer_and_swap_sizes * word);
-    info.integer(sizeof(u16), call.system.tasks.all().size()).align_to_word();
+    info.integer(sizeof(u16), call.globals.tasks.all().size()).align_to_word();
     info.pad_to(info.size() + high_memory_sizes * word).integer(sizeof(u32), page_size);
     info.pad_to(info.size() + trailer_size - sizeof(u32) - 2 * word).align_to_word().store(call[0]);
     return 0;

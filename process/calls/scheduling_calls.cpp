@@ -15,7 +15,7 @@ constexpr int least_real_time_priority = 1;
 constexpr int most_real_time_priority = 99;
 
 u64 online_cpus(const Call& call) {
-    return low_mask(call.system.settings.cpu_count);
+    return low_mask(call.globals.settings.cpu_count);
 }
 
 bool is_real_time(int policy) {
@@ -38,7 +38,7 @@ std::vector<Task*> tasks_argument(const Call& call) {
     const u32 own = which == PRIO_PGRP ? call.process().group : ::getuid();
     const u32 wanted = call.integer(1) != 0 ? call.integer(1) : own;
     std::vector<Task*> tasks;
-    for (auto& [tid, task] : call.system.tasks.all()) {
+    for (auto& [tid, task] : call.globals.tasks.all()) {
         if (wanted == (which == PRIO_PGRP ? task.process.group : own)) {
             tasks.push_back(&task);
         }
@@ -50,7 +50,7 @@ std::vector<Task*> tasks_argument(const Call& call) {
 }  // namespace
 
 Result sched_yield(Call& call) {
-    call.system.scheduler.yield(call.cpu);
+    call.globals.scheduler.yield(call.cpu);
     return 0;
 }
 
@@ -65,7 +65,7 @@ Result sched_setaffinity(Call& call) {
     require(call[1] >= call.word_size(), EINVAL);
     const u64 allowed = call.reader(2).word() & online_cpus(call);
     require(allowed != 0, EINVAL);
-    call.system.scheduler.set_affinity(task, allowed);
+    call.globals.scheduler.set_affinity(task, allowed);
     return 0;
 }
 

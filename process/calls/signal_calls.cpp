@@ -42,21 +42,21 @@ Result send_to(Call& call, Target* target, const SignalInfo& info) {
     require(target != nullptr, ESRCH);
     require(target->pending.count() < most_queued_signals || info.number < first_real_time_signal, EAGAIN);
     if (info.number != 0) {
-        send_signal(call.system, *target, info);
+        send_signal(call.globals, *target, info);
     }
     return 0;
 }
 
 /// Null if there is none. The id of any of its threads will do.
 Process* find_process(const Call& call, u32 id) {
-    Task* thread = call.system.tasks.find(id);
-    return thread != nullptr ? &thread->process : call.system.tasks.find_process(id);
+    Task* thread = call.globals.tasks.find(id);
+    return thread != nullptr ? &thread->process : call.globals.tasks.find_process(id);
 }
 
 /// From the ids of a process and a thread in the first two arguments.
 Task* find_thread(const Call& call) {
     require(call.integer(0) > 0 && call.integer(1) > 0, EINVAL);
-    Task* thread = call.system.tasks.find(call.integer(1));
+    Task* thread = call.globals.tasks.find(call.integer(1));
     return thread != nullptr && thread->id.pid == static_cast<u32>(call[0]) ? thread : nullptr;
 }
 
@@ -172,7 +172,7 @@ Result kill(Call& call) {
     check_signal(call, info.number);
     const i64 group = target == 0 ? call.process().group : -target;
     bool found = false;
-    for (auto& [pid, process] : call.system.tasks.processes()) {
+    for (auto& [pid, process] : call.globals.tasks.processes()) {
         if (target == -1 ? pid != call.task.id.pid : process.group == group) {
             found = true;
             send_to(call, &process, info);
@@ -184,7 +184,7 @@ Result kill(Call& call) {
 
 Result tkill(Call& call) {
     require(call.integer(0) > 0, EINVAL);
-    return send_to(call, call.system.tasks.find(call.integer(0)),
+    return send_to(call, call.globals.tasks.find(call.integer(0)),
                    sent_by(call.task, call.signal(1), SI_TKILL));
 }
 

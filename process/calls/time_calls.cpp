@@ -18,11 +18,11 @@ GuestClock cpu_clock_of(const Call& call, int id) {
     constexpr unsigned thread_bit = 2;
     const auto owner = static_cast<u32>(~(id >> owner_shift));
     if (test_bit(id, thread_bit)) {
-        const Task* thread = owner == 0 ? &call.task : call.system.tasks.find(owner);
+        const Task* thread = owner == 0 ? &call.task : call.globals.tasks.find(owner);
         require(thread != nullptr && thread->id.pid == call.task.id.pid, EINVAL);
         return {ClockKind::thread_cpu, thread->id.tid};
     }
-    require(owner == 0 || call.system.tasks.find_process(owner) != nullptr, EINVAL);
+    require(owner == 0 || call.globals.tasks.find_process(owner) != nullptr, EINVAL);
     return {ClockKind::cpu, owner == 0 ? call.task.id.pid : owner};
 }
 
@@ -116,7 +116,7 @@ void read_notification(Call& call, IntervalTimer& timer) {
     require(method == SIGEV_NONE || method == SIGEV_SIGNAL || method == SIGEV_THREAD_ID, EINVAL);
     if (method == SIGEV_THREAD_ID) {
         timer.thread = event.integer(sizeof(u32));
-        const Task* thread = call.system.tasks.find(timer.thread);
+        const Task* thread = call.globals.tasks.find(timer.thread);
         require(thread != nullptr && thread->id.pid == call.task.id.pid, EINVAL);
     }
     require(method == SIGEV_NONE || (number >= 1 && number <= signals.count), EINVAL);

@@ -139,7 +139,7 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
     call.progress += progress.done;
     charge_copy(call, progress.done);
     if (progress.error == EPIPE) {
-        send_signal(call.system, call.task, sent_by(call.task, SIGPIPE, SI_USER));
+        send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
     }
 
     // A read ends with what there is; a write to a pipe, a socket or a terminal goes on until it is whole.
@@ -157,7 +157,7 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
 
 /// Null unless it is a file of the host's that a shared mapping may show.
 const HostFile* possibly_mapped(const Call& call, const OpenFile& file) {
-    const auto* host = call.system.mapped_files.empty() ? nullptr : dynamic_cast<const HostFile*>(&file);
+    const auto* host = call.globals.mapped_files.empty() ? nullptr : dynamic_cast<const HostFile*>(&file);
     return host != nullptr && S_ISREG(host->status().st_mode) ? host : nullptr;
 }
 
@@ -171,7 +171,7 @@ Result read_into(Call& call, Buffers buffers) {
     return transfer(call, std::move(buffers), Access::write, &file, [&](std::span<u8> bytes, u64) {
         if (const HostFile* host = possibly_mapped(call, file)) {
             const u64 start = position_of(*host);
-            call.system.mapped_files.write_back(*host, start, start + bytes.size());
+            call.globals.mapped_files.write_back(*host, start, start + bytes.size());
         }
         return file.read(bytes);
     });
@@ -183,7 +183,7 @@ Result write_from(Call& call, Buffers buffers) {
         const u64 length = file.write(bytes);
         if (const HostFile* host = possibly_mapped(call, file)) {
             const u64 end = position_of(*host);
-            call.system.mapped_files.reload(*host, end - length, end);
+            call.globals.mapped_files.reload(*host, end - length, end);
         }
         return length;
     });
@@ -193,7 +193,7 @@ Result read_at(Call& call, Buffers buffers, u64 offset) {
     HostFile& file = host_file_argument(call, 0, ESPIPE);
     return transfer(call, std::move(buffers), Access::write, nullptr, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
-        call.system.mapped_files.write_back(file, start, start + bytes.size());
+        call.globals.mapped_files.write_back(file, start, start + bytes.size());
         return file.read_at(start, bytes);
     });
 }
@@ -203,7 +203,7 @@ Result write_at(Call& call, Buffers buffers, u64 offset) {
     return transfer(call, std::move(buffers), Access::read, nullptr, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
         const u64 length = file.write_at(start, bytes);
-        call.system.mapped_files.reload(file, start, start + length);
+        call.globals.mapped_files.reload(file, start, start + length);
         return length;
     });
 }
@@ -251,7 +251,7 @@ Result getrandom(Call& call) {
     require((call[2] & ~u64{GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE}) == 0, EINVAL);
     call.arguments = {0, call[0], call[1]};
     return transfer(call, Buffers::single(call), Access::write, nullptr, [&](std::span<u8> bytes, u64) {
-        fill_randomly(bytes, call.system.random);
+        fill_randomly(bytes, call.globals.random);
         return bytes.size();
     });
 }

@@ -4,7 +4,7 @@
 
 #include "process/calls/calls.hpp"
 #include "process/calls/waiting.hpp"
-#include "process/tasks/timers.hpp"
+#include "process/common/clocks.hpp"
 
 namespace pmusim::process::calls {
 namespace {

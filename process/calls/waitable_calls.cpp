@@ -73,7 +73,7 @@ Result timerfd_create(Call& call) {
     const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK);
     return add_descriptor(call,
                           std::make_shared<TimerFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
-                                                      kind, call.system.timer_token),
+                                                      kind, call.globals.timer_token),
                           flags);
 }
 

@@ -1,8 +1,7 @@
 #include "process/common/host_waits.hpp"
 
 #include <chrono>
-
-#include "process/tasks/context.hpp"
+#include <utility>
 
 namespace pmusim::process {
 namespace {
@@ -13,22 +12,16 @@ using namespace std::chrono_literals;
 constexpr std::chrono::milliseconds check_interval = 10ms;
 constexpr std::chrono::seconds brief_wait = 1s;
 
-bool run_is_stopping(const System& system) {
-    return system.settings.is_stopping && system.settings.is_stopping();
-}
-
 }  // namespace
 
 bool HostWaits::stand_still(Patience patience, const std::function<bool()>& is_ready, pollfd request) const {
-    const bool is_alone = patience >= Patience::while_alone && system_.tasks.all().size() == 1 &&
-                          !system_.time_can_wake_a_task();
+    const bool is_alone = patience >= Patience::while_alone && run_.only_caller_can_run();
     const bool waits = is_alone || patience == Patience::brief || patience == Patience::brief_or_while_alone;
     // A limit on simulated time could never be reached while that stands still.
-    const bool is_endless = is_alone && !system_.settings.has_time_limit && !system_.exit_status;
+    const bool is_endless = is_alone && !run_.has_deadline();
     const auto deadline = std::chrono::steady_clock::now() + brief_wait;
     while (!is_ready()) {
-        if (!waits || run_is_stopping(system_) ||
-            (!is_endless && std::chrono::steady_clock::now() >= deadline)) {
+        if (!waits || run_.is_stopping() || (!is_endless && std::chrono::steady_clock::now() >= deadline)) {
             return false;
         }
         poll(&request, 1, check_interval.count());
@@ -62,7 +55,7 @@ void HostWaits::keep_watching(CpuServices& cpu) {
     }
     timer_is_running_ = true;
     cpu.start_timer(cpu.clock() + std::chrono::nanoseconds(check_interval).count(),
-                    [this, token = system_.timer_token](CpuServices& expiring) {
+                    [this, token = run_.copy_timer_token()](CpuServices& expiring) {
                         check_watches();
                         timer_is_running_ = false;
                         keep_watching(expiring);
@@ -71,7 +64,7 @@ void HostWaits::keep_watching(CpuServices& cpu) {
 
 void HostWaits::check_watches() {
     const std::vector<std::shared_ptr<HostWatch>> watches = active_watches();
-    if (!watches.empty() && system_.scheduler.is_idle() && !run_is_stopping(system_)) {
+    if (!watches.empty() && run_.all_tasks_sleep() && !run_.is_stopping()) {
         std::vector<pollfd> requests;
         requests.reserve(watches.size());
         for (const std::shared_ptr<HostWatch>& watch : watches) {

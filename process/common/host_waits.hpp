@@ -10,7 +10,21 @@
 
 namespace pmusim::process {
 
-struct System;
+/// Tells HostWaits what the rest of the run is doing.
+class RunStatus {
+public:
+    virtual ~RunStatus() = default;
+
+    /// Returns whether the task that asks is the only one, and no timer or event could interrupt its wait.
+    virtual bool only_caller_can_run() const = 0;
+    virtual bool all_tasks_sleep() const = 0;
+    /// Returns whether the run is to end at some simulated time.
+    virtual bool has_deadline() const = 0;
+    /// Returns whether the user has asked for the run to end.
+    virtual bool is_stopping() const = 0;
+    /// Returns the token that a timer holds for as long as it runs on behalf of a guest.
+    virtual std::shared_ptr<const void> copy_timer_token() const = 0;
+};
 
 /// Something that a guest waits for and that a process of the host can bring about.
 class HostWatch {
@@ -47,7 +61,7 @@ public:
         brief_or_while_alone,
     };
 
-    explicit HostWaits(System& system) : system_(system) {}
+    explicit HostWaits(const RunStatus& run) : run_(run) {}
 
     /// Waits with simulated time stopped, and returns whether `is_ready` came true. `request` is for sleeping
     /// between two tests.
@@ -64,7 +78,7 @@ private:
     std::vector<std::shared_ptr<HostWatch>> active_watches();
     void check_watches();
 
-    System& system_;
+    const RunStatus& run_;
     std::vector<std::weak_ptr<HostWatch>> watches_;
     bool timer_is_running_ = false;
 };

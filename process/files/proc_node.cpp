@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "process/common/clocks.hpp"
 #include "process/common/system_call_error.hpp"
-#include "process/tasks/timers.hpp"
 
 namespace pmusim::process {
 namespace {

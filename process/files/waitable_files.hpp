@@ -1,11 +1,15 @@
 #pragma once
 
+#include <bit>
 #include <list>
 #include <map>
+#include <memory>
+#include <optional>
+#include <vector>
 
 #include "kernel/common/cpu_services.hpp"
+#include "process/common/clocks.hpp"
 #include "process/files/open_file.hpp"
-#include "process/tasks/timers.hpp"
 
 // The files that exist to be waited on.
 namespace pmusim::process {
@@ -44,7 +48,7 @@ private:
 /// timerfd. A periodic one starts again only when it is read, and then counts the periods that it missed.
 class TimerFile final : public WaitableFile, public std::enable_shared_from_this<TimerFile> {
 public:
-    /// It holds a copy of System::timer_token while it runs.
+    /// It holds a copy of GlobalState::timer_token while it runs.
     TimerFile(int status_flags, std::endian byte_order, ClockKind clock,
               std::weak_ptr<const void> timer_token)
         : WaitableFile(status_flags),

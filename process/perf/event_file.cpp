@@ -16,14 +16,14 @@ constexpr u64 request_of(u64 number) {
 
 }  // namespace
 
-EventFile::EventFile(System& system, std::shared_ptr<GuestEvent> event, u32 opener)
-    : system_(system), event_(std::move(event)), opener_(opener) {
-    system_.cpu_samplers += samples_a_cpu() ? 1 : 0;
+EventFile::EventFile(GlobalState& globals, std::shared_ptr<GuestEvent> event, u32 opener)
+    : globals_(globals), event_(std::move(event)), opener_(opener) {
+    globals_.cpu_samplers += samples_a_cpu() ? 1 : 0;
 }
 
 EventFile::~EventFile() {
-    system_.cpu_samplers -= samples_a_cpu() ? 1 : 0;
-    PerfCore* perf = system_.perf;
+    globals_.cpu_samplers -= samples_a_cpu() ? 1 : 0;
+    PerfCore* perf = globals_.perf;
     perf->defer([perf, event = event_](CpuServices& cpu) { perf->close(cpu, event->event()); });
 }
 
@@ -34,7 +34,7 @@ EventFile& EventFile::of(Call& call, int descriptor) {
 }
 
 void EventFile::prepare_read(CpuServices& cpu) {
-    system_.perf->refresh(cpu, event_->members(event_->format().reads_group()));
+    globals_.perf->refresh(cpu, event_->members(event_->format().reads_group()));
 }
 
 u64 EventFile::read(std::span<u8> bytes) {
@@ -73,14 +73,14 @@ std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int
         own_ring_ = ring;
         return ring;
     }
-    require(length < system_.frames.memory().size() / 2, ENOMEM);
+    require(length < globals_.frames.memory().size() / 2, ENOMEM);
     const MappedRing::Shape shape{data_bytes, (protection & PROT_WRITE) == 0, event_->watermark(data_bytes)};
     const auto ring =
-        std::make_shared<MappedRing>(system_.frames, system_.abi->data_model(), shape, shared_from_this());
+        std::make_shared<MappedRing>(globals_.frames, globals_.abi->data_model(), shape, shared_from_this());
     own_ring_ = ring;
     event_->set_ring(ring);
     // The control page starts with the event's count and times as they are now.
-    system_.perf->defer([perf = system_.perf, event = event_](CpuServices& cpu) {
+    globals_.perf->defer([perf = globals_.perf, event = event_](CpuServices& cpu) {
         perf->refresh(cpu, event->members(false));
         event->publish();
     });
@@ -104,12 +104,12 @@ void EventFile::set_period(Call& call) {
     const EventAttributes& attributes = event_->event().attributes;
     const u64 value = call.reader(2).integer(sizeof(u64));
     require(attributes.samples() && static_cast<i64>(value) > 0, EINVAL);
-    require(attributes.frequency == 0 || value <= system_.perf->max_sample_rate(), EINVAL);
-    system_.perf->set_period(call.cpu, event_->event(), value);
+    require(attributes.frequency == 0 || value <= globals_.perf->max_sample_rate(), EINVAL);
+    globals_.perf->set_period(call.cpu, event_->event(), value);
 }
 
 Result EventFile::control(Call& call) {
-    PerfCore& perf = *system_.perf;
+    PerfCore& perf = *globals_.perf;
     const auto chosen = [&] { return event_->members((call[2] & PERF_IOC_FLAG_GROUP) != 0); };
     switch (request_of(call[1])) {
     case request_of(PERF_EVENT_IOC_ENABLE):

@@ -11,7 +11,7 @@ namespace pmusim::process {
 class EventFile final : public OpenFile, public std::enable_shared_from_this<EventFile> {
 public:
     /// The event is open in the perf core, and is closed with this file.
-    EventFile(System& system, std::shared_ptr<GuestEvent> event, u32 opener);
+    EventFile(GlobalState& globals, std::shared_ptr<GuestEvent> event, u32 opener);
     ~EventFile() override;
     EventFile(const EventFile&) = delete;
     EventFile& operator=(const EventFile&) = delete;
@@ -40,7 +40,7 @@ private:
     bool samples_a_cpu() const { return !event_->target().tid && event_->event().attributes.samples(); }
     void set_period(Call& call);
 
-    System& system_;
+    GlobalState& globals_;
     std::shared_ptr<GuestEvent> event_;
     u32 opener_;
     int flags_ = O_RDWR;

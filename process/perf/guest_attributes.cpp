@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "process/calls/perf_calls.hpp"
+#include "process/perf/refusal.hpp"
 
 namespace pmusim::process {
 namespace {

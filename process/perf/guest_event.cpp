@@ -2,18 +2,19 @@
 
 #include <csignal>
 
+#include "kernel/perf/event_log.hpp"
+#include "process/common/clocks.hpp"
 #include "process/perf/guest_attributes.hpp"
 #include "process/tasks/io_signals.hpp"
-#include "process/tasks/timers.hpp"
 
 namespace pmusim::process {
 
-GuestEvent::GuestEvent(System& system, const perf_event_attr& attr, const EventTarget& target)
-    : system_(system),
+GuestEvent::GuestEvent(GlobalState& globals, const perf_event_attr& attr, const EventTarget& target)
+    : globals_(globals),
       attr_(attr),
       target_(target),
-      format_(attr, system.abi->data_model()),
-      event_{.id = {.id = system.perf->new_id()}, .attributes = core_attributes(attr), .output = this} {}
+      format_(attr, globals.abi->data_model()),
+      event_{.id = {.id = globals.perf->new_id()}, .attributes = core_attributes(attr), .output = this} {}
 
 void GuestEvent::set_ring(const std::shared_ptr<MappedRing>& ring) {
     ring_ = ring;
@@ -83,12 +84,21 @@ bool GuestEvent::append(const Bytes& bytes, const Kind& record) {
 
 bool GuestEvent::write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) {
     if (disable_is_due_) {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, debug,
+                         "sample lost: the overflows that PERF_EVENT_IOC_REFRESH allowed are used up");
         return false;
     }
     const std::vector<CountValue> counts =
         format_.samples_counts() ? values_at_overflow(cpu, sample.stamp.time) : std::vector<CountValue>();
     sample = on_own_clock(std::move(sample));
     const bool written = append(format_.sample(sample, event.fault_address, counts), sample);
+    if (!written && ring()) {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, warn, "sample lost: the ring buffer of {} bytes is {}",
+                         ring()->data_bytes(), ring()->is_paused() ? "paused" : "full");
+    } else if (!written) {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, debug,
+                         "sample lost: the program has mapped no ring buffer for the event");
+    }
     if (written && attr_.watermark == 0 && attr_.wakeup_events != 0) {
         ring()->count_sample(attr_.wakeup_events);
     }
@@ -97,7 +107,7 @@ bool GuestEvent::write_sample(CpuServices& cpu, const PerfEvent& event, record::
 
     const bool is_last = overflows_left_ != 0 && --overflows_left_ == 0;
     if (const std::shared_ptr<OpenFile> file = file_.lock()) {
-        signal_owner(system_, *file, is_last ? POLL_HUP : POLL_IN);
+        signal_owner(globals_, *file, is_last ? POLL_HUP : POLL_IN);
     }
     if (is_last) {
         disable_soon(cpu);
@@ -110,7 +120,7 @@ void GuestEvent::disable_soon(CpuServices& cpu) {
     disable_is_due_ = true;
     cpu.start_timer(0, [self = shared_from_this()](CpuServices& expiring) {
         if (std::exchange(self->disable_is_due_, false)) {
-            self->system_.perf->disable(expiring, self->members(false));
+            self->globals_.perf->disable(expiring, self->members(false));
         }
     });
 }

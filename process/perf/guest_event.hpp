@@ -10,7 +10,7 @@ namespace pmusim::process {
 /// until the perf core has let go of it.
 class GuestEvent final : public EventOutput, public std::enable_shared_from_this<GuestEvent> {
 public:
-    GuestEvent(System& system, const perf_event_attr& attr, const EventTarget& target);
+    GuestEvent(GlobalState& globals, const perf_event_attr& attr, const EventTarget& target);
 
     PerfEvent& event() { return event_; }
     const EventTarget& target() const { return target_; }
@@ -50,7 +50,7 @@ private:
     bool append(const Bytes& bytes, const Kind& record);
     void disable_soon(CpuServices& cpu);
 
-    System& system_;
+    GlobalState& globals_;
     perf_event_attr attr_;
     EventTarget target_;
     RecordFormat format_;

@@ -24,6 +24,7 @@ public:
 
     u64 data_bytes() const { return shape_.data_bytes; }
     bool belongs_to(const OpenFile* file) const { return file_.get() == file; }
+    bool is_paused() const { return paused_; }
     void set_paused(bool paused) { paused_ = paused; }
     void publish(const PerfReading& tally);
 

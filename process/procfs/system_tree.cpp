@@ -14,10 +14,10 @@ using Children = ProcNode::Children;
 
 constexpr u64 kibibyte = 1024;
 
-std::string cpu_info(const System& system) {
+std::string cpu_info(const GlobalState& globals) {
     std::string text;
-    for (unsigned cpu = 0; cpu < system.settings.cpu_count; ++cpu) {
-        text += fmt::format("processor\t: {}\n{}\n", cpu, system.abi->describe_cpu(system.settings.cpu));
+    for (unsigned cpu = 0; cpu < globals.settings.cpu_count; ++cpu) {
+        text += fmt::format("processor\t: {}\n{}\n", cpu, globals.abi->describe_cpu(globals.settings.cpu));
     }
     return text;
 }
@@ -53,58 +53,58 @@ std::string uptime(Nanoseconds now) {
     return fmt::format("{}.{:02} 0.00\n", hundredths / 100, hundredths % 100);
 }
 
-ProcNode kernel_parameters(const System& system) {
+ProcNode kernel_parameters(const GlobalState& globals) {
     const auto line = [](const auto& value) { return fmt::format("{}\n", value); };
-    const u64 max_sample_rate = system.perf != nullptr ? system.perf->max_sample_rate() : 0;
+    const u64 max_sample_rate = globals.perf != nullptr ? globals.perf->max_sample_rate() : 0;
     return ProcNode::folder_of({{"kernel/hostname", line("pmusim")},
                                 {"kernel/ngroups_max", line(NGROUPS_MAX)},
-                                {"kernel/osrelease", line(system.settings.release)},
+                                {"kernel/osrelease", line(globals.settings.release)},
                                 {"kernel/ostype", line("Linux")},
                                 {"kernel/perf_event_max_sample_rate", line(max_sample_rate)},
                                 {"kernel/perf_event_paranoid", line(-1)},
                                 {"kernel/threads-max", line(TaskTable::most_tasks)},
-                                {"vm/mmap_min_addr", line(system.abi->layout().lowest_address)},
+                                {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
                                 {"vm/overcommit_memory", line(1)}});
 }
 
-Children fixed_proc_entries(System& system, TaskId reader) {
-    return {{"cpuinfo", ProcNode::file([&system](Nanoseconds) { return cpu_info(system); })},
-            {"loadavg", ProcNode::file([&system](Nanoseconds) { return load_average(system.tasks); })},
-            {"meminfo", ProcNode::file([&system](Nanoseconds) { return memory_info(system.frames); })},
+Children fixed_proc_entries(GlobalState& globals, TaskId reader) {
+    return {{"cpuinfo", ProcNode::file([&globals](Nanoseconds) { return cpu_info(globals); })},
+            {"loadavg", ProcNode::file([&globals](Nanoseconds) { return load_average(globals.tasks); })},
+            {"meminfo", ProcNode::file([&globals](Nanoseconds) { return memory_info(globals.frames); })},
             {"mounts", ProcNode::link("self/mounts")},
             {"self", ProcNode::link(std::to_string(reader.pid))},
-            {"sys", kernel_parameters(system)},
+            {"sys", kernel_parameters(globals)},
             {"thread-self", ProcNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
             {"uptime", ProcNode::file(uptime)},
             {"version",
-             ProcNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", system.settings.release))}};
+             ProcNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", globals.settings.release))}};
 }
 
-ProcNode proc_folder(System& system, TaskId reader) {
-    const auto list = [&system, reader] {
-        Children entries = fixed_proc_entries(system, reader);
-        for (auto& [pid, process] : system.tasks.processes()) {
+ProcNode proc_folder(GlobalState& globals, TaskId reader) {
+    const auto list = [&globals, reader] {
+        Children entries = fixed_proc_entries(globals, reader);
+        for (auto& [pid, process] : globals.tasks.processes()) {
             if (!process.is_zombie()) {
                 entries[std::to_string(pid)] = process_folder(process);
             }
         }
         return entries;
     };
-    return ProcNode::folder(list, [&system, reader](const std::string& name) {
-        Process* process = system.tasks.find_process(number_in_name(name).value_or(0));
+    return ProcNode::folder(list, [&globals, reader](const std::string& name) {
+        Process* process = globals.tasks.find_process(number_in_name(name).value_or(0));
         return process != nullptr && !process->is_zombie()
                    ? process_folder(*process)
-                   : ProcNode::child_of(fixed_proc_entries(system, reader), name);
+                   : ProcNode::child_of(fixed_proc_entries(globals, reader), name);
     });
 }
 
 }  // namespace
 
-ProcNode system_tree(System& system, const Task& reader) {
-    return ProcNode::folder([&system, id = reader.id] {
-        return Children{{"proc", proc_folder(system, id)},
-                        {"sys", ProcNode::folder([&system] {
-                             return ProcNode::folder_of(system.settings.cpu.files).children();
+ProcNode system_tree(GlobalState& globals, const Task& reader) {
+    return ProcNode::folder([&globals, id = reader.id] {
+        return Children{{"proc", proc_folder(globals, id)},
+                        {"sys", ProcNode::folder([&globals] {
+                             return ProcNode::folder_of(globals.settings.cpu.files).children();
                          })}};
     });
 }

@@ -7,6 +7,13 @@
 
 namespace pmusim::process {
 
+std::optional<PmuAccess> match_pmu_access(std::span<const PmuEncoding> encodings, u32 instruction) {
+    const auto row = std::ranges::find_if(encodings, [&](const PmuEncoding& encoding) {
+        return (instruction & encoding.mask) == encoding.value;
+    });
+    return row != encodings.end() ? std::optional(row->access) : std::nullopt;
+}
+
 std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
                              std::span<const std::string_view> names) {
     constexpr Field implementer{31, 24};

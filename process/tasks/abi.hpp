@@ -1,8 +1,9 @@
 #pragma once
 
 #include "kernel/common/process_model.hpp"
+#include "process/common/process_settings.hpp"
 #include "process/memory/user_memory.hpp"
-#include "process/tasks/call_table.hpp"
+#include "process/tasks/system_call.hpp"
 #include "process/tasks/task.hpp"
 
 namespace pmusim::process {
@@ -29,6 +30,18 @@ struct SignalDelivery {
     u64 stack_top = 0;
 };
 
+/// An instruction that uses the PMU reaches a register of one of these kinds.
+enum class PmuAccess : u8 { user_register, kernel_register, mips_counter, mips_count };
+
+struct PmuEncoding {
+    u32 mask;
+    u32 value;
+    PmuAccess access;
+};
+
+/// Returns the access of the first row that matches the instruction, if any does.
+std::optional<PmuAccess> match_pmu_access(std::span<const PmuEncoding> encodings, u32 instruction);
+
 /// All that differs between Linux's ports.
 class Abi {
 public:
@@ -54,6 +67,12 @@ public:
     virtual void set_stack_pointer(Registers& registers, u64 address) const = 0;
     /// Where the last call would return to.
     virtual u64 link_address(const Registers& registers) const = 0;
+    /// Returns the registers by which a profiler follows calls.
+    virtual CallStack::Convention call_convention() const = 0;
+
+    /// Returns how an instruction uses the PMU, if it does. `word` is the four bytes at `location`, read as
+    /// one number in the program's byte order.
+    virtual std::optional<PmuAccess> pmu_access_of(u32 word, Location location) const = 0;
 
     /// Throws EFAULT if arguments are on a stack that cannot be read.
     virtual CallRequest read_request(UserMemory& memory, const Registers& registers) const = 0;

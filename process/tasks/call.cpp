@@ -1,8 +1,11 @@
 #include "process/tasks/call.hpp"
 
+#include <cstring>
+
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "process/common/clocks.hpp"
 #include "process/tasks/signal_delivery.hpp"
-#include "process/tasks/timers.hpp"
 
 namespace pmusim::process {
 namespace {
@@ -10,9 +13,31 @@ namespace {
 /// Longer than the simulation runs between two looks at the host's signals.
 constexpr Nanoseconds pause_after_host_signal = 25'000'000;
 
+std::string describe_request(const Task& task, const SystemCall* row, const CallRequest& request) {
+    return fmt::format("task {}: {}({:#x})", task.id.tid,
+                       row != nullptr ? std::string(row->name) : fmt::format("syscall_{}", request.number),
+                       fmt::join(request.arguments, ", "));
+}
+
+std::string describe_outcome(const Task& task, Result result, int error) {
+    if (task.blocked_call) {
+        return "waits";
+    }
+    if (error != 0) {
+        const char* name = strerrorname_np(error);
+        return name != nullptr ? fmt::format("= -1 {}", name) : fmt::format("= -1 errno {}", error);
+    }
+    // A call such as exit, execve or sigreturn has no result.
+    return result ? fmt::format("= {0} ({0:#x})", *result) : "= ?";
+}
+
 void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
     const SystemCall* row = context.abi().find_call(request.number);
+    PMUSIM_LOG_ON(context.cpu.processor(), syscall, trace, "{} {}",
+                  describe_request(context.task, row, request), earlier ? "resumes" : "begins");
     if (row == nullptr) {
+        PMUSIM_LOG_ON(context.cpu.processor(), syscall, debug, "{} = -1 ENOSYS",
+                      describe_request(context.task, row, request));
         context.abi().set_error(context.registers(), ENOSYS);
         return;
     }
@@ -22,8 +47,10 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
         call.report_missing();
     }
     int error = 0;
+    Result result;
     try {
-        if (const Result result = row->handler(call)) {
+        result = row->handler(call);
+        if (result) {
             context.abi().set_result(context.registers(), *result);
         }
     } catch (const SystemCallError& failure) {
@@ -36,8 +63,11 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
     } else if (error != 0) {
         context.abi().set_error(context.registers(), error);
     }
+    PMUSIM_LOG_ON(context.cpu.processor(), syscall, debug, "{} {}",
+                  describe_request(context.task, row, request),
+                  describe_outcome(context.task, result, error));
     if (!context.task.blocked_call) {
-        context.system.futexes.leave(context.task);
+        context.globals.futexes.leave(context.task);
     }
 }
 
@@ -103,7 +133,7 @@ bool Call::is_interrupted() {
 const Waker& Call::waker() {
     if (!waker_) {
         waker_ = std::make_shared<Waker::element_type>(
-            [&scheduler = system.scheduler, &sleeper = task] { scheduler.wake(sleeper); });
+            [&scheduler = globals.scheduler, &sleeper = task] { scheduler.wake(sleeper); });
     }
     return waker_;
 }
@@ -113,7 +143,11 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
     const bool has_handler = is_interrupted();
     if (has_handler && on_signal != OnSignal::wait_on) {
         const bool is_asked = (process().actions[*signal].flags & SA_RESTART) != 0;
-        if (on_signal == OnSignal::restart || (on_signal == OnSignal::restart_if_asked && is_asked)) {
+        const bool restarts =
+            on_signal == OnSignal::restart || (on_signal == OnSignal::restart_if_asked && is_asked);
+        PMUSIM_LOG_ON(cpu.processor(), syscall, debug, "task {}: {} interrupts {}, which {}", task.id.tid,
+                      signal_name(*signal), row_.name, restarts ? "will be restarted" : "fails with EINTR");
+        if (restarts) {
             registers().location = abi().call_location(registers());
         } else {
             abi().set_error(registers(), EINTR);
@@ -133,7 +167,7 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
     if (deadline != never) {
         task.blocked_call->timeout = cpu.start_timer(
             time_after(deadline, timer_slack()),
-            [&scheduler = system.scheduler, &sleeper = task, token = system.timer_token](CpuServices&) {
+            [&scheduler = globals.scheduler, &sleeper = task, token = globals.timer_token](CpuServices&) {
                 sleeper.blocked_call->timeout.reset();
                 sleeper.blocked_call->timed_out = true;
                 scheduler.wake(sleeper);
@@ -146,7 +180,7 @@ void Call::report_missing(std::string_view feature) const {
     throw Error(
         "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
         "says what a program can use",
-        task.name, row_.name, request_.number, describe_call(system, process(), registers()),
+        task.name, row_.name, request_.number, describe_call(globals, process(), registers()),
         feature.empty() ? "it" : feature);
 }
 
@@ -161,7 +195,7 @@ void begin_system_call(const Context& context) {
         return;
     }
     attempt(context, request, std::nullopt);
-    context.system.host_waits.keep_watching(context.cpu);
+    context.globals.host_waits.keep_watching(context.cpu);
 }
 
 void resume_system_call(const Context& context) {
@@ -171,7 +205,7 @@ void resume_system_call(const Context& context) {
     }
     attempt(context, earlier->request, earlier);
     earlier.reset();
-    context.system.host_waits.keep_watching(context.cpu);
+    context.globals.host_waits.keep_watching(context.cpu);
 }
 
 }  // namespace pmusim::process

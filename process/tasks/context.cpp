@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "process/tasks/lifecycle.hpp"
 #include "process/tasks/process_debugger.hpp"
 
@@ -73,38 +74,6 @@ TaskId parent_of(const Process& process) {
     return process.pid == first_task.pid ? command_parent : init_task;
 }
 
-System::System(ProcessSettings given_settings, std::unique_ptr<const Abi> port, PhysicalMemory& memory,
-               TaskObserver& task_observer)
-    : settings(std::move(given_settings)),
-      abi(std::move(port)),
-      observer(task_observer),
-      frames(memory, settings.frame_gap_period),
-      scheduler(settings.cpu_count, abi->instruction_set(), observer),
-      random(settings.seed, "guest"),
-      // An empty range leaves every TLB as it is, and makes the cores ask the page tables again.
-      mapped_files(frames, [this] { scheduler.flush_translations(0, 0, 0); }) {}
-
-AddressSpace System::make_address_space() {
-    const auto has_the_id = [&](const auto& entry) {
-        return entry.second.space.address_space_id() == last_address_space_id;
-    };
-    do {
-        ++last_address_space_id;
-    } while (last_address_space_id == 0 || std::ranges::any_of(tasks.processes(), has_the_id));
-    const auto flush = [this, id = last_address_space_id](u64 start, u64 end) {
-        scheduler.flush_translations(id, start, end);
-    };
-    // The id may have been in use before.
-    flush(0, never);
-    return {frames, abi->data_model().word_size, last_address_space_id, flush};
-}
-
-void System::notify(const std::string& text) const {
-    if (settings.notify) {
-        settings.notify(text);
-    }
-}
-
 UserMemory Context::user_memory() const {
     return {process().space, abi().data_model(),
             [&faults = task.unpaid_faults](u64 address) { faults.push_back(address); }};
@@ -112,7 +81,7 @@ UserMemory Context::user_memory() const {
 
 void Context::charge_page_fault(u64 address, Level level) const {
     ++task.page_faults;
-    system.observer.page_faulted(cpu, task.id, address, level);
+    globals.observer.page_faulted(cpu, task.id, address, level);
     cpu.run(Routine::page_fault);
 }
 
@@ -120,18 +89,19 @@ void Context::announce_code(u64 start, u64 end) const {
     for (const Region& region : process().space.regions_in(start, end)) {
         if (region.allows(Access::execute)) {
             const bool is_file = region.source && !region.source->path.empty();
-            system.observer.mapped_code(cpu, task.id,
-                                        {region.start, region.end - region.start, is_file ? region.offset : 0,
-                                         is_file ? region.source->path : "//anon"});
+            globals.observer.mapped_code(
+                cpu, task.id,
+                {region.start, region.end - region.start, is_file ? region.offset : 0,
+                 is_file ? region.source->path : "//anon"});
         }
     }
 }
 
 void Context::begin_program() const {
-    if (system.debugger != nullptr) {
-        system.debugger->began_program(task);
+    if (globals.debugger != nullptr) {
+        globals.debugger->began_program(task);
     }
-    system.observer.executed(cpu, task.id, task.name);
+    globals.observer.executed(cpu, task.id, task.name);
     announce_code(0, never);
     cpu.processor().count(Event::context_id_writes);
     cpu.run(Routine::exec);
@@ -141,7 +111,7 @@ void Context::exit(ChildEvent ending) const {
     // If it has been told to end, another thread has got there first.
     if (!task.must_end) {
         process().ending = ending;
-        end_threads(system, process());
+        end_threads(globals, process());
     }
 }
 
@@ -149,8 +119,8 @@ void Context::kill(int signal, const std::string& cause) const {
     const bool is_news = task.id.pid == first_task.pid || !cause.empty() || signal == SIGABRT;
     // A shell keeps quiet about SIGPIPE too: it is how a pipeline normally ends.
     if (is_news && signal != SIGPIPE && !task.must_end) {
-        system.notify(fmt::format("{} was killed by {}{} at {}", describe_task(task), signal_name(signal),
-                                  cause.empty() ? "" : " (" + cause + ")", describe_instruction(*this)));
+        tell_user("{} was killed by {}{} at {}", describe_task(task), signal_name(signal),
+                  cause.empty() ? "" : " (" + cause + ")", describe_instruction(*this));
     }
     exit({CLD_KILLED, signal});
 }
@@ -177,9 +147,9 @@ std::string describe_task(const Task& task) {
     return task.id == first_task ? name : fmt::format("{} (process {})", name, task.id.pid);
 }
 
-std::string describe_call(const System& system, const Process& process, const Registers& registers) {
-    const u64 pc = system.abi->call_location(registers).pc;
-    return describe_address(process, pc) + describe_link(process, pc, system.abi->link_address(registers));
+std::string describe_call(const GlobalState& globals, const Process& process, const Registers& registers) {
+    const u64 pc = globals.abi->call_location(registers).pc;
+    return describe_address(process, pc) + describe_link(process, pc, globals.abi->link_address(registers));
 }
 
 std::string describe_instruction(const Context& context) {

@@ -5,6 +5,6 @@
 namespace pmusim::process {
 
 /// Throws an Error that says what each task waits in, and where, if none can ever run again.
-void check_for_deadlock(System& system);
+void check_for_deadlock(GlobalState& globals);
 
 }  // namespace pmusim::process

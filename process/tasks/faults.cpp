@@ -99,7 +99,7 @@ void handle_fault(const Context& context, const Trap& trap) {
             context.task.name, describe_instruction(context));
     case TrapKind::interrupt:
     case TrapKind::system_call:
-    case TrapKind::system_operation:
+    case TrapKind::privileged_operation:
         throw std::logic_error("an interrupt or a system call was taken for a fault");
     }
 }

@@ -10,7 +10,7 @@ namespace {
 
 void set_owner(Call& call, OpenFile::Owner& owner, int kind, int id) {
     require(kind == F_OWNER_TID || kind == F_OWNER_PID || kind == F_OWNER_PGRP, EINVAL);
-    TaskTable& tasks = call.system.tasks;
+    TaskTable& tasks = call.globals.tasks;
     require(id == 0 || kind == F_OWNER_PGRP || tasks.find(id) != nullptr || tasks.find_process(id) != nullptr,
             ESRCH);
     owner.kind = kind;
@@ -19,7 +19,7 @@ void set_owner(Call& call, OpenFile::Owner& owner, int kind, int id) {
 
 }  // namespace
 
-void signal_owner(System& system, OpenFile& file, int code) {
+void signal_owner(GlobalState& globals, OpenFile& file, int code) {
     const OpenFile::Owner& owner = file.owner;
     if ((file.flags() & O_ASYNC) == 0 || owner.id == 0) {
         return;
@@ -30,17 +30,17 @@ void signal_owner(System& system, OpenFile& file, int code) {
         const int band = code == POLL_HUP ? POLLHUP | POLLERR : POLLIN | POLLRDNORM;
         info = {.number = owner.signal, .code = code, .file = SignalInfo::File{band, owner.descriptor}};
     }
-    Task* task = system.tasks.find(owner.id);
+    Task* task = globals.tasks.find(owner.id);
     if (owner.kind == F_OWNER_TID) {
         if (task != nullptr) {
-            send_signal(system, *task, info);
+            send_signal(globals, *task, info);
         }
         return;
     }
-    for (auto& [pid, process] : system.tasks.processes()) {
+    for (auto& [pid, process] : globals.tasks.processes()) {
         const bool is_named = pid == owner.id || (task != nullptr && task->id.pid == pid);
         if (owner.kind == F_OWNER_PGRP ? process.group == owner.id : is_named) {
-            send_signal(system, process, info);
+            send_signal(globals, process, info);
         }
     }
 }

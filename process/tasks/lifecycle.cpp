@@ -2,6 +2,8 @@
 
 #include <linux/futex.h>
 
+#include "base/log.hpp"
+#include "host/exit_status.hpp"
 #include "process/tasks/process_debugger.hpp"
 #include "process/tasks/signal_delivery.hpp"
 #include "process/tasks/timers.hpp"
@@ -9,10 +11,13 @@
 namespace pmusim::process {
 namespace {
 
-constexpr int killed_status_base = 128;
+std::string describe_ending(ChildEvent ending) {
+    return ending.code == CLD_EXITED ? fmt::format("exits with status {}", ending.status)
+                                     : fmt::format("is killed by {}", signal_name(ending.status));
+}
 
 void wake_one_waiter(const Context& context, u64 address) {
-    context.system.futexes.wake(futex_key(context.process().space, address, false), 1);
+    context.globals.futexes.wake(futex_key(context.process().space, address, false), 1);
 }
 
 /// Marks the lock if the task holds it. `in_transit` if the task was taking or releasing it.
@@ -57,17 +62,17 @@ void release_lender(Process& process) {
 }
 
 /// Tells the parent, or forgets the process if no parent will wait for it.
-void announce_end(System& system, Process& process) {
+void announce_end(GlobalState& globals, Process& process) {
     const SignalAction* action = process.parent != nullptr ? &process.parent->actions[SIGCHLD] : nullptr;
     const bool awaited = action != nullptr && action->handler != SignalAction::ignore_handler &&
                          (action->flags & SA_NOCLDWAIT) == 0;
-    tell_parent(system, process, *process.ending);
+    tell_parent(globals, process, *process.ending);
     if (!awaited) {
-        system.tasks.remove(process);
+        globals.tasks.remove(process);
     }
 }
 
-void give_children_away(System& system, Process& process) {
+void give_children_away(GlobalState& globals, Process& process) {
     Process* guardian = process.parent;
     while (guardian != nullptr && !guardian->is_subreaper) {
         guardian = guardian->parent;
@@ -79,26 +84,26 @@ void give_children_away(System& system, Process& process) {
             guardian->children.push_back(child);
         }
         if (child->is_zombie()) {
-            announce_end(system, *child);
+            announce_end(globals, *child);
         } else if (const int signal = child->tasks.front()->parent_death_signal; signal != 0) {
-            send_signal(system, *child, {.number = signal, .code = SI_USER, .sender = process.pid});
+            send_signal(globals, *child, {.number = signal, .code = SI_USER, .sender = process.pid});
         }
     }
 }
 
-void end_process(System& system, Process& process) {
-    if (system.debugger != nullptr) {
-        system.debugger->ended(process);
+void end_process(GlobalState& globals, Process& process) {
+    if (globals.debugger != nullptr) {
+        globals.debugger->ended(process);
     }
     if (process.pid == first_task.pid) {
         const auto [code, status] = *process.ending;
-        system.exit_status = code == CLD_EXITED ? status : killed_status_base + status;
-        system.killed_by = code == CLD_EXITED ? std::nullopt : std::optional(signal_name(status));
+        globals.exit_status = code == CLD_EXITED ? status : signal_status(status);
+        globals.killed_by = code == CLD_EXITED ? std::nullopt : std::optional(signal_name(status));
     }
-    process.image() = Image(system.make_address_space());
+    process.image() = Image(globals.make_address_space());
     process.files.close_all();
-    give_children_away(system, process);
-    announce_end(system, process);
+    give_children_away(globals, process);
+    announce_end(globals, process);
 }
 
 }  // namespace
@@ -117,26 +122,26 @@ void leave_memory(const Context& context) {
     release_lender(task.process);
 }
 
-void end_threads(System& system, Process& process, const Task* survivor) {
+void end_threads(GlobalState& globals, Process& process, const Task* survivor) {
     for (Task* task : process.tasks) {
         if (task != survivor) {
             task->must_end = true;
-            system.scheduler.alert(*task);
+            globals.scheduler.alert(*task);
         }
     }
 }
 
 void end_task(const Context& context) {
-    System& system = context.system;
+    GlobalState& globals = context.globals;
     Task& task = context.task;
     Process& process = context.process();
     task.state = TaskState::runnable;
-    system.futexes.leave(task);
+    globals.futexes.leave(task);
     if (task.blocked_call && task.blocked_call->timeout) {
         context.cpu.cancel_timer(*task.blocked_call->timeout);
     }
     task.blocked_call.reset();
-    return_unwanted_signals(system, task);
+    return_unwanted_signals(globals, task);
     if (process.ending) {
         cancel_timers(context.cpu, process);
     }
@@ -145,7 +150,7 @@ void end_task(const Context& context) {
     // Nobody asks what the command has used.
     const bool ends_run = process.pid == first_task.pid && process.ending;
     const Usage usage = task.usage(ends_run ? 0 : context.cpu.clock());
-    system.observer.exited(context.cpu, task.id, parent_of(process));
+    globals.observer.exited(context.cpu, task.id, parent_of(process));
     // The task's events have ended, so they do not count this.
     if (!ends_run && process.tasks.size() == 1) {
         context.cpu.run(Routine::free_address_space);
@@ -154,13 +159,15 @@ void end_task(const Context& context) {
     // From here on no time passes, so others see the task either whole or gone.
     leave_memory(context);
     process.usage_of_ended_tasks += usage;
-    system.scheduler.retire(context.cpu);
-    system.tasks.remove(task);
+    globals.scheduler.retire(context.cpu);
+    globals.tasks.remove(task);
     process.family_waiters.wake_all();
     if (process.is_zombie()) {
         cancel_timers(context.cpu, process);
         process.ending = process.ending.value_or(ChildEvent{CLD_EXITED, process.thread_exit_code});
-        end_process(system, process);
+        PMUSIM_LOG_ON(context.cpu.processor(), sched, info, "process {} {}", process.pid,
+                      describe_ending(*process.ending));
+        end_process(globals, process);
     }
 }
 
@@ -172,7 +179,7 @@ SignalInfo child_info(const Process& child, ChildEvent event) {
             .child_status = event.status};
 }
 
-void tell_parent(System& system, Process& process, ChildEvent event) {
+void tell_parent(GlobalState& globals, Process& process, ChildEvent event) {
     process.news = event;
     if (process.parent == nullptr) {
         return;
@@ -185,7 +192,7 @@ void tell_parent(System& system, Process& process, ChildEvent event) {
         info.number = 0;
     }
     if (info.number != 0) {
-        send_signal(system, parent, info);
+        send_signal(globals, parent, info);
     }
     parent.family_waiters.wake_all();
 }

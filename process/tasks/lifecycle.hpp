@@ -9,12 +9,12 @@ namespace pmusim::process {
 /// used afterwards.
 void end_task(const Context& context);
 /// Tells every thread of the process but `survivor` to end.
-void end_threads(System& system, Process& process, const Task* survivor = nullptr);
+void end_threads(GlobalState& globals, Process& process, const Task* survivor = nullptr);
 /// What a task owes to others that use its memory, when it ends or begins another program.
 void leave_memory(const Context& context);
 
 /// Leaves the news for wait, and sends the signal for it.
-void tell_parent(System& system, Process& process, ChildEvent event);
+void tell_parent(GlobalState& globals, Process& process, ChildEvent event);
 /// What wait and the signal say of a child.
 SignalInfo child_info(const Process& child, ChildEvent event);
 

@@ -19,15 +19,15 @@ constexpr u64 initial_stack_size = 32 * page_size;
 constexpr u64 most_argument_bytes = AddressSpace::default_stack_limit / 4;
 constexpr unsigned random_byte_count = 16;
 
-void check_kind(const ElfFile& program, const System& system) {
+void check_kind(const ElfFile& program, const GlobalState& globals) {
     const std::string& path = program.path();
-    if (program.instruction_set() != system.settings.instruction_set) {
+    if (program.architecture() != *globals.settings.architecture) {
         throw Error(
             "{} is an {} program, but this board's cores run {}; choose another board, or build it "
             "for this one",
-            path, program.instruction_set(), system.settings.instruction_set);
+            path, program.architecture().name, globals.settings.architecture->name);
     }
-    if (program.byte_order() != system.abi->data_model().byte_order) {
+    if (program.byte_order() != globals.abi->data_model().byte_order) {
         throw Error("{} has the wrong byte order for this board; build it for the other one", path);
     }
     const unsigned type = program.header().e_type;
@@ -38,7 +38,7 @@ void check_kind(const ElfFile& program, const System& system) {
         throw Error("{} is {}, not a program; give the path of an executable", path,
                     type == ET_CORE ? "a core dump" : "an ELF file of an unknown type");
     }
-    system.abi->check_program(program);
+    globals.abi->check_program(program);
 }
 
 /// An ELF file, and where it goes.
@@ -52,26 +52,26 @@ struct Executable {
     u64 entry() const { return file->header().e_entry + bias; }
 };
 
-Executable open_image(const System& system, const std::string& path) {
+Executable open_image(const GlobalState& globals, const std::string& path) {
     const auto file = std::make_shared<const ElfFile>(path);
-    check_kind(*file, system);
+    check_kind(*file, globals);
     return {file, FileSnapshots::of_this_process().canonical_path(path)};
 }
 
-Executable open_program(const System& system, const std::string& path) {
-    Executable program = open_image(system, path);
+Executable open_program(const GlobalState& globals, const std::string& path) {
+    Executable program = open_image(globals, path);
     if (program.file->is_shared_library()) {
         throw Error("{} is a shared library, not a program; give the path of a program that uses it", path);
     }
-    program.bias = program.file->header().e_type == ET_DYN ? system.abi->layout().movable_program : 0;
+    program.bias = program.file->header().e_type == ET_DYN ? globals.abi->layout().movable_program : 0;
     return program;
 }
 
-std::optional<Executable> open_interpreter(const System& system, const ElfFile& program) {
+std::optional<Executable> open_interpreter(const GlobalState& globals, const ElfFile& program) {
     if (program.interpreter().empty()) {
         return std::nullopt;
     }
-    return open_image(system, find_interpreter(program, system.settings.sysroot));
+    return open_image(globals, find_interpreter(program, globals.settings.sysroot));
 }
 
 [[noreturn]] void refuse(const Executable& image, const std::string& fault) {
@@ -94,20 +94,20 @@ std::string with_terminators(const std::vector<std::string>& texts) {
 
 class Loader {
 public:
-    Loader(System& system, Process& process, Executable program)
-        : system_(system),
+    Loader(GlobalState& globals, Process& process, Executable program)
+        : globals_(globals),
           process_(process),
           program_(std::move(program)),
-          interpreter_(open_interpreter(system, *program_.file)),
-          layout_(system.abi->layout()),
-          memory_(process.space, system.abi->data_model(), [](u64) {}) {}
+          interpreter_(open_interpreter(globals, *program_.file)),
+          layout_(globals.abi->layout()),
+          memory_(process.space, globals.abi->data_model(), [](u64) {}) {}
 
     /// Where the first instruction is.
     u64 start() const { return interpreter_.value_or(program_).entry(); }
 
     void map_images() {
         process_.heap_start = process_.heap_end = map_image(program_);
-        process_.space.map(system_.abi->kernel_code());
+        process_.space.map(globals_.abi->kernel_code());
         if (interpreter_) {
             interpreter_->bias = free_bias(*interpreter_);
             map_image(*interpreter_);
@@ -255,7 +255,7 @@ private:
 
     u64 push_random_bytes() {
         std::array<u8, random_byte_count> bytes{};
-        fill_randomly(bytes, system_.random);
+        fill_randomly(bytes, globals_.random);
         stack_ -= bytes.size();
         memory_.write(stack_, bytes);
         return stack_;
@@ -272,9 +272,9 @@ private:
     }
 
     void write_auxiliary_vector(StructWriter& table, u64 path) {
-        const std::string_view platform = system_.abi->platform_name();
+        const std::string_view platform = globals_.abi->platform_name();
         const std::initializer_list<std::pair<u64, u64>> entries = {
-            {AT_HWCAP, system_.abi->hardware_capabilities()},
+            {AT_HWCAP, globals_.abi->hardware_capabilities()},
             {AT_PAGESZ, page_size},
             {AT_CLKTCK, user_ticks_per_second},
             {AT_PHDR, program_headers_address()},
@@ -298,7 +298,7 @@ private:
         }
     }
 
-    System& system_;
+    GlobalState& globals_;
     Process& process_;
     Executable program_;
     std::optional<Executable> interpreter_;
@@ -309,21 +309,21 @@ private:
 
 }  // namespace
 
-void load_program(System& system, Task& task, const Command& command) {
+void load_program(GlobalState& globals, Task& task, const Command& command) {
     Process& process = task.process;
-    const Executable program = open_program(system, command.path);
+    const Executable program = open_program(globals, command.path);
     process.program = program.file;
     process.program_path = program.path;
     process.load_bias = program.bias;
     task.name = std::filesystem::path(command.path).filename().string().substr(0, longest_task_name);
 
-    Loader loader(system, process, program);
+    Loader loader(globals, process, program);
     loader.map_images();
     try {
-        task.registers = system.abi->initial_registers(loader.start(), loader.build_stack(command));
+        task.registers = globals.abi->initial_registers(loader.start(), loader.build_stack(command));
     } catch (const OutOfMemory&) {
         throw Error("the board's {} bytes of RAM cannot hold the stack of {}; give the board more",
-                    system.frames.memory().size(), command.path);
+                    globals.frames.memory().size(), command.path);
     }
 }
 

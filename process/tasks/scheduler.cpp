@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/log.hpp"
+
 namespace pmusim::process {
 namespace {
 
@@ -88,7 +90,7 @@ void Scheduler::wake(Task& task) {
     const bool slept = std::exchange(task.state, TaskState::runnable) == TaskState::sleeping;
     if (slept && queues_[task.cpu].current != &task) {
         enqueue(task);
-        ++unpaid_wake_ups_;
+        unpaid_wake_ups_.push_back({task.id.tid, task.cpu});
     }
 }
 
@@ -113,8 +115,13 @@ void Scheduler::set_affinity(Task& task, u64 allowed_cpus) {
 }
 
 void Scheduler::send_kicks(CpuServices& cpu) {
-    if (unpaid_wake_ups_ != 0) {
-        cpu.run(Routine::wake_up, std::exchange(unpaid_wake_ups_, 0));
+    if (const u64 count = unpaid_wake_ups_.size(); count != 0) {
+        for (const WakeUp& wake_up : unpaid_wake_ups_) {
+            PMUSIM_LOG_ON(cpu.processor(), sched, debug, "task {} is woken, to run on CPU {}", wake_up.tid,
+                          wake_up.cpu);
+        }
+        unpaid_wake_ups_.clear();
+        cpu.run(Routine::wake_up, count);
     }
     while (unsent_kicks_ != 0) {
         const unsigned target = std::countr_zero(unsent_kicks_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "process/tasks/task.hpp"
 
@@ -78,6 +79,11 @@ private:
         std::deque<Task*>::iterator neediest();
     };
 
+    struct WakeUp {
+        u32 tid;
+        unsigned cpu;
+    };
+
     RunQueue& queue_of(CpuServices& cpu) { return queues_[cpu.processor().index()]; }
     unsigned choose_cpu(const Task& task) const;
     void move_to(Task& task, unsigned cpu);
@@ -85,8 +91,8 @@ private:
     void switch_out(CpuServices& cpu);
 
     std::vector<RunQueue> queues_;
-    /// So many tasks have been woken since the last send_kicks(), which spends the time for it.
-    u64 unpaid_wake_ups_ = 0;
+    /// These tasks have been woken since the last send_kicks(), which logs that and spends the time for it.
+    std::vector<WakeUp> unpaid_wake_ups_;
     /// One bit for each CPU.
     u64 unsent_kicks_ = 0;
     const InstructionSet& instruction_set_;

@@ -1,5 +1,6 @@
 #include "process/tasks/signal_delivery.hpp"
 
+#include "base/log.hpp"
 #include "cores/profile/instrumentation.hpp"
 #include "process/common/system_call_error.hpp"
 #include "process/tasks/lifecycle.hpp"
@@ -18,29 +19,29 @@ SignalSet wanted_signals(const Task& task) {
     return task.must_end ? 0 : ~task.blocked_signals | awaited;
 }
 
-void offer_signals(System& system, Task& task) {
+void offer_signals(GlobalState& globals, Task& task) {
     PendingSignals& pending = task.process.pending;
     if ((pending.set() & wanted_signals(task)) != 0) {
         pending.pass_to(task.pending, ~task.blocked_signals);
-        system.scheduler.alert(task);
+        globals.scheduler.alert(task);
     }
 }
 
-void offer_signals(System& system, Process& process) {
+void offer_signals(GlobalState& globals, Process& process) {
     for (Task* task : process.tasks) {
-        offer_signals(system, *task);
+        offer_signals(globals, *task);
     }
     process.signal_waiters.wake_all();
 }
 
-void alert_all(System& system, const Process& process) {
+void alert_all(GlobalState& globals, const Process& process) {
     for (Task* task : process.tasks) {
-        system.scheduler.alert(*task);
+        globals.scheduler.alert(*task);
     }
 }
 
 /// What a signal does as it is sent, even if it is blocked or ignored.
-void control_job(System& system, Process& process, int signal) {
+void control_job(GlobalState& globals, Process& process, int signal) {
     if ((signal_bit(signal) & stopping_signals) != 0) {
         discard_signals(process, signal_bit(SIGCONT));
     }
@@ -49,8 +50,8 @@ void control_job(System& system, Process& process, int signal) {
     }
     discard_signals(process, stopping_signals);
     if (std::exchange(process.stopped_by, std::nullopt)) {
-        alert_all(system, process);
-        tell_parent(system, process, {CLD_CONTINUED, SIGCONT});
+        alert_all(globals, process);
+        tell_parent(globals, process, {CLD_CONTINUED, SIGCONT});
     }
 }
 
@@ -69,7 +70,7 @@ bool enter_handler(const Context& context, const SignalInfo& info, const SignalA
     } catch (const SystemCallError&) {
         return false;
     }
-    if (CallStack* calls = context.cpu.processor().probe().calls) {
+    if (CallStack* calls = context.cpu.processor().instrumentation().calls) {
         const bool on_alternate =
             calls->stack_pointer(context.registers()) - alternate.start < alternate.size;
         calls->enter_handler(interrupted, context.registers(), on_alternate ? alternate.start : 0);
@@ -89,6 +90,8 @@ void run_handler(const Context& context, const SignalInfo& info, const SignalAct
         }
         return;
     }
+    PMUSIM_LOG_ON(context.cpu.processor(), sched, debug, "task {} enters its handler of {} at {:#x}",
+                  task.id.tid, signal_name(info.number), action.handler);
     task.saved_mask.reset();
     task.blocked_signals |= action.mask | ((action.flags & SA_NODEFER) != 0 ? 0 : signal_bit(info.number));
     if ((action.flags & SA_RESETHAND) != 0) {
@@ -107,40 +110,40 @@ bool is_dropped(const Task& task, int signal) {
     return !is_blocked(task, signal) && task.process.actions.disposition(signal) == Disposition::ignore;
 }
 
-void send_signal(System& system, Task& task, const SignalInfo& info) {
-    control_job(system, task.process, info.number);
+void send_signal(GlobalState& globals, Task& task, const SignalInfo& info) {
+    control_job(globals, task.process, info.number);
     if (is_dropped(task, info.number)) {
         return;
     }
     task.pending.add(info);
     if ((wanted_signals(task) & signal_bit(info.number)) != 0) {
-        system.scheduler.alert(task);
+        globals.scheduler.alert(task);
     }
     task.process.signal_waiters.wake_all();
 }
 
-void send_signal(System& system, Process& process, SignalInfo info) {
+void send_signal(GlobalState& globals, Process& process, SignalInfo info) {
     if (process.is_zombie()) {
         return;
     }
-    control_job(system, process, info.number);
+    control_job(globals, process, info.number);
     if (is_dropped(*process.tasks.front(), info.number)) {
         return;
     }
     info.for_process = true;
     process.pending.add(info);
-    if (Task* preferred = system.tasks.find(info.preferred_thread)) {
-        offer_signals(system, *preferred);
+    if (Task* preferred = globals.tasks.find(info.preferred_thread)) {
+        offer_signals(globals, *preferred);
     }
-    offer_signals(system, process);
+    offer_signals(globals, process);
 }
 
-bool return_unwanted_signals(System& system, Task& task) {
+bool return_unwanted_signals(GlobalState& globals, Task& task) {
     if (task.pending.count() == 0 ||
         !task.pending.pass_to(task.process.pending, task.must_end ? ~SignalSet{0} : task.blocked_signals)) {
         return false;
     }
-    offer_signals(system, task.process);
+    offer_signals(globals, task.process);
     return true;
 }
 
@@ -180,6 +183,8 @@ std::optional<int> next_among(const Task& task, SignalSet wanted) {
 SignalInfo take_signal(const Context& context, int signal) {
     const bool is_own = (context.task.pending.set() & signal_bit(signal)) != 0;
     SignalInfo info = (is_own ? context.task.pending : context.process().pending).take(signal);
+    PMUSIM_LOG_ON(context.cpu.processor(), sched, debug, "task {} takes {}{}{}", context.task.id.tid,
+                  signal_name(signal), info.cause.empty() ? "" : ": ", info.cause);
     restart_delivered_timers(context);
     const auto timer = context.process().timers.find(static_cast<int>(info.sender));
     if (info.code == SI_TIMER && timer != context.process().timers.end()) {
@@ -195,8 +200,8 @@ void deliver_signal(const Context& context, int signal) {
     const SignalAction action = process.actions[signal];
     if (disposition == Disposition::stop) {
         process.stopped_by = signal;
-        alert_all(context.system, process);
-        tell_parent(context.system, process, {CLD_STOPPED, signal});
+        alert_all(context.globals, process);
+        tell_parent(context.globals, process, {CLD_STOPPED, signal});
     }
     const SignalInfo info = take_signal(context, signal);
     if (disposition == Disposition::handle) {

@@ -10,14 +10,14 @@ SignalInfo sent_by(const Task& sender, int signal, int code);
 bool is_dropped(const Task& task, int signal);
 
 // Sending takes no time, so it suits any context. It wakes or interrupts the thread that has to act.
-void send_signal(System& system, Task& task, const SignalInfo& info);
+void send_signal(GlobalState& globals, Task& task, const SignalInfo& info);
 /// The signal goes to the first thread that does not block it, or waits until there is one.
-void send_signal(System& system, Process& process, SignalInfo info);
+void send_signal(GlobalState& globals, Process& process, SignalInfo info);
 /// For a fault, which kills if it is blocked or ignored.
 void force_signal(Task& task, const SignalInfo& info);
 /// Passes on those signals for its process that the task was given and no longer takes. Returns whether
 /// there were any.
-bool return_unwanted_signals(System& system, Task& task);
+bool return_unwanted_signals(GlobalState& globals, Task& task);
 
 /// Those of the task and of its process.
 SignalSet pending_signals(const Task& task);

@@ -1,8 +1,7 @@
 #include "process/tasks/sysroot.hpp"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
+#include <span>
 
 #include "base/error.hpp"
 #include "process/files/host_path.hpp"
@@ -10,31 +9,11 @@
 namespace pmusim::process {
 namespace {
 
-/// One of Debian's ports.
-struct Port {
-    std::string_view name;
-    std::string_view triplet;
-    std::string_view instruction_set;
-    std::endian byte_order = std::endian::little;
-    /// What the ELF header's flags must have.
-    u32 flags = 0;
-};
-
-/// The first that fits is taken.
-constexpr auto ports = std::to_array<Port>({
-    {"armel", "arm-linux-gnueabi", "arm32", std::endian::little, EF_ARM_ABI_FLOAT_SOFT},
-    {"armhf", "arm-linux-gnueabihf", "arm32"},
-    {"arm64", "aarch64-linux-gnu", "arm64"},
-    {"mips", "mips-linux-gnu", "mips32", std::endian::big},
-    {"mipsel", "mipsel-linux-gnu", "mips32"},
-    {"mips64", "mips64-linux-gnuabi64", "mips64", std::endian::big},
-    {"mips64el", "mips64el-linux-gnuabi64", "mips64"},
-});
-
-const Port& port_of(const ElfFile& program) {
-    const auto* port = std::ranges::find_if(ports, [&](const Port& row) {
-        return row.instruction_set == program.instruction_set() && row.byte_order == program.byte_order() &&
-               (program.header().e_flags & row.flags) == row.flags;
+const DebianPort& port_of(const ElfFile& program) {
+    const std::span<const DebianPort> ports = program.architecture().debian_ports;
+    const auto port = std::ranges::find_if(ports, [&](const DebianPort& row) {
+        return row.byte_order == program.byte_order() &&
+               (program.header().e_flags & row.elf_flags) == row.elf_flags;
     });
     if (port == ports.end()) {
         throw Error("Debian has no C library for {}; name its own with --sysroot", program.path());

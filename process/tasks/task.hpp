@@ -5,6 +5,7 @@
 
 #include "host/elf_file.hpp"
 #include "kernel/common/task_observer.hpp"
+#include "process/common/clocks.hpp"
 #include "process/common/signal_state.hpp"
 #include "process/common/wait_queue.hpp"
 #include "process/files/file_table.hpp"
@@ -16,26 +17,6 @@ namespace pmusim::process {
 struct Task;
 
 inline constexpr unsigned longest_task_name = 15;
-/// The unit of times(), whatever the rate of the tick.
-inline constexpr u64 user_ticks_per_second = 100;
-
-enum class ClockKind : u8 {
-    realtime,
-    monotonic,
-    /// The time for which a process has been on a CPU, and the part of that in user mode.
-    cpu,
-    user_cpu,
-    thread_cpu,
-};
-
-struct GuestClock {
-    ClockKind kind = ClockKind::monotonic;
-    /// The process or thread whose CPU time it is.
-    u32 owner = 0;
-
-    bool counts_cpu_time() const { return kind != ClockKind::realtime && kind != ClockKind::monotonic; }
-};
-
 /// A timer of setitimer or timer_create.
 struct IntervalTimer {
     GuestClock clock;

@@ -16,6 +16,7 @@ public:
     Task* find(u32 tid);
     Process* find_process(u32 pid);
     std::map<u32, Task>& all() { return tasks_; }
+    const std::map<u32, Task>& all() const { return tasks_; }
     std::map<u32, Process>& processes() { return processes_; }
 
     /// Throws EAGAIN at the limit.

@@ -24,7 +24,7 @@ Nanoseconds next_deadline(const IntervalTimer& timer, Nanoseconds now) {
     return time_after(timer.deadline, scale(expiries(timer, now), timer.interval, 1));
 }
 
-void expire(System& system, Process& process, const TimerHandle& handle) {
+void expire(GlobalState& globals, Process& process, const TimerHandle& handle) {
     IntervalTimer& timer = *handle;
     timer.started.reset();
     timer.awaits_delivery = timer.interval != 0;
@@ -38,9 +38,9 @@ void expire(System& system, Process& process, const TimerHandle& handle) {
         process.undelivered_timers[timer.signal.number].push_back(handle);
     }
     if (timer.thread == 0) {
-        send_signal(system, process, timer.signal);
-    } else if (Task* thread = system.tasks.find(timer.thread); thread != nullptr) {
-        send_signal(system, *thread, timer.signal);
+        send_signal(globals, process, timer.signal);
+    } else if (Task* thread = globals.tasks.find(timer.thread); thread != nullptr) {
+        send_signal(globals, *thread, timer.signal);
     }
 }
 
@@ -62,10 +62,10 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
         return;
     }
     const TimerId id = context.cpu.start_timer(
-        deadline, [&system = context.system, &process = context.process(), weak = std::weak_ptr(timer),
-                   token = context.system.timer_token](CpuServices&) {
+        deadline, [&globals = context.globals, &process = context.process(), weak = std::weak_ptr(timer),
+                   token = context.globals.timer_token](CpuServices&) {
             if (const TimerHandle expired = weak.lock()) {
-                expire(system, process, expired);
+                expire(globals, process, expired);
             }
         });
     // Starting takes time, in which another thread may have set the timer.
@@ -98,7 +98,7 @@ Nanoseconds read_clock(const Context& context, GuestClock clock) {
     if (!clock.counts_cpu_time()) {
         return clock.kind == ClockKind::realtime ? realtime_at_boot + now : now;
     }
-    TaskTable& tasks = context.system.tasks;
+    TaskTable& tasks = context.globals.tasks;
     Usage usage;
     if (clock.kind == ClockKind::thread_cpu) {
         Task* thread = tasks.find(clock.owner);
@@ -158,7 +158,7 @@ void expire_cpu_timers(const Context& context) {
         if (is_running() && now >= timer->deadline) {
             // A profiler's signal has to reach the thread that is using the time.
             timer->signal.preferred_thread = context.task.id.tid;
-            expire(context.system, context.process(), timer);
+            expire(context.globals, context.process(), timer);
         }
     }
 }

@@ -5,30 +5,7 @@
 // A process's clocks, and the timers that send it signals.
 namespace pmusim::process {
 
-/// The date at boot, the same in every run: the start of 2024.
-inline constexpr Nanoseconds realtime_at_boot = 1'704'067'200 * nanoseconds_per_second;
-
 using TimerHandle = std::shared_ptr<IntervalTimer>;
-
-struct TimerSetting {
-    /// Until it expires. Zero is a timer that is off.
-    Nanoseconds value = 0;
-    Nanoseconds interval = 0;
-};
-
-constexpr Nanoseconds time_until(Nanoseconds deadline, Nanoseconds now) {
-    return deadline > now ? deadline - now : 0;
-}
-
-/// A time too far off to express is `never`.
-constexpr Nanoseconds time_after(Nanoseconds start, Nanoseconds duration) {
-    return duration < never - start ? start + duration : never;
-}
-
-/// A reading of a clock as a deadline.
-constexpr Nanoseconds since_boot(Nanoseconds reading, ClockKind clock) {
-    return clock == ClockKind::realtime && reading != never ? time_until(reading, realtime_at_boot) : reading;
-}
 
 /// The CPU time of a task that is gone reads 0.
 Nanoseconds read_clock(const Context& context, GuestClock clock);

@@ -5,6 +5,7 @@
 #include "kernel/irq/interrupt_table.hpp"
 #include "kernel/perf/measurement.hpp"
 #include "kernel/profile/true_profile.hpp"
+#include "process/common/process_settings.hpp"
 #include "sim/analysis/finding.hpp"
 #include "sim/analysis/kernel_health.hpp"
 #include "sim/analysis/record_counter.hpp"

@@ -17,7 +17,7 @@ using Causes = std::set<const Cause*>;
 using Outcome = WhatIf::Outcome;
 
 /// The worst of those that the cause can give, if any does harm.
-const Sign* harm_by(const Cause& cause, const RunDigest& run) {
+const ObservedSymptom* harm_by(const Cause& cause, const RunDigest& run) {
     const auto found = std::ranges::find_if(run.signs, [&](const ObservedSymptom& sign) {
         return sign.harmful && std::ranges::count(cause.symptoms, sign.symptom) > 0;
     });

@@ -68,7 +68,7 @@ private:
     Ram ram_;
     PhysicalMemory memory_;
     SharedMemory shared_;
-    Turns turns_;
+    QuantumScheduler turns_;
     CrossTriggerMatrix matrix_;
     std::vector<std::shared_ptr<void>> parts_;
     std::vector<Core*> cores_;

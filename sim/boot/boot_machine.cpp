@@ -53,12 +53,14 @@ void apply_revision(Machine& machine) {
 
 void check_can_boot(const BootMachine& machine) {
     const BoardDescription& board = machine.board;
-    const bool is_arm = machine.core.instruction_set.starts_with("arm");
-    if (!is_arm || board.controller.kind != Platform::Controller::Kind::gic) {
+    const Architecture& architecture = *machine.core.architecture;
+    if (!architecture.can_boot || board.controller.kind != Platform::Controller::Kind::gic) {
         throw Error(
             "{} cannot boot an image: that needs Arm cores and a GIC, and it has {}; see 'pmusim list "
             "boards'",
-            machine.choice.board, is_arm ? "another interrupt controller" : "MIPS cores");
+            machine.choice.board,
+            architecture.can_boot ? "another interrupt controller"
+                                  : fmt::format("{} cores", architecture.family));
     }
     if (!machine.is_64_bit() && board.ram_address + board.ram_bytes > bit(32)) {
         machine.settings.reject("board.memory.size_mib",

@@ -19,7 +19,7 @@ struct BootMachine : Machine {
     /// What the device tree calls the clock source. Empty if no driver knows it.
     std::string clock_source_compatible;
 
-    bool is_64_bit() const { return core.instruction_set == "arm64"; }
+    bool is_64_bit() const { return core.architecture->is_64_bit(); }
 };
 
 /// Throws if the board cannot boot.

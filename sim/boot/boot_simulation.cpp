@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <csignal>
 #include <deque>
+#include <span>
+#include <utility>
 
-#include "sim/board/board.hpp"
-#include "sim/board/board_monitor.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "host/exit_status.hpp"
 #include "sim/boot/bus_fault_log.hpp"
 #include "sim/boot/console.hpp"
 #include "sim/boot/privileged_factory.hpp"
 #include "sim/boot/psci.hpp"
-#include "sim/run/run_debugger.hpp"
+#include "sim/run/run_loop.hpp"
 
 namespace pmusim {
 namespace {
@@ -36,20 +39,17 @@ u64 instructions_of(const PrivilegedCore& core) {
 }
 
 /// A board with an image on it, and the firmware beneath that.
-class BootSimulation final : public sc_core::sc_module, private PrivilegedPlatform, private PowerController {
+class BootSimulation final : public RunLoop, private PrivilegedPlatform, private PowerController {
 public:
     BootSimulation(const sc_core::sc_module_name& name, const BootPlan& plan, const RunHooks& hooks)
-        : sc_module(name),
+        : RunLoop(name, plan.machine, plan.engine, plan.seed, plan.machine.devices, hooks),
           plan_(plan),
-          hooks_(hooks),
-          board_("board", plan.machine, plan.engine, plan.seed, plan.machine.devices),
-          probe_("probe", board_, hooks.board_observers),
-          bus_faults_(plan.machine.board.cpus, [this](const std::string& message) { notify(message); }) {
+          bus_faults_(plan.machine.board.cpus) {
         board_.shared_memory().host_memory().set_limit(host_memory_for_code);
         for (Core* core : board_.cores()) {
             PrivilegedPlatform& platform = *this;
             cores_.push_back(
-                &own_cores_.emplace_back(*core, platform, system_factory(plan.machine, core->index())));
+                &own_cores_.emplace_back(*core, platform, privileged_factory(plan.machine, core->index())));
         }
         for (const Chunk& chunk : plan.payload.chunks) {
             load(board_.memory(), chunk);
@@ -58,58 +58,50 @@ public:
         cores_.front()->power_on(plan.payload.entry, plan.payload.arguments);
     }
 
-    BootResult run() {
+    BootResult boot() {
         open_console();
-        RunDebugger* const debugger = hooks_.debugger;
-        if (debugger == nullptr) {
-            return run_to_end();
-        }
-        debugger->attach(board_, cores_,
-                         {.notify = hooks_.notify,
-                          .serve_host = [this] { return serve_host_at_rest(); },
-                          .end_run = [this](int signal) { end_at_once(signal); }});
-        return run_with(*debugger, [&] {
-            BootResult result = run_to_end();
-            if (result.ending == Ending::hang) {
-                debugger->show_failure("the machine hangs: " + result.hang);
-            } else if (result.ending == Ending::failed) {
-                debugger->show_failure(result.failure);
-            }
-            return result;
-        });
+        run();
+        return result_;
     }
 
 private:
-    BootResult run_to_end() {
+    void attach_debugger(RunDebugger& debugger, RunServices services) override {
+        debugger.attach(board_, cores_, std::move(services));
+    }
+
+    Outcome run_to_end() override {
         try {
-            while (!has_ended_) {
-                advance();
-                flush_console();
-                probe_.check_health();
-                HostUse::of_this_process().check_all();
-                if (!has_ended_) {
-                    serve_host();
-                }
-            }
+            run_steps();
         } catch (const Error& failure) {
-            has_ended_ = false;
-            end(Ending::failed, failure_status);
-            result_.failure = failure.what();
+            fail(failure.what());
         }
-        probe_.detach();
+        monitor_.detach();
         for (const Core* core : board_.cores()) {
             result_.totals.push_back(core->totals());
         }
         result_.bus_faults = bus_faults_.count();
-        return result_;
+        Outcome outcome{result_.exit_status};
+        if (result_.ending == Ending::hang) {
+            outcome.failure = "the machine hangs: " + result_.hang;
+        } else if (result_.ending == Ending::failed) {
+            outcome.failure = result_.failure;
+        }
+        return outcome;
+    }
+
+    // A failure outranks any other ending in the same step.
+    void fail(const std::string& reason) override {
+        has_ended_ = false;
+        end(Ending::failed, failure_status);
+        result_.failure = reason;
     }
 
     void open_console() {
         if (board_.uart() == nullptr) {
-            notify(fmt::format("{} has no UART, so there is no console; board.uart.kind gives it one",
-                               plan_.machine.choice.board));
+            tell_user("{} has no UART, so there is no console; board.uart.kind gives it one",
+                      plan_.machine.choice.board);
         } else if (console_.emplace(*board_.uart()).is_terminal()) {
-            notify("this terminal is the console; Ctrl-A x ends the run");
+            tell_user("this terminal is the console; Ctrl-A x ends the run");
         }
     }
 
@@ -117,11 +109,6 @@ private:
         if (console_) {
             console_->flush();
         }
-    }
-
-    void notify(const std::string& message) {
-        flush_console();
-        hooks_.notify(message);
     }
 
     Picoseconds time_limit() const { return std::min(plan_.max_time, longest_run); }
@@ -135,7 +122,7 @@ private:
     }
 
     // A core that is the only busy one runs until the next alarm, so the stretch must end with one.
-    void advance() {
+    void advance() override {
         const Picoseconds now = systemc_now();
         Picoseconds start = idle_until();
         if (start == never) {
@@ -145,40 +132,32 @@ private:
         end_of_stretch_.set(end);
         sc_core::sc_start(to_sc_time(end - now));
         end_of_stretch_.set(never);
+        flush_console();
     }
 
-    void serve_host() {
+    void serve_input() override {
         if (systemc_now() >= time_limit()) {
             end(Ending::time_limit, time_limit_status);
-            return;
-        }
-        if (console_) {
+        } else if (console_) {
             console_->serve_input(systemc_now(), idle_until());
-        }
-        if (const int signal = stop_signal()) {
-            end(Ending::interrupted, signal_status_base + signal);
-        } else if (idle_until() == never && !(console_ && console_->can_interrupt())) {
-            note_endless_sleep();
-        } else if (hooks_.debugger != nullptr) {
-            hooks_.debugger->poll();
         }
     }
 
-    int stop_signal() const {
+    int poll_host() override {
         return console_ && console_->wants_to_quit() ? SIGINT : hooks_.poll(systemc_now());
     }
 
-    int serve_host_at_rest() {
+    int poll_host_at_rest() override {
         if (console_) {
             console_->flush();
             console_->take_keys();
         }
-        return stop_signal();
+        return poll_host();
     }
 
     /// On a core's thread, it does not return.
-    void end_at_once(int signal) {
-        end(Ending::interrupted, signal_status_base + signal);
+    void interrupt(int signal) override {
+        end(Ending::interrupted, signal_status(signal));
         if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {
             sc_core::sc_pause();
             const sc_core::sc_event nothing;
@@ -187,7 +166,10 @@ private:
     }
 
     // With a time limit, that is still what ends the run.
-    void note_endless_sleep() {
+    bool handle_endless_sleep() override {
+        if (idle_until() != never || (console_ && console_->can_interrupt())) {
+            return false;
+        }
         result_.hang = std::ranges::any_of(cores_, &PrivilegedCore::is_on)
                            ? "every core waits for an interrupt that cannot come"
                            : "every core has been switched off";
@@ -195,6 +177,7 @@ private:
         if (plan_.max_time == never) {
             end(Ending::hang, failure_status);
         }
+        return true;
     }
 
     void end(Ending ending, int status) {
@@ -212,7 +195,7 @@ private:
         core.core().halt();
     }
 
-    std::span<PrivilegedCore* const> system_cores() override { return cores_; }
+    std::span<PrivilegedCore* const> privileged_cores() override { return cores_; }
 
     bool call_firmware(PrivilegedCore& caller, Conduit conduit) override {
         if (conduit != plan_.machine.conduit) {
@@ -241,11 +224,27 @@ private:
         return true;
     }
 
-    void note_exception(const PrivilegedCore& core, u64 pc, std::optional<Event> /*cause*/) override {
+    void note_exception(const PrivilegedCore& core, u64 pc, std::optional<Event> cause) override {
+        log_exception(core.core(), pc, cause);
         bus_faults_.note_exception(core.core().index(), pc, instructions_of(core));
     }
 
+    // What the registers mean is Linux's convention. Other firmware may use them differently.
+    void log_exception(Core& core, u64 pc, std::optional<Event> cause) const {
+        const auto& slots = core.registers().slots;
+        if (cause == Event::system_calls) {
+            constexpr std::size_t arguments = 6;
+            PMUSIM_LOG_ON(core, syscall, debug, "SVC before {:#x}: system call {}({:#x})", pc,
+                          slots[plan_.machine.core.architecture->system_call_register],
+                          fmt::join(std::span(slots).first(arguments), ", "));
+        } else if (cause == Event::interrupts) {
+            PMUSIM_LOG_ON(core, irq, debug, "the core takes an IRQ exception at {:#x}", pc);
+        }
+    }
+
     void note_bus_fault(const BusFault& fault) override {
+        // What the guest has printed must come before the message about its fault.
+        flush_console();
         PrivilegedCore& core = *cores_[fault.core];
         if (const std::optional<std::string> dead_end = bus_faults_.note(fault, instructions_of(core))) {
             result_.hang = *dead_end;
@@ -263,15 +262,11 @@ private:
     }
 
     const BootPlan& plan_;
-    const RunHooks& hooks_;
-    Board board_;
-    BoardMonitor probe_;
     std::deque<PrivilegedCore> own_cores_;
     std::vector<PrivilegedCore*> cores_;
     std::optional<Console> console_;
     BusFaultLog bus_faults_;
     Alarm end_of_stretch_;
-    bool has_ended_ = false;
     BootResult result_;
 };
 
@@ -279,7 +274,7 @@ private:
 
 BootResult boot(const BootPlan& plan, const RunHooks& hooks) {
     HostUse::of_this_process().set_limits(plan.machine.limits, plan.machine.board.ram_bytes);
-    return std::make_unique<BootSimulation>("simulation", plan, hooks)->run();
+    return std::make_unique<BootSimulation>("simulation", plan, hooks)->boot();
 }
 
 }  // namespace pmusim

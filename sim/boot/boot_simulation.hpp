@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/boot/boot_plan.hpp"
-#include "sim/run/simulation.hpp"
+#include "sim/run/run_hooks.hpp"
 
 namespace pmusim {
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "base/log.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -34,11 +36,10 @@ std::optional<std::string> BusFaultLog::note(const BusFault& fault, u64 instruct
         }
     }
     if (++count_ <= most_lines) {
-        notify_(fmt::format("bus fault: CPU {} {} {:#x} at PC {:#x}, and nothing answers there", fault.core,
-                            verbs.at(static_cast<std::size_t>(fault.access)), fault.physical_address,
-                            fault.pc));
+        tell_user("bus fault: CPU {} {} {:#x} at PC {:#x}, and nothing answers there", fault.core,
+                  verbs.at(static_cast<std::size_t>(fault.access)), fault.physical_address, fault.pc);
     } else if (count_ == most_lines + 1) {
-        notify_("further bus faults are only counted");
+        tell_user("further bus faults are only counted");
     }
     return std::nullopt;
 }

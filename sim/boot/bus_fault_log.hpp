@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +11,7 @@ namespace pmusim {
 /// Tells of the first bus faults, and counts them all.
 class BusFaultLog {
 public:
-    using Notify = std::function<void(const std::string&)>;
-
-    BusFaultLog(unsigned cores, Notify notify) : notify_(std::move(notify)), cores_(cores) {}
+    explicit BusFaultLog(unsigned cores) : cores_(cores) {}
 
     u64 count() const { return count_; }
 
@@ -34,7 +31,6 @@ private:
         u64 instructions_at_exception = never;
     };
 
-    Notify notify_;
     std::vector<CoreHistory> cores_;
     u64 count_ = 0;
 };

@@ -105,10 +105,10 @@ Bytes read_unpacked(const std::string& path) {
 
 Image read_elf(const std::string& path) {
     const ElfFile elf(path);
-    if (!elf.instruction_set().starts_with("arm")) {
+    if (!elf.architecture().can_boot) {
         throw Error(
             "{} is a program for {}, and only Arm boards boot; 'pmusim run' runs Linux programs for it", path,
-            elf.instruction_set());
+            elf.architecture().name);
     }
     if (elf.byte_order() == std::endian::big) {
         refuse_big_endian(path);
@@ -119,8 +119,7 @@ Image read_elf(const std::string& path) {
             path);
     }
     const u64 entry = elf.header().e_entry;
-    Image image{
-        .path = path, .kind = Image::Kind::elf, .instruction_set = elf.instruction_set(), .entry = entry};
+    Image image{.path = path, .kind = Image::Kind::elf, .architecture = &elf.architecture(), .entry = entry};
     u64 bytes = 0;
     for (const GElf_Phdr& segment : elf.segments()) {
         if (segment.p_type != PT_LOAD || segment.p_memsz == 0) {
@@ -156,7 +155,7 @@ void read_zimage_header(const Bytes& file, Image& image) {
         refuse_big_endian(image.path);
     }
     image.kind = Image::Kind::zimage;
-    image.instruction_set = "arm32";
+    image.architecture = &architecture_of(ArchitectureId::arm32);
 }
 
 /// Returns how much memory the image takes.
@@ -169,7 +168,7 @@ u64 read_arm64_header(const Bytes& file, Image& image) {
         refuse_big_endian(image.path);
     }
     image.kind = Image::Kind::arm64_image;
-    image.instruction_set = "arm64";
+    image.architecture = &architecture_of(ArchitectureId::arm64);
     // A header without a size is from before its other fields had a fixed byte order.
     const u64 size = number_at<u64>(file, size_at);
     if (size != 0) {

@@ -18,8 +18,8 @@ struct Image {
 
     std::string path;
     Kind kind = Kind::flat;
-    /// Empty for a flat binary, which does not say.
-    std::string instruction_set;
+    /// This is null for a flat binary, which does not say.
+    const Architecture* architecture = nullptr;
     /// An ELF file's addresses are physical. Any other file is one segment at 0, which goes where the board's
     /// conventions say.
     std::vector<Segment> segments;

@@ -81,7 +81,7 @@ void check_elf_places(const BootMachine& machine, Image& image) {
 }  // namespace
 
 std::string default_board_for(const Image& image) {
-    if (image.instruction_set.empty()) {
+    if (image.architecture == nullptr) {
         throw Error(
             "{} is no ELF file, zImage or arm64 Image; if it is a flat binary, say with --board what it is "
             "for",
@@ -89,7 +89,8 @@ std::string default_board_for(const Image& image) {
     }
     const std::string path = "configs/defaults.toml";
     const std::vector<std::string> boards =
-        parse_settings(built_in_files().at(path), path).texts("boot_boards_for." + image.instruction_set);
+        parse_settings(built_in_files().at(path), path)
+            .texts(fmt::format("boot_boards_for.{}", image.architecture->name));
     if (image.kind != Image::Kind::elf) {
         return boards.front();
     }
@@ -103,9 +104,9 @@ std::string default_board_for(const Image& image) {
 Payload lay_out(const BootMachine& machine, BootRequest request) {
     Image& image = request.image;
     const BoardDescription& board = machine.board;
-    if (!image.instruction_set.empty() && image.instruction_set != machine.core.instruction_set) {
-        throw Error("{} is {} for {}, but {}", image.path, image.description(), image.instruction_set,
-                    machine.instruction_set_conflict(image.instruction_set, default_board_for(image)));
+    if (image.architecture != nullptr && *image.architecture != *machine.core.architecture) {
+        throw Error("{} is {} for {}, but {}", image.path, image.description(), image.architecture->name,
+                    machine.instruction_set_conflict(*image.architecture, default_board_for(image)));
     }
     const bool is_elf = image.kind == Image::Kind::elf;
     is_elf ? check_elf_places(machine, image) : place_raw_image(machine, image);

@@ -1,13 +1,13 @@
 #include "sim/boot/privileged_factory.hpp"
 
-#include <algorithm>
+#include <stdexcept>
 
 #include "cores/isa/arm32/privileged/factory.hpp"
 #include "cores/isa/arm64/privileged/arm64_privileged.hpp"
 
 namespace pmusim {
 
-PrivilegedCore::MakeArchitecture system_factory(const BootMachine& machine, unsigned core) {
+PrivilegedCore::MakeArchitecture privileged_factory(const BootMachine& machine, unsigned core) {
     CoreIdentity identity{.midr = machine.core.midr,
                           .core = core,
                           .cores = machine.board.cpus,
@@ -19,14 +19,20 @@ PrivilegedCore::MakeArchitecture system_factory(const BootMachine& machine, unsi
         identity.l2 = machine.board.memory_timing.l2;
     }
     return [identity, &machine](PrivilegedServices& services) -> std::unique_ptr<PrivilegedArchitecture> {
-        const auto has = [&](std::string_view feature) {
-            return std::ranges::find(machine.core.features, feature) != machine.core.features.end();
-        };
-        if (machine.is_64_bit()) {
-            return arm64::make_system(services, identity, has("crypto"));
+        const CpuFeatures features = machine.core.features;
+        switch (machine.core.architecture->id) {
+        case ArchitectureId::arm32:
+            return arm32::make_privileged(
+                services, identity,
+                Arm32Variant{features.has(CpuFeature::fpu), features.has(CpuFeature::neon),
+                             features.has(CpuFeature::half_precision)});
+        case ArchitectureId::arm64:
+            return arm64::make_privileged(services, identity, features.has(CpuFeature::crypto));
+        case ArchitectureId::mips32:
+        case ArchitectureId::mips64:
+            break;
         }
-        return arm32::make_system(services, identity,
-                                  Arm32Variant{has("fpu"), has("neon"), has("half-precision")});
+        throw std::logic_error("an architecture that can boot has no privileged side");
     };
 }
 

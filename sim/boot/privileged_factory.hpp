@@ -6,6 +6,6 @@
 namespace pmusim {
 
 /// Makes the privileged side of one of the machine's cores.
-PrivilegedCore::MakeArchitecture system_factory(const BootMachine& machine, unsigned core);
+PrivilegedCore::MakeArchitecture privileged_factory(const BootMachine& machine, unsigned core);
 
 }  // namespace pmusim

@@ -1,9 +1,11 @@
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/terminal.hpp"
 #include "sim/boot/boot_report.hpp"
 #include "sim/boot/loader.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
+#include "sim/cli/log_option.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/run_plan.hpp"
 #include "sim/output/trace.hpp"
@@ -47,11 +49,11 @@ void tell_ending(const BootResult& result) {
     constexpr std::array endings = {"", "the guest asked for a reset, which ends the run,",
                                     "reached the time limit", "interrupted", "the machine hangs"};
     if (result.ending == BootResult::Ending::failed) {
-        tell(fmt::format("pmusim: {}\n", result.failure));
+        tell_user("{}", result.failure);
     } else if (result.ending != BootResult::Ending::power_off) {
-        tell(fmt::format("pmusim: {} after {:.6f} simulated seconds{}{}\n",
-                         endings.at(static_cast<std::size_t>(result.ending)), result.seconds(),
-                         result.hang.empty() ? "" : ": ", result.hang));
+        tell_user("{} after {:.6f} simulated seconds{}{}",
+                  endings.at(static_cast<std::size_t>(result.ending)), result.seconds(),
+                  result.hang.empty() ? "" : ": ", result.hang);
     }
 }
 
@@ -65,8 +67,7 @@ int boot_image(const CommandLine& line) {
     }
 
     const std::unique_ptr<RunDebugger> debugger = debugger_for(line, plan.machine);
-    RunHooks hooks{.notify = [](const std::string& message) { tell(fmt::format("pmusim: {}\n", message)); },
-                   .poll = [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
+    RunHooks hooks{.poll = [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
                    .debugger = debugger.get()};
     std::optional<OutputFile> json;
     BootReport report;
@@ -118,7 +119,7 @@ Subcommand boot_command() {
         return name == "env" || name == "sysroot";
     });
     const OptionGroup pictures = {
-        "VisualOutputs",
+        "Pictures",
         {{"trace", "FILE", "write interrupt lines and overflows as Trace Event JSON, for Perfetto"},
          {"vcd", "FILE", "write the interrupt lines and counters as waveforms, for GTKWave"}}};
     return {"boot",
@@ -127,7 +128,7 @@ Subcommand boot_command() {
             "  pmusim boot --image firmware.elf --board pandaboard --vcd lines.vcd\n"
             "  pmusim boot --image zImage --initrd initrd.cpio --append console=ttyAMA0 --set board.cpus=2\n"
             "  pmusim boot --image pmu.flat --board virt-a53 --append pmu-sw-incr\n",
-            {booting, machine, simulation, pictures, debugging_options()},
+            {booting, machine, simulation, pictures, logging_options(), debugging_options()},
             false,
             boot_image};
 }

@@ -10,14 +10,16 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/systemc.hpp"
+#include "host/exit_status.hpp"
 #include "host/file_snapshots.hpp"
+#include "host/log_output.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/config/suggestion.hpp"
 #include "sim/config/version.hpp"
-#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 namespace {
@@ -88,7 +90,7 @@ int dispatch(Arguments arguments) {
                                               explain_command(), scenario_command(), sweep_command(),
                                               boot_command(),    list_command(),     config_command()};
     if (arguments.empty()) {
-        tell(overview(commands));
+        print_report(overview(commands));
         return failure_status;
     }
     if (arguments[0] == "help" && arguments.size() > 1) {
@@ -119,6 +121,7 @@ int sc_main(int argc, char* argv[]) {
     // A closed pipe or a full quota is then an error like any other, after which drafts are cleaned up.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    pmusim::connect_log();
     pmusim::catch_stop_signals();
     pmusim::allow_all_open_files();
     pmusim::occupy_closed_streams();
@@ -128,12 +131,13 @@ int sc_main(int argc, char* argv[]) {
         if (!std::cout.flush() && errno != EPIPE) {
             throw pmusim::Error("cannot write to standard output: {}", std::strerror(errno));
         }
+        pmusim::check_log();
         return pmusim::has_lost_output() ? pmusim::failure_status : status;
     } catch (const std::bad_alloc&) {
-        pmusim::tell("pmusim: the host has no more memory for this run; see 'ulimit -v'\n");
+        pmusim::tell_user("the host has no more memory for this run; see 'ulimit -v'");
         return pmusim::failure_status;
     } catch (const std::exception& failure) {
-        pmusim::tell(fmt::format("pmusim: {}\n", failure.what()));
+        pmusim::tell_user("{}", failure.what());
         return pmusim::failure_status;
     }
 }

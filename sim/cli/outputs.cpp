@@ -5,14 +5,17 @@
 #include <filesystem>
 #include <fstream>
 #include <span>
+#include <utility>
 
 #include <elf.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/file_snapshots.hpp"
 #include "host/output_file.hpp"
 #include "host/terminal.hpp"
+#include "sim/cli/log_option.hpp"
 #include "sim/config/workloads.hpp"
 #include "sim/output/perf_data.hpp"
 
@@ -112,6 +115,28 @@ void add_recording(std::vector<Output>& outputs, const std::string& path) {
     }
 }
 
+/// `outputs` are those that the options below do not name.
+void prepare(const CommandLine& line, const Inputs& inputs, std::vector<Output> outputs,
+             bool needs_standard_output) {
+    constexpr auto roles =
+        std::to_array<std::pair<const char*, const char*>>({{"dump-dtb", "the device tree"},
+                                                            {"json", "the JSON report"},
+                                                            {"html", "the page"},
+                                                            {"trace", "the trace"},
+                                                            {"vcd", "the waveforms"},
+                                                            {"log-file", "the log"}});
+    for (const auto& [option, role] : roles) {
+        if (line.has(option)) {
+            outputs.push_back({role, option, *line.text(option)});
+        }
+    }
+    check_outputs(outputs, inputs);
+    if (needs_standard_output || std::ranges::count(outputs, standard_output_name, &Output::path) > 0) {
+        reserve_standard_output();
+    }
+    start_requested_log(line);
+}
+
 }  // namespace
 
 void Inputs::add(const RunPlan& plan) {
@@ -129,43 +154,30 @@ void Inputs::add(const RunPlan& plan) {
 
 void prepare_outputs(const CommandLine& line, const Inputs& inputs,
                      const std::optional<std::string>& recording) {
-    constexpr auto roles =
-        std::to_array<std::pair<const char*, const char*>>({{"dump-dtb", "the device tree"},
-                                                            {"json", "the JSON report"},
-                                                            {"html", "the page"},
-                                                            {"trace", "the trace"},
-                                                            {"vcd", "the waveforms"}});
     std::vector<Output> outputs;
     if (recording) {
         add_recording(outputs, *recording);
     }
-    for (const auto& [option, role] : roles) {
-        if (line.has(option)) {
-            outputs.push_back({role, option, *line.text(option)});
-        }
-    }
-    check_outputs(outputs, inputs);
     // A guest's text would spoil a recording, whichever way the path spells standard output.
-    if (std::ranges::count(outputs, standard_output_name, &Output::path) > 0 ||
-        (recording && outputs.front().destination.descriptor == STDOUT_FILENO)) {
-        reserve_standard_output();
-    }
+    const bool records_to_standard_output =
+        recording && outputs.front().destination.descriptor == STDOUT_FILENO;
+    prepare(line, inputs, std::move(outputs), records_to_standard_output);
 }
 
-void check_rows_file(const std::string& path, const Inputs& inputs) {
-    const std::array outputs = {Output{"the sweep's rows", "output", path}};
-    if (!outputs.front().destination.is_replaceable) {
+void prepare_sweep_outputs(const CommandLine& line, const Inputs& inputs, const std::string& rows_path) {
+    const Output rows{"the sweep's rows", "output", rows_path};
+    if (!rows.destination.is_replaceable) {
         throw Error("cannot write '{}': a sweep needs an ordinary file of its own, from which it can resume",
-                    path);
+                    rows_path);
     }
-    check_outputs(outputs, inputs);
+    prepare(line, inputs, {rows}, false);
 }
 
 void finish_output(const std::function<void()>& write) {
     try {
         write();
     } catch (const Error& failure) {
-        tell(fmt::format("pmusim: {}\n", failure.what()));
+        tell_user("{}", failure.what());
         note_lost_output();
     }
 }

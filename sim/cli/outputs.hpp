@@ -26,12 +26,13 @@ struct Inputs {
 
 /// Throws if the outputs that the command line names would destroy each other, an input, a settings file in
 /// use, standard input's file, or any program or recording. If an output needs standard output to itself,
-/// this reserves it. `recording` is the path of the perf.data, if there is one.
+/// this reserves it. `recording` is the path of the perf.data, if there is one. Then it starts the log, if
+/// one is asked for.
 void prepare_outputs(const CommandLine& line, const Inputs& inputs = {},
                      const std::optional<std::string>& recording = std::nullopt);
 
-/// The same check for the file of a sweep's rows.
-void check_rows_file(const std::string& path, const Inputs& inputs);
+/// Does the same for a sweep, whose rows go to `rows_path`.
+void prepare_sweep_outputs(const CommandLine& line, const Inputs& inputs, const std::string& rows_path);
 
 /// Calls `write`, which completes one output. If that fails, the user is told, pmusim will exit with its
 /// failure status, and the caller goes on to the other outputs.

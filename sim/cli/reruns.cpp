@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/terminal.hpp"
 #include "host/workers.hpp"
 #include "process/files/host_changes.hpp"
@@ -158,12 +159,12 @@ void Reruns::serve(const RunPlan& plan) const {
 }
 
 std::string Reruns::run_one(const RunPlan& original, const Variation& variation) const {
+    process_log = {};
     redirect_streams();
     HostChanges::of_this_process().begin_rerun(store_);
     const RunPlan plan = varied(original, variation);
     Journal journal;
-    const RunHooks hooks{[](const std::string& /*message*/) {}, [](Picoseconds /*elapsed*/) { return 0; }};
-    return line_of(digest_of(plan, simulate(plan, journal, hooks)));
+    return line_of(digest_of(plan, simulate(plan, journal, {})));
 }
 
 void Reruns::redirect_streams() const {

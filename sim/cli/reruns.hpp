@@ -9,8 +9,8 @@
 
 namespace pmusim {
 
-/// Runs a plan again, with variations, after this process has run it. A rerun prints nothing, reads the input
-/// that the first run read, and leaves the host's files alone.
+/// Runs a plan again, with variations, after this process has run it. A rerun prints and logs nothing, reads
+/// the input that the first run read, and leaves the host's files alone.
 ///
 /// SystemC elaborates once, so the reruns' parent is a copy of this process from before its own run.
 class Reruns {

@@ -5,12 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/output_file.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
 #include "kernel/common/kernel_text.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
+#include "sim/cli/log_option.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
@@ -38,10 +40,10 @@ public:
 
     void show() const {
         if (last_) {
-            tell(
-                fmt::format("pmusim: kernel log: perf: interrupt took too long ({} > {}), lowering "
-                            "kernel.perf_event_max_sample_rate to {}\n",
-                            last_->average, last_->allowed, last_->rate));
+            tell_user(
+                "kernel log: perf: interrupt took too long ({} > {}), lowering "
+                "kernel.perf_event_max_sample_rate to {}",
+                last_->average, last_->allowed, last_->rate);
         }
     }
 
@@ -52,10 +54,6 @@ private:
 RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const VisualOutputs& pictures,
                                  RunDebugger* debugger) {
     ProgressLine progress;
-    const auto notify = [&](const std::string& message) {
-        progress.clear();
-        tell(fmt::format("pmusim: {}\n", message));
-    };
     const auto poll = [&](Picoseconds elapsed) {
         // gdb may share the terminal.
         if (debugger == nullptr && progress.is_due()) {
@@ -65,7 +63,7 @@ RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Vi
         }
         return caught_stop_signal();
     };
-    return simulate(plan, journal, {notify, poll, pictures.board_observers(), debugger, caught_stop_signal});
+    return simulate(plan, journal, {poll, pictures.board_observers(), debugger, caught_stop_signal});
 }
 
 /// The findings of the one run stay as they are if the reruns cannot be had.
@@ -78,7 +76,7 @@ void test_findings(const RunPlan& plan, RunResult& result, Reruns& reruns) {
             return reruns.run(variations, max_time);
         });
     } catch (const Error& failure) {
-        tell(fmt::format("pmusim: the findings are untested: {}\n", failure.what()));
+        tell_user("the findings are untested: {}", failure.what());
     }
 }
 
@@ -88,9 +86,8 @@ void warn_of_late_option(const Command& command) {
     const auto option = std::ranges::find_if(
         command.arguments, [](const std::string& argument) { return argument.starts_with('-'); });
     if (option != command.arguments.end() && is_built_in_workload(program)) {
-        tell(fmt::format(
-            "pmusim: '{}' goes to {}, as all after its name does; pmusim's options come before it\n", *option,
-            program));
+        tell_user("'{}' goes to {}, as all after its name does; pmusim's options come before it", *option,
+                  program);
     }
 }
 
@@ -117,12 +114,11 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     }
     pictures.commit(result);
     if (result.ending == RunResult::Ending::failed) {
-        tell(fmt::format("pmusim: {}\n", result.failure));
+        tell_user("{}", result.failure);
     } else if (result.ending != RunResult::Ending::exited) {
-        tell(fmt::format(
-            "pmusim: {} after {:.6f} simulated seconds\n",
-            result.ending == RunResult::Ending::time_limit ? "reached the time limit" : "interrupted",
-            result.seconds()));
+        tell_user("{} after {:.6f} simulated seconds",
+                  result.ending == RunResult::Ending::time_limit ? "reached the time limit" : "interrupted",
+                  result.seconds());
     }
     return result;
 }
@@ -158,19 +154,19 @@ int count_program(const CommandLine& line) {
     check_paths(line, plan, std::nullopt);
     const std::optional<std::string> separator = line.text("field-separator");
     const StatLayout layout{separator == "\\t" ? "\t" : separator, line.has("truth")};
-    IntervalPrinter intervals(plan.measurement.events, layout, [](const std::string& text) { tell(text); });
+    IntervalPrinter intervals(plan.measurement.events, layout, print_report);
     Journal journal;
     journal.subscribe(intervals);
     const RunResult result = execute(line, plan, journal);
-    tell(stat_summary(plan, result, layout));
+    print_report(stat_summary(plan, result, layout));
     if (!separator && !plan.measurement.interval) {
-        tell(interrupt_summary(result) + findings_summary(result));
+        print_report(interrupt_summary(result) + findings_summary(result));
         if (std::ranges::any_of(result.events, [](const EventReading& event) {
                 return static_cast<i64>(event.raw_count) < 0;
             })) {
-            tell(
-                "pmusim: a count has gone below zero through a defect of the modelled kernel; --json has the "
-                "true count\n");
+            tell_user(
+                "a count has gone below zero through a defect of the modelled kernel; --json has the "
+                "true count");
         }
     }
     return result.exit_status;
@@ -188,14 +184,14 @@ int record_plan(const CommandLine& line, const RunPlan& plan, Reruns* reruns,
     const RunResult result = execute(line, plan, journal, reruns);
     std::optional<u64> bytes;
     finish_output([&] { bytes = recording->commit(); });
-    tell(summary(result));
+    print_report(summary(result));
     if (line.has("truth")) {
-        tell(truth_summary(plan, result));
+        print_report(truth_summary(plan, result));
     }
     if (bytes) {
-        tell(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
-                         static_cast<double>(*bytes) / bytes_per_megabyte, settings.path,
-                         result.records.samples));
+        print_report(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
+                                 static_cast<double>(*bytes) / bytes_per_megabyte, settings.path,
+                                 result.records.samples));
     }
     return result.exit_status;
 }
@@ -224,9 +220,9 @@ int explain_program(const CommandLine& line) {
     check_paths(line, plan, std::nullopt);
     Journal journal;
     const RunResult result = execute(line, plan, journal, tester);
-    tell(explanation(plan, result));
+    print_report(explanation(plan, result));
     if (line.has("truth")) {
-        tell(stat_summary(plan, result, {.truth = true}));
+        print_report(stat_summary(plan, result, {.truth = true}));
     }
     return result.exit_status;
 }
@@ -247,7 +243,7 @@ Subcommand stat_command() {
             "  pmusim stat noploop 10\n"
             "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
             {counting_options(), target_options(), machine_options(), simulation_options(),
-             visual_output_options(), debugging_options()},
+             visual_output_options(), logging_options(), debugging_options()},
             true,
             count_program};
 }
@@ -259,7 +255,7 @@ Subcommand record_command() {
             "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
             "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
             {sampling_options(), target_options(), machine_options(), simulation_options(),
-             visual_output_options(), debugging_options()},
+             visual_output_options(), logging_options(), debugging_options()},
             true,
             record_program};
 }
@@ -269,7 +265,8 @@ Subcommand run_command() {
             "run a program, with no event open",
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim run --json run.json ./a.out input.txt\n",
-            {machine_options(), simulation_options(), visual_output_options(), debugging_options()},
+            {machine_options(), simulation_options(), visual_output_options(), logging_options(),
+             debugging_options()},
             true,
             run_program};
 }
@@ -286,7 +283,7 @@ Subcommand explain_command() {
             "  pmusim explain -c 10000 --json why.json ./a.out\n"
             "  pmusim explain --stat --board octeon -e cycles,instructions,cache-misses phases\n",
             {sampling_options(), explaining, target_options(), machine_options(), simulation_options(),
-             visual_output_options()},
+             visual_output_options(), logging_options()},
             true,
             explain_program};
 }

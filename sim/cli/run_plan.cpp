@@ -55,10 +55,10 @@ std::string read_sysroot(const CommandLine& line) {
     return std::filesystem::canonical(folder);
 }
 
-/// The instruction set of an ELF file. A built-in workload has none, since every board has a build of it.
-std::optional<std::string> instruction_set_of(const std::string& program) {
+/// Returns an ELF file's architecture, or null for a built-in workload, which every board has a build of.
+const Architecture* architecture_needed_by(const std::string& program) {
     if (is_built_in_workload(program)) {
-        return std::nullopt;
+        return nullptr;
     }
     FileSnapshots& snapshots = FileSnapshots::of_this_process();
     snapshots.take_input(program);
@@ -70,25 +70,26 @@ std::optional<std::string> instruction_set_of(const std::string& program) {
         throw Error("'{}' is neither a file nor a built-in workload{}; see 'pmusim list workloads'", program,
                     suggestion(program, names));
     }
-    return ElfFile(program).instruction_set();
+    return &ElfFile(program).architecture();
 }
 
-std::string board_for(const std::string& instruction_set) {
+std::string board_for(const Architecture& architecture) {
     const std::string path = "configs/defaults.toml";
-    return parse_settings(built_in_files().at(path), path).text("board_for." + instruction_set);
+    return parse_settings(built_in_files().at(path), path)
+        .text(fmt::format("board_for.{}", architecture.name));
 }
 
 Machine machine_for(const CommandLine& line, const std::string& program) {
-    const std::optional<std::string> needed = instruction_set_of(program);
+    const Architecture* needed = architecture_needed_by(program);
     MachineChoice choice = line.machine();
-    if (needed && !line.has("board")) {
+    if (needed != nullptr && !line.has("board")) {
         choice.board = board_for(*needed);
     }
     Machine machine = load_machine(choice);
-    if (needed && *needed != machine.core.instruction_set) {
-        throw Error("{} is a program for {}, but {}, or build it for {}", program, *needed,
+    if (needed != nullptr && *needed != *machine.core.architecture) {
+        throw Error("{} is a program for {}, but {}, or build it for {}", program, needed->name,
                     machine.instruction_set_conflict(*needed, board_for(*needed)),
-                    machine.core.instruction_set);
+                    machine.core.architecture->name);
     }
     return machine;
 }
@@ -250,7 +251,7 @@ RunPlan plan_run(const CommandLine& line) {
     plan.max_time = read_max_time(line);
     plan.engine = read_engine(line);
     plan.sysroot = read_sysroot(line);
-    plan.command = {unpack_workload(program, plan.machine.core.instruction_set).value_or(program),
+    plan.command = {unpack_workload(program, *plan.machine.core.architecture).value_or(program),
                     line.operands(), read_environment(line)};
     return plan;
 }

@@ -3,11 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "host/exit_status.hpp"
+#include "host/log_output.hpp"
 #include "host/output_file.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
 #include "host/workers.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/log_option.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/visual_outputs.hpp"
 #include "sim/output/json_report.hpp"
@@ -26,8 +29,7 @@ std::string simulate_quietly(RunPlan plan, u64 seed, std::size_t job, const Visu
     plan.seed = seed;
     Journal journal;
     VisualOutputs pictures(request, plan, journal);
-    const RunHooks hooks{[](const std::string& message) { tell(fmt::format("pmusim: {}\n", message)); },
-                         [](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
+    const RunHooks hooks{[](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
                          pictures.board_observers()};
     const RunResult result = simulate(plan, journal, hooks);
     if (result.ending == RunResult::Ending::failed) {
@@ -73,7 +75,8 @@ std::vector<Json> simulate_runs(const Scenario& scenario, const std::vector<RunP
         for (u64 seed = 1; seed <= scenario.runs[run].seeds; ++seed) {
             const VisualOutputs::Request request =
                 seed == 1 ? pictures.request(run) : VisualOutputs::Request();
-            jobs.emplace_back([&plan = plans[run], seed, job = jobs.size(), request] {
+            jobs.emplace_back([&plan = plans[run], run, seed, job = jobs.size(), request] {
+                label_log_lines(fmt::format("run {} seed {}", run + 1, seed));
                 return simulate_quietly(plan, seed, job, request);
             });
         }
@@ -131,7 +134,7 @@ int scenario(const CommandLine& line) {
         finish_output([&] { json->commit(); });
     }
     std::cout << printable(scenario_text(chosen, result));
-    return all_accepted(result) ? 0 : 1;
+    return all_accepted(result) ? 0 : out_of_range_status;
 }
 
 }  // namespace
@@ -142,7 +145,9 @@ Subcommand scenario_command() {
             "[NAME|FILE] [OPTIONS]",
             "  pmusim scenario                    lists them\n"
             "  pmusim scenario omap4-half-rate\n",
-            {{"Output", {{"json", "FILE", "write the figures as JSON"}}}, visual_output_options()},
+            {{"Output", {{"json", "FILE", "write the figures as JSON"}}},
+             visual_output_options(),
+             logging_options()},
             false,
             scenario};
 }

@@ -5,10 +5,14 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "host/exit_status.hpp"
+#include "host/log_output.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
 #include "host/workers.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/log_option.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/swept_command.hpp"
 #include "sim/config/version.hpp"
@@ -57,32 +61,25 @@ void detach_worker(const SweepInput& input) {
     }
 }
 
-RunResult simulate_silently(const RunPlan& plan) {
-    Journal journal;
-    const RunHooks hooks{[](const std::string& /*message*/) {}, [](Picoseconds /*elapsed*/) { return 0; }};
-    return simulate(plan, journal, hooks);
-}
-
 void tell_of_kept_rows(const SweepFile& file) {
     for (const std::string& version : file.versions()) {
         if (version.empty()) {
-            tell(
-                "pmusim: some rows are from an earlier version, 0.2.0 or before, whose figures differ. They "
-                "are "
-                "kept on trust, since their program, arguments and settings cannot be checked. The 'sweep' "
-                "field tells them apart; delete a row to repeat its run\n");
+            tell_user(
+                "some rows are from an earlier version, 0.2.0 or before, whose figures differ. They are kept "
+                "on trust, since their program, arguments and settings cannot be checked. The 'sweep' "
+                "field tells them apart; delete a row to repeat its run");
         } else if (version != pmusim_version()) {
-            tell(fmt::format(
-                "pmusim: some rows are from version {}, whose figures may differ. They are kept, and the "
-                "'sweep' field tells them apart; delete a row to repeat its run\n",
-                version));
+            tell_user(
+                "some rows are from version {}, whose figures may differ. They are kept, and the "
+                "'sweep' field tells them apart; delete a row to repeat its run",
+                version);
         }
     }
     if (file.surplus_rows() > 0) {
-        tell(fmt::format(
-            "pmusim: rows that have other values, or that differ from their run's first, are kept at the end "
-            "of the file: {}\n",
-            grouped(file.surplus_rows())));
+        tell_user(
+            "rows that have other values, or that differ from their run's first, are kept at the end "
+            "of the file: {}",
+            grouped(file.surplus_rows()));
     }
 }
 
@@ -111,24 +108,22 @@ public:
 
     void show() {
         if (line_.is_due()) {
-            line_.show(forecast());
+            line_.show("pmusim: " + forecast());
         } else if (!on_terminal_ && line_.host_seconds() >= next_log_) {
-            tell(forecast() + "\n");
+            tell_user("{}", forecast());
             next_log_ += log_interval_seconds;
         }
     }
-
-    void clear() { line_.clear(); }
 
 private:
     static constexpr double log_interval_seconds = 30;
 
     std::string forecast() const {
         if (done_ == resumed_) {
-            return "pmusim: " + summary();
+            return summary();
         }
         const double seconds_per_run = line_.host_seconds() / static_cast<double>(done_ - resumed_);
-        return fmt::format("pmusim: {}; about {:.0f} s to go", summary(),
+        return fmt::format("{}; about {:.0f} s to go", summary(),
                            seconds_per_run * static_cast<double>(runs_ - done_));
     }
 
@@ -153,7 +148,7 @@ int run_sweep(const CommandLine& line) {
     const SweptCommand command(line.operands(), sweep);
     Inputs inputs;
     inputs.add(command.example());
-    check_rows_file(path, inputs);
+    prepare_sweep_outputs(line, inputs, path);
     const SweepIdentity identity = identity_of(sweep, command);
     const std::unique_ptr<SweepRows> rows = sweep_rows_for(path, identity);
     SweepFile file(path, *rows, sweep.runs());
@@ -169,15 +164,17 @@ int run_sweep(const CommandLine& line) {
         }
     }
     if (progress.resumed() > 0) {
-        tell(fmt::format("pmusim: resuming {}: {}\n", path, progress.summary()));
+        tell_user("resuming {}: {}", path, progress.summary());
     }
     tell_of_kept_rows(file);
 
     const auto work = [&](std::size_t job) {
         detach_worker(command.input());
+        label_log_lines(fmt::format("run {}", due[job]));
         first_task.pid = first_task.tid = first_pid_of(sweep, due[job]);
         const RunPlan plan = command.plan(due[job]);
-        return rows->row(due[job], plan, simulate_silently(plan));
+        Journal journal;
+        return rows->row(due[job], plan, simulate(plan, journal, {}));
     };
     const auto share_pids = [&](std::size_t one, std::size_t other) {
         return std::abs(i64{first_pid_of(sweep, due[one])} - first_pid_of(sweep, due[other])) < pids_per_run;
@@ -192,11 +189,10 @@ int run_sweep(const CommandLine& line) {
     };
     run_jobs({due.size(), workers, work, keep, should_go_on, share_pids});
     file.sort();
-    progress.clear();
-    tell(fmt::format("pmusim: {}; the rows are in {}\n", progress.summary(), path));
+    tell_user("{}; the rows are in {}", progress.summary(), path);
     if (!progress.is_complete()) {
-        tell("pmusim: interrupted; the same command goes on from here\n");
-        return signal_status_base + caught_stop_signal();
+        tell_user("interrupted; the same command goes on from here");
+        return signal_status(caught_stop_signal());
     }
     return 0;
 }
@@ -216,7 +212,8 @@ Subcommand sweep_command() {
             "a setting, or seed, board, kernel, frequency or period; 1..5 stands for 1,2,3,4,5"},
            {"output,o", "FILE", "the rows, as .csv or .jsonl; a file that this sweep began is resumed"},
            {"jobs,j", "N", "runs at once (default: one for each core)"},
-           {"shard", "I/N", "do only part I of N, to spread the sweep over machines"}}}},
+           {"shard", "I/N", "do only part I of N, to spread the sweep over machines"}}},
+         logging_options()},
         true,
         run_sweep};
 }

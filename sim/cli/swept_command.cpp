@@ -88,6 +88,12 @@ CommandLine checked_line(const Arguments& arguments, const Sweep& sweep) {
     if (line.has("gdb")) {
         throw Error("a sweep's runs cannot be debugged; leave out --gdb, or make the one run by itself");
     }
+    // The command is part of the sweep's fingerprint, which logging must not change.
+    if (line.has("log") || line.has("log-file")) {
+        throw Error(
+            "a sweep has one log for all its runs; give --log and --log-file to sweep itself, before the "
+            "command");
+    }
     for (const char* option : {"output", "json", "html", "trace", "vcd"}) {
         if (line.text(option).value_or(null_device) != null_device) {
             throw Error("every run would write '{}'; leave out --{}, for a sweep writes only its rows",

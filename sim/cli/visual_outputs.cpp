@@ -28,7 +28,7 @@ std::optional<OutputFile> open_if_given(const std::optional<std::string>& path) 
 }  // namespace
 
 OptionGroup visual_output_options() {
-    return {"VisualOutputs",
+    return {"Pictures",
             {{"html", "FILE", "write a page with the verdict and charts, which works offline"},
              {"trace", "FILE", "write tasks, interrupts and samples as Trace Event JSON, for Perfetto"},
              {"vcd", "FILE", "write the interrupt lines and counters as waveforms, for GTKWave"}}};

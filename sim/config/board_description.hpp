@@ -6,7 +6,8 @@
 
 namespace pmusim {
 
-/// The hardware as it really is. Each `access` is the time that a read or write of the device takes.
+/// Describes the real hardware, whereas Platform is what the kernel is told about it. Each `access` is the
+/// time that a read or write of the device takes.
 struct BoardDescription {
     struct Gic {
         unsigned version = 1;
@@ -15,7 +16,7 @@ struct BoardDescription {
         Picoseconds latency = 0;
     };
 
-    /// A counter on the bus.
+    /// A memory-mapped counter that serves as the clock source.
     struct CounterDevice {
         u64 address = 0;
         u32 count_offset = 0;
@@ -25,20 +26,20 @@ struct BoardDescription {
     };
 
     struct PmuWiring {
-        /// Each is empty, or has a line for each CPU: where its PMU's own line ends, and where its CTI's
-        /// does.
+        /// These are the controller inputs that each CPU's PMU and CTI drive. A list is empty if the board
+        /// lacks that route.
         std::vector<u32> direct_lines;
         std::vector<u32> cti_lines;
         /// The direct lines are each CPU's own copy of one line, or are joined by an OR gate.
         bool is_private = false;
         bool is_shared = false;
-        /// In step with `cti_lines`.
+        /// This has one route for each element of `cti_lines`.
         std::vector<Platform::CtiRoute> cti_routes;
         Picoseconds cti_access = 0;
         /// The CTIs lose their power when every core has been idle for this long.
         std::optional<Picoseconds> cti_sleeps_after;
 
-        // What the kernel is told.
+        // The remaining members are what the kernel is told, which may differ from the wiring.
         std::vector<u32> declared_lines;
         bool declares_cti = false;
         bool user_access = false;
@@ -54,7 +55,7 @@ struct BoardDescription {
 
     unsigned cpus = 1;
     u64 cpu_hz = 0;
-    /// How far a core runs ahead while another is busy.
+    /// A core may run this far ahead of another busy core.
     Picoseconds quantum = 0;
     u64 ram_address = 0;
     u64 ram_bytes = 0;
@@ -62,18 +63,18 @@ struct BoardDescription {
     SharedMemoryTiming memory_timing;
 
     Platform::Controller controller;
-    /// Of the GIC, the INTC or the mailboxes.
+    /// This is the access time of the GIC, the INTC or the mailboxes.
     Picoseconds controller_access = 0;
     Gic gic;
     bool has_cvm_count = false;
 
     Platform::Timer timer;
     Picoseconds timer_access = 0;
-    /// The generic timer's other line, which the kernel leaves unused.
+    /// The kernel model uses only the generic timer's virtual interrupt, and leaves this line unused.
     u32 physical_timer_interrupt = 0;
 
     Platform::Counter clock_source;
-    /// Unless the clock source is the timer's count.
+    /// This is empty if the clock source is the timer's count.
     std::optional<CounterDevice> counter_device;
 
     PmuWiring pmu;

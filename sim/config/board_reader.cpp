@@ -32,7 +32,7 @@ Picoseconds read_nanoseconds(Settings& settings, const std::string& key) {
     return settings.scaled(key, picoseconds_per_nanosecond, {0, 100'000});
 }
 
-/// A list with a value for each CPU. It may be longer, so that fewer CPUs need no other change.
+/// Reads a list with a value for each CPU. Extra values are ignored, so that board.cpus can be lowered alone.
 template <typename Value>
 std::vector<Value> read_per_cpu(Settings& settings, const std::string& key, unsigned cpus, Bounds bounds) {
     const std::vector<u64> values = settings.integers(key, bounds);
@@ -71,7 +71,7 @@ void read_memory(Settings& settings, BoardDescription& board) {
     board.memory_timing = read_memory_timing(settings, Clock(board.cpu_hz));
 }
 
-/// Private inputs are those of which each CPU has a copy.
+/// Returns the range of the controller's input lines. A private line is one of which each CPU has a copy.
 Bounds input_bounds(const BoardDescription& board, bool is_private) {
     if (board.controller.kind == ControllerKind::omap_intc) {
         return {0, omap_intc::line_count - 1};
@@ -83,7 +83,7 @@ Bounds input_bounds(const BoardDescription& board, bool is_private) {
                       : Bounds{gic::first_spi, gic::first_spi + board.gic.shared_interrupts - 1};
 }
 
-/// The change of settings after which a GIC would have `line` where it is wanted, or nothing.
+/// Returns a hint on the settings that would make `line` valid on a GIC, or an empty string if none would.
 std::string advice_for_gic_line(const std::string& key, u64 line, bool is_private) {
     const bool is_pmus = key.starts_with("board.pmu.");
     if (line < gic::first_ppi || line >= gic::first_spi + most_shared_interrupts) {
@@ -166,8 +166,8 @@ void read_omap_intc(Settings& settings, BoardDescription& board) {
     board.controller_access = read_nanoseconds(settings, "board.omap_intc.access_ns");
 }
 
-/// It is read after the other devices. The Octeon's interrupt unit can send the mailboxes to line 2 or 3, so
-/// they move on from a built-in line that the user has given to another device.
+/// Must run after the other devices have taken their lines. The Octeon can route its mailboxes to line 2 or
+/// 3, so they move to the next line if the user has given their built-in one to another device.
 void read_mailbox(Settings& settings, Inputs& inputs, BoardDescription& board) {
     if (board.controller.kind != ControllerKind::mips_cp0 || board.cpus == 1) {
         settings.pass_over("board.mailbox");
@@ -183,7 +183,7 @@ void read_mailbox(Settings& settings, Inputs& inputs, BoardDescription& board) {
     board.controller_access = read_nanoseconds(settings, "board.mailbox.access_ns");
 }
 
-/// Reads a choice among kinds of device, and passes over the tables of the kinds not chosen.
+/// Reads a choice among kinds of device, and ignores the tables of the kinds not chosen.
 template <typename Kind>
 Kind read_kind(Settings& settings, const std::string& key, const std::vector<std::string_view>& names,
                const std::vector<std::string>& tables) {
@@ -273,7 +273,8 @@ void read_clock_source(Settings& settings, BoardDescription& board) {
     counter.hz = settings.integer(table + "hz", counter_rates);
 }
 
-/// A line for each CPU. If the PMUs have one line number between them, the list holds just that.
+/// Returns a line for each CPU. With a shared or private route, the setting lists one line, which is
+/// repeated.
 std::vector<u32> read_pmu_lines(Settings& settings, const std::string& key, const BoardDescription& board) {
     for (const u64 line : settings.integers(key)) {
         check_line(settings, key, line, board, board.pmu.is_private);
@@ -294,7 +295,7 @@ std::vector<u32> take_pmu_lines(Settings& settings, const std::string& key, Inpu
                                 const BoardDescription& board) {
     std::vector<u32> lines = read_pmu_lines(settings, key, board);
     for (const u32 line : std::set(lines.begin(), lines.end())) {
-        // CP0 itself joins the two requests, and tells them apart in Cause.
+        // On MIPS the PMU may share the timer's line, because Cause has a separate bit for each.
         if (board.timer.kind != TimerKind::mips_cp0 || line != board.timer.interrupt) {
             inputs.take(key, line);
         }
@@ -371,7 +372,8 @@ void read_periodic_device(Settings& settings, Inputs& inputs, BoardDescription& 
     board.periodic_device = device;
 }
 
-/// Only `boot` reads these, so that they cannot clash with the devices of a board that never boots.
+/// Accepts the settings that only `boot` reads. Other commands skip them, so their addresses and lines cannot
+/// conflict with other devices.
 void allow_boot_settings(Settings& settings) {
     allow(settings, "board.uart.", {"kind", "address", "interrupt", "hz", "access_ns"});
     allow(settings, "board.dual_timer.", {"enabled", "address", "interrupt", "hz", "access_ns"});

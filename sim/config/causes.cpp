@@ -8,7 +8,7 @@
 namespace pmusim {
 namespace {
 
-/// The file breaks its paragraphs into lines only for its own sake.
+/// Reads a multi-line string as one line, because its line breaks only keep the file readable.
 std::string paragraph(Settings& settings, const std::string& key) {
     std::string text = settings.text(key);
     std::ranges::replace(text, '\n', ' ');
@@ -51,13 +51,13 @@ std::vector<Cause> read_causes() {
     return causes;
 }
 
-/// KEY=$OTHER becomes KEY= and the value of OTHER.
+/// Replaces the $OTHER in KEY=$OTHER with the value of the setting OTHER.
 std::string expanded(const std::string& assignment, const Settings& settings) {
     const std::size_t mark = assignment.find('$');
     if (mark == std::string::npos) {
         return assignment;
     }
-    // A list without spaces is one word on a command line.
+    // Spaces are removed so that the list can be pasted into a command line as one word.
     std::string value = settings.entries().at(assignment.substr(mark + 1)).text;
     if (value.starts_with('[')) {
         std::erase(value, ' ');
@@ -73,8 +73,8 @@ bool is_same(const Settings::Scalar& one, const Settings::Scalar& other) {
     return widened(one) == widened(other);
 }
 
-/// KEY=VALUE or KEY!=VALUE. Neither holds on a machine that has no KEY, and nothing equals a $OTHER that it
-/// lacks.
+/// Evaluates KEY=VALUE or KEY!=VALUE. A $OTHER that is not set differs from everything. Otherwise, both forms
+/// are false if KEY is not set.
 bool holds(std::string condition, const Settings& settings) {
     const std::size_t negation = condition.find("!=");
     if (negation != std::string::npos) {
@@ -91,7 +91,7 @@ bool holds(std::string condition, const Settings& settings) {
            std::ranges::equal(found->second.values, entry.values, is_same) == (negation == std::string::npos);
 }
 
-/// The first key has a value that one of the others has at another place in its list.
+/// Returns whether the first key's list has a value that another key's list has at a different index.
 bool is_misordered(const std::vector<std::string>& keys, const Settings& settings) {
     const auto values_of = [&](const std::string& key) {
         const auto found = settings.entries().find(key);

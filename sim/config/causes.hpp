@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-// What can be measured to have gone wrong in a run.
+// A symptom is a measurable problem in a run. configs/causes.toml maps each one to its possible causes.
 #define PMUSIM_SYMPTOMS(SYMPTOM) \
     SYMPTOM(stale_clock)         \
     SYMPTOM(coarse_clock)        \
@@ -56,19 +56,20 @@ struct Cause {
     std::string advice;
     std::string rerun_note;
 
-    /// Only some machines have it. The other causes are how perf works.
+    /// A fault is present only under certain settings. The other causes are inherent in how perf works.
     bool is_fault() const { return !conditions.empty(); }
 };
 
 const std::vector<Cause>& known_causes();
 
-/// Those that this machine has. Of rows with one cure, only the first is among them.
+/// Returns the faults that this machine has. If several have the same `switch_off`, only the first is
+/// returned.
 std::vector<const Cause*> faults_of(const Machine& machine);
 
-/// Those that this machine could have, the likeliest first. The last is never a fault.
+/// Returns the symptom's possible causes on this machine, the likeliest first. The last is never a fault.
 std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine);
 
-/// What switches the cause off on this machine, as --set takes it.
+/// Returns the KEY=VALUE assignments that remove the cause from this machine.
 std::vector<std::string> settings_against(const Cause& cause, const Machine& machine);
 
 }  // namespace pmusim

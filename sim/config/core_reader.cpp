@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <iterator>
+
 #include <fmt/format.h>
 
 #include "cores/timing/access_outcome.hpp"
@@ -173,23 +176,32 @@ u64 read_kernel_text(Settings& settings) {
            settings.integer("core.kernel_text", half);
 }
 
-std::string read_instruction_set(Settings& settings) {
-    constexpr std::array<std::string_view, 4> names = {"arm32", "arm64", "mips32", "mips64"};
+const Architecture& read_architecture(Settings& settings) {
     const std::string key = "core.instruction_set";
-    return std::string(names[settings.index_among(key, settings.text(key), names)]);
+    std::vector<std::string_view> names;
+    std::ranges::transform(architectures(), std::back_inserter(names), &Architecture::name);
+    return architectures()[settings.index_among(key, settings.text(key), names)];
 }
 
-std::vector<std::string> read_features(Settings& settings, const std::string& instruction_set) {
+CpuFeatures read_features(Settings& settings, const Architecture& architecture) {
     const std::string key = "core.features";
-    std::vector<std::string_view> known = {"fpu", "dsp", "cavium"};
-    if (instruction_set.starts_with("arm")) {
-        known = {"fpu", "neon", instruction_set == "arm64" ? "crypto" : "half-precision"};
+    const std::vector<std::string> given = settings.texts(key);
+    CpuFeatures features;
+    std::vector<std::string_view> known;
+    for (std::size_t index = 0; index < cpu_feature_names.size(); ++index) {
+        const auto feature = static_cast<CpuFeature>(index);
+        if (!architecture.optional_features.has(feature)) {
+            continue;
+        }
+        known.push_back(cpu_feature_names[index]);
+        if (std::ranges::find(given, known.back()) != given.end()) {
+            features.add(feature);
+        }
     }
-    std::vector<std::string> features = settings.texts(key);
     // A user who gives a built-in core another instruction set leaves some of its features without a use.
     if (settings.entries().at(key).is_users) {
-        for (const std::string& feature : features) {
-            settings.index_among(key, feature, known);
+        for (const std::string& name : given) {
+            settings.index_among(key, name, known);
         }
     }
     return features;
@@ -207,10 +219,10 @@ CacheGeometry read_cache(Settings& settings, const std::string& table) {
 
 CoreDescription read_core(Settings& settings) {
     const std::string description = settings.text("core.description");
-    const std::string instruction_set = read_instruction_set(settings);
+    const Architecture& architecture = read_architecture(settings);
     return {.description = description,
-            .instruction_set = instruction_set,
-            .features = read_features(settings, instruction_set),
+            .architecture = &architecture,
+            .features = read_features(settings, architecture),
             .machine = settings.text("core.machine"),
             .midr = static_cast<u32>(integer_or_zero(settings, "core.midr", {0, low_mask(32)})),
             .kernel_text = read_kernel_text(settings),

@@ -7,7 +7,8 @@ namespace pmusim {
 namespace {
 
 using Type = EventAttributes::Type;
-/// In each table a row's place is Linux's number for it, and its first name is the usual one.
+/// A row's index is Linux's number for the item. Its first name is the canonical one, and the rest are
+/// aliases.
 using NameTable = std::vector<std::vector<std::string_view>>;
 
 struct Tables {
@@ -35,7 +36,7 @@ struct Tables {
                         {"iTLB", "i-tlb", "instruction-tlb"},
                         {"branch", "bpu", "btb", "bpc"},
                         {"node"}};
-    /// The second name is the plural.
+    /// Each row's second name is the plural, as in L1-dcache-loads.
     NameTable operations = {{"load", "loads", "read"},
                             {"store", "stores", "write"},
                             {"prefetch", "prefetches", "speculative-read", "speculative-load"}};
@@ -47,7 +48,7 @@ const Tables& tables() {
     return instance;
 }
 
-/// Takes a name of the table, with the hyphen after it, off the front of `text`.
+/// Removes one of the table's names and the hyphen after it from the front of `text`, and returns its row.
 std::optional<u64> take(const NameTable& table, std::string_view& text) {
     for (std::size_t row = 0; row < table.size(); ++row) {
         for (const std::string_view name : table[row]) {

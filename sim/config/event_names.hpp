@@ -8,13 +8,13 @@
 
 namespace pmusim {
 
-/// The type and config of an event that perf names the same on every machine.
+/// Holds the perf_event_attr type and config of one of perf's generic events.
 using GenericEvent = std::pair<EventAttributes::Type, u64>;
 
-/// Takes perf's aliases too.
+/// Looks an event up by its name or by one of perf's aliases for it.
 std::optional<GenericEvent> find_generic_event(std::string_view name);
 
-/// The usual name of each.
+/// Returns the canonical name of each generic event.
 const std::vector<std::string>& generic_event_names();
 
 }  // namespace pmusim

@@ -5,8 +5,8 @@
 
 namespace pmusim {
 
-/// Appends the events of a list in perf's syntax, as -e takes it. Throws if it is wrong or names no event of
-/// this core; whether the kernel would open them is not its business.
+/// Appends the events of a list in perf's syntax, as -e takes it. Throws if the syntax is wrong or the core
+/// has no such event. It does not check whether the kernel would open the events.
 void parse_events(std::string_view list, const CoreDescription& core, std::vector<EventRequest>& events);
 
 }  // namespace pmusim

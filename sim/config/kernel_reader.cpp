@@ -81,7 +81,7 @@ PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
         if (!event) {
             settings.reject(key, "that is not one of perf's names for an event");
         }
-        // False takes away what the file that this one extends had mapped.
+        // The value false removes a mapping that an extended file had made.
         if (!settings.has(key) || settings.entries().at(key).text != "false") {
             driver.event_map[*event] = settings.integer(key, {0, 0xff});
         }

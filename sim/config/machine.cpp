@@ -126,16 +126,16 @@ Machine read_machine(const MachineChoice& choice, Settings resolved) {
     return machine;
 }
 
-std::string Machine::instruction_set_conflict(const std::string& needed,
+std::string Machine::instruction_set_conflict(const Architecture& needed,
                                               const std::string& other_board) const {
     // A user's setting outranks the board's, so another board would not help.
     for (const std::string key : {"core.instruction_set", "board.core"}) {
         if (const Settings::Entry& entry = settings.entries().at(key); entry.is_users) {
             return fmt::format("the cores run {}, because {} is {}; choose a value for {} there",
-                               core.instruction_set, settings.place_of(key), entry.text, needed);
+                               core.architecture->name, settings.place_of(key), entry.text, needed.name);
         }
     }
-    return fmt::format("the cores of {} run {}; use --board {}", choice.board, core.instruction_set,
+    return fmt::format("the cores of {} run {}; use --board {}", choice.board, core.architecture->name,
                        other_board);
 }
 

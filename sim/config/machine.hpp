@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/architecture.hpp"
 #include "cores/timing/parameters.hpp"
 #include "host/host_use.hpp"
 #include "kernel/common/settings.hpp"
@@ -14,8 +15,8 @@ namespace pmusim {
 
 struct CoreDescription {
     std::string description;
-    std::string instruction_set;
-    std::vector<std::string> features;
+    const Architecture* architecture = nullptr;
+    CpuFeatures features;
     /// As uname gives it.
     std::string machine;
     /// For /proc/cpuinfo on Arm.
@@ -52,7 +53,7 @@ struct Machine {
     Platform platform() const;
     /// The end of a message about code for `needed`, which these cores cannot run: what chose them, and what
     /// to change. `other_board` is a board that runs such code.
-    std::string instruction_set_conflict(const std::string& needed, const std::string& other_board) const;
+    std::string instruction_set_conflict(const Architecture& needed, const std::string& other_board) const;
 };
 
 /// Throws at the first setting that is missing, unknown or impossible.

@@ -25,7 +25,7 @@ PmuEvent read_event(Settings& settings, const std::string& name) {
     return event;
 }
 
-/// An erratum that nothing sets is present if the board's core is old enough to have it.
+/// Unless a file sets it, an erratum is present if board.core_revision is not newer than its last revision.
 bool read_erratum(Settings& settings, const std::string& name) {
     const std::string key = "core.errata." + name;
     const std::string last = "core.last_revision_with." + name;

@@ -11,7 +11,6 @@
 
 namespace pmusim {
 
-/// One of a PMU's events.
 struct PmuEvent {
     enum class Fidelity : u8 { exact, approximate, not_modelled };
     static inline const std::vector<std::string_view> fidelity_names = {"exact", "approximate",
@@ -25,31 +24,32 @@ struct PmuEvent {
 };
 
 struct PmuDescription {
-    /// Ways in which an ARM PMU fails to flag an overflow that comes within `window_cycles` of a write.
+    /// With one of these errata, an ARM PMU fails to flag an overflow that comes within `window_cycles` of a
+    /// write.
     struct Errata {
-        /// Any counter, and any write to CP15.
+        /// This erratum affects every counter, and any write to CP15 triggers it.
         bool cp15_write_loses_overflow = false;
-        /// Not the cycle counter, and only writes to the PMU.
+        /// This erratum spares the cycle counter, and only writes to the PMU trigger it.
         bool event_counter_loses_overflow = false;
         u64 window_cycles = 0;
     };
 
-    /// Linux's name for it.
+    /// This is Linux's name for the PMU.
     std::string name;
     PmuArchitecture architecture = PmuArchitecture::armv7;
     unsigned counters = 0;
 
-    // ARM.
+    // Only ARM PMUs use these members.
     u8 idcode = 0;
     Errata errata;
 
-    // MIPS.
+    // Only MIPS PMUs use these members.
     bool wide = false;
     bool even_odd = false;
     /// The event numbers that mean the same on even and odd counters.
     std::set<u32> either_counter;
 
-    /// In order of code.
+    /// The events are sorted by code.
     std::vector<PmuEvent> events;
     Platform::UnlistedEvents unlisted_events = Platform::UnlistedEvents::absent;
 
@@ -58,7 +58,7 @@ struct PmuDescription {
 };
 
 PmuDescription read_pmu(Settings& settings);
-/// The two numbers of "r2p10".
+/// Reads a revision such as "r2p10", and returns its major and minor numbers.
 std::pair<u64, u64> read_revision(Settings& settings, const std::string& key);
 
 }  // namespace pmusim

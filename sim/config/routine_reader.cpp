@@ -14,7 +14,7 @@ constexpr u64 mix_instructions = 1'000;
 constexpr u64 most_cycles = 1'000'000'000;
 constexpr std::string_view general_mix = "kernel.instruction_mix";
 
-/// Counts of events in each `mix_instructions`, by the name of the mix.
+/// Maps the name of a mix to its event counts per `mix_instructions` instructions.
 using Mixes = std::map<std::string, EventCounts>;
 
 /// The events that `table` does not name keep their counts in `mix`.
@@ -27,7 +27,7 @@ EventCounts read_mix(Settings& settings, const std::string& table, EventCounts m
         const std::string key = fmt::format("{}.{}", table, name);
         const std::size_t event = settings.index_among(key, name, event_names);
         const u64 count = settings.integer(key, {0, 100 * mix_instructions});
-        // What a user says of all kernel code outranks what a built-in file says of some.
+        // A user's kernel.instruction_mix overrides the built-in named mixes.
         if (is_users(key) || !is_users(fmt::format("{}.{}", general_mix, name))) {
             mix.counts[event] = count;
         }
@@ -64,7 +64,7 @@ std::string read_symbol(Settings& settings, const std::string& key) {
     return symbol;
 }
 
-/// A kernel's file may count each of these as a part of another routine.
+/// Returns whether the routine may cost 0 cycles, because a cost file may include it in another routine.
 bool may_be_free(Routine routine) {
     constexpr std::array parts = {Routine::idle_exit,         Routine::irq_dispatch,
                                   Routine::perf_switch,       Routine::perf_counter,
@@ -87,7 +87,7 @@ RoutineSettings read_routine(Settings& settings, Routine which, const Mixes& mix
     const u64 least_cycles = may_be_free(which) && instructions == 0 ? 0 : 1;
     const u64 cycles = settings.integer(table + "cycles", {least_cycles, most_cycles});
     routine.cold_cycles = optional_integer("cold_cycles", most_cycles);
-    // The core may spend the cost of an emulated instruction by itself, and draws nothing.
+    // The core may charge an emulated instruction without entering the kernel model, so that cost is fixed.
     if (which != Routine::emulate_float) {
         routine.varying_cycles = cycles * optional_integer("spread_percent", percent - 1) / percent;
     }

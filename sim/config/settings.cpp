@@ -9,7 +9,7 @@
 namespace pmusim {
 namespace {
 
-/// With its dot.
+/// Returns the table part of a key, including the final dot.
 std::string_view table_of(std::string_view key) {
     return key.substr(0, key.rfind('.') + 1);
 }
@@ -55,8 +55,7 @@ std::string Settings::place_of(const std::string& key) const {
     return fmt::format("{}: {}", entry == entries_.end() ? name_ : entry->second.origin, key);
 }
 
-// The built-in files agree with each other, so the fault lies in something of the user's that was read
-// before.
+// The built-in files are consistent, so the cause must be one of the user's settings that was read earlier.
 std::string Settings::suspects_for(const std::string& key, std::string_view reason) const {
     constexpr std::size_t most_suspects = 3;
     const auto nearness = [&](const std::string& other) {
@@ -91,7 +90,7 @@ void Settings::reject_missing(const std::string& key) const {
     const std::string table(table_of(key));
     const bool has_table = table.empty() || !children(table.substr(0, table.size() - 1)).empty();
     for (const auto& [other, entry] : entries_) {
-        // A key outside all tables may be given in one instead.
+        // A missing top-level key may have been misspelt inside a table, as in the run of a scenario.
         const std::string spelling = table.empty() ? other.substr(table_of(other).size()) : other;
         if (entry.is_users && !asked_.contains(other) && (!has_table || table_of(spelling) == table) &&
             spelling != key && edit_distance(key, spelling) <= most_slips) {

@@ -25,34 +25,34 @@ public:
     using Scalar = std::variant<bool, i64, double, std::string>;
 
     struct Entry {
-        /// One, unless it is a list.
+        /// This holds exactly one value unless the setting is a list.
         std::vector<Scalar> values;
         bool is_list = false;
-        /// As TOML.
+        /// The value as it is written in TOML.
         std::string text;
         std::string origin;
-        /// It is from a user's file or from --set, and not built in.
+        /// The value comes from a user's file or from --set.
         bool is_users = false;
     };
 
-    /// Replaces what was there.
     void set(const std::string& key, Entry entry) { entries_[key] = std::move(entry); }
     void override_with(const Settings& other);
     void erase(const std::string& key) { entries_.erase(key); }
-    /// Names the whole in a message about a missing key.
+    /// Sets the name by which an error about a missing key refers to these settings.
     void set_name(std::string name) { name_ = std::move(name); }
 
+    /// Returns whether the key is set. Asking also marks the key as known, so `reject_unread` accepts it.
     bool has(const std::string& key);
-    /// The names of what a table holds, in order.
+    /// Returns the sorted names of a table's keys and subtables.
     std::vector<std::string> children(const std::string& table) const;
-    /// The keys of the tables of an array of tables, in order.
+    /// Returns the key of each element of an array of tables, in order.
     std::vector<std::string> elements(const std::string& array) const;
 
     bool flag(const std::string& key);
     std::string text(const std::string& key);
     u64 integer(const std::string& key, Bounds bounds = {});
     u64 power_of_two(const std::string& key, Bounds bounds);
-    /// A number that may have decimals, in `unit`s. The bounds are of the number as written.
+    /// Reads a number that may have decimals and multiplies it by `unit`. The bounds apply before scaling.
     u64 scaled(const std::string& key, u64 unit, Bounds bounds);
     double number(const std::string& key);
     Probability probability(const std::string& key);
@@ -60,7 +60,7 @@ public:
     std::vector<u64> integers(const std::string& key, Bounds bounds = {});
     std::vector<double> numbers(const std::string& key);
 
-    /// The value is one of `names`, which are in the order of the enumeration.
+    /// Reads a value that must be one of `names`, which are in the order of the enumeration.
     template <typename Enum>
     Enum choice(const std::string& key, const std::vector<std::string_view>& names) {
         return static_cast<Enum>(index_among(key, text(key), names));
@@ -68,16 +68,20 @@ public:
     std::size_t index_among(const std::string& key, const std::string& value,
                             std::span<const std::string_view> names) const;
 
-    /// Accepts a table that has no bearing on this run.
+    /// Marks every key of a table as known, because the chosen configuration does not read the table.
     void pass_over(const std::string& table);
-    /// Throws if there is a key that nothing has read. A user's choice may leave built-in ones without a use.
+    /// Throws if a key is unknown. Built-in keys are exempt once a user's setting has been read, because that
+    /// setting may have left them unused.
     void reject_unread() const;
-    /// If the value is built in, the message also names those of the user's that it may not go with.
+    /// Throws an error about `key`. If its value is built in, the message also names the user's settings that
+    /// are likeliest to conflict with it.
     [[noreturn]] void reject(const std::string& key, std::string_view reason) const;
-    /// "FILE:LINE: KEY", for a fault that shows only later.
+    /// Returns "FILE:LINE: KEY", for an error that is detected after the settings have been read.
     std::string place_of(const std::string& key) const;
 
     const std::map<std::string, Entry>& entries() const { return entries_; }
+    /// Returns every key that a reader has asked for, whether or not it is set.
+    const std::set<std::string>& known_keys() const { return asked_; }
     std::string to_toml() const;
 
 private:

@@ -24,13 +24,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view extension = ".toml";
+/// A built-in file of this name can be extended, but it is not listed and cannot be chosen.
+constexpr std::string_view base_name = "base";
 constexpr u64 largest_file_bytes = 1 << 20;
 constexpr std::size_t longest_key = 256;
 constexpr std::size_t most_extensions = 100;
 
 std::string spelling_of(const toml::node& node) {
     if (const auto* number = node.as_floating_point()) {
-        return fmt::format("{}", number->get());  // the shortest form, where toml++ would give 17 digits
+        return fmt::format("{}", number->get());  // toml++ would print 17 digits
     }
     std::ostringstream text;
     text << toml::toml_formatter(
@@ -93,10 +95,10 @@ std::string built_in_path(std::string_view kind, const std::string& name) {
 
 std::optional<std::string> why_not_found(std::string_view kind, const std::string& name) {
     if (!names_a_settings_file(name)) {
-        if (built_in_files().contains(built_in_path(kind, name))) {
+        const std::vector<std::string> names = built_in_names(kind);
+        if (std::ranges::count(names, name) > 0) {
             return std::nullopt;
         }
-        const std::vector<std::string> names = built_in_names(kind);
         return fmt::format("there is no {} '{}'{}; choose one of {}, or a file that ends in {}", kind, name,
                            suggestion(name, names), fmt::join(names, ", "), extension);
     }
@@ -112,7 +114,7 @@ std::optional<std::string> why_not_found(std::string_view kind, const std::strin
     return std::nullopt;
 }
 
-/// `name` is from `key`, which takes the blame.
+/// Throws an error that points at `key` if its value, `name`, is neither built in nor a readable file.
 void require_found(std::string_view kind, const std::string& name, const Settings& settings,
                    const std::string& key) {
     if (const std::optional<std::string> reason = why_not_found(kind, name)) {
@@ -120,7 +122,7 @@ void require_found(std::string_view kind, const std::string& name, const Setting
     }
 }
 
-/// The parser takes some of the stack for each part of a dotted key, and sets no limit.
+/// Guards against a stack overflow in toml++, which recurses without limit for each part of a dotted key.
 void check_nesting(std::string_view toml, const std::string& origin) {
     constexpr u64 most_dots_in_a_line = 1000;
     u64 line = 1;
@@ -169,7 +171,9 @@ void add_layers(std::string_view kind, const std::string& name, std::vector<std:
         const std::string typed = settings.text("extends");
         const std::string base =
             names_a_settings_file(typed) ? (fs::path(name).parent_path() / typed).string() : typed;
-        require_found(kind, base, settings, "extends");
+        if (!built_in_files().contains(built_in_path(kind, base))) {
+            require_found(kind, base, settings, "extends");
+        }
         if (names_a_settings_file(base)) {
             const FileSnapshots& snapshots = FileSnapshots::of_this_process();
             extenders.push_back(snapshots.canonical_path(name));
@@ -199,7 +203,7 @@ bool names_a_settings_file(const std::string& name) {
 std::vector<std::string> built_in_names(std::string_view kind) {
     std::vector<std::string> names;
     for (const auto& [path, content] : built_in_files()) {
-        if (path.starts_with(folder_of(kind))) {
+        if (path.starts_with(folder_of(kind)) && fs::path(path).stem() != base_name) {
             names.push_back(fs::path(path).stem());
         }
     }

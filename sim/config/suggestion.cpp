@@ -10,7 +10,6 @@
 namespace pmusim {
 namespace {
 
-/// Of a dotted key.
 std::string_view last_part(std::string_view key) {
     return key.substr(key.rfind('.') + 1);
 }

@@ -6,10 +6,10 @@
 
 namespace pmusim {
 
-/// How many letters must be added, dropped or replaced. Case does not count.
+/// Returns the Levenshtein distance, ignoring case.
 std::size_t edit_distance(std::string_view first, std::string_view second);
 
-/// " (did you mean 'NAME'?)" if one of the names is close to what was typed, else nothing.
+/// Returns " (did you mean 'NAME'?)" if one of the names is close to what was typed, or else an empty string.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& names);
 
 }  // namespace pmusim

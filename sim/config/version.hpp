@@ -4,7 +4,7 @@
 
 namespace pmusim {
 
-/// Such as "1.2.3".
+/// Returns the version, such as "1.2.3".
 std::string_view pmusim_version();
 
 }  // namespace pmusim

@@ -68,8 +68,8 @@ bool is_built_in_workload(const std::string& name) {
     return std::ranges::count(built_in_workloads(), name, &Workload::name) > 0;
 }
 
-std::optional<std::string> unpack_workload(const std::string& name, const std::string& instruction_set) {
-    const auto file = built_in_files().find(fmt::format("workloads/{}/{}", instruction_set, name));
+std::optional<std::string> unpack_workload(const std::string& name, const Architecture& architecture) {
+    const auto file = built_in_files().find(fmt::format("workloads/{}/{}", architecture.name, name));
     if (file == built_in_files().end()) {
         return std::nullopt;
     }

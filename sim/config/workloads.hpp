@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/architecture.hpp"
+
 namespace pmusim {
 
 struct Workload {
@@ -17,6 +19,6 @@ bool is_built_in_workload(const std::string& name);
 
 /// The path of a built-in workload's ELF file, or nothing if there is none of that name. The file is kept in
 /// the user's cache folder, so that perf finds its symbols later.
-std::optional<std::string> unpack_workload(const std::string& name, const std::string& instruction_set);
+std::optional<std::string> unpack_workload(const std::string& name, const Architecture& architecture);
 
 }  // namespace pmusim

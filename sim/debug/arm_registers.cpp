@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "cores/isa/arm32/state.hpp"
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
 #include "cores/isa/arm64/state.hpp"
 #include "sim/debug/register_set.hpp"
 

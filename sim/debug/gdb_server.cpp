@@ -1,10 +1,12 @@
 #include "sim/debug/gdb_server.hpp"
 
-#include <algorithm>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
+#include "base/log.hpp"
 #include "host/text_table.hpp"
+#include "process/linux_process_model.hpp"
 #include "process/tasks/process_debugger.hpp"
 #include "sim/board/parts.hpp"
 #include "sim/debug/board_target.hpp"
@@ -18,24 +20,27 @@ namespace debug {
 namespace {
 
 RegisterSet user_registers(const CoreDescription& core, std::endian byte_order) {
-    if (core.instruction_set == "arm32") {
+    const Architecture& architecture = *core.architecture;
+    switch (architecture.id) {
+    case ArchitectureId::arm32:
         return arm32_registers();
-    }
-    if (core.instruction_set == "arm64") {
+    case ArchitectureId::arm64:
         return arm64_registers();
+    case ArchitectureId::mips32:
+    case ArchitectureId::mips64:
+        return mips_registers(8 * architecture.word_size, byte_order, core.features.has(CpuFeature::dsp));
     }
-    return mips_registers(core.instruction_set == "mips64" ? 64 : 32, byte_order,
-                          std::ranges::count(core.features, "dsp") != 0);
+    throw std::logic_error("an architecture has no registers for gdb");
 }
 
 class GdbServer final : public RunDebugger, private process::ProcessDebugger {
 public:
     GdbServer(const CoreDescription& core, u16 port) : core_(core), listener_(port) {}
 
-    void attach(Board& board, ProcessModel& processes, RunServices services) override {
-        process::System& system = processes.set_debugger(*this);
+    void attach(Board& board, LinuxProcessModel& processes, RunServices services) override {
+        process::GlobalState& globals = processes.set_debugger(*this);
         target_ = std::make_unique<ProcessTarget>(
-            system, board.cores(), user_registers(core_, system.abi->instruction_set().byte_order()));
+            globals, board.cores(), user_registers(core_, globals.abi->instruction_set().byte_order()));
         take_control(board, std::move(services));
     }
 
@@ -57,7 +62,7 @@ private:
         const auto monitor = [&board](const std::string& command) {
             return run_monitor_command(board, command);
         };
-        services.notify(fmt::format("waiting for gdb: target remote {}", listener_.address()));
+        tell_user("waiting for gdb: target remote {}", listener_.address());
         controller_.emplace(listener_, *target_, board.cores(), std::move(services), monitor);
     }
 

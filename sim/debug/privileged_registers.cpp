@@ -49,7 +49,7 @@ DebugRegister banked(const std::string& name, Place place) {
 }
 
 void add_banked_registers(Feature& feature) {
-    using namespace arm32::system;
+    using namespace arm32::privileged;
     constexpr auto banks = std::to_array<std::pair<std::string_view, Mode>>({{"usr", Mode::user},
                                                                              {"svc", Mode::supervisor},
                                                                              {"abt", Mode::abort},
@@ -68,7 +68,7 @@ void add_banked_registers(Feature& feature) {
 }
 
 RegisterSet registers_of(Arm32Privileged& system) {
-    using namespace arm32::system;
+    using namespace arm32::privileged;
     RegisterSet set = arm32_registers();
     cpsr_of(set).read = read_whole_cpsr;
     cpsr_of(set).write = [&system](Registers& registers, u128 value) {
@@ -85,7 +85,7 @@ RegisterSet registers_of(Arm32Privileged& system) {
     return set;
 }
 
-RegisterSet registers_of(arm64::System& system) {
+RegisterSet registers_of(Arm64Privileged& system) {
     using namespace arm64;
     RegisterSet set = arm64_registers();
     cpsr_of(set).read = [&system](const Registers&) { return system.pstate(); };
@@ -109,7 +109,7 @@ RegisterSet registers_of(arm64::System& system) {
 
 RegisterSet privileged_registers(PrivilegedArchitecture& system) {
     auto* const arm32 = dynamic_cast<Arm32Privileged*>(&system);
-    return arm32 != nullptr ? registers_of(*arm32) : registers_of(dynamic_cast<arm64::System&>(system));
+    return arm32 != nullptr ? registers_of(*arm32) : registers_of(dynamic_cast<Arm64Privileged&>(system));
 }
 
 }  // namespace pmusim::debug

@@ -14,13 +14,13 @@ namespace pmusim::debug {
 using namespace process;
 
 std::optional<Target::Program> ProcessTarget::program() {
-    const Process& process = *system_.tasks.find_process(first_task.pid);
+    const Process& process = *globals_.tasks.find_process(first_task.pid);
     return Program{process.program_path, process.auxiliary_vector};
 }
 
 std::vector<ThreadId> ProcessTarget::threads() {
     std::vector<ThreadId> ids;
-    if (const Process* process = system_.tasks.find_process(first_task.pid)) {
+    if (const Process* process = globals_.tasks.find_process(first_task.pid)) {
         std::ranges::transform(process->tasks, std::back_inserter(ids),
                                [](const Task* each) { return each->id.tid; });
     }
@@ -28,7 +28,7 @@ std::vector<ThreadId> ProcessTarget::threads() {
 }
 
 std::optional<ThreadId> ProcessTarget::thread_on(unsigned core) {
-    const Task* current = system_.scheduler.current(core);
+    const Task* current = globals_.scheduler.current(core);
     if (current == nullptr || current->id.pid != first_task.pid) {
         return std::nullopt;
     }
@@ -105,11 +105,11 @@ bool ProcessTarget::write_memory(ThreadId thread, u64 address, std::span<const u
 
 bool ProcessTarget::send_signal(ThreadId thread, int signal) {
     const std::optional<int> number = to_host_signal(signal);
-    if (!number || *number > system_.abi->data_model().conventions.signals.count ||
+    if (!number || *number > globals_.abi->data_model().conventions.signals.count ||
         is_dropped(task(thread), *number)) {
         return false;
     }
-    process::send_signal(system_, task(thread), {.number = *number, .code = SI_USER});
+    process::send_signal(globals_, task(thread), {.number = *number, .code = SI_USER});
     return true;
 }
 

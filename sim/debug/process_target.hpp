@@ -9,8 +9,8 @@ namespace pmusim::debug {
 /// The command's process under the kernel model. Its children run unobserved.
 class ProcessTarget final : public Target {
 public:
-    ProcessTarget(process::System& system, std::span<Core* const> cores, RegisterSet register_set)
-        : system_(system), cores_(cores), register_set_(std::move(register_set)) {}
+    ProcessTarget(process::GlobalState& globals, std::span<Core* const> cores, RegisterSet register_set)
+        : globals_(globals), cores_(cores), register_set_(std::move(register_set)) {}
 
     const RegisterSet& register_set(ThreadId /*thread*/) const override { return register_set_; }
     std::optional<Program> program() override;
@@ -24,9 +24,9 @@ public:
     bool send_signal(ThreadId thread, int signal) override;
 
 private:
-    process::Task& task(ThreadId thread) { return *system_.tasks.find(thread); }
+    process::Task& task(ThreadId thread) { return *globals_.tasks.find(thread); }
 
-    process::System& system_;
+    process::GlobalState& globals_;
     std::span<Core* const> cores_;
     RegisterSet register_set_;
 };

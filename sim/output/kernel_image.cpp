@@ -5,6 +5,7 @@
 
 #include <elf.h>
 
+#include "base/architecture.hpp"
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "host/byte_writer.hpp"
@@ -26,19 +27,6 @@ struct Elf64 {
     using Segment = Elf64_Phdr;
     using Section = Elf64_Shdr;
     using Symbol = Elf64_Sym;
-};
-
-struct Machine {
-    std::string_view prefix;  // of uname's name
-    u16 number;
-    u8 file_class;
-};
-
-constexpr std::array machines = {
-    Machine{"aarch64", EM_AARCH64, ELFCLASS64},
-    Machine{"arm", EM_ARM, ELFCLASS32},
-    Machine{"mips64", EM_MIPS, ELFCLASS64},
-    Machine{"mips", EM_MIPS, ELFCLASS32},
 };
 
 /// An ELF file that holds a build ID, symbols and empty code. Its sections share one string table.
@@ -164,13 +152,13 @@ std::string KernelImage::symbol_list() const {
 }
 
 std::optional<std::string> KernelImage::elf_file() const {
-    const auto* machine = std::ranges::find_if(
-        machines, [&](const Machine& known) { return machine_.starts_with(known.prefix); });
-    if (machine == machines.end()) {
+    const Architecture* architecture = architecture_of_uname(machine_);
+    if (architecture == nullptr) {
         return std::nullopt;
     }
-    return machine->file_class == ELFCLASS64 ? SymbolFile<Elf64>(*this, symbols_).bytes(machine->number)
-                                             : SymbolFile<Elf32>(*this, symbols_).bytes(machine->number);
+    const u16 machine = architecture->elf_machine;
+    return architecture->is_64_bit() ? SymbolFile<Elf64>(*this, symbols_).bytes(machine)
+                                     : SymbolFile<Elf32>(*this, symbols_).bytes(machine);
 }
 
 }  // namespace pmusim

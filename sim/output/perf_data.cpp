@@ -1,6 +1,5 @@
 #include "sim/output/perf_data.hpp"
 
-#include <iostream>
 #include <limits>
 #include <map>
 #include <set>
@@ -8,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/byte_writer.hpp"
 #include "host/file_snapshots.hpp"
 #include "host/output_file.hpp"
@@ -184,9 +184,7 @@ private:
                 add_to_build_id_cache(kernel_, identified_);
             }
         } catch (const Error& failure) {
-            std::cerr << fmt::format(
-                "pmusim: perf will not name kernel samples (-N skips its build-id cache): {}\n",
-                failure.what());
+            tell_user("perf will not name kernel samples (-N skips its build-id cache): {}", failure.what());
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/architecture.hpp"
 #include "sim/output/build_id.hpp"
 #include "sim/output/kernel_image.hpp"
 #include "sim/output/perf_data.hpp"
@@ -11,7 +12,8 @@ namespace pmusim {
 /// Whether a sample with a call chain also has an empty stack of branches. Without one, perf tries to unwind
 /// arm64 chains further, and a perf for another architecture warns at each mapping that it cannot.
 inline bool chains_have_branch_stack(const RecordingSettings& settings) {
-    return settings.machine == "aarch64";
+    const Architecture* architecture = architecture_of_uname(settings.machine);
+    return architecture != nullptr && architecture->perf_extends_call_chains;
 }
 
 /// The parts of a perf.data file around its records: the header and the events before them, and the feature

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/common/process_model.hpp"
+#include "process/common/process_settings.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {

@@ -4,18 +4,14 @@
 #include <span>
 #include <string>
 
-#include "base/error.hpp"
-
 namespace pmusim {
 
 class Board;
-class ProcessModel;
+class LinuxProcessModel;
 class PrivilegedCore;
 
 /// What a run does for its debugger.
 struct RunServices {
-    /// A message for the user.
-    std::function<void(const std::string&)> notify;
     /// Called often while the machine stands still. Returns the host signal that is to end the run, or 0.
     std::function<int()> serve_host;
     /// Ends the run as that signal from the host would. It may not return.
@@ -28,7 +24,7 @@ public:
     virtual ~RunDebugger() = default;
 
     // One of these comes before the first instruction.
-    virtual void attach(Board& board, ProcessModel& processes, RunServices services) = 0;
+    virtual void attach(Board& board, LinuxProcessModel& processes, RunServices services) = 0;
     virtual void attach(Board& board, std::span<PrivilegedCore* const> cores, RunServices services) = 0;
 
     /// Called often, while SystemC is not running.
@@ -37,18 +33,5 @@ public:
     virtual void show_failure(const std::string& message) = 0;
     virtual void show_end(int exit_status) = 0;
 };
-
-/// Calls `run`, whose result has an exit status, and shows the debugger how it has ended.
-template <typename Run>
-auto run_with(RunDebugger& debugger, Run run) {
-    try {
-        auto result = run();
-        debugger.show_end(result.exit_status);
-        return result;
-    } catch (const Error& failure) {
-        debugger.show_failure(failure.what());
-        throw;
-    }
-}
 
 }  // namespace pmusim

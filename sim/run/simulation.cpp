@@ -3,30 +3,28 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "host/exit_status.hpp"
 #include "kernel/kernel.hpp"
+#include "process/linux_process_model.hpp"
 #include "sim/analysis/ledger_builder.hpp"
 #include "sim/analysis/observed_symptom.hpp"
-#include "sim/board/board.hpp"
-#include "sim/board/board_monitor.hpp"
 #include "sim/run/cpu_identity.hpp"
-#include "sim/run/run_debugger.hpp"
+#include "sim/run/run_loop.hpp"
 
 namespace pmusim {
 namespace {
 
 /// A board with the kernel on it.
-class Simulation final : public sc_core::sc_module {
+class Simulation final : public RunLoop {
 public:
     Simulation(const sc_core::sc_module_name& name, const RunPlan& plan, Journal& journal,
                const RunHooks& hooks)
-        : sc_module(name),
+        : RunLoop(name, plan.machine, plan.engine, plan.seed, {}, hooks),
           plan_(plan),
           journal_(journal),
-          hooks_(hooks),
-          board_("board", plan.machine, plan.engine, plan.seed),
-          probe_("probe", board_, hooks.board_observers),
           processors_(board_.cores().begin(), board_.cores().end()),
-          kernel_(kernel_setup(journal), processors_, board_.memory(), journal) {
+          kernel_(kernel_setup(journal), processors_, journal) {
         for (Core* core : board_.cores()) {
             core->set_sink(kernel_.sink(core->index()));
         }
@@ -36,46 +34,27 @@ public:
         dont_initialize();
     }
 
-    RunResult run() {
-        RunDebugger* const debugger = hooks_.debugger;
-        if (debugger == nullptr) {
-            return run_to_end();
-        }
-        debugger->attach(board_, kernel_.processes(),
-                         {.notify = hooks_.notify,
-                          .serve_host = [this] { return poll_host(); },
-                          .end_run = [this](int signal) { interrupt(signal); }});
-        return run_with(*debugger, [&] {
-            RunResult result = run_to_end();
-            if (result.ending == RunResult::Ending::failed) {
-                debugger->show_failure(result.failure);
-            }
-            return result;
-        });
-    }
+    RunResult take_result() { return std::move(result_); }
 
 private:
-    RunResult run_to_end() {
-        run_until_paused();
-        probe_.detach();
-        RunResult measured = result();
+    void attach_debugger(RunDebugger& debugger, RunServices services) override {
+        debugger.attach(board_, *processes_, std::move(services));
+    }
+
+    Outcome run_to_end() override {
+        run_steps();
+        monitor_.detach();
+        result_ = collect_result();
         if (kernel_.exit_status()) {
             let_children_finish();
         }
-        return measured;
+        const bool has_failed = result_.ending == RunResult::Ending::failed;
+        return {result_.exit_status, has_failed ? std::optional(result_.failure) : std::nullopt};
     }
 
-    void run_until_paused() {
+    void advance() override {
         constexpr Picoseconds poll_interval = picoseconds_per_second / 100;
-        do {
-            sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
-            check_health();
-            if (const int signal = poll_host(); signal != 0) {
-                interrupt(signal);
-            } else if (hooks_.debugger != nullptr && !ended_) {
-                hooks_.debugger->poll();
-            }
-        } while (!ended_);
+        sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
     }
 
     /// perf does not wait for the command's children either, but there they live on. Nothing of what they do
@@ -86,23 +65,23 @@ private:
             if (plan_.max_time == never) {
                 time_limit_.set(kernel_.end_time() + time_for_children);
             }
-            ended_ = false;
+            has_ended_ = false;
             children_may_go_on_.notify(sc_core::SC_ZERO_TIME);
             try {
-                run_until_paused();
+                run_steps();
             } catch (const Error& failure) {
                 note_failure(failure.what());
             }
         }
         constexpr std::size_t most_named = 32;
-        std::vector<std::string> names = kernel_.processes().running_processes();
+        std::vector<std::string> names = processes_->running_processes();
         if (names.size() > most_named) {
             names[most_named] = fmt::format("and {} more", names.size() - most_named);
             names.resize(most_named + 1);
         }
         if (!names.empty()) {
-            hooks_.notify(fmt::format("outlived the command, and cut short: {}; {}", fmt::join(names, ", "),
-                                      why_children_were_cut_short()));
+            tell_user("outlived the command, and cut short: {}; {}", fmt::join(names, ", "),
+                      why_children_were_cut_short());
         }
     }
 
@@ -121,45 +100,55 @@ private:
     }
 
     void pause() {
-        ended_ = true;
+        has_ended_ = true;
         sc_core::sc_pause();
     }
 
-    Kernel::Setup kernel_setup(const Journal& journal) {
+    ProcessSettings process_settings() const {
         const Machine& machine = plan_.machine;
         return {
-            .settings = machine.kernel,
-            .platform = machine.platform(),
-            .process = {.instruction_set = machine.core.instruction_set,
-                        .features = machine.core.features,
-                        .cpu_count = machine.board.cpus,
-                        .cpu = identity_of(machine),
-                        .release = machine.kernel.release,
-                        .timer_slack = machine.kernel.timer_slack,
-                        .sysroot = plan_.sysroot,
-                        .seed = plan_.seed,
-                        .frame_gap_period = machine.board.frame_gap_period,
-                        .notify = hooks_.notify,
-                        .pmu_user_access = machine.board.pmu.user_access,
-                        .has_time_limit = plan_.max_time != never,
-                        .is_stopping =
-                            [this] { return stopped_ || (hooks_.stop_signal && hooks_.stop_signal() != 0); }},
-            .command = plan_.command,
-            .measurement = plan_.measurement,
-            .on_start =
-                [this, &journal](Picoseconds now) {
-                    journal.write(now, record::CommandStarted{});
-                    start_time_ = now;
-                    time_limit_.set(now + std::min(plan_.max_time, longest_run));
-                },
-            .on_end = [this] { pause(); },
-            .on_children_left =
-                [this] {
-                    children_are_waiting_ = true;
-                    pause();
-                    sc_core::wait(children_may_go_on_);
-                },
-            .on_failure = [this](const std::string& reason) { note_failure(reason); }};
+            .architecture = machine.core.architecture,
+            .features = machine.core.features,
+            .cpu_count = machine.board.cpus,
+            .cpu = identity_of(machine),
+            .release = machine.kernel.release,
+            .timer_slack = machine.kernel.timer_slack,
+            .sysroot = plan_.sysroot,
+            .seed = plan_.seed,
+            .frame_gap_period = machine.board.frame_gap_period,
+            .pmu_user_access = machine.board.pmu.user_access,
+            .has_time_limit = plan_.max_time != never,
+            .is_stopping = [this] { return stopped_ || (hooks_.stop_signal && hooks_.stop_signal() != 0); }};
+    }
+
+    std::unique_ptr<ProcessModel> make_processes(TaskObserver& observer, PerfCore& perf) {
+        std::unique_ptr<LinuxProcessModel> model =
+            make_process_model(process_settings(), plan_.command, board_.memory(), observer, &perf);
+        processes_ = model.get();
+        return model;
+    }
+
+    Kernel::Setup kernel_setup(const Journal& journal) {
+        return {.settings = plan_.machine.kernel,
+                .platform = plan_.machine.platform(),
+                .seed = plan_.seed,
+                .make_process_model = [this](TaskObserver& observer,
+                                             PerfCore& perf) { return make_processes(observer, perf); },
+                .measurement = plan_.measurement,
+                .on_start =
+                    [this, &journal](Picoseconds now) {
+                        journal.write(now, record::CommandStarted{});
+                        start_time_ = now;
+                        time_limit_.set(now + std::min(plan_.max_time, longest_run));
+                    },
+                .on_end = [this] { pause(); },
+                .on_children_left =
+                    [this] {
+                        children_are_waiting_ = true;
+                        pause();
+                        sc_core::wait(children_may_go_on_);
+                    },
+                .on_failure = [this](const std::string& reason) { note_failure(reason); }};
     }
 
     static sc_core::sc_time time_to_next_activity() {
@@ -167,27 +156,25 @@ private:
                                                              : sc_core::SC_ZERO_TIME;
     }
 
-    void check_health() {
-        probe_.check_health();
-        if (!ended_ && !sc_core::sc_pending_activity()) {
+    void check_machine() override {
+        if (!has_ended_ && !sc_core::sc_pending_activity()) {
             note_failure("the machine hangs: every core waits for an interrupt that cannot come");
-            ended_ = true;
+            has_ended_ = true;
         }
         if (start_time_ == never && failure_) {
             throw Error("{}", *failure_);
         }
-        try {
-            HostUse::of_this_process().check_all();
-        } catch (const Error& excess) {
-            note_failure(excess.what());
-            stop(RunResult::Ending::failed, failure_status);
-        }
+    }
+
+    void fail(const std::string& reason) override {
+        note_failure(reason);
+        stop(RunResult::Ending::failed, failure_status);
     }
 
     void note_failure(const std::string& reason) { failure_ = failure_.value_or(reason); }
 
-    int poll_host() const { return hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_)); }
-    void interrupt(int signal) { stop(RunResult::Ending::interrupted, signal_status_base + signal); }
+    int poll_host() override { return hooks_.poll(systemc_now() - std::min(systemc_now(), start_time_)); }
+    void interrupt(int signal) override { stop(RunResult::Ending::interrupted, signal_status(signal)); }
     void reach_time_limit() { stop(RunResult::Ending::time_limit, time_limit_status); }
 
     void stop(RunResult::Ending ending, int status) {
@@ -209,7 +196,7 @@ private:
                                      : stopped_.value();
     }
 
-    RunResult result() {
+    RunResult collect_result() {
         // No CPU halts in a machine that hangs.
         const Picoseconds end = kernel_.end_time() != 0 ? kernel_.end_time() : systemc_now();
         kernel_.perf_tool().finish(end);
@@ -223,7 +210,7 @@ private:
             count.missed = count.name == Kernel::periodic_device_name ? board_.missed_deadlines() : 0;
         }
         std::tie(result.ending, result.exit_status) = ending();
-        result.killed_by = kernel_.processes().killed_by();
+        result.killed_by = processes_->killed_by();
         for (const Core* core : board_.cores()) {
             result.totals.user.add(core->totals().user);
             result.totals.kernel.add(core->totals().kernel);
@@ -233,20 +220,25 @@ private:
 
     const RunPlan& plan_;
     Journal& journal_;
-    const RunHooks& hooks_;
-    Board board_;
-    BoardMonitor probe_;
     std::vector<Processor*> processors_;
+    /// The kernel owns this, and its constructor sets it through make_processes().
+    LinuxProcessModel* processes_ = nullptr;
     Kernel kernel_;
     Alarm time_limit_;
     Picoseconds start_time_ = never;
     std::optional<std::pair<RunResult::Ending, int>> stopped_;
     std::optional<std::string> failure_;
-    bool ended_ = false;
+    RunResult result_;
     /// The command has left children, and the CPU on which it ended waits for the event.
     bool children_are_waiting_ = false;
     sc_core::sc_event children_may_go_on_;
 };
+
+RunResult run_simulation(const RunPlan& plan, Journal& journal, const RunHooks& hooks) {
+    const auto simulation = std::make_unique<Simulation>("simulation", plan, journal, hooks);
+    simulation->run();
+    return simulation->take_result();
+}
 
 }  // namespace
 
@@ -256,7 +248,7 @@ RunResult simulate(const RunPlan& plan, Journal& journal, const RunHooks& hooks)
     LedgerBuilder ledgers(plan);
     journal.subscribe(tally);
     journal.subscribe(ledgers);
-    RunResult result = std::make_unique<Simulation>("simulation", plan, journal, hooks)->run();
+    RunResult result = run_simulation(plan, journal, hooks);
     result.records = tally.counts();
     ledgers.finish(result);
     result.findings = findings_of(plan, result);

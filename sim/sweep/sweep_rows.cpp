@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "host/exit_status.hpp"
 #include "sim/output/json_line.hpp"
 #include "sim/output/json_report.hpp"
-#include "sim/run/simulation.hpp"
 
 namespace pmusim {
 namespace {

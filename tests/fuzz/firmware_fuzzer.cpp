@@ -41,7 +41,7 @@ constexpr auto arm64_patterns = std::to_array<Pattern>({
 
 struct Board {
     std::string name;
-    std::string instruction_set;
+    const Architecture* architecture;
     /// Of its RAM and its devices.
     std::vector<u64> addresses;
 };
@@ -50,7 +50,7 @@ std::vector<Board> arm_boards() {
     std::vector<Board> boards;
     for (const std::string& name : built_in_names("board")) {
         const Machine machine = load_machine({.board = name});
-        Board board{name, machine.core.instruction_set};
+        Board board{name, machine.core.architecture};
         for (const auto& [key, entry] : machine.settings.entries()) {
             for (const Settings::Scalar& value : entry.values) {
                 const i64* number = std::get_if<i64>(&value);
@@ -60,8 +60,7 @@ std::vector<Board> arm_boards() {
                 }
             }
         }
-        if (board.instruction_set.starts_with("arm") &&
-            machine.settings.entries().contains("board.uart.address")) {
+        if (board.architecture->can_boot && machine.settings.entries().contains("board.uart.address")) {
             boards.push_back(board);
         }
     }
@@ -80,15 +79,16 @@ int LLVMFuzzerTestOneInput(const u8* data, std::size_t size) {
     static const std::vector<Board> boards = arm_boards();
     FuzzedDataProvider input(data, size);
     const Board& board = fuzz::pick(input, boards);
-    std::ifstream start(fuzz::guest_path("firmware", board.instruction_set), std::ios::binary);
+    std::ifstream start(fuzz::guest_path("firmware", board.architecture->name), std::ios::binary);
     std::vector<u8> image(std::istreambuf_iterator<char>(start), {});
     for (unsigned index = 0; index < register_values; ++index) {
         append<u64>(image, index % 2 == 0 ? fuzz::pick(input, board.addresses)
                                           : sign_extend(input.ConsumeIntegral<u32>(), 32));
     }
     while (input.remaining_bytes() > 0) {
-        const Pattern& pattern = board.instruction_set == "arm32" ? fuzz::pick(input, arm32_patterns)
-                                                                  : fuzz::pick(input, arm64_patterns);
+        const Pattern& pattern = board.architecture->id == ArchitectureId::arm32
+                                     ? fuzz::pick(input, arm32_patterns)
+                                     : fuzz::pick(input, arm64_patterns);
         append<u32>(image, pattern.fixed | (input.ConsumeIntegral<u32>() & pattern.free));
     }
     fuzz::enter_new_folder();

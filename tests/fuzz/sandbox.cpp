@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "host/log_output.hpp"
 
 // The linker's bounds of the coverage counters.
 extern pmusim::u8 first_counter[] asm("__start___sancov_cntrs");
@@ -48,6 +49,7 @@ std::span<u8> shared_counters() {
     dup2(memfd_create("input", 0), STDIN_FILENO);
     dup2(memfd_create("output", 0), STDOUT_FILENO);
     dup2(messages, STDERR_FILENO);
+    connect_log();
     allow_refusal([&] { command.run(CommandLine(arguments, command.options, command.runs_a_program)); });
     std::copy(first_counter, end_of_counters, counters.begin());
     _exit(0);

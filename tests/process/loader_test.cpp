@@ -103,7 +103,7 @@ TEST_CASE("random damage to the headers gives a refusal or a program that starts
 TEST_CASE("an ELF file names its instruction set and the function at an address") {
     const Scratch scratch;
     const ElfFile thumb(compile_guest(scratch, "bare", {"-static", "-nostdlib", "-mthumb"}));
-    CHECK(thumb.instruction_set() == "arm32");
+    CHECK(thumb.architecture().id == ArchitectureId::arm32);
     const u64 entry = thumb.header().e_entry - 1;
     const std::optional<Symbol> symbol = thumb.symbol_at(entry + 2);
     REQUIRE(symbol);

@@ -6,8 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "base/log.hpp"
 #include "cores/profile/instrumentation.hpp"
-#include "kernel/common/process_model.hpp"
+#include "process/linux_process_model.hpp"
 
 namespace pmusim::test {
 
@@ -16,7 +17,7 @@ class StillProcessor final : public Processor {
 public:
     unsigned index() const override { return 0; }
     Registers& registers() override { return registers_; }
-    Instrumentation& probe() override { return probe_; }
+    Instrumentation& instrumentation() override { return probe_; }
     void set_instruction_set(const InstructionSet&) override {}
     void set_address_space(const Translator&) override {}
     void flush_translations(u16, u64, u64) override {}
@@ -43,16 +44,17 @@ private:
 };
 
 /// The rest of the kernel, reduced to a log of what the process model asks of it.
-class ScriptedKernel final : public CpuServices, public TaskObserver {
+class ScriptedKernel final : public CpuServices, public TaskObserver, public LogOutput {
 public:
     using Log = std::vector<std::string>;
 
     explicit ScriptedKernel(const std::string& path, u64 frame_count = 64)
         : bytes_(frame_count * page_size), ram_(0, bytes_) {
-        const ProcessSettings settings{.instruction_set = "arm32",
-                                       .notify = [this](const std::string& text) { notice = text; }};
+        const ProcessSettings settings{.architecture = &architecture_of(ArchitectureId::arm32)};
         model = make_process_model(settings, {path, {path}, {}}, ram_, *this);
+        process_log.output = this;
     }
+    ~ScriptedKernel() override { process_log.output = nullptr; }
 
     /// Goes back to user mode, and returns what has happened since the last time.
     Log finish() {
@@ -107,6 +109,9 @@ public:
     }
     void page_faulted(CpuServices&, TaskId, u64, Level) override { log_.emplace_back("page_faulted"); }
     void exited(CpuServices&, TaskId, TaskId) override { log_.emplace_back("exited"); }
+
+    void write(const LogLine&) override {}
+    void tell_user(std::string_view message) override { notice = message; }
 
     std::string notice;
     std::unique_ptr<ProcessModel> model;

@@ -1,10 +1,11 @@
 #include "process/ports/arm32/arm32_abi.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.hpp"
 #include "cores/isa/arm32/arm32.hpp"
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 #include "process/ports/arm32/call_numbers.hpp"
 #include "process/ports/arm32/signal_frame.hpp"
 
@@ -32,7 +33,13 @@ constexpr auto names = std::to_array<std::string_view>(
 
 }  // namespace hwcap
 
-constexpr Slot call_number_register = 7;
+constexpr auto pmu_encodings = std::to_array<PmuEncoding>({
+    // MRC and MCR p15, 0, Rt, c9, CRm, op2
+    {0x0fff0fff, 0x0e090f1e, PmuAccess::kernel_register},  // a write of PMUSERENR
+    {0x0fef0fff, 0x0e090f3e, PmuAccess::kernel_register},  // PMINTENSET
+    {0x0fef0fff, 0x0e090f5e, PmuAccess::kernel_register},  // PMINTENCLR
+    {0x0fef0f1e, 0x0e090f1c, PmuAccess::user_register},    // c12 and c13
+});
 
 Result cacheflush(Call& call) {
     // Only the arguments are left to check: a store drops the code that was decoded from its page.
@@ -116,8 +123,21 @@ public:
         return registers.slots[arm32::lr] & ~bit(0);
     }
 
+    CallStack::Convention call_convention() const override { return {arm32::sp, arm32::lr}; }
+
+    std::optional<PmuAccess> pmu_access_of(u32 word, Location location) const override {
+        if ((location.mode & arm32::mode::thumb) == 0) {
+            return match_pmu_access(pmu_encodings, word);
+        }
+        // Thumb has the same encoding with the condition "always", in two halfwords of which the high one is
+        // first.
+        constexpr u32 always = 0xe;
+        const u32 instruction = std::rotl(word, 16);
+        return instruction >> 28 == always ? match_pmu_access(pmu_encodings, instruction) : std::nullopt;
+    }
+
     CallRequest read_request(UserMemory&, const Registers& registers) const override {
-        CallRequest request{.number = registers.slots[call_number_register]};
+        CallRequest request{.number = registers.slots[call_number_register_]};
         std::copy_n(registers.slots.begin(), request.arguments.size(), request.arguments.begin());
         return request;
     }
@@ -156,6 +176,7 @@ public:
 
 private:
     Arm32 instruction_set_;
+    Slot call_number_register_ = architecture_of(ArchitectureId::arm32).system_call_register;
     DataModel model_{sizeof(u32), std::endian::little, {.open_flags = arm_open_flags()}};
     CallTable calls_{arm32_port::call_numbers, own_calls, sizeof(u32)};
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cores/isa/arm32/variant.hpp"
+#include "cores/isa/arm32/common/variant.hpp"
 #include "process/tasks/abi.hpp"
 
 namespace pmusim::process {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "process/tasks/call_table.hpp"
+#include "process/calls/call_table.hpp"
 
 // Every system call that the port has in Linux 6.1.
 namespace pmusim::process::arm32_port {

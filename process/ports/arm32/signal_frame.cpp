@@ -1,7 +1,7 @@
 #include "process/ports/arm32/signal_frame.hpp"
 
-#include "cores/isa/arm32/state.hpp"
-#include "cores/isa/arm32/vfp_state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
+#include "cores/isa/arm32/common/vfp_state.hpp"
 #include "process/calls/signal_calls.hpp"
 #include "process/memory/signal_structs.hpp"
 #include "process/tasks/signal_delivery.hpp"

@@ -27,7 +27,13 @@ constexpr auto names =
 
 }  // namespace hwcap
 
-constexpr Slot call_number_register = 8;
+constexpr auto pmu_encodings = std::to_array<PmuEncoding>({
+    // MRS and MSR
+    {0xffffffe0, 0xd51b9e00, PmuAccess::kernel_register},  // a write of PMUSERENR_EL0
+    {0xffdfff00, 0xd5189e00, PmuAccess::kernel_register},  // PMINTENSET_EL1 and PMINTENCLR_EL1
+    {0xffdffc00, 0xd51b9c00, PmuAccess::user_register},    // S3_3_C9_C12 to C15
+    {0xffdff800, 0xd51be800, PmuAccess::user_register},    // PMEVCNTR<n>_EL0 and PMEVTYPER<n>_EL0
+});
 constexpr auto own_calls = std::to_array<SystemCall>({{"rt_sigreturn", arm64_port::rt_sigreturn}});
 
 class Arm64Abi final : public Abi {
@@ -69,8 +75,14 @@ public:
     }
     u64 link_address(const Registers& registers) const override { return registers.slots[arm64::lr]; }
 
+    CallStack::Convention call_convention() const override { return {arm64::sp, arm64::lr}; }
+
+    std::optional<PmuAccess> pmu_access_of(u32 word, Location /*location*/) const override {
+        return match_pmu_access(pmu_encodings, word);
+    }
+
     CallRequest read_request(UserMemory&, const Registers& registers) const override {
-        CallRequest request{.number = static_cast<u32>(registers.slots[call_number_register])};
+        CallRequest request{.number = static_cast<u32>(registers.slots[call_number_register_])};
         std::copy_n(registers.slots.begin(), request.arguments.size(), request.arguments.begin());
         return request;
     }
@@ -102,6 +114,7 @@ public:
 
 private:
     Arm64 instruction_set_;
+    Slot call_number_register_ = architecture_of(ArchitectureId::arm64).system_call_register;
     DataModel model_{sizeof(u64),
                      std::endian::little,
                      {.open_flags = arm_open_flags(), .signals = {.smallest_stack = 5120}}};

@@ -99,6 +99,13 @@ DataModel model_of(const MipsVariant& variant) {
     return {word_size, variant.byte_order, conventions(word_size)};
 }
 
+constexpr auto pmu_encodings = std::to_array<PmuEncoding>({
+    // MFC0, DMFC0, MTC0 and DMTC0, and RDHWR of release 6's performance counter
+    {0xff40fff8, 0x4000c800, PmuAccess::mips_counter},
+    {0xffe0fe3f, 0x7c00203b, PmuAccess::mips_counter},
+    {0xffc0fff8, 0x40004800, PmuAccess::mips_count},
+});
+
 class MipsAbi final : public Abi {
 public:
     explicit MipsAbi(const MipsVariant& variant)
@@ -156,6 +163,12 @@ public:
         registers.slots[mips::sp] = to_register(model_, address);
     }
     u64 link_address(const Registers& registers) const override { return word(registers, mips::ra); }
+
+    CallStack::Convention call_convention() const override { return {mips::sp, mips::ra}; }
+
+    std::optional<PmuAccess> pmu_access_of(u32 instruction, Location /*location*/) const override {
+        return match_pmu_access(pmu_encodings, instruction);
+    }
 
     CallRequest read_request(UserMemory& memory, const Registers& registers) const override {
         const auto argument = [&](unsigned index) {

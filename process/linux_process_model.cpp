@@ -1,7 +1,7 @@
-#include "kernel/common/process_model.hpp"
+#include "process/linux_process_model.hpp"
 
-#include <algorithm>
 #include <filesystem>
+#include <stdexcept>
 
 #include "base/error.hpp"
 #include "process/ports/arm32/arm32_abi.hpp"
@@ -21,26 +21,23 @@ namespace process {
 namespace {
 
 std::unique_ptr<const Abi> make_abi(const ProcessSettings& settings, const Command& command) {
-    const std::string& set = settings.instruction_set;
-    const auto has = [&](std::string_view feature) {
-        return std::ranges::count(settings.features, feature) != 0;
-    };
-    if (set == "arm32") {
-        return make_arm32_abi(
-            {.has_fpu = has("fpu"), .has_neon = has("neon"), .has_half_precision = has("half-precision")});
-    }
-    if (set == "arm64") {
-        return make_arm64_abi(has("crypto"));
-    }
-    if (set == "mips32" || set == "mips64") {
-        return make_mips_abi({.is_64_bit = set == "mips64",
+    const CpuFeatures features = settings.features;
+    switch (settings.architecture->id) {
+    case ArchitectureId::arm32:
+        return make_arm32_abi({.has_fpu = features.has(CpuFeature::fpu),
+                               .has_neon = features.has(CpuFeature::neon),
+                               .has_half_precision = features.has(CpuFeature::half_precision)});
+    case ArchitectureId::arm64:
+        return make_arm64_abi(features.has(CpuFeature::crypto));
+    case ArchitectureId::mips32:
+    case ArchitectureId::mips64:
+        return make_mips_abi({.is_64_bit = settings.architecture->is_64_bit(),
                               .byte_order = ElfFile(command.path).byte_order(),
-                              .has_fpu = has("fpu"),
-                              .cavium = has("cavium"),
-                              .has_dsp = has("dsp")});
+                              .has_fpu = features.has(CpuFeature::fpu),
+                              .cavium = features.has(CpuFeature::cavium),
+                              .has_dsp = features.has(CpuFeature::dsp)});
     }
-    throw Error("pmusim cannot run Linux programs on {} cores; it knows arm32, arm64, mips32 and mips64",
-                set);
+    throw std::logic_error("an architecture has no port of Linux");
 }
 
 mode_t host_umask() {
@@ -65,28 +62,28 @@ void kill_if_out_of_memory(const Context& context, Step step) {
     }
     constexpr unsigned mebibyte_shift = 20;
     context.kill(SIGKILL, fmt::format("out of memory: it has filled the board's {} MiB of RAM",
-                                      context.system.frames.memory().size() >> mebibyte_shift));
+                                      context.globals.frames.memory().size() >> mebibyte_shift));
 }
 
-class LinuxProcesses final : public ProcessModel {
+class LinuxProcesses final : public LinuxProcessModel {
 public:
     LinuxProcesses(const ProcessSettings& settings, const Command& command, PhysicalMemory& memory,
                    TaskObserver& observer, PerfCore* perf)
-        : system_(settings, make_abi(settings, command), memory, observer) {
-        system_.perf = perf;
+        : globals_(settings, make_abi(settings, command), memory, observer) {
+        globals_.perf = perf;
         std::error_code folder_is_gone;
         InheritedAttributes heritage{.group = first_task.pid,
                                      .session = command_parent.pid,
-                                     .files = FileTable(system_.host_waits),
+                                     .files = FileTable(globals_.host_waits),
                                      .working_folder = std::filesystem::current_path(folder_is_gone),
                                      .umask = host_umask()};
-        Process& process = system_.tasks.add_process(first_task.pid, Image(system_.make_address_space()),
-                                                     std::move(heritage));
-        load_program(system_, system_.tasks.add_task(process, first_task.tid), command);
+        Process& process = globals_.tasks.add_process(first_task.pid, Image(globals_.make_address_space()),
+                                                      std::move(heritage));
+        load_program(globals_, globals_.tasks.add_task(process, first_task.tid), command);
     }
 
     void handle_trap(CpuServices& cpu, const Trap& trap) override {
-        const Context context{system_, cpu, *system_.scheduler.current(cpu)};
+        const Context context{globals_, cpu, *globals_.scheduler.current(cpu)};
         kill_if_out_of_memory(context, [&] {
             if (trap.kind == TrapKind::system_call) {
                 begin_system_call(context);
@@ -97,10 +94,10 @@ public:
     }
 
     void tick(CpuServices& cpu, Level interrupted) override {
-        if (Task* task = system_.scheduler.current(cpu)) {
+        if (Task* task = globals_.scheduler.current(cpu)) {
             ++(interrupted == Level::user ? task->time.user_ticks : task->time.kernel_ticks);
-            system_.scheduler.tick(cpu);
-            expire_cpu_timers({system_, cpu, *task});
+            globals_.scheduler.tick(cpu);
+            expire_cpu_timers({globals_, cpu, *task});
         }
     }
 
@@ -110,16 +107,16 @@ public:
         }
         if (ending_cpu_ == cpu.processor().index()) {
             children_go_on_ = true;
-            ending_cpu_ = system_.tasks.all().empty() ? ending_cpu_ : std::nullopt;
+            ending_cpu_ = globals_.tasks.all().empty() ? ending_cpu_ : std::nullopt;
         }
         while (ending_cpu_ != cpu.processor().index()) {
-            system_.scheduler.send_kicks(cpu);
-            Task* task = system_.scheduler.current(cpu);
+            globals_.scheduler.send_kicks(cpu);
+            Task* task = globals_.scheduler.current(cpu);
             if (task == nullptr) {
                 find_work(cpu);
                 continue;
             }
-            const Context context{system_, cpu, *task};
+            const Context context{globals_, cpu, *task};
             bool ready = false;
             kill_if_out_of_memory(context, [&] { ready = !do_pending_work(context); });
             if (ready) {
@@ -129,12 +126,12 @@ public:
         return false;
     }
 
-    std::optional<int> exit_status() const override { return system_.exit_status; }
-    std::optional<std::string> killed_by() const override { return system_.killed_by; }
+    std::optional<int> exit_status() const override { return globals_.exit_status; }
+    std::optional<std::string> killed_by() const override { return globals_.killed_by; }
 
     std::vector<std::string> running_processes() override {
         std::vector<std::string> names;
-        for (const auto& [pid, process] : system_.tasks.processes()) {
+        for (const auto& [pid, process] : globals_.tasks.processes()) {
             if (!process.is_zombie()) {
                 names.push_back(describe_task(*process.tasks.front()));
             }
@@ -142,30 +139,32 @@ public:
         return names;
     }
 
-    System& set_debugger(ProcessDebugger& debugger) override {
-        system_.debugger = &debugger;
-        return system_;
+    CallStack::Convention call_convention() const override { return globals_.abi->call_convention(); }
+
+    GlobalState& set_debugger(ProcessDebugger& debugger) override {
+        globals_.debugger = &debugger;
+        return globals_;
     }
 
 private:
     void start_command(CpuServices& cpu) {
         started_ = true;
-        Task& task = *system_.tasks.find(first_task.tid);
-        system_.scheduler.switch_in(cpu, task);
-        Context{system_, cpu, task}.begin_program();
+        Task& task = *globals_.tasks.find(first_task.tid);
+        globals_.scheduler.switch_in(cpu, task);
+        Context{globals_, cpu, task}.begin_program();
     }
 
     void find_work(CpuServices& cpu) {
-        if (system_.scheduler.switch_to_next(cpu)) {
+        if (globals_.scheduler.switch_to_next(cpu)) {
             return;
         }
-        if (children_go_on_ ? !ending_cpu_ : started_ && !system_.exit_status) {
-            check_for_deadlock(system_);
+        if (children_go_on_ ? !ending_cpu_ : started_ && !globals_.exit_status) {
+            check_for_deadlock(globals_);
         }
-        system_.observer.went_idle(cpu);
-        if (system_.scheduler.may_idle(cpu)) {
+        globals_.observer.went_idle(cpu);
+        if (globals_.scheduler.may_idle(cpu)) {
             cpu.idle();
-            if (!system_.scheduler.may_idle(cpu)) {
+            if (!globals_.scheduler.may_idle(cpu)) {
                 cpu.run(Routine::idle_exit);
             }
         }
@@ -182,14 +181,14 @@ private:
         } else if (task.must_end) {
             end_task(context);
             const bool is_over =
-                children_go_on_ ? system_.tasks.all().empty() : system_.exit_status.has_value();
+                children_go_on_ ? globals_.tasks.all().empty() : globals_.exit_status.has_value();
             if (is_over && !ending_cpu_) {
                 ending_cpu_ = context.cpu.processor().index();
             }
-        } else if (return_unwanted_signals(system_, task)) {
+        } else if (return_unwanted_signals(globals_, task)) {
             // Another thread has to be told.
-        } else if (!system_.scheduler.is_settled(context.cpu)) {
-            system_.scheduler.review(context.cpu);
+        } else if (!globals_.scheduler.is_settled(context.cpu)) {
+            globals_.scheduler.review(context.cpu);
         } else {
             return attend_to_signals_and_calls(context);
         }
@@ -197,7 +196,7 @@ private:
     }
 
     static void act_on_signal(const Context& context, int signal) {
-        ProcessDebugger* debugger = context.system.debugger;
+        ProcessDebugger* debugger = context.globals.debugger;
         if (debugger == nullptr || debugger->passes_signal(context.task, signal)) {
             deliver_signal(context, signal);
         } else {
@@ -226,7 +225,7 @@ private:
         return true;
     }
 
-    System system_;
+    GlobalState globals_;
     bool started_ = false;
     /// The command has ended, and its children are being given the time to finish.
     bool children_go_on_ = false;
@@ -238,9 +237,9 @@ private:
 }  // namespace
 }  // namespace process
 
-std::unique_ptr<ProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
-                                                 PhysicalMemory& memory, TaskObserver& observer,
-                                                 PerfCore* perf) {
+std::unique_ptr<LinuxProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
+                                                      PhysicalMemory& memory, TaskObserver& observer,
+                                                      PerfCore* perf) {
     return std::make_unique<process::LinuxProcesses>(settings, command, memory, observer, perf);
 }
 

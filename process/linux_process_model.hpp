@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "cores/memory/physical_memory.hpp"
+#include "kernel/common/process_model.hpp"
+#include "process/common/process_settings.hpp"
+
+namespace pmusim {
+
+class PerfCore;
+
+namespace process {
+class ProcessDebugger;
+struct GlobalState;
+}  // namespace process
+
+/// Adds what a debugger needs to the interface that the kernel uses.
+class LinuxProcessModel : public ProcessModel {
+public:
+    /// Returns the state that the debugger may look at and change.
+    virtual process::GlobalState& set_debugger(process::ProcessDebugger& debugger) = 0;
+};
+
+/// Loads the command. Throws an Error that names the cause if it is no program for this core. Without a perf
+/// core, perf_event_open fails.
+std::unique_ptr<LinuxProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
+                                                      PhysicalMemory& memory, TaskObserver& observer,
+                                                      PerfCore* perf = nullptr);
+
+}  // namespace pmusim

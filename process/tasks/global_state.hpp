@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/random.hpp"
+#include "process/common/host_waits.hpp"
+#include "process/common/process_settings.hpp"
+#include "process/files/named_pipes.hpp"
+#include "process/memory/mapped_files.hpp"
+#include "process/tasks/abi.hpp"
+#include "process/tasks/scheduler.hpp"
+#include "process/tasks/task_table.hpp"
+
+namespace pmusim {
+class PerfCore;
+}  // namespace pmusim
+
+namespace pmusim::process {
+
+class LockedFile;
+class ProcessDebugger;
+
+/// Holds what all processes share, which Linux keeps in global variables.
+struct GlobalState final : RunStatus {
+    GlobalState(ProcessSettings given_settings, std::unique_ptr<const Abi> port, PhysicalMemory& memory,
+                TaskObserver& task_observer);
+
+    /// With an id that no other has.
+    AddressSpace make_address_space();
+    /// Whether a timer, or an event that samples a CPU, can wake a task while all sleep.
+    bool time_can_wake_a_task() const { return timer_token.use_count() > 1 || cpu_samplers != 0; }
+
+    bool only_caller_can_run() const override { return tasks.all().size() == 1 && !time_can_wake_a_task(); }
+    bool all_tasks_sleep() const override { return scheduler.is_idle(); }
+    bool has_deadline() const override { return settings.has_time_limit || exit_status.has_value(); }
+    bool is_stopping() const override { return settings.is_stopping && settings.is_stopping(); }
+    std::shared_ptr<const void> copy_timer_token() const override { return timer_token; }
+
+    ProcessSettings settings;
+    std::unique_ptr<const Abi> abi;
+    TaskObserver& observer;
+    /// Null where there is none for guests to use.
+    PerfCore* perf = nullptr;
+    ProcessDebugger* debugger = nullptr;
+    std::set<std::string> refusals_told;
+    /// The guests' open events that sample a CPU, and so can wake a task while all sleep.
+    u32 cpu_samplers = 0;
+    /// Every timer that runs on behalf of a guest holds a copy, so the count of copies is theirs.
+    std::shared_ptr<const void> timer_token = std::make_shared<char>();
+    FrameAllocator frames;
+    Scheduler scheduler;
+    Random random;
+    Futexes futexes{scheduler};
+    MappedFiles mapped_files;
+    HostWaits host_waits{*this};
+    NamedPipes named_pipes;
+    SharedByFile<LockedFile> record_locks;
+    SharedByFile<LockedFile> whole_file_locks;
+    TaskTable tasks;
+    u16 last_address_space_id = 0;
+    /// The command's, as a shell gives it.
+    std::optional<int> exit_status;
+    std::optional<std::string> killed_by;
+};
+
+}  // namespace pmusim::process
