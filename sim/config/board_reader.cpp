@@ -85,17 +85,17 @@ Bounds input_bounds(const BoardDescription& board, bool is_private) {
 
 /// Returns a hint on the settings that would make `line` valid on a GIC, or an empty string if none would.
 std::string advice_for_gic_line(const std::string& key, u64 line, bool is_private) {
-    const bool is_pmus = key.starts_with("board.pmu.");
+    const bool is_pmu_line = key.starts_with("board.pmu.");
     if (line < gic::first_ppi || line >= gic::first_spi + most_shared_interrupts) {
         return "";
     }
     if (line < gic::first_spi) {
         return fmt::format("; {} is private to each CPU{}", line,
-                           is_pmus ? ", and needs board.pmu.route = \"private\"" : "");
+                           is_pmu_line ? ", and needs board.pmu.route = \"private\"" : "");
     }
     if (is_private) {
         return fmt::format("; {} is shared by all CPUs{}", line,
-                           is_pmus ? ", and needs another board.pmu.route than \"private\"" : "");
+                           is_pmu_line ? ", and needs another board.pmu.route than \"private\"" : "");
     }
     return fmt::format("; for line {}, raise board.gic.shared_interrupts to {}", line,
                        line / gic_ids_per_register * gic_ids_per_register);
@@ -170,14 +170,14 @@ void read_omap_intc(Settings& settings, BoardDescription& board) {
 /// 3, so they move to the next line if the user has given their built-in one to another device.
 void read_mailbox(Settings& settings, Inputs& inputs, BoardDescription& board) {
     if (board.controller.kind != ControllerKind::mips_cp0 || board.cpus == 1) {
-        settings.pass_over("board.mailbox");
+        settings.ignore_table("board.mailbox");
         return;
     }
     require(settings, settings.has("board.mailbox.address"), "board.cpus",
             "several MIPS CPUs need a [board.mailbox], by which to interrupt each other");
     const std::string key = "board.mailbox.interrupt";
     const u32 line = read_line(settings, key, board, true);
-    const bool moves = inputs.is_taken(line) && !settings.entries().at(key).is_users;
+    const bool moves = inputs.is_taken(line) && !settings.entries().at(key).from_user;
     board.controller.mailbox = {settings.integer("board.mailbox.address", addresses),
                                 inputs.take(key, moves ? line + 1 : line)};
     board.controller_access = read_nanoseconds(settings, "board.mailbox.access_ns");
@@ -190,7 +190,7 @@ Kind read_kind(Settings& settings, const std::string& key, const std::vector<std
     const Kind kind = settings.choice<Kind>(key, names);
     for (std::size_t other = 0; other < tables.size(); ++other) {
         if (static_cast<Kind>(other) != kind) {
-            settings.pass_over(tables[other]);
+            settings.ignore_table(tables[other]);
         }
     }
     return kind;
@@ -336,7 +336,7 @@ void read_pmu_wiring(Settings& settings, Inputs& inputs, BoardDescription& board
         pmu.cti_lines = take_pmu_lines(settings, "board.pmu.cti_interrupts", inputs, board);
     }
     if (pmu.cti_lines.empty()) {
-        settings.pass_over("board.cti");
+        settings.ignore_table("board.cti");
     } else {
         read_ctis(settings, board);
     }

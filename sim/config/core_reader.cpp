@@ -18,20 +18,13 @@ constexpr Bounds tlb_entries{1, 4096};
 constexpr u64 kib = 1024;
 constexpr u64 most_cache_kib = 64 * kib;
 
-bool is_on(Settings& settings, const std::string& key) {
-    return settings.has(key) && settings.flag(key);
-}
-
-u32 integer_or_zero(Settings& settings, const std::string& key, Bounds bounds) {
-    return settings.has(key) ? settings.integer(key, bounds) : 0;
-}
-
 u32 path_bytes_or(Settings& settings, const std::string& key, u32 otherwise) {
     return settings.has(key) ? settings.power_of_two(key, path_bytes) : otherwise;
 }
 
-/// `most_elaborate` is the last policy that this cache or TLB can have.
-TagGeometry read_tags(Settings& settings, const std::string& table, u64 entries, Replacement most_elaborate) {
+/// The cache or TLB supports the replacement policies up to `last_supported`, in the order of the
+/// enumeration.
+TagGeometry read_tags(Settings& settings, const std::string& table, u64 entries, Replacement last_supported) {
     const u64 ways = settings.integer(table + ".ways", {1, 1024});
     if (entries % ways != 0 || !std::has_single_bit(entries / ways)) {
         settings.reject(table + ".ways",
@@ -42,7 +35,7 @@ TagGeometry read_tags(Settings& settings, const std::string& table, u64 entries,
     const std::string key = table + ".replacement";
     const auto replacement =
         settings.choice<Replacement>(key, {"random", "round-robin", "lru", "second-chance"});
-    if (replacement > most_elaborate) {
+    if (replacement > last_supported) {
         settings.reject(key,
                         replacement == Replacement::second_chance
                             ? "only the L2 can be second-chance; choose random or round-robin"
@@ -56,10 +49,10 @@ TagGeometry read_first_level_tlb(Settings& settings, const std::string& table) {
                      Replacement::round_robin);
 }
 
-CacheGeometry read_present_cache(Settings& settings, const std::string& table, Replacement most_elaborate) {
+CacheGeometry read_present_cache(Settings& settings, const std::string& table, Replacement last_supported) {
     const u64 bytes = settings.integer(table + ".size_kib", {1, most_cache_kib}) * kib;
     const u64 line_bytes = settings.power_of_two(table + ".line_bytes", {32, 256});
-    return {read_tags(settings, table, bytes / line_bytes, most_elaborate), static_cast<u32>(line_bytes)};
+    return {read_tags(settings, table, bytes / line_bytes, last_supported), static_cast<u32>(line_bytes)};
 }
 
 WorkTiming read_work(Settings& settings, const std::string& table) {
@@ -67,8 +60,8 @@ WorkTiming read_work(Settings& settings, const std::string& table) {
     return {settings.choice<Pipe>(table + ".pipe", {pipe_names.begin(), pipe_names.end()}),
             static_cast<u32>(settings.integer(table + ".latency", busy_cycles)),
             static_cast<u32>(settings.integer(table + ".occupancy", busy_cycles)),
-            integer_or_zero(settings, table + ".lead", stages),
-            integer_or_zero(settings, table + ".slack", stages)};
+            static_cast<u32>(settings.integer(table + ".lead", stages)),
+            static_cast<u32>(settings.integer(table + ".slack", stages))};
 }
 
 void read_pipeline(Settings& settings, CoreTiming& timing) {
@@ -81,10 +74,10 @@ void read_pipeline(Settings& settings, CoreTiming& timing) {
         timing.late_branch_operands = settings.flag("core.pipeline.late_branch_operands");
         timing.blocking_loads = settings.flag("core.pipeline.blocking_loads");
     }
-    timing.queued_vector_loads = is_on(settings, "core.pipeline.queued_vector_loads");
-    timing.miss_shadow = integer_or_zero(settings, "core.pipeline.miss_shadow", {0, 16});
-    timing.taken_branch_penalty = integer_or_zero(settings, "core.pipeline.taken_branch_penalty", cycles);
-    timing.buffers_loops = is_on(settings, "core.pipeline.buffers_loops");
+    timing.queued_vector_loads = settings.flag("core.pipeline.queued_vector_loads");
+    timing.miss_shadow = settings.integer("core.pipeline.miss_shadow", {0, 16});
+    timing.taken_branch_penalty = settings.integer("core.pipeline.taken_branch_penalty", cycles);
+    timing.buffers_loops = settings.flag("core.pipeline.buffers_loops");
     timing.mispredict_penalty = settings.integer("core.pipeline.mispredict_penalty", cycles);
     timing.wrong_path_instructions = settings.integer("core.pipeline.wrong_path_instructions", {0, 256});
     timing.wrong_path_accesses = settings.integer("core.pipeline.wrong_path_accesses", {0, 256});
@@ -109,9 +102,9 @@ PredictorGeometry read_predictor(Settings& settings) {
 
 PrefetchPolicy read_prefetcher(Settings& settings) {
     const std::string table = "core.l1d.prefetch";
-    const u32 streams = integer_or_zero(settings, table + ".streams", {0, 16});
+    const u32 streams = settings.integer(table + ".streams", {0, 16});
     if (streams == 0) {
-        settings.pass_over(table);
+        settings.ignore_table(table);
         return {};
     }
     constexpr Bounds strides{0, 16};
@@ -136,10 +129,11 @@ void read_data_cache(Settings& settings, CoreTiming& timing) {
     if (timing.write_policy != WritePolicy::write_back || settings.has("core.l1d.merge_lines")) {
         timing.merge_lines = settings.integer("core.l1d.merge_lines", buffers);
     }
-    timing.write_stream_lines = integer_or_zero(settings, "core.l1d.write_stream_lines", {0, 64});
+    timing.write_stream_lines = settings.integer("core.l1d.write_stream_lines", {0, 64});
     timing.prefetch = read_prefetcher(settings);
-    timing.hypotheses = {integer_or_zero(settings, "core.l1d.hypotheses.load_replay_cycles", {0, 64}),
-                         is_on(settings, "core.l1d.hypotheses.stores_visit_twice")};
+    timing.hypotheses = {
+        static_cast<u32>(settings.integer("core.l1d.hypotheses.load_replay_cycles", {0, 64})),
+        settings.flag("core.l1d.hypotheses.stores_visit_twice")};
 }
 
 void read_tlbs(Settings& settings, CoreTiming& timing) {
@@ -150,11 +144,11 @@ void read_tlbs(Settings& settings, CoreTiming& timing) {
         timing.pages_per_entry = settings.power_of_two("core.tlb.main.pages_per_entry", {1, 16});
     } else {
         timing.main_tlb = {.entries = 0};
-        settings.pass_over("core.tlb.main");
+        settings.ignore_table("core.tlb.main");
     }
     timing.main_tlb_latency = settings.integer("core.tlb.main_latency", cycles);
     timing.walk_latency = settings.integer("core.tlb.walk_latency", cycles);
-    timing.walks_through_l1 = is_on(settings, "core.tlb.walks_through_l1");
+    timing.walks_through_l1 = settings.flag("core.tlb.walks_through_l1");
 }
 
 CoreTiming read_timing(Settings& settings) {
@@ -172,7 +166,7 @@ CoreTiming read_timing(Settings& settings) {
 u64 read_kernel_text(Settings& settings) {
     constexpr unsigned half_bits = 32;
     constexpr Bounds half{0, low_mask(half_bits)};
-    return u64{integer_or_zero(settings, "core.kernel_text_high", half)} << half_bits |
+    return settings.integer("core.kernel_text_high", half) << half_bits |
            settings.integer("core.kernel_text", half);
 }
 
@@ -198,8 +192,9 @@ CpuFeatures read_features(Settings& settings, const Architecture& architecture) 
             features.add(feature);
         }
     }
-    // A user who gives a built-in core another instruction set leaves some of its features without a use.
-    if (settings.entries().at(key).is_users) {
+    // A user who gives a built-in core another instruction set may leave it with features of the old one, so
+    // only a user's list is checked.
+    if (settings.entries().at(key).from_user) {
         for (const std::string& name : given) {
             settings.index_among(key, name, known);
         }
@@ -211,7 +206,7 @@ CpuFeatures read_features(Settings& settings, const Architecture& architecture) 
 
 CacheGeometry read_cache(Settings& settings, const std::string& table) {
     if (settings.integer(table + ".size_kib", {0, most_cache_kib}) == 0) {
-        settings.pass_over(table);
+        settings.ignore_table(table);
         return {.lines = {.entries = 0}};
     }
     return read_present_cache(settings, table, Replacement::second_chance);
@@ -224,7 +219,7 @@ CoreDescription read_core(Settings& settings) {
             .architecture = &architecture,
             .features = read_features(settings, architecture),
             .machine = settings.text("core.machine"),
-            .midr = static_cast<u32>(integer_or_zero(settings, "core.midr", {0, low_mask(32)})),
+            .midr = static_cast<u32>(settings.integer("core.midr", {0, low_mask(32)})),
             .kernel_text = read_kernel_text(settings),
             .timing = read_timing(settings),
             .pmu = read_pmu(settings)};

@@ -87,7 +87,7 @@ PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
         }
     }
     for (const std::string& other : settings.children("kernel.event_maps")) {
-        settings.pass_over("kernel.event_maps." + other);
+        settings.ignore_table("kernel.event_maps." + other);
     }
     return driver;
 }

@@ -9,8 +9,29 @@
 namespace pmusim {
 namespace {
 
-/// From weakest to strongest: the fallbacks, the kernel's costs, the built-in kernel, the PMU, the
-/// core, the built-in board, the user's files, and --set.
+/// The settings in configs/defaults.toml, which explains the two kinds.
+struct Defaults {
+    Settings printed;
+    Settings implicit;
+};
+
+Defaults load_defaults() {
+    constexpr std::string_view implicit_prefix = "implicit.";
+    const std::string path = "configs/defaults.toml";
+    const Settings file = parse_settings(built_in_files().at(path), path);
+    Defaults defaults;
+    for (const auto& [key, entry] : file.entries()) {
+        if (key.starts_with(implicit_prefix)) {
+            defaults.implicit.set(key.substr(implicit_prefix.size()), entry);
+        } else if (!key.starts_with("board_for.") && !key.starts_with("boot_boards_for.")) {
+            defaults.printed.set(key, entry);
+        }
+    }
+    return defaults;
+}
+
+/// Merges the sources of settings. From weakest to strongest, they are the defaults, the kernel's costs, the
+/// built-in kernel, the PMU, the core, the built-in board, the user's files, and --set.
 Settings resolve(const MachineChoice& choice) {
     const Layers board = load_layers("board", choice.board);
     const Layers kernel = load_layers("kernel", choice.kernel);
@@ -33,10 +54,10 @@ Settings resolve(const MachineChoice& choice) {
     given.override_with(core.user);
     given.override_with(chosen);
 
-    const std::string fallbacks_path = "configs/fallbacks.toml";
-    const Settings fallbacks = parse_settings(built_in_files().at(fallbacks_path), fallbacks_path);
+    const Defaults defaults = load_defaults();
     Settings resolved = chosen;
-    resolved.override_with(fallbacks);
+    resolved.set_implicit_defaults(defaults.implicit);
+    resolved.override_with(defaults.printed);
     resolved.override_with(given);
     // Reading marks a key as used, so it is done on a copy.
     Settings without_costs = resolved;
@@ -44,7 +65,7 @@ Settings resolve(const MachineChoice& choice) {
     // A kernel's file that extends no built-in one has costs of its own, and the routines that it leaves out
     // are free.
     if (kernel.built_in_name.empty()) {
-        resolved.override_with(fallbacks);
+        resolved.override_with(defaults.printed);
     }
     resolved.override_with(given);
     return resolved;
@@ -62,7 +83,7 @@ HostLimits read_limits(Settings& settings) {
 void apply_kernel_to_board(Machine& machine) {
     Settings& settings = machine.settings;
     BoardDescription& board = machine.board;
-    // The kernel mends these two defects of the board's by keeping a domain awake.
+    // A kernel avoids these two hardware faults by keeping a clock or power domain awake.
     if (!settings.flag("kernel.defects.stale_clock") && board.counter_device) {
         board.counter_device->stale_probability = {};
     }
@@ -78,7 +99,8 @@ void apply_kernel_to_board(Machine& machine) {
     }
 }
 
-/// A file may hold maps for the PMUs of other boards. A name that only --set gives can never take effect.
+/// Rejects a --set of an event map for an unknown PMU, which could never take effect. Files may hold maps for
+/// any PMU.
 void reject_maps_of_no_pmu(const Machine& machine) {
     const std::string table = "kernel.event_maps.";
     std::map<std::string, std::string> overridden;
@@ -130,7 +152,7 @@ std::string Machine::instruction_set_conflict(const Architecture& needed,
                                               const std::string& other_board) const {
     // A user's setting outranks the board's, so another board would not help.
     for (const std::string key : {"core.instruction_set", "board.core"}) {
-        if (const Settings::Entry& entry = settings.entries().at(key); entry.is_users) {
+        if (const Settings::Entry& entry = settings.entries().at(key); entry.from_user) {
             return fmt::format("the cores run {}, because {} is {}; choose a value for {} there",
                                core.architecture->name, settings.place_of(key), entry.text, needed.name);
         }

@@ -17,9 +17,9 @@ struct CoreDescription {
     std::string description;
     const Architecture* architecture = nullptr;
     CpuFeatures features;
-    /// As uname gives it.
+    /// This is the machine name that uname returns.
     std::string machine;
-    /// For /proc/cpuinfo on Arm.
+    /// On Arm, /proc/cpuinfo shows the fields of this register.
     u32 midr = 0;
     u64 kernel_text = 0;
     CoreTiming timing;
@@ -30,7 +30,7 @@ struct CoreDescription {
 struct ToolDefaults {
     u64 frequency = 0;
     u64 pages = 0;
-    /// At the end of a recording, it asks each event how many samples it lost.
+    /// At the end of a recording, the tool asks each event how many samples it lost.
     bool reads_lost_samples = false;
 };
 
@@ -51,22 +51,23 @@ struct Machine {
     HostLimits limits;
 
     Platform platform() const;
-    /// The end of a message about code for `needed`, which these cores cannot run: what chose them, and what
-    /// to change. `other_board` is a board that runs such code.
+    /// Returns the end of a message about code for `needed`, which these cores cannot run: what chose them,
+    /// and what to change. `other_board` is a board that runs such code.
     std::string instruction_set_conflict(const Architecture& needed, const std::string& other_board) const;
 };
 
 /// Throws at the first setting that is missing, unknown or impossible.
 Machine load_machine(const MachineChoice& choice);
-/// The same, once the files have been laid over each other.
+/// Reads a machine from settings that are already merged, and throws as `load_machine` does.
 Machine read_machine(const MachineChoice& choice, Settings resolved);
 
 CoreDescription read_core(Settings& settings);
 BoardDescription read_board(Settings& settings);
-/// An input of the board's interrupt controller. A private one is one of which each CPU has a copy.
+/// Reads an input line of the board's interrupt controller. A private line is one of which each CPU has a
+/// copy.
 u32 read_line(Settings& settings, const std::string& key, const BoardDescription& board, bool is_private);
 KernelSettings read_kernel(Settings& settings, const CoreDescription& core);
-/// Of any level: reads `table`.size_kib, ways, line_bytes and replacement.
+/// Reads size_kib, ways, line_bytes and replacement from `table`. A size of 0 means that there is no cache.
 CacheGeometry read_cache(Settings& settings, const std::string& table);
 
 }  // namespace pmusim

@@ -19,16 +19,16 @@ using Mixes = std::map<std::string, EventCounts>;
 
 /// The events that `table` does not name keep their counts in `mix`.
 EventCounts read_mix(Settings& settings, const std::string& table, EventCounts mix) {
-    const auto is_users = [&](const std::string& key) {
+    const auto from_user = [&](const std::string& key) {
         const auto entry = settings.entries().find(key);
-        return entry != settings.entries().end() && entry->second.is_users;
+        return entry != settings.entries().end() && entry->second.from_user;
     };
     for (const std::string& name : settings.children(table)) {
         const std::string key = fmt::format("{}.{}", table, name);
         const std::size_t event = settings.index_among(key, name, event_names);
         const u64 count = settings.integer(key, {0, 100 * mix_instructions});
         // A user's kernel.instruction_mix overrides the built-in named mixes.
-        if (is_users(key) || !is_users(fmt::format("{}.{}", general_mix, name))) {
+        if (from_user(key) || !from_user(fmt::format("{}.{}", general_mix, name))) {
             mix.counts[event] = count;
         }
     }
@@ -49,7 +49,7 @@ const EventCounts& choose_mix(Settings& settings, const std::string& key, const 
     for (const auto& [name, mix] : mixes) {
         names.push_back(name);
     }
-    const std::string name = settings.has(key) ? settings.text(key) : "general";
+    const std::string name = settings.text(key);
     return std::next(mixes.begin(), settings.index_among(key, name, names))->second;
 }
 
@@ -79,17 +79,15 @@ RoutineSettings read_routine(Settings& settings, Routine which, const Mixes& mix
     constexpr u64 percent = 100;
     const std::string table =
         fmt::format("kernel.routines.{}.", routine_names[static_cast<std::size_t>(which)]);
-    const auto optional_integer = [&](const char* name, u64 most) {
-        return settings.has(table + name) ? settings.integer(table + name, {0, most}) : 0;
-    };
     RoutineSettings routine{.symbol = read_symbol(settings, table + "symbol")};
     const u64 instructions = settings.integer(table + "instructions", {0, most_cycles});
     const u64 least_cycles = may_be_free(which) && instructions == 0 ? 0 : 1;
     const u64 cycles = settings.integer(table + "cycles", {least_cycles, most_cycles});
-    routine.cold_cycles = optional_integer("cold_cycles", most_cycles);
+    routine.cold_cycles = settings.integer(table + "cold_cycles", {0, most_cycles});
     // The core may charge an emulated instruction without entering the kernel model, so that cost is fixed.
     if (which != Routine::emulate_float) {
-        routine.varying_cycles = cycles * optional_integer("spread_percent", percent - 1) / percent;
+        routine.varying_cycles =
+            cycles * settings.integer(table + "spread_percent", {0, percent - 1}) / percent;
     }
 
     const EventCounts& mix = choose_mix(settings, table + "mix", mixes);

@@ -56,17 +56,17 @@ std::string Settings::place_of(const std::string& key) const {
 }
 
 // The built-in files are consistent, so the cause must be one of the user's settings that was read earlier.
-std::string Settings::suspects_for(const std::string& key, std::string_view reason) const {
-    constexpr std::size_t most_suspects = 3;
+std::string Settings::conflict_hint(const std::string& key, std::string_view reason) const {
+    constexpr std::size_t most_hints = 3;
     const auto nearness = [&](const std::string& other) {
         return std::pair(reason.find(other) != std::string_view::npos, shared_tables(key, other));
     };
-    std::vector<std::string> latest_first(users_read_.rbegin(), users_read_.rend());
+    std::vector<std::string> latest_first(user_keys_read_.rbegin(), user_keys_read_.rend());
     std::ranges::stable_sort(latest_first, std::greater(), nearness);
     std::vector<std::string> places;
     for (const std::string& other : latest_first) {
         const std::string place = place_of(other);
-        if (places.size() < most_suspects && nearness(other) == nearness(latest_first.front()) &&
+        if (places.size() < most_hints && nearness(other) == nearness(latest_first.front()) &&
             std::ranges::count(places, place) == 0) {
             places.push_back(place);
         }
@@ -77,23 +77,23 @@ std::string Settings::suspects_for(const std::string& key, std::string_view reas
 void Settings::reject(const std::string& key, std::string_view reason) const {
     const auto found = entries_.find(key);
     if (found == entries_.end()) {
-        throw Error("{} {}{}", place_of(key), reason, suspects_for(key, reason));
+        throw Error("{} {}{}", place_of(key), reason, conflict_hint(key, reason));
     }
     const Entry& entry = found->second;
     throw Error("{} is {}, but {}{}", place_of(key), entry.text, reason,
-                entry.is_users ? "" : suspects_for(key, reason));
+                entry.from_user ? "" : conflict_hint(key, reason));
 }
 
 void Settings::reject_missing(const std::string& key) const {
     // Keys that are read later have not been asked for yet, so only a near miss counts as a misspelling.
-    constexpr std::size_t most_slips = 2;
+    constexpr std::size_t most_typos = 2;
     const std::string table(table_of(key));
     const bool has_table = table.empty() || !children(table.substr(0, table.size() - 1)).empty();
     for (const auto& [other, entry] : entries_) {
         // A missing top-level key may have been misspelt inside a table, as in the run of a scenario.
         const std::string spelling = table.empty() ? other.substr(table_of(other).size()) : other;
-        if (entry.is_users && !asked_.contains(other) && (!has_table || table_of(spelling) == table) &&
-            spelling != key && edit_distance(key, spelling) <= most_slips) {
+        if (entry.from_user && !asked_.contains(other) && (!has_table || table_of(spelling) == table) &&
+            spelling != key && edit_distance(key, spelling) <= most_typos) {
             throw Error("{}: there is '{}' (did you mean '{}'?), and {} is missing", entry.origin, other, key,
                         key);
         }
@@ -101,17 +101,26 @@ void Settings::reject_missing(const std::string& key) const {
     reject(key, "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one");
 }
 
-const std::vector<Settings::Scalar>& Settings::values(const std::string& key, bool is_list,
-                                                      std::string_view expected) {
-    if (!has(key)) {
+const Settings::Entry& Settings::implicit_default(const std::string& key) const {
+    auto found = implicit_defaults_.find(key);
+    if (const std::size_t dot = key.rfind('.');
+        found == implicit_defaults_.end() && dot != std::string::npos) {
+        found = implicit_defaults_.find(fmt::format("{}*{}", table_of(key.substr(0, dot)), key.substr(dot)));
+    }
+    if (found == implicit_defaults_.end()) {
         reject_missing(key);
     }
-    const Entry& entry = entries_.at(key);
+    return found->second;
+}
+
+const std::vector<Settings::Scalar>& Settings::values(const std::string& key, bool is_list,
+                                                      std::string_view expected) {
+    const Entry& entry = has(key) ? entries_.at(key) : implicit_default(key);
     if (entry.is_list != is_list) {
         reject(key, fmt::format("must be {}", expected));
     }
-    if (entry.is_users) {
-        users_read_.push_back(key);
+    if (entry.from_user) {
+        user_keys_read_.push_back(key);
     }
     return entry.values;
 }
@@ -224,7 +233,7 @@ std::size_t Settings::index_among(const std::string& key, const std::string& val
     return found - names.begin();
 }
 
-void Settings::pass_over(const std::string& table) {
+void Settings::ignore_table(const std::string& table) {
     for (const auto& [key, entry] : entries_) {
         if (key.starts_with(table + ".")) {
             asked_.insert(key);
@@ -234,7 +243,7 @@ void Settings::pass_over(const std::string& table) {
 
 void Settings::reject_unread() const {
     for (const auto& [key, entry] : entries_) {
-        if (!asked_.contains(key) && (entry.is_users || users_read_.empty())) {
+        if (!asked_.contains(key) && (entry.from_user || user_keys_read_.empty())) {
             throw Error("{}: there is no setting '{}'{}", entry.origin, key,
                         suggestion(key, {asked_.begin(), asked_.end()}));
         }

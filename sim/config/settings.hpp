@@ -32,11 +32,14 @@ public:
         std::string text;
         std::string origin;
         /// The value comes from a user's file or from --set.
-        bool is_users = false;
+        bool from_user = false;
     };
 
     void set(const std::string& key, Entry entry) { entries_[key] = std::move(entry); }
     void override_with(const Settings& other);
+    /// Sets the values that reading returns for keys that are not set. They are invisible to `has` and
+    /// `entries`. A key such as "table.*.name" covers every row of a table.
+    void set_implicit_defaults(const Settings& defaults) { implicit_defaults_ = defaults.entries_; }
     void erase(const std::string& key) { entries_.erase(key); }
     /// Sets the name by which an error about a missing key refers to these settings.
     void set_name(std::string name) { name_ = std::move(name); }
@@ -69,7 +72,7 @@ public:
                             std::span<const std::string_view> names) const;
 
     /// Marks every key of a table as known, because the chosen configuration does not read the table.
-    void pass_over(const std::string& table);
+    void ignore_table(const std::string& table);
     /// Throws if a key is unknown. Built-in keys are exempt once a user's setting has been read, because that
     /// setting may have left them unused.
     void reject_unread() const;
@@ -86,7 +89,8 @@ public:
 
 private:
     [[noreturn]] void reject_missing(const std::string& key) const;
-    std::string suspects_for(const std::string& key, std::string_view reason) const;
+    const Entry& implicit_default(const std::string& key) const;
+    std::string conflict_hint(const std::string& key, std::string_view reason) const;
     const std::vector<Scalar>& values(const std::string& key, bool is_list, std::string_view expected);
     double to_number(const std::string& key, const Scalar& value) const;
     u64 to_integer(const std::string& key, const Scalar& value, Bounds bounds) const;
@@ -94,9 +98,10 @@ private:
 
     std::string name_;
     std::map<std::string, Entry> entries_;
+    std::map<std::string, Entry> implicit_defaults_;
     std::set<std::string> asked_;
     /// The user's keys, in the order of their reading.
-    std::vector<std::string> users_read_;
+    std::vector<std::string> user_keys_read_;
 };
 
 }  // namespace pmusim

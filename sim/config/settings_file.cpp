@@ -137,9 +137,9 @@ void check_nesting(std::string_view toml, const std::string& origin) {
     }
 }
 
-Settings as_users(Settings settings) {
+Settings mark_from_user(Settings settings) {
     for (auto [key, entry] : settings.entries()) {
-        entry.is_users = true;
+        entry.from_user = true;
         settings.set(key, std::move(entry));
     }
     return settings;
@@ -154,7 +154,7 @@ Settings read_user_file(const std::string& path) {
     std::ostringstream content;
     content << std::ifstream(FileSnapshots::of_this_process().input_content(path), std::ios::binary).rdbuf();
     check_nesting(content.view(), path);
-    Settings settings = as_users(parse_settings(content.view(), path));
+    Settings settings = mark_from_user(parse_settings(content.view(), path));
     for (const auto& [key, entry] : settings.entries()) {
         if (key.ends_with(".extends")) {
             settings.reject(key, "extends must come before the file's first [table]");
@@ -238,7 +238,7 @@ Settings parse_override(const std::string& assignment) {
     }
     Settings settings;
     settings.set(boost::trim_copy(assignment.substr(0, equals)), entry_of(*holder.get("value"), "--set"));
-    return as_users(settings);
+    return mark_from_user(settings);
 }
 
 Layers load_layers(std::string_view kind, const std::string& name) {

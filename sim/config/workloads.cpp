@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Where to keep things, best first.
+/// Returns the folders in which a workload may be unpacked, in order of preference.
 std::vector<fs::path> cache_folders() {
     std::vector<fs::path> folders;
     for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "pmusim"}, {"HOME", ".cache/pmusim"}}) {

@@ -17,8 +17,8 @@ struct Workload {
 std::vector<Workload> built_in_workloads();
 bool is_built_in_workload(const std::string& name);
 
-/// The path of a built-in workload's ELF file, or nothing if there is none of that name. The file is kept in
-/// the user's cache folder, so that perf finds its symbols later.
+/// Returns the path of a built-in workload's ELF file, or nothing if there is none of that name. The file is
+/// kept in the user's cache folder, so that perf finds its symbols later.
 std::optional<std::string> unpack_workload(const std::string& name, const Architecture& architecture);
 
 }  // namespace pmusim
