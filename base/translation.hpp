@@ -24,7 +24,7 @@ struct Mapping {
     /// This is the physical address of the page-table entry, which a walk reads through the caches.
     u64 descriptor : 56 = 0;
     /// The entry maps 2 to the power of this many bytes, and takes one place in the main TLB.
-    u8 reach_shift : 6 = page_shift;
+    u8 size_shift : 6 = page_shift;
     /// A global mapping is valid in every address space.
     bool is_global : 1 = false;
     /// A mapping is flat while the MMU is off. It has no page-table entry, and the TLBs take no part.

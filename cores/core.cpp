@@ -20,7 +20,7 @@ Error missing_register(SystemRegister id) {
 }  // namespace
 
 Core::Core(const sc_core::sc_module_name& name, const CoreSettings& settings, SharedMemory& memory,
-           Turns& scheduler)
+           QuantumScheduler& scheduler)
     : sc_module(name),
       engine_(settings.engine, memory, *this),
       scheduler_(scheduler),

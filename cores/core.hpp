@@ -28,7 +28,7 @@ struct CoreSettings {
 class Core final : public sc_core::sc_module, public Processor, private SystemRegisters {
 public:
     Core(const sc_core::sc_module_name& name, const CoreSettings& settings, SharedMemory& memory,
-         Turns& scheduler);
+         QuantumScheduler& scheduler);
 
     sc_core::sc_in<bool>& irq() { return interrupts_.irq(); }
     tlm_utils::simple_initiator_socket<Core>& socket() { return socket_; }
@@ -65,7 +65,7 @@ public:
     const EventTotals& totals() const override { return engine_.totals(); }
     unsigned index() const override { return time_.core(); }
     Picoseconds now() const override { return time_.now(); }
-    Instrumentation& probe() override { return engine_.instrumentation(); }
+    Instrumentation& instrumentation() override { return engine_.instrumentation(); }
     Registers& registers() override { return engine_.registers(); }
     void set_instruction_set(const InstructionSet& instruction_set) override;
     void set_address_space(const Translator& translator) override;
@@ -93,7 +93,7 @@ private:
     Level level() { return engine_.cpu().level; }
 
     Engine engine_;
-    Turns& scheduler_;
+    QuantumScheduler& scheduler_;
     TimeKeeper time_;
     InterruptInput interrupts_;
     OverflowBudget budget_;

@@ -147,7 +147,7 @@ void PrivilegedCore::set_context(const TranslationContext& context) {
 
 template <typename Visit>
 void PrivilegedCore::for_each_core(Reach reach, Visit visit) {
-    for (PrivilegedCore* const core : platform_.system_cores()) {
+    for (PrivilegedCore* const core : platform_.privileged_cores()) {
         if (core == this || (reach == Reach::all_cores && core->is_on_)) {
             visit(*core);
         }
@@ -176,7 +176,7 @@ void PrivilegedCore::send_event(Reach reach) {
 }
 
 bool PrivilegedCore::event_would_wake() const {
-    return std::ranges::any_of(platform_.system_cores(), &PrivilegedCore::waits_for_event_);
+    return std::ranges::any_of(platform_.privileged_cores(), &PrivilegedCore::waits_for_event_);
 }
 
 void PrivilegedCore::wait_for_event() {

@@ -24,7 +24,7 @@ class PrivilegedPlatform {
 public:
     virtual ~PrivilegedPlatform() = default;
 
-    virtual std::span<PrivilegedCore* const> system_cores() = 0;
+    virtual std::span<PrivilegedCore* const> privileged_cores() = 0;
     /// This has the contract of PrivilegedServices::call_firmware().
     virtual bool call_firmware(PrivilegedCore& caller, Conduit conduit) = 0;
     /// Reports an access that nothing answered. The core takes an abort afterwards.

@@ -32,7 +32,7 @@ public:
     /// Returns the true time, which is only for the journal and the log. A kernel reads its clock source
     /// instead.
     virtual Picoseconds now() const = 0;
-    virtual Instrumentation& probe() = 0;
+    virtual Instrumentation& instrumentation() = 0;
 
     /// Returns the user program's registers, from which it continues when the sink returns.
     virtual Registers& registers() = 0;

@@ -13,9 +13,9 @@ class SliceRunner;
 /// This class decides how the cores of a board share the host. While several are busy they take turns, in the
 /// order of their indices, and in a turn a core runs ahead by about one quantum. Quanta end at fixed
 /// multiples of their length, so a run has only one possible order.
-class Turns {
+class QuantumScheduler {
 public:
-    explicit Turns(Picoseconds quantum) : quantum_(quantum) {}
+    explicit QuantumScheduler(Picoseconds quantum) : quantum_(quantum) {}
 
     void core_wakes() { ++busy_cores_; }
     void core_sleeps() { --busy_cores_; }

@@ -13,7 +13,7 @@ namespace pmusim {
 class SliceRunner {
 public:
     SliceRunner(Engine& engine, TimeKeeper& time, InterruptInput& interrupts, OverflowBudget& budget,
-                Turns& scheduler)
+                QuantumScheduler& scheduler)
         : engine_(engine), time_(time), interrupts_(interrupts), budget_(budget), scheduler_(scheduler) {}
 
     /// Returns the trap or the interrupt that the core must take. The core is synchronised by then.
@@ -33,7 +33,7 @@ private:
     TimeKeeper& time_;
     InterruptInput& interrupts_;
     OverflowBudget& budget_;
-    Turns& scheduler_;
+    QuantumScheduler& scheduler_;
 
     // These three say how the last turn ended.
     std::optional<Trap> trap_;

@@ -13,7 +13,7 @@ namespace pmusim {
 /// must call synchronise() before it touches, or looks at, anything outside itself but RAM and the caches.
 class TimeKeeper {
 public:
-    TimeKeeper(unsigned core, u64 hz, Turns& scheduler, DataPort& data_port)
+    TimeKeeper(unsigned core, u64 hz, QuantumScheduler& scheduler, DataPort& data_port)
         : core_(core), clock_(hz), scheduler_(scheduler), data_port_(data_port) {}
 
     unsigned core() const { return core_; }
@@ -54,7 +54,7 @@ private:
     unsigned core_;
     Clock clock_;
     u64 cycle_ = 0;
-    Turns& scheduler_;
+    QuantumScheduler& scheduler_;
     DataPort& data_port_;
 };
 

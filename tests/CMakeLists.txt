@@ -14,21 +14,29 @@ target_compile_definitions(test_support PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOU
                                                 PMUSIM_PROGRAM="${PROJECT_BINARY_DIR}/pmusim")
 
 # One program for each folder. CTest runs each case in a process of its own, because SystemC elaborates once.
+function(pmusim_test_program name sources)
+    add_executable(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE test_main test_support ${ARGN})
+    catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 600)
+endfunction()
+
 function(pmusim_test_suite folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/guests/")
-    add_executable(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE test_main test_support ${ARGN})
-    catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600)
+    list(FILTER sources EXCLUDE REGEX "/(guests|analysis/unit)/")
+    pmusim_test_program(${folder} "${sources}" ${ARGN})
 endfunction()
 
 pmusim_test_suite(base pmusim_base)
 pmusim_test_suite(pmu pmusim_pmu)
 pmusim_test_suite(interrupts pmusim_interrupts)
+pmusim_test_suite(devices pmusim_devices pmusim_interrupts)
 pmusim_test_suite(cores pmusim_cores)
-pmusim_test_suite(kernel pmusim_kernel)
+pmusim_test_suite(kernel pmusim_kernel pmusim_pmu pmusim_interrupts)
 pmusim_test_suite(process pmusim_process)
 pmusim_test_suite(sim pmusim_sim)
+# The ledger's unit tests are a program of their own, so that the sanitized build needs no other test of sim/.
+file(GLOB analysis_sources CONFIGURE_DEPENDS sim/analysis/unit/*.cpp)
+pmusim_test_program(analysis "${analysis_sources}" pmusim_sim)
 pmusim_test_suite(docs)
 pmusim_test_suite(packaging)
 add_dependencies(test_docs pmusim)
@@ -48,7 +56,8 @@ foreach(board vexpress-a9 virt-a53)
 endforeach()
 
 # The suites that call the code under test. The others mostly run the program.
-add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_cores test_kernel test_process)
+add_custom_target(unit_tests DEPENDS test_base test_pmu test_interrupts test_devices test_cores test_kernel test_process
+                  test_analysis)
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 

@@ -9,7 +9,7 @@ enum class TrapKind : u8 {
     interrupt,
     system_call,
     /// The PrivilegedArchitecture must finish a privileged instruction, such as a WFI.
-    system_operation,
+    privileged_operation,
     /// The core has no FPU. The result has been computed, and the kernel must be charged for emulating it.
     emulated_float,
     /// The core cannot make this unaligned access. It has been made, and the kernel must be charged for it.

@@ -45,7 +45,7 @@ public:
 
     /// Returns whether the access would take the fast path, which calls no function and cannot throw.
     template <Access access>
-    bool is_quiet(u64 address, unsigned size, unsigned element_size) const {
+    bool hits_fast_path(u64 address, unsigned size, unsigned element_size) const {
         return fast_path_tlb_.find<access>(address, size, element_size) != nullptr;
     }
 
@@ -89,7 +89,7 @@ public:
 
     /// Prefetches a line. As a hint it never faults, and is dropped if the address cannot be read.
     void preload(const Op& op, u64 address) {
-        if (!is_quiet<Access::read>(address, 1, 1)) {
+        if (!hits_fast_path<Access::read>(address, 1, 1)) {
             preload_slowly(op, address);
         }
     }

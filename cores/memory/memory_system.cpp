@@ -8,12 +8,12 @@ namespace {
 // A TLB entry's tag has these fields.
 constexpr Field tag_address_space{63, 48};
 constexpr Field tag_global{47, 47};
-constexpr Field tag_reach_shift{46, 41};
+constexpr Field tag_size_shift{46, 41};
 /// This field holds the virtual address, divided by the number of bytes that the entry maps.
 constexpr Field tag_page{40, 0};
 
 bool is_in_scope(u64 tag, const TlbScope& scope) {
-    if (scope.address && tag_page.of(tag) != tag_page.of(*scope.address >> tag_reach_shift.of(tag))) {
+    if (scope.address && tag_page.of(tag) != tag_page.of(*scope.address >> tag_size_shift.of(tag))) {
         return false;
     }
     if (!scope.address_space_id) {
@@ -53,7 +53,7 @@ void MemorySystem::flush_translations(u16 address_space_id, u64 start, u64 end) 
     forget_translations();
     for (TagArray* tlb : {&itlb_, &dtlb_, &main_tlb_}) {
         for (const TagArray::Entry& entry : tlb->entries()) {
-            const u64 reach = bit(tag_reach_shift.of(entry.tag));
+            const u64 reach = bit(tag_size_shift.of(entry.tag));
             const u64 first = tag_page.of(entry.tag) * reach;
             if (entry.valid() && tag_address_space.of(entry.tag) == address_space_id &&
                 first >= align_down(start, reach) && first < end) {
@@ -135,9 +135,9 @@ void MemorySystem::flush_fast_path_tlb() {
     }
 }
 
-u64 MemorySystem::tlb_tag(u64 address, const Mapping& mapping, unsigned reach_shift) const {
+u64 MemorySystem::tlb_tag(u64 address, const Mapping& mapping, unsigned size_shift) const {
     return (mapping.is_global ? tag_global.mask() : tag_address_space.with(address_space_id_)) |
-           tag_reach_shift.with(reach_shift) | tag_page.with(address >> reach_shift);
+           tag_size_shift.with(size_shift) | tag_page.with(address >> size_shift);
 }
 
 TagArray::Entry MemorySystem::look_up_page(TagArray& first_level, u64 address, const Mapping& mapping,
@@ -161,8 +161,7 @@ bool MemorySystem::touch_main_tlb(u64 address, const Mapping& mapping) {
     if (timing_.main_tlb.entries == 0) {
         return false;
     }
-    const u64 tag =
-        tlb_tag(address, mapping, mapping.reach_shift + std::countr_zero(timing_.pages_per_entry));
+    const u64 tag = tlb_tag(address, mapping, mapping.size_shift + std::countr_zero(timing_.pages_per_entry));
     if (TagArray::Entry* entry = main_tlb_.find(tag)) {
         main_tlb_.use(*entry);
         return true;

@@ -65,8 +65,8 @@ public:
     void flush_fast_path_tlb();
 
 private:
-    /// Returns the tag of the entry that maps 2 to the power of `reach_shift` bytes around `address`.
-    u64 tlb_tag(u64 address, const Mapping& mapping, unsigned reach_shift) const;
+    /// Returns the tag of the entry that maps 2 to the power of `size_shift` bytes around `address`.
+    u64 tlb_tag(u64 address, const Mapping& mapping, unsigned size_shift) const;
     /// Returns the first-level entry that was replaced, if one was.
     TagArray::Entry look_up_page(TagArray& first_level, u64 address, const Mapping& mapping,
                                  AccessOutcome& outcome);

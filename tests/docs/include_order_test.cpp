@@ -1,8 +1,11 @@
-// Holds the sources to the table of folders in docs/architecture.md.
+// Holds the sources to the table of folders in docs/develop/architecture.md, and their subfolders to one
+// direction.
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <regex>
+#include <set>
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
@@ -78,26 +81,80 @@ bool may_include(const fs::path& root, const Layer& layer, const std::string& fi
            });
 }
 
+struct Include {
+    fs::path file;
+    fs::path header;
+};
+
+std::vector<Include> includes_under(const fs::path& root, const std::string& folder) {
+    std::vector<Include> includes;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / folder)) {
+        const fs::path file = entry.path().lexically_relative(root);
+        if (file.extension() == ".cpp" || file.extension() == ".hpp") {
+            for (const std::string& header : headers_of(root, file)) {
+                includes.push_back({file, header});
+            }
+        }
+    }
+    return includes;
+}
+
 Lines forbidden_includes(const fs::path& root, const std::vector<Layer>& layers) {
     Lines faults;
     for (const Layer& layer : layers) {
-        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / layer.folder)) {
-            const fs::path file = entry.path().lexically_relative(root);
-            if (file.extension() != ".cpp" && file.extension() != ".hpp") {
-                continue;
-            }
-            for (const std::string& header : headers_of(root, file)) {
-                if (!may_include(root, layer, file, header)) {
-                    faults.push_back(fmt::format("{} includes {}", file.string(), header));
-                }
+        for (const auto& [file, header] : includes_under(root, layer.folder)) {
+            if (!may_include(root, layer, file, header)) {
+                faults.push_back(fmt::format("{} includes {}", file.string(), header.string()));
             }
         }
     }
     return faults;
 }
 
+/// Returns the two folders at which the paths of a file and its header part. A file that lies directly in
+/// the common folder stands for that folder, so a folder's own files are above or below each subfolder.
+std::pair<fs::path, fs::path> folders_joined_by(const Include& include) {
+    const fs::path from = include.file.parent_path();
+    const fs::path to = include.header.parent_path();
+    const auto [from_rest, to_rest] = std::ranges::mismatch(from, to);
+    fs::path common;
+    std::for_each(from.begin(), from_rest, [&](const fs::path& name) { common /= name; });
+    // The name "." tells a folder's own files from the whole folder, which is a node one level up.
+    return {common / (from_rest == from.end() ? "." : *from_rest),
+            common / (to_rest == to.end() ? "." : *to_rest)};
+}
+
+using FolderGraph = std::map<fs::path, std::set<fs::path>>;
+
+bool reaches(FolderGraph& graph, const fs::path& start, const fs::path& goal) {
+    std::set<fs::path> seen = {start};
+    std::vector<fs::path> pending = {start};
+    while (!pending.empty()) {
+        const fs::path folder = pending.back();
+        pending.pop_back();
+        std::ranges::copy_if(graph[folder], std::back_inserter(pending),
+                             [&](const fs::path& next) { return seen.insert(next).second; });
+    }
+    return seen.contains(goal);
+}
+
+Lines includes_in_cycles(const std::vector<Include>& includes) {
+    FolderGraph graph;
+    for (const Include& include : includes) {
+        const auto [from, to] = folders_joined_by(include);
+        graph[from].insert(to);
+    }
+    Lines faults;
+    for (const Include& include : includes) {
+        if (const auto [from, to] = folders_joined_by(include); from != to && reaches(graph, to, from)) {
+            faults.push_back(fmt::format("{} includes {}", include.file.string(), include.header.string()));
+        }
+    }
+    return faults;
+}
+
 std::vector<Layer> documented_layers() {
-    return layers_in(read_file(source_path("docs/architecture.md")));
+    return layers_in(read_file(source_path("docs/develop/architecture.md")));
 }
 
 }  // namespace
@@ -122,6 +179,24 @@ TEST_CASE("the architecture page has every library and lets each include only th
         built.push_back(found->str(1) + "/");
     }
     CHECK_THAT(above, Catch::UnorderedEquals(built));
+}
+
+TEST_CASE("no subfolders include each other in a cycle") {
+    for (const Layer& layer : documented_layers()) {
+        CHECK_THAT(includes_in_cycles(includes_under(source_path("."), layer.folder)),
+                   Catch::Equals(Lines{}));
+    }
+}
+
+TEST_CASE("a cycle between subfolders is found at any depth") {
+    CHECK(includes_in_cycles({{"a/b/x.cpp", "a/c/y.hpp"}, {"a/x.cpp", "a/b/y.hpp"}, {"a/x.cpp", "a/y.hpp"}})
+              .empty());
+    CHECK(includes_in_cycles({{"a/b/x.cpp", "a/y.hpp"}, {"a/x.cpp", "a/b/y.hpp"}}).size() == 2);
+    CHECK(includes_in_cycles({{"a/b/c/x.cpp", "a/d/y.hpp"}, {"a/d/x.cpp", "a/b/e/y.hpp"}}).size() == 2);
+    CHECK(
+        includes_in_cycles(
+            {{"a/b/c/x.cpp", "a/b/d/y.hpp"}, {"a/b/d/x.cpp", "a/b/e/y.hpp"}, {"a/b/e/x.cpp", "a/b/c/y.hpp"}})
+            .size() == 3);
 }
 
 TEST_CASE("an include against the order is found") {

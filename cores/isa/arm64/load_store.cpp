@@ -112,8 +112,8 @@ u64 address_of(const Cpu& cpu, const Op& op) {
 
 template <Addressing Mode, Access Direction, typename Element, unsigned Count>
 bool hits_fast_path(const Cpu& cpu, const Op& op) {
-    return cpu.memory.is_quiet<Direction>(address_of<Mode>(cpu, op), Count * sizeof(Element),
-                                          sizeof(Element));
+    return cpu.memory.hits_fast_path<Direction>(address_of<Mode>(cpu, op), Count * sizeof(Element),
+                                                sizeof(Element));
 }
 
 template <auto MoveData, Addressing Mode>

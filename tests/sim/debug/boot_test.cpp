@@ -6,6 +6,7 @@
 
 #include "tests/sim/debug/debugged_run.hpp"
 #include "tests/support/report.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
@@ -14,21 +15,16 @@ using Catch::Contains;
 
 void build_example(const Scratch& scratch) {
     const std::string folder = source_path("examples/bare-metal/");
-    run_checked(scratch,
-                {"clang", "@" + folder + "flags", "-o", "image", folder + "start.S", folder + "overflow.c"});
+    build_like_bare_metal_example(scratch, {"-o", "image", folder + "start.S", folder + "overflow.c"});
 }
 
 void build_two_cores(const Scratch& scratch) {
-    const std::string folder = source_path("tests/sim/boot/guests/arm64/");
-    run_checked(scratch,
-                joined(words("aarch64-linux-gnu-gcc -O1 -g -ffreestanding -nostdlib -static -fno-pie "
-                             "-no-pie -mgeneral-regs-only -Wl,-Ttext-segment=0x40200000 -o image"),
-                       {folder + "start.S", folder + "board.c", folder + "two_cores.c"}));
+    build_arm64_image(scratch, "two_cores", {"-g", "-o", "image"});
 }
 
 void assemble(const Scratch& scratch, const std::string& code) {
-    run_checked(scratch, {"clang", "@" + source_path("examples/bare-metal/flags"), "-o", "image",
-                          scratch.write("image.s", ".global _start\n_start:\n" + code + "\n")});
+    build_like_bare_metal_example(
+        scratch, {"-o", "image", scratch.write("image.s", ".global _start\n_start:\n" + code + "\n")});
 }
 
 TEST_CASE("gdb: an overflow can be followed through the CTI and the GIC without disturbing it") {

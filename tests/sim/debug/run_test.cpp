@@ -6,46 +6,44 @@
 
 #include "tests/sim/debug/debugged_run.hpp"
 #include "tests/support/report.hpp"
+#include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
 namespace {
 
 using Catch::Contains;
 
-const std::string arm32 = "arm-linux-gnueabihf-gcc";
-const std::string arm64 = "aarch64-linux-gnu-gcc";
-const std::string mips32 = "mips-linux-gnu-gcc";
-
-void build(const Scratch& scratch, const std::string& compiler, const std::string& linking = "-static") {
-    run_checked(scratch, joined(words(compiler),
-                                {"-g", linking, "-o", "guest", source_path("tests/sim/guests/debugged.c")}));
+void build(const Scratch& scratch, const std::string& triplet, const std::string& flags = "-static") {
+    cross_compile(scratch, triplet,
+                  joined(words(flags), {"-g", "-o", "guest", sim_guest_source("debugged.c")}));
 }
 
 struct Abi {
-    std::string compiler;
+    std::string triplet;
     /// Where a function finds its first double, and its first integer if there is no double.
     std::string float_argument;
     std::string integer_argument;
     std::string setup;
+    std::string flags = "-static";
 };
 
 /// gdb takes Debian's 32-bit MIPS programs for soft-float ones.
 const std::string mips32_setup = "set mipsfpu double";
 
 /// The first four have a register set each, and the rest differ from them only in mode or byte order.
-const std::vector<Abi> abis = {{arm32, "$d0", "$r0"},
-                               {arm64, "$v0.d.f[0]", "$x0"},
-                               {mips32, "value", "$a0", mips32_setup},
-                               {"mips64el-linux-gnuabi64-gcc", "$f12", "$a0"},
-                               {arm32 + " -marm"},
-                               {.compiler = "mipsel-linux-gnu-gcc", .setup = mips32_setup},
-                               {"mips64-linux-gnuabi64-gcc"}};
+const std::vector<Abi> abis = {{arm32_triplet, "$d0", "$r0"},
+                               {arm64_triplet, "$v0.d.f[0]", "$x0"},
+                               {mips32_triplet, "value", "$a0", mips32_setup},
+                               {mips64el_triplet, "$f12", "$a0"},
+                               {.triplet = arm32_triplet, .flags = "-marm -static"},
+                               {.triplet = mips32el_triplet, .setup = mips32_setup},
+                               {mips64_triplet}};
 
 TEST_CASE("gdb: stopping and looking and stepping leave a run as it was on every instruction set") {
     const Abi abi = GENERATE(from_range(abis));
-    CAPTURE(abi.compiler);
+    CAPTURE(abi.triplet, abi.flags);
     const Scratch scratch;
-    build(scratch, abi.compiler);
+    build(scratch, abi.triplet, abi.flags);
     DebuggedRun run(scratch, "record -F 1000 -N ./guest");
     const std::string log = run.debug("guest", R"(
         print untouched[8192]
@@ -77,9 +75,9 @@ TEST_CASE("gdb: stopping and looking and stepping leave a run as it was on every
 
 TEST_CASE("gdb: registers and memory can be written and functions called on every instruction set") {
     const Abi abi = GENERATE(from_range(abis.begin(), abis.begin() + 4));
-    CAPTURE(abi.compiler);
+    CAPTURE(abi.triplet, abi.flags);
     const Scratch scratch;
-    build(scratch, abi.compiler);
+    build(scratch, abi.triplet, abi.flags);
     DebuggedRun run(scratch, "run ./guest");
     const std::string log =
         run.debug("guest",
@@ -105,7 +103,7 @@ TEST_CASE("gdb: registers and memory can be written and functions called on ever
 
 TEST_CASE("gdb: code that has run can be patched") {
     const Scratch scratch;
-    build(scratch, arm64);
+    build(scratch, arm64_triplet);
     DebuggedRun run(scratch, "run ./guest");
     const std::string return_instruction = "0xd65f03c0";
     run.debug("guest", "tbreak *add\ncontinue\ntbreak *add\ncontinue\nset *(unsigned*)add = " +
@@ -114,10 +112,10 @@ TEST_CASE("gdb: code that has run can be patched") {
 }
 
 TEST_CASE("gdb: watchpoints see reads and writes and leave the run as it was") {
-    const std::string compiler = GENERATE(arm32, arm64, mips32);
-    CAPTURE(compiler);
+    const std::string triplet = GENERATE(arm32_triplet, arm64_triplet, mips32_triplet);
+    CAPTURE(triplet);
     const Scratch scratch;
-    build(scratch, compiler);
+    build(scratch, triplet);
     DebuggedRun run(scratch, "stat ./guest");
     const std::string log = run.debug("guest", R"(
         watch total
@@ -139,11 +137,11 @@ TEST_CASE("gdb: watchpoints see reads and writes and leave the run as it was") {
 }
 
 TEST_CASE("gdb: threads are seen and no hit of a breakpoint is lost among them") {
-    const auto [compiler, board] = GENERATE(table<std::string, std::string>(
-        {{arm32, "pandaboard"}, {arm64, "virt-a53"}, {"mips64-linux-gnuabi64-gcc", "octeon"}}));
-    CAPTURE(compiler);
+    const auto [triplet, board] = GENERATE(table<std::string, std::string>(
+        {{arm32_triplet, "pandaboard"}, {arm64_triplet, "virt-a53"}, {mips64_triplet, "octeon"}}));
+    CAPTURE(triplet);
     const Scratch scratch;
-    build(scratch, compiler);
+    build(scratch, triplet);
     DebuggedRun run(scratch, fmt::format("record -F 5000 -N --board {} ./guest threads", board));
     const std::string log = run.debug("guest", R"(
         break twice
@@ -166,10 +164,10 @@ TEST_CASE("gdb: threads are seen and no hit of a breakpoint is lost among them")
 }
 
 TEST_CASE("gdb: a signal can be passed on or dropped or sent") {
-    const std::string compiler = GENERATE(arm32, mips32);
-    CAPTURE(compiler);
+    const std::string triplet = GENERATE(arm32_triplet, mips32_triplet);
+    CAPTURE(triplet);
     const Scratch scratch;
-    build(scratch, compiler);
+    build(scratch, triplet);
 
     DebuggedRun watched(scratch, "run ./guest signals");
     check_in_order(watched.debug("guest", "continue\ncontinue\ndetach"),
@@ -187,7 +185,7 @@ TEST_CASE("gdb: a signal can be passed on or dropped or sent") {
 
 TEST_CASE("gdb: a crash and a deadlock stop where they happen") {
     const Scratch scratch;
-    build(scratch, arm64);
+    build(scratch, arm64_triplet);
 
     DebuggedRun crash(scratch, "run ./guest crash");
     check_in_order(crash.debug("guest", "continue\ncontinue"),
@@ -204,7 +202,7 @@ TEST_CASE("gdb: a crash and a deadlock stop where they happen") {
 
 TEST_CASE("gdb: children run unobserved and an exec is followed") {
     const Scratch scratch;
-    build(scratch, arm32);
+    build(scratch, arm32_triplet);
     DebuggedRun run(scratch, "run ./guest family");
     check_in_order(run.debug("guest", "break twice\ncontinue\ncontinue"),
                    {"is executing new program: /", R"(Breakpoint 1, twice \(value=21\))", "code 052"});
@@ -213,10 +211,10 @@ TEST_CASE("gdb: children run unobserved and an exec is followed") {
 }
 
 TEST_CASE("gdb: a movable program and its libraries are found") {
-    const std::string triplet = GENERATE("arm-linux-gnueabihf", "aarch64-linux-gnu", "mipsel-linux-gnu");
+    const std::string triplet = GENERATE(arm32_triplet, arm64_triplet, mips32el_triplet);
     CAPTURE(triplet);
     const Scratch scratch;
-    build(scratch, triplet + "-gcc -fpie", "-pie");
+    build(scratch, triplet, "-fpie -pie");
     DebuggedRun run(scratch, "run ./guest");
     const std::string log = run.debug("guest", "break main\ncontinue\nbreak printf\ncontinue\nup\ncontinue",
                                       "set sysroot /usr/" + triplet);
@@ -228,7 +226,7 @@ TEST_CASE("gdb: a movable program and its libraries are found") {
 
 TEST_CASE("gdb: Ctrl-C stops a loop and another gdb can take over") {
     const Scratch scratch;
-    build(scratch, arm32);
+    build(scratch, arm32_triplet);
     DebuggedRun run(scratch, "run ./guest spin");
     check_in_order(
         run.debug("guest", fmt::format("tbreak main\ncontinue\n{}disconnect", continue_and_interrupt)),
@@ -240,7 +238,7 @@ TEST_CASE("gdb: Ctrl-C stops a loop and another gdb can take over") {
 
 TEST_CASE("gdb: a run that is ended at a stop runs no further and writes its outputs") {
     const Scratch scratch;
-    build(scratch, arm64);
+    build(scratch, arm64_triplet);
     const bool is_killed = GENERATE(true, false);
     DebuggedRun run(scratch, "run ./guest");
     run.debug("guest", fmt::format("break done\ncontinue\n{}", is_killed ? "kill" : "disconnect"));

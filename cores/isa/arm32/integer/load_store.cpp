@@ -58,7 +58,7 @@ template <Access Kind, Element Moved, Indexing Index, bool ByRegister>
 bool hits_fast_path(const Cpu& cpu, const Op& op) {
     constexpr unsigned size = size_of(Moved);
     const u32 address = address_of<Index, ByRegister>(cpu, op);
-    return cpu.memory.is_quiet<Kind>(address, size, std::min<unsigned>(size, sizeof(u32)));
+    return cpu.memory.hits_fast_path<Kind>(address, size, std::min<unsigned>(size, sizeof(u32)));
 }
 
 template <Access Kind, Element Moved, Indexing Index, bool ByRegister>

@@ -88,7 +88,7 @@ Walk Arm32Privileged::walk(u64 address, Access access, Level level) const {
                     static_cast<u32>(static_cast<u32>(found.fault) | FSR_DOMAIN.with(found.domain))};
     }
     Mapping mapping{.physical_page = page_of(found.physical_address), .descriptor = found.descriptor};
-    mapping.reach_shift = std::countr_zero(found.size);
+    mapping.size_shift = std::countr_zero(found.size);
     mapping.is_global = found.global;
     mapping.is_flat = SCTLR_M.of(controls_.sctlr) == 0;
     return {mapping};
@@ -142,7 +142,7 @@ void Arm32Privileged::take(const Trap& trap) {
         return enter(Exception::irq);
     case TrapKind::system_call:
         return enter(Exception::supervisor_call);
-    case TrapKind::system_operation:
+    case TrapKind::privileged_operation:
         return finish(static_cast<Operation>(trap.detail));
     case TrapKind::alignment_fault:
         return enter_abort(trap.access, trap.detail, static_cast<u32>(FaultStatus::alignment));

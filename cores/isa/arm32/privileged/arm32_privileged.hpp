@@ -9,7 +9,7 @@ namespace pmusim {
 
 namespace arm32::privileged {
 
-/// An operation is the detail of a TrapKind::system_operation. It names the work that an op leaves to
+/// An operation is the detail of a TrapKind::privileged_operation. It names the work that an op leaves to
 /// Arm32Privileged.
 enum class Operation : u8 {
     /// The core returns to the address in scratch::target, with the CPSR that is in scratch::operand.

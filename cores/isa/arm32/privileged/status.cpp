@@ -19,7 +19,7 @@ void run_require_privilege(Cpu& cpu, const Op& op) {
 }
 
 void run_operation(Cpu& cpu, const Op& op) {
-    cpu.trap_afterwards(op, TrapKind::system_operation, op.option);
+    cpu.trap_afterwards(op, TrapKind::privileged_operation, op.option);
 }
 
 void run_read_cpsr(Cpu& cpu, const Op& op) {
@@ -49,7 +49,7 @@ void write_control(Cpu& cpu, const Op& op, u32 value, u32 mask) {
     }
     const u32 control = merge(cpu[slot::exception_masks] | cpu[mode_slot], value, mask);
     if (mode_in(control) == Mode::user) [[unlikely]] {
-        cpu.trap_afterwards(op, TrapKind::system_operation, static_cast<u64>(Operation::leave_privilege));
+        cpu.trap_afterwards(op, TrapKind::privileged_operation, static_cast<u64>(Operation::leave_privilege));
         cpu[slot::exception_masks] = control & mask_bits;
     } else {
         cpu.write_exception_masks(op, control & mask_bits);
@@ -81,7 +81,7 @@ void run_change_state(Cpu& cpu, const Op& op) {
 void run_send_event(Cpu& cpu, const Op& op) {
     PrivilegedServices& services = architecture_of(cpu).services();
     if (services.event_would_wake()) {
-        cpu.trap_afterwards(op, TrapKind::system_operation, static_cast<u64>(Operation::send_event));
+        cpu.trap_afterwards(op, TrapKind::privileged_operation, static_cast<u64>(Operation::send_event));
     } else {
         services.send_event(Reach::all_cores);
     }

@@ -114,7 +114,7 @@ void Arm64Privileged::take(const Trap& trap) {
     case TrapKind::system_call:
         raise(esr::ec.with(esr::svc) | trap.detail, Event::system_calls);
         break;
-    case TrapKind::system_operation:
+    case TrapKind::privileged_operation:
         finish(static_cast<Operation>(trap.detail));
         break;
     case TrapKind::breakpoint:

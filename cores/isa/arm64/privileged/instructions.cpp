@@ -129,7 +129,7 @@ void supervisor_call(Decoder& decoder, const Fields& fields) {
 
 template <Operation Deferred>
 void defer(Decoder& decoder, const Fields& /*fields*/) {
-    emit_trap(decoder, TrapKind::system_operation, static_cast<u64>(Deferred));
+    emit_trap(decoder, TrapKind::privileged_operation, static_cast<u64>(Deferred));
 }
 
 template <Reach Extent>

@@ -4,8 +4,8 @@
 
 namespace pmusim::arm64 {
 
-/// An operation is the detail of a TrapKind::system_operation. The detail of an undefined instruction is its
-/// syndrome.
+/// An operation is the detail of a TrapKind::privileged_operation. The detail of an undefined instruction is
+/// its syndrome.
 enum class Operation : u8 { eret, wfi, wfe, hvc, smc };
 
 /// This is A64 at EL0 and EL1. Its ops need `Cpu::privileged` to be an Arm64Privileged.

@@ -157,7 +157,7 @@ Walk Mmu::walk(u64 address, Access access, Level level) const {
         }
         return {Mapping{.physical_page = output + page_of(input & low_mask(shift)),
                         .descriptor = place,
-                        .reach_shift = static_cast<u8>(shift),
+                        .size_shift = static_cast<u8>(shift),
                         .is_global = (*entry & descriptor::ng) == 0}};
     }
 }
