@@ -8,7 +8,7 @@
 namespace pmusim {
 namespace {
 
-/// A spreadsheet takes a cell that begins in one of these ways for a formula, unless an apostrophe leads.
+/// Returns whether a spreadsheet would evaluate the text as a formula. A leading apostrophe prevents that.
 bool looks_like_formula(std::string_view text) {
     const std::size_t first = text.find_first_not_of(' ');
     return first != std::string_view::npos &&
@@ -21,7 +21,7 @@ std::optional<TextRecord> RecordReader::next() {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     TextRecord record{.line = line_};
     bool is_quoted = false;
-    for (int letter = 0; !record.is_ended && (letter = getc_unlocked(file_)) != EOF;) {
+    for (int letter = 0; !record.is_terminated && (letter = getc_unlocked(file_)) != EOF;) {
         if (letter == '\r') {
             if (const int following = getc_unlocked(file_); following != '\n') {
                 std::ungetc(following, file_);
@@ -30,16 +30,17 @@ std::optional<TextRecord> RecordReader::next() {
         }
         line_ += letter == '\n' ? 1 : 0;
         is_quoted = is_quoted != (honours_quotes_ && letter == '"');
-        // No text has a zero byte, and a binary file need not have a line break.
-        record.is_ended = (letter == '\n' && !is_quoted) || letter == '\0';
-        if (!record.is_ended || letter == '\0') {
+        // Text never contains a zero byte, so one ends the record: a binary file may have no line break at
+        // all.
+        record.is_terminated = (letter == '\n' && !is_quoted) || letter == '\0';
+        if (!record.is_terminated || letter == '\0') {
             record.text += static_cast<char>(letter);
         }
     }
     if (record.text.starts_with(byte_order_mark)) {
         record.text.erase(0, byte_order_mark.size());
     }
-    return record.is_ended || !record.text.empty() ? std::optional(std::move(record)) : std::nullopt;
+    return record.is_terminated || !record.text.empty() ? std::optional(std::move(record)) : std::nullopt;
 }
 
 std::vector<std::string> csv_cells(std::string_view record, char separator) {
@@ -48,7 +49,7 @@ std::vector<std::string> csv_cells(std::string_view record, char separator) {
     char previous = '\0';
     for (const char letter : record) {
         if (letter == '"') {
-            // A quote that opens just after one has closed stands for itself.
+            // A doubled quote inside a quoted cell stands for one quote.
             is_quoted = !is_quoted;
             cells.back() += is_quoted && previous == '"' ? "\"" : "";
         } else if (letter == separator && !is_quoted) {

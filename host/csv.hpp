@@ -10,13 +10,13 @@
 
 namespace pmusim {
 
-/// A line of a text file, or for CSV the lines of one row.
+/// A TextRecord is a line of a text file, or the lines that make up one CSV row.
 struct TextRecord {
-    /// It has no line break at its end and no byte-order mark at its start.
+    /// The text excludes the final line break and any byte-order mark.
     std::string text;
     u64 line = 0;
-    /// False if the file ends before its line break.
-    bool is_ended = false;
+    /// This is false if the file ends before the record's line break.
+    bool is_terminated = false;
 };
 
 /// Splits a file at LF, CRLF or CR.
@@ -25,7 +25,7 @@ public:
     /// With `honours_quotes`, a line break between double quotes belongs to its record.
     RecordReader(std::FILE* file, bool honours_quotes) : file_(file), honours_quotes_(honours_quotes) {}
 
-    /// Empty at the end of the file.
+    /// Returns the next record, or nothing at the end of the file.
     std::optional<TextRecord> next();
 
 private:
@@ -34,13 +34,14 @@ private:
     u64 line_ = 1;
 };
 
-/// The cells of a record, without their quotes and the spaces around them.
+/// Returns the cells of a record, without their quotes and the spaces around them.
 std::vector<std::string> csv_cells(std::string_view record, char separator);
 
 /// Adds the quotes that a cell needs, if any.
 std::string csv_quoted(const std::string& cell);
 
-/// One printable line, which a spreadsheet does not take for a formula. It still needs csv_quoted().
+/// Turns the text into one printable line that a spreadsheet does not take for a formula. The result still
+/// needs csv_quoted().
 std::string spreadsheet_text(std::string_view text);
 
 }  // namespace pmusim

@@ -14,16 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The descriptor of the standard output that pmusim was started with.
+/// This descriptor refers to the standard output that pmusim was started with.
 int standard_output = STDOUT_FILENO;
 
 bool lists_descriptors(const fs::path& folder) {
-    struct statfs system{};
-    return folder.filename() == "fd" && statfs(folder.c_str(), &system) == 0 &&
-           system.f_type == PROC_SUPER_MAGIC;
+    struct statfs file_system{};
+    return folder.filename() == "fd" && statfs(folder.c_str(), &file_system) == 0 &&
+           file_system.f_type == PROC_SUPER_MAGIC;
 }
 
-/// Stops at an entry of /proc/PID/fd, and also follows a link whose target does not exist yet.
+/// Resolves symbolic links, including one whose target does not exist yet, but stops at an entry of
+/// /proc/PID/fd.
 fs::path follow_links(fs::path path) {
     constexpr unsigned most_links = 40;
     std::error_code failure;

@@ -7,20 +7,22 @@
 
 namespace pmusim {
 
-/// The name of standard output, wherever a command takes an output's path.
+/// This name stands for standard output wherever a command takes the path of an output.
 inline constexpr std::string_view standard_output_name = "-";
 
-/// Where an output's path leads.
+/// A Destination is the file or descriptor that an output's path leads to.
 struct Destination {
-    /// Never throws. What is wrong with a path shows when it is opened.
+    /// Resolves the path. It never throws, since a bad path is reported when it is opened.
     static Destination of(const std::string& path);
 
-    /// Set for "-", for a path such as /dev/stdout or /dev/fd/3, and for the file that standard output or
-    /// error is redirected to. Writing through it keeps the shell's offset, and so what the file holds.
+    /// This is set for "-", for a path such as /dev/stdout or /dev/fd/3, and for the file that standard
+    /// output or error is redirected to. Writing through the descriptor keeps the shell's file offset, and so
+    /// preserves what the file already holds.
     std::optional<int> descriptor;
-    /// It has no symbolic link in it, unless it stands for a descriptor.
+    /// The path contains no symbolic link, unless it stands for a descriptor.
     std::filesystem::path path;
-    /// A regular file, or none yet, whose name a new file may take. Anything else is appended to.
+    /// This is true for a regular file, or one that does not exist yet, which a new file may be renamed over.
+    /// Any other destination is appended to.
     bool is_replaceable = false;
 };
 
@@ -28,10 +30,10 @@ struct Destination {
 /// error from now on, as under `perf record -o -`.
 void reserve_standard_output();
 
-/// Whether both paths exist and lead to one file, by any links.
+/// Returns whether both paths exist and lead to the same file, through any kind of link.
 bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other);
 
-/// A path that leads to what a descriptor of this process is open on.
+/// Returns a path to the file that one of this process's descriptors has open.
 std::filesystem::path descriptor_path(int descriptor);
 
 }  // namespace pmusim

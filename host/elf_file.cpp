@@ -157,8 +157,8 @@ std::vector<std::vector<u8>> ElfFile::gnu_notes(u32 type) const {
         GElf_Nhdr note{};
         std::size_t owner_at = 0;
         std::size_t content_at = 0;
-        // gelf_getnote returns the offset of the next note, or 0 at the end, at a damaged note or for no
-        // data.
+        // gelf_getnote returns the offset of the next note. It returns 0 at the end, at a damaged note, and
+        // if there is no data.
         for (std::size_t next = 0; (next = gelf_getnote(data, next, &note, &owner_at, &content_at)) != 0;) {
             const auto* bytes = static_cast<const char*>(data->d_buf);
             if (note.n_type == type && std::string_view(bytes + owner_at, note.n_namesz) == gnu) {

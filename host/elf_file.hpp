@@ -22,33 +22,33 @@ struct Symbol {
     bool holds(u64 address) const { return address - start < size; }
 };
 
-/// An ELF file for one of the instruction sets that pmusim knows.
+/// Reads an ELF file that was built for one of the architectures that pmusim simulates.
 class ElfFile {
 public:
     /// Throws an Error that names the cause if the file is anything else.
     explicit ElfFile(const std::string& path);
 
-    /// As it was given.
+    /// Returns the path as the constructor was given it.
     const std::string& path() const { return path_; }
     const Architecture& architecture() const { return *architecture_; }
     std::endian byte_order() const;
     const GElf_Ehdr& header() const { return header_; }
-    /// The content of each lies within the file.
+    /// Returns the program headers. Each segment's content has been checked to lie within the file.
     const std::vector<GElf_Phdr>& segments() const { return segments_; }
-    /// Null if it has none of this type.
+    /// Returns the first segment of this type, or null if there is none.
     const GElf_Phdr* find_segment(u32 type) const;
-    /// The path of its dynamic linker. Empty for a static program.
+    /// Returns the path of the dynamic linker, which is empty for a static program.
     const std::string& interpreter() const { return interpreter_; }
-    /// False for a position-independent executable, which has the same type.
+    /// Returns false for a position-independent executable, although that has the type ET_DYN too.
     bool is_shared_library() const;
     /// Returns the content of each of GNU's notes of this type, such as NT_GNU_BUILD_ID, in its segments.
     std::vector<std::vector<u8>> gnu_notes(u32 type) const;
 
-    /// Its functions, in order and not overlapping, at their addresses as the file has them. Assembly code
-    /// often gives no sizes, so a label outside any function counts as one, up to the next.
+    /// Returns the functions at their link-time addresses, sorted and without overlaps. Assembly code often
+    /// gives no sizes, so a label outside any function counts as a function that reaches to the next symbol.
     std::vector<Symbol> code_symbols() const;
     std::optional<Symbol> symbol_at(u64 address) const;
-    /// Returns how many bytes there were.
+    /// Returns how many bytes it has read, which is fewer at the end of the file and 0 after an error.
     u64 read_at(u64 offset, std::span<u8> bytes) const;
 
 private:
@@ -56,7 +56,7 @@ private:
         void operator()(Elf* elf) const { elf_end(elf); }
     };
 
-    /// Returns the file's size.
+    /// Throws unless this is a regular file with the ELF magic number, and returns its size.
     u64 check_file() const;
     void read_segments(u64 file_size);
     void read_interpreter();

@@ -1,4 +1,4 @@
-// The part of ElfFile that names code.
+// This file has the part of ElfFile that reads the symbols of code.
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@ struct Candidate {
     unsigned binding = STB_LOCAL;
     u64 section_end = 0;
 
-    /// Of several names for one address the least is taken, which is the one that perf takes.
+    /// Of several names for one address, the one with the lowest rank is used. perf chooses the same one.
     auto rank() const {
         const std::string& name = symbol.name;
         return std::tuple(symbol.start, symbol.size == 0, binding == STB_WEAK, binding != STB_GLOBAL,
@@ -30,7 +30,7 @@ std::string_view text_at(Elf* elf, std::size_t section, std::size_t offset) {
     return text != nullptr ? text : "";
 }
 
-/// By index.
+/// Returns the section headers by section index.
 std::map<std::size_t, GElf_Shdr> section_headers(Elf* elf) {
     std::map<std::size_t, GElf_Shdr> headers;
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {

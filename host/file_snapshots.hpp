@@ -10,29 +10,32 @@
 
 namespace pmusim {
 
-/// Private copies of files, so that a rebuild or an edit while pmusim works changes no result. Worker
-/// processes inherit them. A file that cannot be copied is held open, which still outlasts its replacement
-/// by another file.
+/// Holds private copies of files, so that a rebuild or an edit while pmusim runs changes no result. Worker
+/// processes inherit the copies. A file that cannot be copied is held open instead, which still protects
+/// against another file being renamed over it.
 class FileSnapshots {
 public:
     static FileSnapshots& of_this_process();
 
     /// Until this is called, take_input() does nothing.
     void enable_for_inputs() { takes_inputs_ = true; }
-    /// For a file that the user has named, such as the program. Only the first call for a path copies it.
+    /// Takes a snapshot of a file that the user has named, such as the program. Only the first call for a
+    /// path copies it.
     void take_input(const std::string& path);
-    /// The guest is about to change the file at this canonical path, and must see its own change.
+    /// Drops the snapshot under this canonical path, because the guest is about to write the file and must
+    /// see its own change.
     void release_input(const std::string& path) { inputs_.erase(path); }
-    /// The path to open for an input's content. For any other file, that is `path`.
+    /// Returns the path to open for an input's content. For a file without a snapshot, that is `path` itself.
     std::string input_content(const std::string& path) const;
-    /// Where the path led when its snapshot was taken, or else where it leads now.
+    /// Returns where the path led when its snapshot was taken, or else where it leads now.
     std::string canonical_path(const std::string& path) const;
-    /// As the user named them.
+    /// Returns the paths of the inputs, spelled as the user gave them.
     const std::vector<std::string>& input_paths() const { return input_paths_; }
 
-    /// For a file whose code a recorded process has just mapped. It serves only to name that code.
+    /// Takes a snapshot of a file whose code a recorded process has just mapped. It is used only to look up
+    /// symbols.
     void take_code(const std::string& path);
-    /// The path to open for the content that was mapped.
+    /// Returns the path to open for the content that the file had when it was mapped.
     std::string code_content(const std::string& path) const;
 
 private:
@@ -44,11 +47,11 @@ private:
     using Table = std::map<std::string, std::shared_ptr<const Snapshot>>;
 
     static std::string content_in(const Table& table, const std::string& path);
-    /// Null unless the path leads to a regular file that can be read.
+    /// Returns null unless the path leads to a regular file that can be read.
     std::shared_ptr<const Snapshot> take(const std::string& path);
 
     bool takes_inputs_ = false;
-    /// Each is here under the user's path and under its canonical one.
+    /// Each input is listed twice: under the user's path and under its canonical path.
     Table inputs_;
     Table code_;
     std::vector<std::string> input_paths_;

@@ -21,7 +21,7 @@ public:
 
     bool is_open() const { return number_ >= 0; }
     int number() const { return number_; }
-    /// By this path the host reaches the file, even if that has no name.
+    /// Returns a path through which the file can be opened again, even if it has no name.
     std::string path() const { return "/proc/self/fd/" + std::to_string(number_); }
 
 private:

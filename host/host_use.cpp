@@ -12,7 +12,8 @@ namespace {
 constexpr u64 kibibyte = bit(10);
 constexpr u64 mebibyte = bit(20);
 
-/// It starts at the peak of whatever ran in the process before pmusim.
+/// Returns the peak resident set size, which starts at the peak of whatever this process ran before it
+/// executed pmusim.
 u64 peak_memory() {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);

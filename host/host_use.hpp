@@ -4,11 +4,11 @@
 
 namespace pmusim {
 
-/// What a run may take of the host.
+/// These are the limits on a run's use of the host's memory and disk.
 struct HostLimits {
-    /// Besides the board's RAM.
+    /// The board's RAM does not count toward this limit.
     u64 memory_bytes = ~u64{0};
-    /// To files, by the guest and by pmusim together.
+    /// This limit covers what the guest and pmusim together write to files.
     u64 written_bytes = ~u64{0};
 };
 
@@ -18,18 +18,19 @@ class HostUse {
 public:
     static HostUse& of_this_process();
 
-    /// When the run starts. `ram_bytes` is the size of the board's RAM.
+    /// Sets the limits at the start of a run. `ram_bytes` is the size of the board's RAM.
     void set_limits(const HostLimits& limits, u64 ram_bytes);
 
     void count_written(u64 bytes);
-    /// How many more bytes may be written.
+    /// Returns how many more bytes may be written.
     u64 room_to_write() const;
-    /// A file in memory has gone from one size to another.
+    /// Notes that a file which is held in the host's memory has changed its size.
     void count_memory_file(u64 old_bytes, u64 new_bytes);
 
-    /// Throws an Error that names the setting, once what has been counted is past its limit.
+    /// Throws an Error that names the setting if the bytes written, or the files held in memory, exceed their
+    /// limit.
     void check_files() const;
-    /// The same, and for the memory of the process too, which takes a system call.
+    /// Does what check_files() does, and also checks the memory of the process, which costs a system call.
     void check_all() const;
 
 private:

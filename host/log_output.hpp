@@ -1,6 +1,7 @@
 #pragma once
 
-// This is the back of the log that base/log.hpp declares. A process has one log, and its workers inherit it.
+// This is the spdlog back end of the log that base/log.hpp declares. A process has one log, and its workers
+// inherit it.
 //
 // A line reads "0.004096120 cpu0 perf debug: TEXT". The time is the simulated one, in seconds since reset,
 // and "-" stands for the CPU in a line that concerns none. Each line is one write to the host, so the log is

@@ -8,14 +8,14 @@
 
 namespace pmusim {
 
-/// Empty unless all of the text is the number.
+/// Parses an unsigned number. Returns nothing unless the whole text is that number.
 inline std::optional<u64> parse_digits(std::string_view text, int base) {
     u64 value = 0;
     const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value, base);
     return failure == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-/// Decimal, or hexadecimal after "0x".
+/// Parses a decimal number, or a hexadecimal one after "0x".
 inline std::optional<u64> parse_number(std::string_view text) {
     return text.starts_with("0x") ? parse_digits(text.substr(2), 16) : parse_digits(text, 10);
 }

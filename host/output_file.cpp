@@ -20,14 +20,15 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr mode_t private_rights = S_IRUSR | S_IWUSR;
+constexpr mode_t private_mode = S_IRUSR | S_IWUSR;
 
-/// The target's name is cut, since it may already be as long as a name can be.
-fs::path draft_beside(const fs::path& target) {
-    static unsigned drafts = 0;
+/// Returns a unique name in the target's folder. The target's name is truncated in it, since that may already
+/// be as long as a name can be.
+fs::path temporary_path_beside(const fs::path& target) {
+    static unsigned serial = 0;
     constexpr std::size_t longest_name = 200;
     const std::string name = target.filename().string().substr(0, longest_name);
-    return target.parent_path() / fmt::format(".{}.{}.{}.part", name, getpid(), ++drafts);
+    return target.parent_path() / fmt::format(".{}.{}.{}.part", name, getpid(), ++serial);
 }
 
 }  // namespace
@@ -63,13 +64,13 @@ OutputFile::OutputFile(std::string path, Options options)
     : path_(std::move(path)), options_(options), destination_(Destination::of(path_)) {
     check_destination(path_, destination_);
     if (destination_.is_replaceable) {
-        open_draft();
+        open_temporary();
     } else {
         open_spool();
     }
 }
 
-void OutputFile::open_draft() {
+void OutputFile::open_temporary() {
     const fs::path& target = destination_.path;
     struct stat earlier{};
     const bool replaces = stat(target.c_str(), &earlier) == 0;
@@ -82,9 +83,10 @@ void OutputFile::open_draft() {
                         std::strerror(has_backup ? EISDIR : errno));
         }
     }
-    draft_ = draft_beside(target);
-    const int descriptor = open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-                                options_.is_private || replaces ? private_rights : DEFFILEMODE);
+    temporary_path_ = temporary_path_beside(target);
+    const int descriptor =
+        open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+             options_.is_private || replaces ? private_mode : DEFFILEMODE);
     require(descriptor >= 0);
     if (replaces && !options_.is_private) {
         fchmod(descriptor, earlier.st_mode & ALLPERMS);
@@ -107,7 +109,7 @@ OutputFile::~OutputFile() {
         std::fclose(file_);
     }
     std::error_code already_committed;
-    fs::remove(draft_, already_committed);
+    fs::remove(temporary_path_, already_committed);
 }
 
 void OutputFile::require(bool succeeded) const {
@@ -116,13 +118,13 @@ void OutputFile::require(bool succeeded) const {
     }
 }
 
-// The draft goes at once, since the other outputs may need its room on the disk.
+// After a failure the temporary file is removed at once, since the other outputs may need its disk space.
 void OutputFile::note_outcome(bool succeeded) {
     if (!succeeded) {
         write_error_ = errno;
         std::fclose(std::exchange(file_, nullptr));
         std::error_code there_is_none;
-        fs::remove(draft_, there_is_none);
+        fs::remove(temporary_path_, there_is_none);
     }
 }
 
@@ -149,7 +151,7 @@ void OutputFile::commit() {
     errno = write_error_;
     require(file_ != nullptr);
     if (destination_.is_replaceable) {
-        take_name();
+        rename_into_place();
     } else if (destination_.descriptor) {
         copy_spool_to(*destination_.descriptor);
     } else {
@@ -159,7 +161,7 @@ void OutputFile::commit() {
     }
 }
 
-void OutputFile::take_name() {
+void OutputFile::rename_into_place() {
     const fs::path& target = destination_.path;
     // A network file system may report a failed write only at the close.
     require(std::fclose(std::exchange(file_, nullptr)) == 0);
@@ -169,7 +171,7 @@ void OutputFile::take_name() {
         require(std::rename(target.c_str(), (target.string() += backup_suffix).c_str()) == 0 ||
                 errno == ENOENT);
     }
-    require(std::rename(draft_.c_str(), target.c_str()) == 0);
+    require(std::rename(temporary_path_.c_str(), target.c_str()) == 0);
 }
 
 void OutputFile::copy_spool_to(int descriptor) {

@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-/// What perf adds to the name of the recording that a new one displaces.
+/// perf appends this to the name of the recording that a new one displaces.
 inline constexpr std::string_view backup_suffix = ".old";
 
 /// Writes all the bytes, waiting for room if need be. Returns false, with errno set, if that fails.
@@ -19,14 +19,16 @@ bool write_all(int descriptor, std::string_view bytes);
 /// Throws an Error that names `path` if it leads to a folder, or to a descriptor that cannot be written.
 void check_destination(const std::string& path, const Destination& destination);
 
-/// A file that appears whole or not at all. Until commit(), whatever was at its path is untouched. A
+/// Writes a file that appears whole or not at all. Until commit(), whatever was at its path is untouched. A
 /// descriptor, a device or a pipe gets all the bytes at commit(), after whatever it already has.
 class OutputFile {
 public:
     struct Options {
-        /// Only its owner may read it. Otherwise it gets the rights of the file that it replaces.
+        /// If this is set, only the owner may read the file. Otherwise it gets the permissions of the file
+        /// that it replaces.
         bool is_private = false;
-        /// The file that it replaces is renamed, unless that is empty.
+        /// If this is set, the file that is replaced is kept under a name with `backup_suffix`, unless it is
+        /// empty.
         bool keeps_backup = false;
     };
 
@@ -47,18 +49,19 @@ public:
 
 private:
     void require(bool succeeded) const;
-    void open_draft();
+    void open_temporary();
     void open_spool();
     void note_outcome(bool succeeded);
-    void take_name();
+    void rename_into_place();
     void copy_spool_to(int descriptor);
 
     std::string path_;
     Options options_;
     Destination destination_;
-    /// Empty unless the destination is replaceable.
-    std::filesystem::path draft_;
-    /// The draft, or a nameless spool file. Null once a write has failed.
+    /// This is empty unless the destination is replaceable.
+    std::filesystem::path temporary_path_;
+    /// This is the file at `temporary_path_`, or else a nameless spool file. It is null once a write has
+    /// failed.
     std::FILE* file_ = nullptr;
     int write_error_ = 0;
     u64 size_ = 0;

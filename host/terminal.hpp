@@ -14,12 +14,11 @@ void print_report(std::string_view text);
 /// stderr is closed or its reader has gone.
 void write_to_stderr(std::string_view bytes);
 
-/// Notes that something that pmusim had to write could not be written, so that it does not exit as if all
-/// were well.
+/// Notes that an output could not be written, so that pmusim exits with its failure status.
 void note_lost_output();
 bool has_lost_output();
 
-/// A line that appears on a terminal once the work has taken a second, and goes when it ends.
+/// Shows a line of progress on a terminal once the work has taken a second, and erases it when the work ends.
 class ProgressLine {
 public:
     ProgressLine();
@@ -27,11 +26,11 @@ public:
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
 
-    /// Whether it is time to call show() again.
+    /// Returns whether it is time to call show() again.
     bool is_due() const;
     void show(const std::string& text);
     static void clear();
-    /// No progress line is due from now on. The log uses this when its lines go to the terminal.
+    /// Switches off all progress lines. The log calls this when its lines go to stderr.
     static void suppress();
     double host_seconds() const { return std::chrono::duration<double>(Time::now() - start_).count(); }
 
@@ -43,9 +42,9 @@ private:
     Time::time_point next_ = start_ + std::chrono::seconds(1);
 };
 
-/// From now on, an interrupt from the keyboard or a request to terminate is noted instead of obeyed.
+/// Installs a handler that notes SIGINT, SIGTERM and SIGHUP, so that they no longer kill the process.
 void catch_stop_signals();
-/// The one that came, or 0.
+/// Returns the last of those signals that has arrived, or 0.
 int caught_stop_signal();
 
 }  // namespace pmusim

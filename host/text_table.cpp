@@ -8,7 +8,7 @@
 namespace pmusim {
 namespace {
 
-/// U+0080 to U+009F, which a terminal takes as it does an escape and a letter.
+/// The C1 controls are U+0080 to U+009F. A terminal treats each like ESC followed by a letter.
 bool starts_with_c1_control(std::string_view text) {
     return text >= "\xc2\x80" && text < "\xc2\xa0";
 }

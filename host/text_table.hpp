@@ -8,18 +8,19 @@
 
 namespace pmusim {
 
-/// With a comma every three digits.
+/// Formats the number with a comma between groups of three digits.
 std::string grouped(u64 number);
 
-/// With control characters spelled out, so that a user's text cannot drive the terminal.
+/// Returns the text with control characters other than newline and tab escaped, so that it cannot drive the
+/// terminal.
 std::string printable(std::string_view text);
 
-/// Does the same, and spells out newlines too, so that the text cannot pass for several lines.
+/// Does what printable() does, and escapes newlines too, so that the text cannot pass for several lines.
 std::string printable_line(std::string_view text);
 
 using TextRow = std::vector<std::string>;
 
-/// Lines up the columns. `alignments` has '<' or '>' for each.
+/// Lines up the columns. `alignments` has one character for each column: '<' for left and '>' for right.
 std::string text_table(std::string_view alignments, const std::vector<TextRow>& rows,
                        std::string_view indent = "");
 

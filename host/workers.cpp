@@ -21,7 +21,8 @@
 namespace pmusim {
 namespace {
 
-/// A child process, with a pipe for its answer. It does not outlive this object.
+/// Runs a job in a child process, which sends its result through a pipe. The child does not outlive this
+/// object.
 class Worker {
 public:
     explicit Worker(const std::function<std::string()>& job) {
@@ -52,8 +53,8 @@ public:
 
     int pipe() const { return pipe_; }
 
-    /// Takes what is in the pipe. False at the end of the answer.
-    bool listen() {
+    /// Reads from the pipe, and returns false once the child has closed it.
+    bool read_answer() {
         std::array<char, BUFSIZ> buffer{};
         const ssize_t length = TEMP_FAILURE_RETRY(read(pipe_, buffer.data(), buffer.size()));
         answer_.append(buffer.data(), std::max<ssize_t>(length, 0));
@@ -96,15 +97,15 @@ private:
     std::string answer_;
 };
 
-/// The jobs whose workers have something to say, after waiting a moment for one.
+/// Waits briefly for any worker's pipe to become readable, and returns the jobs whose pipes are.
 std::vector<std::size_t> ready_jobs(const std::map<std::size_t, Worker>& running) {
-    constexpr int patience_ms = 200;
+    constexpr int timeout_ms = 200;
     std::vector<pollfd> pipes;
     pipes.reserve(running.size());
     for (const auto& [job, worker] : running) {
         pipes.push_back({.fd = worker.pipe(), .events = POLLIN});
     }
-    poll(pipes.data(), pipes.size(), patience_ms);
+    poll(pipes.data(), pipes.size(), timeout_ms);
     std::vector<std::size_t> ready;
     auto pipe = pipes.begin();
     for (const auto& [job, worker] : running) {
@@ -135,7 +136,7 @@ void run_jobs(const Jobs& jobs) {
             running.try_emplace(started, [&] { return jobs.work(started); });
         }
         for (const std::size_t job : ready_jobs(running)) {
-            if (Worker& worker = running.at(job); !worker.listen()) {
+            if (Worker& worker = running.at(job); !worker.read_answer()) {
                 jobs.finished(job, worker.outcome());
                 running.erase(job);
             }

@@ -34,7 +34,7 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
       ram_("ram", machine.board.ram_bytes),
       memory_(machine.board.ram_address, ram_.bytes()),
       shared_(memory_, machine.board.memory_timing, seed),
-      turns_(machine.board.quantum) {
+      quantum_scheduler_(machine.board.quantum) {
     const BoardDescription& board = machine.board;
     for (unsigned index = 0; index < board.cpus; ++index) {
         add_core(machine, {engine, machine.core.timing, seed, index});
@@ -96,7 +96,7 @@ void Board::map(const std::string& name, u64 address, Picoseconds access_time, R
     bus_.map({name, address, socket.window_size(), access_time, core}, socket);
 }
 
-// Where each core has only its own lines, those of the first take the board's devices.
+// Without a GIC there are no shared interrupts, so the board's devices are wired to the first core.
 sc_core::sc_in<bool>& Board::shared_input(u32 line) {
     return gic_ != nullptr ? gic_->shared_input(line) : private_input(*cores_.front(), line);
 }
@@ -110,7 +110,7 @@ sc_core::sc_in<bool>& Board::private_input(const Core& core, u32 line) {
 
 void Board::add_core(const Machine& machine, const EngineSettings& engine) {
     Core& core = add<Core>(fmt::format("cpu{}", engine.core), CoreSettings{machine.board.cpu_hz, engine},
-                           shared_, turns_);
+                           shared_, quantum_scheduler_);
     core.socket().bind(bus_.cores());
     core.watch_standby([this](bool sleeps) { note_standby(sleeps); });
     cores_.push_back(&core);
@@ -172,14 +172,14 @@ void Board::add_timer(const BoardDescription& board, Core& core) {
         break;
     }
     case Platform::Timer::Kind::generic: {
-        auto& timer = add<GenericTimer>(name, Clock(place.hz));
+        auto& timer = add<GenericTimer>(name, Clock(place.hz), core.index());
         core.attach_registers(timer.system_registers());
         connect(timer.virtual_irq(), private_input(core, place.interrupt), line_name);
         connect(timer.physical_irq(), private_input(core, board.physical_timer_interrupt),
                 numbered("physical_timer_irq", core));
         break;
     }
-    case Platform::Timer::Kind::mips_cp0:  // it is part of the core's CP0
+    case Platform::Timer::Kind::mips_cp0:  // This timer is part of the core's CP0.
         break;
     }
 }
@@ -197,13 +197,15 @@ void Board::add_pmu_gate(const BoardDescription& board) {
     Line& line = add_line(pmu_gate_->output(), "pmu_irq");
     shared_input(board.pmu.direct_lines.front()).bind(line);
     if (board.pmu.shared_line->rotate_affinity) {
-        turns_.share_pmu_line(board.cpus);
-        add<InputLine>("pmu_gate_watch", [this](bool up) { turns_.set_pmu_line(up); }).port().bind(line);
+        quantum_scheduler_.share_pmu_line(board.cpus);
+        add<InputLine>("pmu_gate_watch", [this](bool up) { quantum_scheduler_.set_pmu_line(up); })
+            .port()
+            .bind(line);
     }
 }
 
 void Board::add_pmu(const Machine& machine, Core& core) {
-    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu);
+    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu, core.index());
     parts_.push_back(pmu.module);
     core.attach_pmu(pmu.counters, pmu.registers);
 
@@ -214,7 +216,7 @@ void Board::add_pmu(const Machine& machine, Core& core) {
     }
     if (!wiring.cti_lines.empty()) {
         const Platform::CtiRoute& route = wiring.cti_routes[core.index()];
-        auto& cti = add<Cti>(numbered("cti", core), matrix_);
+        auto& cti = add<Cti>(numbered("cti", core), matrix_, core.index());
         map(numbered("CTI ", core), route.address, wiring.cti_access, cti.socket());
         ctis_.push_back(&cti);
         cti.trigger_in(route.trigger_in).bind(line);

@@ -20,7 +20,7 @@ class OrGate;
 class PeriodicDevice;
 class Uart;
 
-/// The hardware, put together and wired as its description says.
+/// Builds the simulated hardware, and wires it as the board's description says.
 class Board final : public sc_core::sc_module {
 public:
     Board(const sc_core::sc_module_name& name, const Machine& machine, EngineKind engine, u64 seed,
@@ -28,12 +28,12 @@ public:
 
     PhysicalMemory& memory() { return memory_; }
     SharedMemory& shared_memory() { return shared_; }
-    /// Null if there is none.
+    /// Returns null if the board has no UART.
     Uart* uart() const { return uart_; }
-    /// Whether every core has stopped its clock.
+    /// Returns whether every core has stopped its clock.
     bool is_asleep() const { return sleeping_cores_ == cores_.size(); }
     const std::vector<Core*>& cores() const { return cores_; }
-    /// Of the periodic device, if there is one.
+    /// Returns how many deadlines the periodic device has missed, or 0 if the board has none.
     u64 missed_deadlines() const;
 
 private:
@@ -43,7 +43,7 @@ private:
     void connect(sc_core::sc_out<bool>& from, sc_core::sc_in<bool>& to, const std::string& name);
 
     Line& add_line(sc_core::sc_out<bool>& from, const std::string& name);
-    /// A device that is given a core is seen by that core only.
+    /// Maps a device's registers on the bus. If `core` is given, only that core sees them.
     void map(const std::string& name, u64 address, Picoseconds access_time, RegisterSocket& socket,
              std::optional<unsigned> core = std::nullopt);
     sc_core::sc_in<bool>& shared_input(u32 line);
@@ -68,7 +68,7 @@ private:
     Ram ram_;
     PhysicalMemory memory_;
     SharedMemory shared_;
-    QuantumScheduler turns_;
+    QuantumScheduler quantum_scheduler_;
     CrossTriggerMatrix matrix_;
     std::vector<std::shared_ptr<void>> parts_;
     std::vector<Core*> cores_;

@@ -8,7 +8,8 @@
 namespace pmusim {
 namespace {
 
-/// A counter catches up at every system call, which is more often than anybody wants to see it.
+/// A counter advances at every system call, which is too often to report. Reports of a mere advance are at
+/// least this far apart.
 constexpr Picoseconds progress_interval = picoseconds_per_second / 10'000;
 
 }  // namespace
@@ -26,8 +27,8 @@ BoardMonitor::BoardMonitor(const sc_core::sc_module_name& name, Board& board,
     if (observers_.empty()) {
         return;
     }
-    // Methods run before the cores' threads and this one notifies nothing, so no core can tell that it is
-    // there.
+    // SystemC runs methods before the cores' threads, and this method notifies no event, so it cannot affect
+    // a core.
     SC_HAS_PROCESS(BoardMonitor);
     SC_METHOD(report_lines);
     dont_initialize();

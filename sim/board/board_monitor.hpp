@@ -12,15 +12,15 @@ class Board;
 class Bus;
 class MipsCp0;
 
-/// Clips onto every line and PMU of a board, and tells the observers. With none, it costs nothing.
+/// Watches every interrupt line and PMU of a board, and passes their changes to the observers. It costs
+/// nothing if there are no observers.
 class BoardMonitor final : public sc_core::sc_module, private BoardView {
 public:
     BoardMonitor(const sc_core::sc_module_name& name, Board& board, std::vector<BoardObserver*> observers);
 
-    /// Throws what an observer or a core threw, which paused the simulation, or that the run has passed a
-    /// limit.
+    /// Rethrows the exception of an observer or a core, if one has paused the simulation.
     void check_health() const;
-    /// The measurement is over, and the observers hear no more.
+    /// Detaches the observers at the end of the measurement.
     void detach();
 
 private:
@@ -41,7 +41,7 @@ private:
     const Board& board_;
     Bus& bus_;
     std::exception_ptr failure_;
-    /// By CPU and counter.
+    /// This is when each counter was last reported, indexed by CPU and then by counter.
     std::vector<std::array<Picoseconds, CounterBank::capacity>> last_report_;
 };
 

@@ -8,7 +8,8 @@
 
 namespace pmusim {
 
-/// A board as a logic analyser and a debugger see it, whatever software runs on it. Looking changes nothing.
+/// Shows a board as a logic analyser or a debugger would see it, whatever software runs on it. No call
+/// changes the board.
 class BoardView {
 public:
     struct Cp0 {
@@ -18,13 +19,13 @@ public:
 
     virtual ~BoardView() = default;
 
-    /// Of every interrupt line. A line's number is its place here.
+    /// Returns the names of all interrupt lines. A line's number is its index in this list.
     virtual const std::vector<std::string>& line_names() const = 0;
     virtual unsigned cpu_count() const = 0;
     virtual const InspectablePmu& pmu(unsigned cpu) const = 0;
-    /// A device's register, as that CPU would read it. Throws if reading it would have an effect.
+    /// Returns a device's register as that CPU would read it. Throws if the read would have a side effect.
     virtual u32 peek(unsigned cpu, u64 address) const = 0;
-    /// On a MIPS board.
+    /// Returns a CPU's CP0 registers. It may be called only for a MIPS board.
     virtual Cp0 cp0(unsigned cpu) const = 0;
 };
 
@@ -34,12 +35,12 @@ struct CounterUpdate {
     CounterChange change = CounterChange::advanced;
 };
 
-/// Hears what the hardware does, in the order of true time. Every line starts low.
+/// Receives the hardware's changes in the order of simulated time. Every line starts low.
 class BoardObserver {
 public:
     virtual ~BoardObserver() = default;
 
-    /// The view lasts until detach().
+    /// The view stays valid until detach().
     virtual void attach(const BoardView& board) = 0;
     virtual void line_changed(Picoseconds when, std::size_t line, bool level) = 0;
     virtual void counter_changed(Picoseconds when, const CounterUpdate& update) = 0;

@@ -7,7 +7,7 @@
 
 namespace pmusim {
 
-/// The devices that the kernel model has no use for. A board has them only when it boots an image.
+/// Describes the devices that the kernel model does not use. A board has them only when it boots an image.
 struct BootDevices {
     struct ClockedDevice {
         Platform::Device place;
@@ -20,7 +20,7 @@ struct BootDevices {
     UartKind uart_kind = UartKind::none;
     ClockedDevice uart;
     std::optional<ClockedDevice> dual_timer;
-    /// Of a Cortex-A9 MPCore's private region, which holds the SCU and the global timer.
+    /// This is the address of a Cortex-A9 MPCore's private region, which holds the SCU and the global timer.
     std::optional<u64> mpcore_base;
 };
 

@@ -6,7 +6,8 @@
 
 namespace pmusim {
 
-/// In the order in which the board made them, which for each CPU's parts is that of the CPUs.
+/// Returns the board's parts of one type in the order of their creation, so per-CPU parts are in the order of
+/// their CPUs.
 template <typename Part>
 std::vector<Part*> parts_of(const sc_core::sc_module& board) {
     std::vector<Part*> parts;

@@ -35,13 +35,14 @@ PmuPorts ports_of(const std::shared_ptr<Pmu>& pmu) {
 
 }  // namespace
 
-PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description) {
+PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description,
+                  unsigned cpu) {
     if (description.architecture == PmuArchitecture::mips) {
         const MipsPmuSettings settings{description.counters, description.wide, description.even_odd,
                                        description.modelled_events()};
-        return ports_of(std::make_shared<MipsPmu>(name.c_str(), source, settings));
+        return ports_of(std::make_shared<MipsPmu>(name.c_str(), source, settings, cpu));
     }
-    return ports_of(std::make_shared<ArmPmu>(name.c_str(), source, arm_settings(description)));
+    return ports_of(std::make_shared<ArmPmu>(name.c_str(), source, arm_settings(description), cpu));
 }
 
 }  // namespace pmusim

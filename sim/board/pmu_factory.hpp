@@ -9,7 +9,7 @@
 
 namespace pmusim {
 
-/// A PMU of any architecture, as a board wires it.
+/// Holds a PMU of any architecture, and the interfaces by which a board connects it.
 struct PmuPorts {
     std::shared_ptr<sc_core::sc_module> module;
     EventConsumer& counters;
@@ -17,6 +17,8 @@ struct PmuPorts {
     sc_core::sc_out<bool>& irq;
 };
 
-PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description);
+/// Makes the PMU that the description asks for. Its log lines name `cpu`.
+PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description,
+                  unsigned cpu);
 
 }  // namespace pmusim

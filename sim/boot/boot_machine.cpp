@@ -16,7 +16,8 @@ BootDevices::ClockedDevice read_device(Machine& machine, const std::string& tabl
             .access = settings.scaled(table + ".access_ns", picoseconds_per_nanosecond, nanoseconds)};
 }
 
-/// The region's layout is the core's, so the places of two of its devices give the rest.
+/// Returns the base of the MPCore private region, if the private timer and the GIC's CPU interface lie at
+/// their fixed offsets from one address.
 std::optional<u64> find_mpcore_base(const BoardDescription& board) {
     const u64 base = board.timer.address - mpcore::private_timer_offset;
     const bool is_mpcore = board.timer.kind == Platform::Timer::Kind::private_timer &&

@@ -11,12 +11,13 @@
 
 namespace pmusim {
 
-/// A machine, with what it needs in order to boot.
+/// Extends a machine with what it needs in order to boot.
 struct BootMachine : Machine {
     BootDevices devices;
-    /// By which PSCI is called.
+    /// The guest calls PSCI with this instruction.
     Conduit conduit = Conduit::smc;
-    /// What the device tree calls the clock source. Empty if no driver knows it.
+    /// This is the clock source's `compatible` string in the device tree. It is empty if Linux has no driver
+    /// for the device.
     std::string clock_source_compatible;
 
     bool is_64_bit() const { return core.architecture->is_64_bit(); }
@@ -32,16 +33,17 @@ struct Chunk {
     Bytes bytes;
 };
 
-/// What a boot loader leaves behind.
+/// A Payload is the content of memory and registers that a boot loader hands to the image.
 struct Payload {
     std::vector<Chunk> chunks;
     Chunk device_tree;
     u64 entry = 0;
-    /// For the first core's first registers.
+    /// These values go in the first core's registers, from R0 or X0 upward.
     std::vector<u64> arguments;
 };
 
-/// Everything but the console's input that decides a boot's result, and the engine, which does not.
+/// Holds everything that decides a boot's result, except the console's input. The choice of engine changes no
+/// result.
 struct BootPlan {
     BootMachine machine;
     Payload payload;

@@ -47,7 +47,7 @@ std::string BootReport::json(const BootPlan& plan, const BootResult& result) con
                         {"instructions", totals.sum(set_of(Event::instructions))},
                         {"interrupts", totals.sum(set_of(Event::interrupts))}});
     }
-    // What a guest's own perf records and counts is the guest's to tell.
+    // pmusim cannot see what a booted kernel's perf measures, so the records, events and findings are empty.
     return json_text({{"format", report_format},
                       {"board", plan.machine.choice.board},
                       {"kernel", nullptr},

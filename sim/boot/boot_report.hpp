@@ -8,7 +8,7 @@ namespace pmusim {
 /// Counts the rises of each interrupt line, for a boot's JSON report.
 class BootReport final : public BoardObserver {
 public:
-    /// It holds nothing of the host's, so equal runs give equal text.
+    /// Returns the JSON report. It holds nothing about the host, so equal runs give equal text.
     std::string json(const BootPlan& plan, const BootResult& result) const;
 
     void attach(const BoardView& board) override;

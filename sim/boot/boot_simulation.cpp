@@ -20,9 +20,9 @@ namespace {
 
 using Ending = BootResult::Ending;
 
-/// How often the host is served. A console that gets a FIFO's worth each time runs at about 115200 baud.
+/// The host is polled at this interval. A console that gets a full FIFO each time runs at about 115200 baud.
 constexpr Picoseconds poll_interval = picoseconds_per_second / 1000;
-/// A kernel has far more code than a program.
+/// A kernel has far more code than a program, so its decoded blocks get a higher limit.
 constexpr u64 host_memory_for_code = 256 << 20;
 
 void load(PhysicalMemory& memory, const Chunk& chunk) {
@@ -38,7 +38,7 @@ u64 instructions_of(const PrivilegedCore& core) {
     return core.core().totals().sum(set_of(Event::instructions));
 }
 
-/// A board with an image on it, and the firmware beneath that.
+/// Runs an image on a board, and acts as its PSCI firmware.
 class BootSimulation final : public RunLoop, private PrivilegedPlatform, private PowerController {
 public:
     BootSimulation(const sc_core::sc_module_name& name, const BootPlan& plan, const RunHooks& hooks)
@@ -113,7 +113,8 @@ private:
 
     Picoseconds time_limit() const { return std::min(plan_.max_time, longest_run); }
 
-    /// When the machine next does anything of itself. It is after now if every core is asleep.
+    /// Returns when the machine next does anything without input. The time is later than now only if every
+    /// core is asleep.
     Picoseconds idle_until() const {
         if (!board_.is_asleep()) {
             return systemc_now();
@@ -121,7 +122,7 @@ private:
         return sc_core::sc_pending_activity_at_current_time() ? systemc_now() + 1 : Alarm::next();
     }
 
-    // A core that is the only busy one runs until the next alarm, so the stretch must end with one.
+    // A core that is the only busy one runs until the next alarm, so the step must end with an alarm.
     void advance() override {
         const Picoseconds now = systemc_now();
         Picoseconds start = idle_until();
@@ -129,9 +130,9 @@ private:
             start = result_.hang.empty() ? now + Console::longest_host_wait : time_limit();
         }
         const Picoseconds end = std::min(std::min(start, time_limit()) + poll_interval, time_limit());
-        end_of_stretch_.set(end);
+        end_of_step_.set(end);
         sc_core::sc_start(to_sc_time(end - now));
-        end_of_stretch_.set(never);
+        end_of_step_.set(never);
         flush_console();
     }
 
@@ -147,7 +148,7 @@ private:
         return console_ && console_->wants_to_quit() ? SIGINT : hooks_.poll(systemc_now());
     }
 
-    int poll_host_at_rest() override {
+    int poll_host_while_stopped() override {
         if (console_) {
             console_->flush();
             console_->take_keys();
@@ -155,7 +156,7 @@ private:
         return poll_host();
     }
 
-    /// On a core's thread, it does not return.
+    /// This does not return if it is called on a core's thread.
     void interrupt(int signal) override {
         end(Ending::interrupted, signal_status(signal));
         if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {
@@ -165,8 +166,8 @@ private:
         }
     }
 
-    // With a time limit, that is still what ends the run.
-    bool handle_endless_sleep() override {
+    // If the run has a time limit, a hang is only noted, and the limit ends the run.
+    bool handle_hang() override {
         if (idle_until() != never || (console_ && console_->can_interrupt())) {
             return false;
         }
@@ -188,7 +189,7 @@ private:
         }
     }
 
-    /// On that core's thread. It does not return.
+    /// Ends the run. It must be called on the thread of `core`, and does not return.
     void end_from(PrivilegedCore& core, Ending ending, int status) {
         end(ending, status);
         sc_core::sc_pause();
@@ -229,7 +230,7 @@ private:
         bus_faults_.note_exception(core.core().index(), pc, instructions_of(core));
     }
 
-    // What the registers mean is Linux's convention. Other firmware may use them differently.
+    // The registers are read by Linux's system call convention. Other software may use them differently.
     void log_exception(Core& core, u64 pc, std::optional<Event> cause) const {
         const auto& slots = core.registers().slots;
         if (cause == Event::system_calls) {
@@ -246,8 +247,8 @@ private:
         // What the guest has printed must come before the message about its fault.
         flush_console();
         PrivilegedCore& core = *cores_[fault.core];
-        if (const std::optional<std::string> dead_end = bus_faults_.note(fault, instructions_of(core))) {
-            result_.hang = *dead_end;
+        if (const std::optional<std::string> hang = bus_faults_.note(fault, instructions_of(core))) {
+            result_.hang = *hang;
             end_from(core, Ending::hang, failure_status);
         }
     }
@@ -266,7 +267,7 @@ private:
     std::vector<PrivilegedCore*> cores_;
     std::optional<Console> console_;
     BusFaultLog bus_faults_;
-    Alarm end_of_stretch_;
+    Alarm end_of_step_;
     BootResult result_;
 };
 

@@ -10,12 +10,12 @@ struct BootResult {
 
     Ending ending = Ending::power_off;
     int exit_status = 0;
-    /// Why nothing more can happen, if that is so.
+    /// This says why the machine hangs, and is empty if it does not.
     std::string hang;
-    /// Why pmusim could not go on, if the run has failed.
+    /// This says why pmusim could not go on, if the run has failed.
     std::string failure;
     Picoseconds duration = 0;
-    /// By CPU.
+    /// There is one element for each CPU.
     std::vector<EventTotals> totals;
     u64 bus_faults = 0;
 

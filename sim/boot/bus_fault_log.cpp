@@ -11,7 +11,7 @@ namespace pmusim {
 namespace {
 
 constexpr u64 most_lines = 100;
-/// By Access.
+/// The verbs are in the order of Access.
 constexpr std::array verbs = {"reads", "writes", "fetches from"};
 
 }  // namespace

@@ -8,25 +8,25 @@
 
 namespace pmusim {
 
-/// Tells of the first bus faults, and counts them all.
+/// Reports the first bus faults to the user, and counts all of them.
 class BusFaultLog {
 public:
     explicit BusFaultLog(unsigned cores) : cores_(cores) {}
 
     u64 count() const { return count_; }
 
-    // `instructions` is the core's total.
+    // In both of these functions, `instructions` is the number that the core has executed since reset.
     void note_exception(unsigned core, u64 pc, u64 instructions);
-    /// Returns an explanation if the core cannot fetch the very vector that
-    /// the fault leads to, and so is stuck.
+    /// Notes a bus fault. Returns an explanation if the core is stuck, because it cannot fetch the exception
+    /// vector that the fault leads to.
     std::optional<std::string> note(const BusFault& fault, u64 instructions);
 
 private:
     struct CoreHistory {
-        // Of the last fetch that failed.
+        // These two describe the last instruction fetch that failed.
         u64 fetch_pc = never;
         u64 instructions = never;
-        // Of the first exception since the core last ran an instruction.
+        // These two describe the first exception since the core last executed an instruction.
         u64 exception_pc = 0;
         u64 instructions_at_exception = never;
     };

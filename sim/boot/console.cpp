@@ -17,7 +17,8 @@ constexpr char quit_key = 'x';
 constexpr Picoseconds millisecond = picoseconds_per_second / 1000;
 /// A machine that has been idle for this long is taken to be at its prompt.
 constexpr Picoseconds quiet_time = 50 * millisecond;
-/// One that stays busy gets its next line all the same: the sooner, the sooner it started up.
+/// A machine that stays busy still gets its next line, after as long as it took to start up, but at most
+/// after this time.
 constexpr Picoseconds longest_line_wait = 2000 * millisecond;
 
 }  // namespace
@@ -43,7 +44,8 @@ void Console::serve_input(Picoseconds now, Picoseconds idle_until) {
     if (host_.is_terminal()) {
         fetch(wait);
     }
-    // A full FIFO's worth, however the writer has cut the text up.
+    // The FIFO is filled as far as possible, so that the result does not depend on how the writer split up
+    // the text.
     while (!host_.is_terminal() && uart_.listens() && uart_.input().size() < Uart::fifo_size) {
         const std::size_t before = uart_.input().size();
         fetch(before == 0 ? wait : HostInput::Milliseconds(0));
@@ -51,7 +53,7 @@ void Console::serve_input(Picoseconds now, Picoseconds idle_until) {
             break;
         }
     }
-    type(now, idle_until);
+    feed_uart(now, idle_until);
 }
 
 void Console::take_keys() {
@@ -66,7 +68,8 @@ void Console::fetch(HostInput::Milliseconds wait) {
     }
 }
 
-// Ctrl-C is the guest's if it has a driver for the console, as a kernel has.
+// Ctrl-C goes to the guest if that has enabled the receive interrupt, as a kernel's driver does. Otherwise it
+// ends the run.
 void Console::take_key(char key) {
     const bool is_escaped = std::exchange(after_escape_, false);
     if (is_escaped ? key == quit_key : key == control_c && !uart_.interrupts_on_input()) {
@@ -90,14 +93,15 @@ void Console::note_activity(Picoseconds now, bool is_idle) {
     }
 }
 
-// Text that came sooner would be echoed in the middle of other output, or flushed by a program that starts.
+// Input that is not live waits for a prompt. If it came sooner, it would be echoed in the middle of other
+// output, or discarded by a program that is starting.
 bool Console::is_ready_for_a_line(Picoseconds now, Picoseconds idle_until) const {
     const bool needs_no_prompt = host_.is_live() || !uart_.interrupts_on_input();
     return needs_no_prompt || idle_until == never || now - idle_since_ >= quiet_time ||
            now - waiting_since_ >= std::min(start_up_time_, longest_line_wait);
 }
 
-void Console::type(Picoseconds now, Picoseconds idle_until) {
+void Console::feed_uart(Picoseconds now, Picoseconds idle_until) {
     const std::deque<char>& input = uart_.input();
     if (input.empty() || !uart_.listens() || uart_.has_received() ||
         !(is_within_a_line_ || is_ready_for_a_line(now, idle_until))) {

@@ -5,27 +5,28 @@
 
 namespace pmusim {
 
-/// Joins a UART to the host's standard input and output. It acts only when called, between stretches of
-/// simulation, so the guest's own timing decides when it gets input that is not live.
+/// Connects a UART to the host's standard input and output. It acts only when it is called, between steps of
+/// the simulation, so the guest's own timing decides when input that is not live arrives (see
+/// HostInput::is_live).
 class Console {
 public:
-    /// In one call of serve_input().
+    /// One call of serve_input() waits no longer than this for live input.
     static constexpr Picoseconds longest_host_wait = picoseconds_per_second;
 
     explicit Console(Uart& uart) : uart_(uart) {}
 
     bool is_terminal() const { return host_.is_terminal(); }
-    /// Whether somebody has typed the keys that end the run.
+    /// Returns whether the user has typed the keys that end the run.
     bool wants_to_quit() const { return wants_to_quit_; }
-    /// Whether input may yet raise the UART's line.
+    /// Returns whether input may still raise the UART's interrupt.
     bool can_interrupt() const;
 
-    /// Throws if standard output fails.
+    /// Writes the UART's output to standard output, and throws if that fails.
     void flush();
-    /// `idle_until` is when the machine will next do anything of itself: now, unless every core is asleep.
-    /// While somebody may type, an idle time passes no faster than on the host.
+    /// Passes input to the UART. `idle_until` is when the machine next does anything without input, which is
+    /// now unless every core is asleep. While the user may type, idle time passes no faster than on the host.
     void serve_input(Picoseconds now, Picoseconds idle_until);
-    /// Takes what has been typed at a terminal, and keeps it from the UART for now.
+    /// Queues what has been typed at a terminal, without passing it to the UART's FIFO yet.
     void take_keys();
 
 private:
@@ -33,7 +34,7 @@ private:
     void take_key(char key);
     void note_activity(Picoseconds now, bool is_idle);
     bool is_ready_for_a_line(Picoseconds now, Picoseconds idle_until) const;
-    void type(Picoseconds now, Picoseconds idle_until);
+    void feed_uart(Picoseconds now, Picoseconds idle_until);
 
     Uart& uart_;
     HostInput host_;
@@ -43,7 +44,7 @@ private:
     bool is_within_a_line_ = false;
     Picoseconds idle_since_ = 0;
     Picoseconds waiting_since_ = 0;
-    /// When the guest first had the receive interrupt on.
+    /// This is when the guest first enabled the receive interrupt.
     Picoseconds start_up_time_ = never;
 };
 

@@ -22,7 +22,7 @@ constexpr std::size_t room_for_nodes = 0x4000;
 
 enum Phandle : u32 { gic_node = 1, l2_node, timer_clock, dual_timer_clock, uart_clock, first_cpu };
 
-/// "Cortex-A9" and "cortex_a9" are both "arm,cortex-a9".
+/// Returns the `compatible` string of a core. Both "Cortex-A9" and "cortex_a9" give "arm,cortex-a9".
 std::string arm_compatible(std::string model) {
     for (char& letter : model) {
         const auto code = static_cast<u8>(letter);
@@ -58,7 +58,7 @@ public:
     }
 
 private:
-    /// Returns its path.
+    /// Begins a device's node, and returns the node's path.
     std::string begin_device(std::string_view kind, const std::vector<std::string>& compatible,
                              const std::vector<u64>& addresses_and_sizes) {
         const std::string name = fmt::format("{}@{:x}", kind, addresses_and_sizes.front());
@@ -69,16 +69,16 @@ private:
     }
 
     void add_interrupts(const std::vector<u32>& ids) {
-        enum Type : u32 { shared, own };
+        enum Type : u32 { spi, ppi };
         constexpr u32 level_high = 4;
         constexpr Field cpus{15, 8};
-        const u32 own_flags = cpus.with(low_mask(board_.cpus)) | level_high;
+        const u32 ppi_flags = cpus.with(low_mask(board_.cpus)) | level_high;
         std::vector<u32> cells;
         for (const u32 id : ids) {
             if (id >= gic::first_spi) {
-                cells.insert(cells.end(), {shared, id - gic::first_spi, level_high});
+                cells.insert(cells.end(), {spi, id - gic::first_spi, level_high});
             } else {
-                cells.insert(cells.end(), {own, id - gic::first_ppi, own_flags});
+                cells.insert(cells.end(), {ppi, id - gic::first_ppi, ppi_flags});
             }
         }
         tree_.cells("interrupts", cells);
@@ -188,7 +188,8 @@ private:
         }
     }
 
-    // The binding goes by position, so the two timers of the levels above EL1 need a line each as well.
+    // The binding identifies the interrupts by position, so the secure and hypervisor timers must be listed
+    // too.
     void add_generic_timer() {
         constexpr u32 secure_interrupt = 29;
         constexpr u32 hypervisor_interrupt = 26;
@@ -239,7 +240,7 @@ private:
         }
     }
 
-    /// Returns its path, if the board has one.
+    /// Returns the path of the UART's node, which is empty if the board has no UART.
     std::string add_uart() {
         const BootDevices::ClockedDevice& uart = devices_.uart;
         std::string path;
@@ -280,7 +281,7 @@ private:
             tree_.wide_cells("linux,initrd-start", {chosen_.initrd_start});
             tree_.wide_cells("linux,initrd-end", {chosen_.initrd_end});
         }
-        // Without it, a kernel keeps whoever wants random bytes waiting for entropy.
+        // Without a seed, the kernel makes programs that want random bytes wait for entropy.
         Random random(chosen_.seed, "device tree");
         tree_.wide_cells("rng-seed", {random.next(), random.next(), random.next(), random.next()});
         tree_.end();

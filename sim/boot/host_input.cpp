@@ -10,9 +10,9 @@
 namespace pmusim {
 namespace {
 
-/// A pipe that stays silent for longer has a writer that waits for the guest, so the guest cannot wait for
-/// it.
-constexpr HostInput::Milliseconds patience_with_a_pipe(1000);
+/// If a pipe stays silent for longer than this, its writer is taken to be waiting for the guest, and the
+/// input becomes live.
+constexpr HostInput::Milliseconds pipe_timeout(1000);
 
 bool is_in_background() {
     const pid_t foreground = tcgetpgrp(STDIN_FILENO);
@@ -26,7 +26,7 @@ HostInput::HostInput() {
     if (tcgetattr(STDIN_FILENO, &mode) != 0) {
         return;
     }
-    // To touch the terminal would stop the job.
+    // A background job that uses its terminal is stopped by SIGTTIN or SIGTTOU.
     if (is_in_background()) {
         has_ended_ = true;
         return;
@@ -50,7 +50,7 @@ std::string HostInput::read(Milliseconds wait) {
         return "";
     }
     pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-    if (poll(&input, 1, static_cast<int>((is_live_ ? wait : patience_with_a_pipe).count())) <= 0) {
+    if (poll(&input, 1, static_cast<int>((is_live_ ? wait : pipe_timeout).count())) <= 0) {
         is_live_ = true;
         return "";
     }

@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// The host's standard input. A terminal is in raw mode for as long as this lasts.
+/// Reads the host's standard input. A terminal is in raw mode for the lifetime of this object.
 class HostInput {
 public:
     using Milliseconds = std::chrono::milliseconds;
@@ -20,10 +20,11 @@ public:
 
     bool is_terminal() const { return saved_.has_value(); }
     bool has_ended() const { return has_ended_; }
-    /// Whether bytes come when somebody writes them, rather than when they are wanted.
+    /// Returns whether input is live: its bytes arrive when a user or a program writes them, and are not
+    /// simply there when they are wanted.
     bool is_live() const { return is_live_; }
 
-    /// The next bytes. Live input is waited for no longer than `wait`.
+    /// Returns the next bytes, if any. It waits no longer than `wait` for live input.
     std::string read(Milliseconds wait = {});
 
 private:

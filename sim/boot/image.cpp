@@ -23,7 +23,7 @@ constexpr std::string_view what_boots =
 struct Signature {
     std::size_t offset;
     std::string_view bytes;
-    /// For one that is refused.
+    /// For a format that is refused, this says what the file is and what to do instead.
     std::string_view meaning;
 };
 
@@ -50,7 +50,7 @@ bool has(const Bytes& file, const Signature& signature) {
            std::memcmp(&file[signature.offset], signature.bytes.data(), signature.bytes.size()) == 0;
 }
 
-/// The caller has seen that the file is long enough.
+/// The caller must have checked that the file is long enough.
 template <typename Number>
 Number number_at(const Bytes& file, std::size_t offset) {
     Number number = 0;
@@ -169,7 +169,7 @@ u64 read_arm64_header(const Bytes& file, Image& image) {
     }
     image.kind = Image::Kind::arm64_image;
     image.architecture = &architecture_of(ArchitectureId::arm64);
-    // A header without a size is from before its other fields had a fixed byte order.
+    // A header without an image size is from an old kernel, whose text_offset field has no fixed byte order.
     const u64 size = number_at<u64>(file, size_at);
     if (size != 0) {
         image.text_offset = number_at<u64>(file, text_offset_at);

@@ -4,15 +4,16 @@
 
 namespace pmusim {
 
-/// A file that can be booted.
+/// An Image is the content of a file that can be booted.
 struct Image {
     enum class Kind : u8 { elf, zimage, arm64_image, flat };
 
     struct Segment {
         Chunk content;
-        /// With the zeros that follow the content.
+        /// The size includes the zeros that follow the content.
         u64 size = 0;
-        /// A linker puts the file's headers where it likes, often outside RAM.
+        /// This is true if the segment begins with the ELF headers, which a linker often puts below the start
+        /// of RAM.
         bool holds_headers = false;
     };
 
@@ -24,14 +25,15 @@ struct Image {
     /// conventions say.
     std::vector<Segment> segments;
     u64 entry = 0;
-    /// From the start of RAM, if the file says.
+    /// This is the image's offset from the start of RAM, if its header gives one.
     std::optional<u64> text_offset;
 
-    /// Such as "a zImage".
+    /// Returns the kind of file for use in a message, such as "a zImage".
     std::string_view description() const;
 };
 
-/// It may be gzipped, unless it is an ELF file. Throws if it is plainly nothing that boots.
+/// Reads an image, which may be gzipped unless it is an ELF file. Throws if the file clearly cannot be
+/// booted.
 Image read_image(const std::string& path);
 Bytes read_initrd(const std::string& path);
 

@@ -16,9 +16,9 @@ constexpr u64 arm32_text_offset = 0x10000;
 constexpr u64 arm64_text_offset = 0x80000;
 /// An arm64 kernel maps itself and its device tree in blocks of this size.
 constexpr u64 arm64_block = 2 * mib;
-/// A zImage unpacks itself below this.
+/// The initrd goes this far into RAM, because a zImage decompresses itself below that.
 constexpr u64 initrd_offset = 128 * mib;
-/// In place of a machine's number, for a kernel that is to go by the device tree.
+/// This value in place of a machine type in R1 tells an ARM kernel to use the device tree.
 constexpr u64 no_machine_type = low_mask(32);
 
 bool fits(const BoardDescription& board, u64 address, u64 size) {
@@ -94,7 +94,8 @@ std::string default_board_for(const Image& image) {
     if (image.kind != Image::Kind::elf) {
         return boards.front();
     }
-    // The boards' RAMs overlap, and firmware is linked near the start of its own.
+    // The boards' RAM ranges overlap. Firmware is linked near the start of its board's RAM, so the nearest
+    // start wins.
     return std::ranges::min(boards, {}, [&](const std::string& name) {
         const BoardDescription board = load_machine({.board = name}).board;
         return fits(board, image.entry, 1) ? image.entry - board.ram_address : never;

@@ -6,13 +6,13 @@ namespace pmusim {
 
 struct BootRequest {
     Image image;
-    /// Empty if there is none.
+    /// This is empty if there is no initrd.
     Bytes initrd;
     std::string command_line;
     u64 seed = 1;
 };
 
-/// The built-in board that fits. Throws for a flat binary.
+/// Returns the name of the built-in board that fits the image. Throws for a flat binary.
 std::string default_board_for(const Image& image);
 
 /// Places the image, the initrd and a device tree where QEMU would. Throws if they do not fit the machine.

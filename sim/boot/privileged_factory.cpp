@@ -14,7 +14,8 @@ PrivilegedCore::MakeArchitecture privileged_factory(const BootMachine& machine, 
                           .peripheral_base = machine.devices.mpcore_base.value_or(0),
                           .l1i = machine.core.timing.l1i,
                           .l1d = machine.core.timing.l1d};
-    // An MPCore's L2 is a device of its own, outside the cluster.
+    // An MPCore's L2 cache is a separate device outside the cluster, so the core's ID registers do not
+    // describe it.
     if (!machine.devices.mpcore_base) {
         identity.l2 = machine.board.memory_timing.l2;
     }

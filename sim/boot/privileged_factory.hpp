@@ -5,7 +5,7 @@
 
 namespace pmusim {
 
-/// Makes the privileged side of one of the machine's cores.
+/// Returns the function that makes the privileged state of one of the machine's cores.
 PrivilegedCore::MakeArchitecture privileged_factory(const BootMachine& machine, unsigned core);
 
 }  // namespace pmusim

@@ -22,7 +22,7 @@ struct Function {
 
 const Function* find_function(u32 number, bool caller_is_64_bit);
 
-/// Callers often pass MPIDR whole, with the flags between its affinity fields.
+/// Callers often pass the whole MPIDR, so the flags between its affinity fields are masked out.
 u64 cpu_of(u64 mpidr) {
     return mpidr & ~Field{31, 24}.mask();
 }
@@ -43,7 +43,7 @@ PsciReply cpu_on(const Request& request) {
     return {SUCCESS};
 }
 
-// Every level above that of a CPU holds the caller too, and so is on.
+// Every affinity level above 0 includes the calling CPU, and so is on.
 PsciReply affinity_info(const Request& request) {
     constexpr u32 highest_level = 3;
     const auto level = static_cast<u32>(request.call[2]);
@@ -61,7 +61,7 @@ PsciReply features(const Request& request) {
     return {find_function(request.call[1], request.caller_is_64_bit) != nullptr ? SUCCESS : NOT_SUPPORTED};
 }
 
-// A request to power down may be met with standby, from which CPU_SUSPEND returns.
+// PSCI lets firmware answer a request to power down with standby, so CPU_SUSPEND always returns.
 constexpr std::array functions = {
     Function{PSCI_VERSION, false, [](const Request&) { return PsciReply{version_1_0}; }},
     Function{CPU_SUSPEND, true, [](const Request&) { return PsciReply{.action = Action::standby}; }},

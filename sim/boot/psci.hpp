@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// ARM's Power State Coordination Interface, version 1.0, as a caller sees it.
+/// These are the function IDs and return values of ARM's Power State Coordination Interface, version 1.0.
 namespace psci {
 
 inline constexpr u32 PSCI_VERSION = 0x84000000;
@@ -18,7 +18,7 @@ inline constexpr u32 MIGRATE_INFO_TYPE = 0x84000006;
 inline constexpr u32 SYSTEM_OFF = 0x84000008;
 inline constexpr u32 SYSTEM_RESET = 0x84000009;
 inline constexpr u32 PSCI_FEATURES = 0x8400000a;
-/// In a function's number: its arguments have 64 bits.
+/// This bit of a function ID selects the SMC64 convention, whose arguments have 64 bits.
 inline constexpr u32 smc64 = bit(30);
 
 inline constexpr i64 SUCCESS = 0;
@@ -32,12 +32,12 @@ inline constexpr i64 affinity_on = 0;
 inline constexpr i64 affinity_off = 1;
 inline constexpr i64 no_trusted_os = 2;
 
-/// The function's number, and then its arguments.
+/// A Call holds the function ID, followed by the arguments.
 using Call = std::array<u64, 4>;
 
 }  // namespace psci
 
-/// What PSCI acts on. A CPU's MPIDR affinity is its index.
+/// PSCI controls the CPUs through this interface. A CPU's MPIDR affinity equals its index.
 class PowerController {
 public:
     virtual ~PowerController() = default;
@@ -48,7 +48,7 @@ public:
     virtual void power_on(unsigned cpu, u64 entry, u64 context) = 0;
 };
 
-/// What is left for the caller's own core to do.
+/// Holds a call's return value, and the action that the calling core must still take.
 struct PsciReply {
     enum class Action : u8 { none, standby, cpu_off, system_off, system_reset };
 

@@ -11,7 +11,7 @@ namespace pmusim {
 /// Writes a flattened device tree, from its root down. A node's properties come before its children.
 class TreeWriter {
 public:
-    /// Throws later if `capacity` bytes are too few.
+    /// The other functions throw if the tree outgrows `capacity` bytes.
     explicit TreeWriter(std::size_t capacity);
 
     void begin(const std::string& node);
@@ -23,7 +23,7 @@ public:
     void texts(const char* name, const std::vector<std::string>& values);
     void cell(const char* name, u32 value) { cells(name, {value}); }
     void cells(const char* name, const std::vector<u32>& values);
-    /// Two cells for each.
+    /// Writes each value as two cells.
     void wide_cells(const char* name, const std::vector<u64>& values);
 
     std::vector<u8> finish();

@@ -118,7 +118,7 @@ Subcommand boot_command() {
         const std::string_view name = option.names;
         return name == "env" || name == "sysroot";
     });
-    const OptionGroup pictures = {
+    const OptionGroup visual_outputs = {
         "Pictures",
         {{"trace", "FILE", "write interrupt lines and overflows as Trace Event JSON, for Perfetto"},
          {"vcd", "FILE", "write the interrupt lines and counters as waveforms, for GTKWave"}}};
@@ -128,7 +128,7 @@ Subcommand boot_command() {
             "  pmusim boot --image firmware.elf --board pandaboard --vcd lines.vcd\n"
             "  pmusim boot --image zImage --initrd initrd.cpio --append console=ttyAMA0 --set board.cpus=2\n"
             "  pmusim boot --image pmu.flat --board virt-a53 --append pmu-sw-incr\n",
-            {booting, machine, simulation, pictures, logging_options(), debugging_options()},
+            {booting, machine, simulation, visual_outputs, logging_options(), debugging_options()},
             false,
             boot_image};
 }

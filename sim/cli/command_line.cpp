@@ -31,7 +31,7 @@ po::options_description boost_options(const std::vector<OptionGroup>& groups) {
     return all;
 }
 
-/// Whether the argument is an option whose value is the next argument.
+/// Returns whether the argument is an option whose value is the next argument.
 bool awaits_value(const std::string& argument, const po::options_description& options) {
     const auto takes_value = [&](const std::string& name) {
         const po::option_description* option = options.find_nothrow(name, false);
@@ -48,7 +48,7 @@ bool awaits_value(const std::string& argument, const po::options_description& op
     return false;
 }
 
-/// With "--" before the first operand, so that the program's own options are left alone.
+/// Inserts "--" before the first operand, so that the program's own options are left alone.
 Arguments with_end_of_options(Arguments arguments, const po::options_description& options) {
     std::size_t position = 0;
     while (position < arguments.size() && arguments[position].starts_with('-') &&

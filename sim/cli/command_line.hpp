@@ -12,9 +12,9 @@ namespace pmusim {
 using Arguments = std::vector<std::string>;
 
 struct Option {
-    /// "long" or "long,s".
+    /// The names have the form "long" or "long,s", where s is the short option.
     const char* names;
-    /// Null for a switch.
+    /// This is null for an option that takes no value.
     const char* value_name;
     const char* help;
 };
@@ -24,7 +24,7 @@ struct OptionGroup {
     std::vector<Option> options;
 };
 
-/// A command's arguments, taken apart.
+/// Parses a command's arguments into options and operands.
 class CommandLine {
 public:
     /// With `options_end_early`, the first operand and all after it are operands. Throws at a wrong option.
@@ -33,7 +33,7 @@ public:
     const Arguments& operands() const { return operands_; }
     bool has(const std::string& name) const { return values_.contains(name); }
     Arguments all(const std::string& name) const { return has(name) ? values_.at(name) : Arguments(); }
-    /// The last one given.
+    /// Returns the last value that was given for the option.
     std::optional<std::string> text(const std::string& name) const;
     std::optional<u64> number(const std::string& name, Bounds bounds) const;
 
@@ -46,10 +46,10 @@ private:
 
 std::string describe_options(const std::vector<OptionGroup>& groups);
 
-/// --board, --kernel and --set.
+/// Returns --board, --kernel and --set.
 OptionGroup machine_options();
 
-/// One of pmusim's commands.
+/// Describes one of pmusim's commands.
 struct Subcommand {
     const char* name;
     const char* summary;

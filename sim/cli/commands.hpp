@@ -15,7 +15,7 @@ Subcommand boot_command();
 Subcommand list_command();
 Subcommand config_command();
 
-/// The run that "stat ...", "record ..." or "run ..." stands for.
+/// Returns the plan for a command line that begins with "stat", "record" or "run".
 RunPlan plan_of(const Arguments& arguments);
 
 }  // namespace pmusim

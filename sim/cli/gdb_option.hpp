@@ -7,10 +7,10 @@
 
 namespace pmusim {
 
-/// --gdb.
+/// Returns --gdb.
 OptionGroup debugging_options();
 
-/// Null if the command line asks for none.
+/// Returns a gdb server, or null if the command line has no --gdb.
 std::unique_ptr<RunDebugger> debugger_for(const CommandLine& line, const Machine& machine);
 
 }  // namespace pmusim

@@ -1,4 +1,4 @@
-// list and config.
+// This file has the commands list and config.
 
 #include <algorithm>
 #include <iostream>

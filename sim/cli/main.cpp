@@ -62,8 +62,9 @@ void allow_all_open_files() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Otherwise the first output to be opened would take a closed stream's number, and get its messages. The
-/// stand-in cannot be written, and guests find the stream closed because it is close-on-exec.
+/// Opens /dev/null in place of each closed standard stream. Otherwise the first output file would take the
+/// stream's descriptor, and get its messages. The placeholder is read-only, and a guest sees it as closed
+/// because it is close-on-exec.
 void occupy_closed_streams() {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (fcntl(stream, F_GETFD) < 0) {
@@ -118,7 +119,8 @@ int dispatch(Arguments arguments) {
 }  // namespace pmusim
 
 int sc_main(int argc, char* argv[]) {
-    // A closed pipe or a full quota is then an error like any other, after which drafts are cleaned up.
+    // With these signals ignored, a closed pipe or a file size limit is an ordinary error, after which
+    // temporary files are removed.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     pmusim::connect_log();

@@ -42,7 +42,7 @@ bool is_below(const fs::path& path, const fs::path& folder) {
     return std::ranges::mismatch(path, folder).in2 == folder.end();
 }
 
-void check_apart(const Output& one, const Output& other) {
+void check_distinct(const Output& one, const Output& other) {
     std::error_code failure;
     const fs::path& place = one.destination.path;
     const bool are_one = place == other.destination.path || is_same_file(place, other.destination.path);
@@ -52,7 +52,7 @@ void check_apart(const Output& one, const Output& other) {
     }
 }
 
-void check_spares_inputs(const Output& output, const Inputs& inputs) {
+void check_overwrites_no_input(const Output& output, const Inputs& inputs) {
     const fs::path& place = output.destination.path;
     std::vector<InputFile> files = inputs.files;
     files.push_back({"standard input", descriptor_path(STDIN_FILENO)});
@@ -64,7 +64,7 @@ void check_spares_inputs(const Output& output, const Inputs& inputs) {
             throw Error("'{}' cannot be both {} and {}", output.path, input.role, output.role);
         }
     }
-    // Somebody who works inside the sysroot also keeps reports there.
+    // A user whose working folder is inside the sysroot may write reports there.
     std::error_code failure;
     for (const std::string& sysroot : inputs.sysroots) {
         if (is_below(place, sysroot) && !is_below(fs::current_path(failure), sysroot)) {
@@ -73,7 +73,8 @@ void check_spares_inputs(const Output& output, const Inputs& inputs) {
     }
 }
 
-// In perf, --json takes no file, so the word after it is easily a program.
+// Refuses to overwrite a program or a recording. perf's --json takes no file name, so a user may well put the
+// program right after it.
 void check_content(const Output& output) {
     const std::string start = first_bytes_of(output.destination.path);
     const bool is_recording = start == perf_data_magic;
@@ -87,11 +88,11 @@ void check_outputs(std::span<const Output> outputs, const Inputs& inputs) {
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         const Output& output = outputs[index];
         for (const Output& earlier : outputs.first(index)) {
-            check_apart(earlier, output);
+            check_distinct(earlier, output);
         }
         std::error_code failure;
         if (fs::is_regular_file(output.destination.path, failure)) {
-            check_spares_inputs(output, inputs);
+            check_overwrites_no_input(output, inputs);
             if (output.destination.is_replaceable) {
                 check_content(output);
             }
@@ -107,7 +108,7 @@ void add_recording(std::vector<Output>& outputs, const std::string& path) {
     }
     std::error_code failure;
     if (destination.is_replaceable && fs::exists(destination.path, failure)) {
-        // Renaming replaces a link by that name, and not what the link leads to.
+        // If the backup's name is a symbolic link, the rename replaces the link and leaves its target alone.
         const std::string backup = destination.path.string() += backup_suffix;
         if (!fs::is_symlink(backup, failure)) {
             outputs.push_back({"the earlier recording", "output", backup, true});
@@ -115,7 +116,8 @@ void add_recording(std::vector<Output>& outputs, const std::string& path) {
     }
 }
 
-/// `outputs` are those that the options below do not name.
+/// Checks the outputs and starts the log. `outputs` holds those that the table of options below does not
+/// cover.
 void prepare(const CommandLine& line, const Inputs& inputs, std::vector<Output> outputs,
              bool needs_standard_output) {
     constexpr auto roles =
@@ -158,7 +160,7 @@ void prepare_outputs(const CommandLine& line, const Inputs& inputs,
     if (recording) {
         add_recording(outputs, *recording);
     }
-    // A guest's text would spoil a recording, whichever way the path spells standard output.
+    // A guest's output would corrupt a recording on standard output, however the path names it.
     const bool records_to_standard_output =
         recording && outputs.front().destination.descriptor == STDOUT_FILENO;
     prepare(line, inputs, std::move(outputs), records_to_standard_output);

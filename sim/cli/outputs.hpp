@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-/// A file that a command reads, and what it is to the command.
+/// Names a file that a command reads. Error messages describe the file by its role.
 struct InputFile {
     std::string role;
     std::string path;
@@ -24,14 +24,14 @@ struct Inputs {
     std::vector<std::string> sysroots;
 };
 
-/// Throws if the outputs that the command line names would destroy each other, an input, a settings file in
-/// use, standard input's file, or any program or recording. If an output needs standard output to itself,
-/// this reserves it. `recording` is the path of the perf.data, if there is one. Then it starts the log, if
-/// one is asked for.
+/// Throws if the outputs that the command line names would overwrite each other, an input, a settings file in
+/// use, standard input's file, or any program or recording. It then reserves standard output if an output
+/// needs that to itself, and starts the log if one is requested. `recording` is the path of perf.data, if
+/// there is one.
 void prepare_outputs(const CommandLine& line, const Inputs& inputs = {},
                      const std::optional<std::string>& recording = std::nullopt);
 
-/// Does the same for a sweep, whose rows go to `rows_path`.
+/// Does what prepare_outputs() does for a sweep, whose rows go to `rows_path`.
 void prepare_sweep_outputs(const CommandLine& line, const Inputs& inputs, const std::string& rows_path);
 
 /// Calls `write`, which completes one output. If that fails, the user is told, pmusim will exit with its

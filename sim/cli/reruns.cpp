@@ -54,7 +54,8 @@ void send_message(int channel, const Json& message) {
     }
 }
 
-/// Empty if the other side has gone. `waiting` is called several times a second.
+/// Returns the next message, or nothing if the other process has gone. It calls `waiting` several times a
+/// second.
 std::optional<Json> receive_message(int channel, const std::function<void()>& waiting) {
     constexpr int interval_ms = 100;
     std::string line;
@@ -168,7 +169,8 @@ std::string Reruns::run_one(const RunPlan& original, const Variation& variation)
 }
 
 void Reruns::redirect_streams() const {
-    // A stream that the first run found closed is close-on-exec if anything is there, and stays so.
+    // A stream that was closed for the first run is either closed or a close-on-exec placeholder, and is left
+    // so.
     const auto replace = [](int stream, const std::filesystem::path& path, int flags) {
         if (fcntl(stream, F_GETFD) == 0) {
             const int opened = checked(open(path.c_str(), flags), "open a stream");

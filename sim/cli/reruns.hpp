@@ -15,13 +15,14 @@ namespace pmusim {
 /// SystemC elaborates once, so the reruns' parent is a copy of this process from before its own run.
 class Reruns {
 public:
-    /// Before the first run, and before any output is opened.
+    /// The object must be constructed before the first run, and before any output is opened.
     explicit Reruns(const RunPlan& plan);
     ~Reruns();
     Reruns(const Reruns&) = delete;
     Reruns& operator=(const Reruns&) = delete;
 
-    /// Each ends at `max_time`, if not before. Throws if they cannot be run, or the user interrupts them.
+    /// Makes one rerun for each variation, which ends at `max_time` at the latest. Throws if the reruns
+    /// cannot be made, or if the user interrupts them.
     std::vector<RunDigest> run(const std::vector<Variation>& variations, Picoseconds max_time);
 
 private:
@@ -30,7 +31,7 @@ private:
     void redirect_streams() const;
 
     std::filesystem::path store_;
-    /// Where standard input stood at the start, if it is a file.
+    /// This is the initial offset of standard input, if that is a regular file.
     std::optional<off_t> input_offset_;
     int channel_ = -1;
     pid_t server_ = -1;

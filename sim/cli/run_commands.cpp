@@ -1,4 +1,4 @@
-// stat, record, run and explain.
+// This file has the commands stat, record, run and explain.
 
 #include <algorithm>
 
@@ -29,7 +29,8 @@
 namespace pmusim {
 namespace {
 
-/// Shows what dmesg would. The limit falls in many small steps, of which only the last matters.
+/// Shows what dmesg would show. The kernel lowers the maximum sample rate in many small steps, and only the
+/// last is shown.
 class KernelLog final : public JournalSubscriber {
 public:
     void receive(Picoseconds /*when*/, const Record& record) override {
@@ -51,7 +52,7 @@ private:
     std::optional<record::SampleRateLowered> last_;
 };
 
-RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const VisualOutputs& pictures,
+RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const VisualOutputs& visual_outputs,
                                  RunDebugger* debugger) {
     ProgressLine progress;
     const auto poll = [&](Picoseconds elapsed) {
@@ -63,12 +64,13 @@ RunResult simulate_with_progress(const RunPlan& plan, Journal& journal, const Vi
         }
         return caught_stop_signal();
     };
-    return simulate(plan, journal, {poll, pictures.board_observers(), debugger, caught_stop_signal});
+    return simulate(plan, journal, {poll, visual_outputs.board_observers(), debugger, caught_stop_signal});
 }
 
-/// The findings of the one run stay as they are if the reruns cannot be had.
+/// Tests the findings by reruns. If those cannot be made, the first run's findings stay as they are.
 void test_findings(const RunPlan& plan, RunResult& result, Reruns& reruns) {
-    // Without its throttle, a program can be starved for ever.
+    // A rerun needs a time limit, because with throttling switched off interrupts can starve the program for
+    // ever.
     constexpr Picoseconds least_time = picoseconds_per_second / 2;
     const Picoseconds max_time = 2 * result.duration + least_time;
     try {
@@ -98,11 +100,11 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
-    VisualOutputs pictures(VisualOutputs::requested_by(line), plan, journal);
+    VisualOutputs visual_outputs(VisualOutputs::requested_by(line), plan, journal);
     KernelLog log;
     journal.subscribe(log);
     RunResult result =
-        simulate_with_progress(plan, journal, pictures, debugger_for(line, plan.machine).get());
+        simulate_with_progress(plan, journal, visual_outputs, debugger_for(line, plan.machine).get());
     log.show();
     if (reruns != nullptr && result.ending != RunResult::Ending::failed) {
         test_findings(plan, result, *reruns);
@@ -112,7 +114,7 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
                          [&](std::string_view piece) { json->append(piece); });
         finish_output([&] { json->commit(); });
     }
-    pictures.commit(result);
+    visual_outputs.commit(result);
     if (result.ending == RunResult::Ending::failed) {
         tell_user("{}", result.failure);
     } else if (result.ending != RunResult::Ending::exited) {

@@ -20,11 +20,12 @@
 namespace pmusim {
 namespace {
 
-/// After a clock: the task's, or with -a the CPU's.
+/// By default stat counts these events, after task-clock, or after cpu-clock if it watches CPUs.
 constexpr std::string_view default_counted_events =
     "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses";
 
-/// The host's environment would move the guest's stack, and so its cache misses, from one shell to the next.
+/// The guest does not inherit the host's environment, whose size would move the guest's stack and so change
+/// its cache misses from one shell to the next.
 std::vector<std::string> read_environment(const CommandLine& line) {
     std::map<std::string, std::string> variables = {{"HOME", "/"}, {"PATH", "/usr/bin:/bin"}};
     for (const std::string& given : line.all("env")) {
@@ -103,7 +104,8 @@ std::vector<EventRequest> read_events(const CommandLine& line, const CoreDescrip
     return events;
 }
 
-/// Pages, or a size that ends in B, K, M or G. Like perf, it rounds up to a power of two.
+/// Parses -m, which is a number of pages or a size that ends in B, K, M or G. Like perf, it rounds up to a
+/// power of two.
 u64 read_ring_bytes(const CommandLine& line, u64 default_pages) {
     constexpr u64 most_bytes = bit(28);
     constexpr std::string_view units = "BKMG";
@@ -126,11 +128,12 @@ u64 read_frequency(const CommandLine& line, const Machine& machine) {
     if (line.text("freq") == "max") {
         return limit;
     }
-    // Only a rate that the user asked for is refused for being too high.
+    // The default rate is clamped to the limit. A rate that the user gives is not, so that the kernel can
+    // refuse it.
     return line.number("freq", {1, low_mask(32)}).value_or(std::min(machine.tool.frequency, limit));
 }
 
-/// A list such as 0,2-3.
+/// Returns the CPUs that -a or -C selects, or none if neither is given. -C takes a list such as 0,2-3.
 std::vector<unsigned> read_cpus(const CommandLine& line, const Machine& machine) {
     const unsigned count = machine.board.cpus;
     if (!line.has("cpu") && !line.has("all-cpus")) {

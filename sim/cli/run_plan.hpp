@@ -5,7 +5,7 @@
 
 namespace pmusim {
 
-/// The options that plan_run(), plan_stat() and plan_record() read.
+/// These return the options that plan_run(), plan_stat() and plan_record() read.
 OptionGroup simulation_options();
 OptionGroup target_options();
 OptionGroup counting_options();

@@ -28,18 +28,18 @@ std::string simulate_quietly(RunPlan plan, u64 seed, std::size_t job, const Visu
     first_task.pid = first_task.tid = default_first_pid + job * ids_per_job;
     plan.seed = seed;
     Journal journal;
-    VisualOutputs pictures(request, plan, journal);
+    VisualOutputs visual_outputs(request, plan, journal);
     const RunHooks hooks{[](Picoseconds /*elapsed*/) { return caught_stop_signal(); },
-                         pictures.board_observers()};
+                         visual_outputs.board_observers()};
     const RunResult result = simulate(plan, journal, hooks);
     if (result.ending == RunResult::Ending::failed) {
         throw Error("{}", result.failure);
     }
-    pictures.commit(result);
+    visual_outputs.commit(result);
     return json_text(json_report(plan, result));
 }
 
-/// The first of a run's keys that is enough to give this failure.
+/// Returns the first of a run's keys that reproduces this failure, so that the message can point to it.
 std::string key_to_blame(const Scenario::Run& run, std::string_view failure) {
     Scenario::Run bare = run;
     bare.command = "run";
@@ -69,12 +69,12 @@ RunPlan plan_of_run(const Scenario::Run& run) {
 }
 
 std::vector<Json> simulate_runs(const Scenario& scenario, const std::vector<RunPlan>& plans,
-                                const ScenarioVisualOutputs& pictures) {
+                                const ScenarioVisualOutputs& visual_outputs) {
     std::vector<std::function<std::string()>> jobs;
     for (std::size_t run = 0; run < plans.size(); ++run) {
         for (u64 seed = 1; seed <= scenario.runs[run].seeds; ++seed) {
             const VisualOutputs::Request request =
-                seed == 1 ? pictures.request(run) : VisualOutputs::Request();
+                seed == 1 ? visual_outputs.request(run) : VisualOutputs::Request();
             jobs.emplace_back([&plan = plans[run], run, seed, job = jobs.size(), request] {
                 label_log_lines(fmt::format("run {} seed {}", run + 1, seed));
                 return simulate_quietly(plan, seed, job, request);
@@ -114,7 +114,7 @@ int scenario(const CommandLine& line) {
         throw Error("scenario takes one name, and '{}' is a second", line.operands()[1]);
     }
     const Scenario chosen = load_scenario(line.operands().front());
-    // Planning comes first, so that a mistake in any run shows before the wait.
+    // All runs are planned first, so that a mistake in any of them is reported before the simulations start.
     std::vector<RunPlan> plans;
     plans.reserve(chosen.runs.size());
     Inputs inputs;
@@ -122,13 +122,13 @@ int scenario(const CommandLine& line) {
         inputs.add(plans.emplace_back(plan_of_run(run)));
     }
     prepare_outputs(line, inputs);
-    ScenarioVisualOutputs pictures(line, chosen);
+    ScenarioVisualOutputs visual_outputs(line, chosen);
     std::optional<OutputFile> json;
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
-    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen, plans, pictures));
-    pictures.commit(result);
+    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen, plans, visual_outputs));
+    visual_outputs.commit(result);
     if (json) {
         json->append(json_text(scenario_json(chosen, result)));
         finish_output([&] { json->commit(); });

@@ -22,12 +22,14 @@
 namespace pmusim {
 namespace {
 
-/// Runs whose first pids are closer than this do not go side by side, so that their children's differ too.
+/// Two runs whose first pids are closer than this never run at the same time, so that their children's pids
+/// differ too.
 constexpr u32 pids_per_run = 256;
 
-/// Programs name their scratch files by their pid, and a sweep's runs share a folder. So each run has a pid
-/// of its own, which depends on its values alone: not on its number, its shard or the workers. All have seven
-/// digits, so that printing one is always the same work, and lie below Linux's highest pid_max.
+/// Programs name their scratch files by their pid, and a sweep's runs share a folder. Each run therefore has
+/// its own pid, which depends only on its varied values, and not on its number, its shard or the workers.
+/// Every pid has seven digits, so that printing it always costs the same, and lies below Linux's highest
+/// pid_max.
 u32 first_pid_of(const Sweep& sweep, u64 run) {
     constexpr u32 least = 1'000'000;
     constexpr u32 most = 4'000'000;
@@ -48,8 +50,8 @@ SweepIdentity identity_of(const Sweep& sweep, const SweptCommand& command) {
                         {"seed", std::to_string(plan.seed)}}}};
 }
 
-/// Programs that run side by side cannot share a terminal. And only the sweep's own process ends a run, or a
-/// part of one could pass for the whole.
+/// Detaches a worker from the terminal, which parallel runs cannot share. The worker also ignores the signals
+/// that stop a run, since the row of a partial run could pass for a complete one.
 void detach_worker(const SweepInput& input) {
     input.become_standard_input();
     const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -83,7 +85,8 @@ void tell_of_kept_rows(const SweepFile& file) {
     }
 }
 
-/// How far a shard has got. A terminal gets a line that changes, and a log a new line now and then.
+/// Reports a shard's progress. A terminal gets one line that is updated, and any other stderr gets a new line
+/// at intervals.
 class SweepProgress {
 public:
     void count(bool is_done, bool has_failed) {

@@ -16,7 +16,7 @@ namespace {
 
 const std::string core_key = "board.core";
 
-/// Stored rows depend on every bit of this, so it must never change.
+/// Hashes a sweep's inputs. Existing sweep files hold its results, so the algorithm must never change.
 class Fingerprint {
 public:
     explicit Fingerprint(u64 start = 0) : sum_(start) {}
@@ -40,7 +40,7 @@ private:
 
 std::string users_core_in(Settings settings);
 
-/// What the user's own files set, if `name` is a file.
+/// Returns the settings in the user's own files as text, or an empty string if `name` is built in.
 std::string users_settings(std::string_view kind, const std::string& name) {
     try {
         const Layers layers = load_layers(kind, name);
@@ -57,7 +57,7 @@ std::string users_core_in(Settings settings) {
     return settings.has(core_key) ? users_settings("core", settings.text(core_key)) : "";
 }
 
-/// The same for a core's file that --set names.
+/// Returns the user's settings for a core whose file is named by this --set assignment.
 std::string users_core_in(const std::string& assignment) {
     try {
         return users_core_in(parse_override(assignment));
@@ -125,7 +125,7 @@ SweptCommand::SweptCommand(Arguments arguments, const Sweep& sweep)
     }
 }
 
-// The varied values come last, and so outrank the command's own.
+// The varied values go after the command's own options, and so override them.
 RunPlan SweptCommand::plan(u64 run) const {
     Arguments arguments = arguments_;
     auto options_end = arguments.end() - std::ssize(line_.operands());
@@ -135,26 +135,26 @@ RunPlan SweptCommand::plan(u64 run) const {
     return plan_of(arguments);
 }
 
-// A bad value spoils some runs, and a misspelt key, option or program spoils all. This finds a run that is
-// not spoilt, or throws the commonest complaint.
+// Returns the plan of a run that can start. A bad value breaks only some runs, but a misspelt key, option or
+// program breaks all of them, and then this throws the most frequent error.
 RunPlan SweptCommand::find_example() const {
     constexpr u64 most_tries = 200;
     const u64 runs = sweep_.runs();
     Random random(0, "sweep");
-    std::map<std::string, unsigned> complaints;
+    std::map<std::string, unsigned> error_counts;
     for (u64 attempt = 1; attempt <= std::min(runs, most_tries); ++attempt) {
         try {
             return plan(runs <= most_tries ? attempt : random.below(runs) + 1);
         } catch (const Error& failure) {
-            ++complaints[failure.what()];
+            ++error_counts[failure.what()];
         }
     }
-    const auto commonest =
-        std::ranges::max_element(complaints, {}, [](const auto& each) { return each.second; });
-    throw Error("no run of the sweep can start: {}", commonest->first);
+    const auto most_frequent =
+        std::ranges::max_element(error_counts, {}, [](const auto& each) { return each.second; });
+    throw Error("no run of the sweep can start: {}", most_frequent->first);
 }
 
-// As in perf, an event's own term outranks -c and -F.
+// As in perf, an event's own period or frequency overrides -c and -F.
 void SweptCommand::check_sampling_keys() const {
     const auto axis = std::ranges::find_if(sweep_.axes(), sets_sampling);
     std::vector<EventRequest> events;
@@ -171,27 +171,27 @@ void SweptCommand::check_sampling_keys() const {
 }
 
 u64 SweptCommand::common_fingerprint() const {
-    Fingerprint print;
+    Fingerprint hash;
     for (const std::string& argument : arguments_) {
-        print.add(argument);
+        hash.add(argument);
     }
     for (const std::string& variable : line_.all("env")) {
         const char* inherited = std::getenv(variable.c_str());
-        print.add(inherited != nullptr ? fmt::format("={}", inherited) : "");
+        hash.add(inherited != nullptr ? fmt::format("={}", inherited) : "");
     }
     for (const char* kind : {"board", "kernel"}) {
-        print.add(line_.has(kind) ? users_settings(kind, *line_.text(kind)) : "");
+        hash.add(line_.has(kind) ? users_settings(kind, *line_.text(kind)) : "");
     }
     for (const std::string& assignment : line_.all("set")) {
-        print.add(users_core_in(assignment));
+        hash.add(users_core_in(assignment));
     }
     if (const std::string& program = line_.operands().front(); !is_built_in_workload(program)) {
-        print.add_file(FileSnapshots::of_this_process().input_content(program));
+        hash.add_file(FileSnapshots::of_this_process().input_content(program));
     }
     if (const std::optional<SweepInput::File>& file = input_.file()) {
-        print.add_file(file->path, file->offset);
+        hash.add_file(file->path, file->offset);
     }
-    return print.sum();
+    return hash.sum();
 }
 
 const std::string& SweptCommand::settings_named_by(const std::string& key, const std::string& value) const {
@@ -212,12 +212,12 @@ u64 SweptCommand::fingerprint(const std::vector<std::string>& values) const {
         const std::string& key = sweep_.axes()[index].key;
         settings_by_key[key] = settings_named_by(key, values[index]);
     }
-    Fingerprint print(common_fingerprint_);
+    Fingerprint hash(common_fingerprint_);
     for (const auto& [key, settings] : settings_by_key) {
-        print.add(key);
-        print.add(settings);
+        hash.add(key);
+        hash.add(settings);
     }
-    return print.sum();
+    return hash.sum();
 }
 
 }  // namespace pmusim

@@ -9,20 +9,21 @@
 
 namespace pmusim {
 
-/// The command that a sweep repeats.
+/// Holds the command that a sweep repeats, and plans each of its runs.
 class SweptCommand {
 public:
-    /// Throws if the command cannot be swept. From here on, its program and its settings files stay as they
-    /// are now, for every run.
+    /// Throws if the command cannot be swept. It takes snapshots of the program and the settings files, so
+    /// that every run sees the same content.
     SweptCommand(Arguments arguments, const Sweep& sweep);
 
     RunPlan plan(u64 run) const;
-    /// That of some run that can start.
+    /// Returns the plan of one run that can start.
     const RunPlan& example() const { return example_; }
     const SweepInput& input() const { return input_; }
-    /// Stands for what the user has given: the command, the varied keys, and the content of the program, of
-    /// standard input and of the settings files, among them those that `values` name. It covers nothing that
-    /// is built in, so it outlasts an upgrade, and no other values, so it outlasts the growth of the sweep.
+    /// Returns a hash of what the user has given: the command, the varied keys, and the content of the
+    /// program, standard input and the settings files, including those that `values` name. It covers nothing
+    /// that is built in, so it survives an upgrade of pmusim, and no varied values, so it survives the
+    /// addition of more.
     u64 fingerprint(const std::vector<std::string>& values) const;
 
 private:

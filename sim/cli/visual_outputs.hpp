@@ -18,17 +18,19 @@ class PageCollector;
 class TraceWriter;
 class VcdWriter;
 
-/// --html, --trace and --vcd.
+/// Returns --html, --trace and --vcd.
 OptionGroup visual_output_options();
 
-/// The pictures of one run. Each file is opened at once, so that a bad path shows before the wait.
+/// Writes the page, the trace and the waveforms of one run. Each file is opened at once, so that a bad path
+/// is reported before the simulation starts.
 class VisualOutputs {
 public:
     struct Request {
         std::optional<std::string> html;
         std::optional<std::string> trace;
         std::optional<std::string> vcd;
-        /// For one of a scenario's runs, whose files are parts for ScenarioVisualOutputs to join.
+        /// This is the run's number, from 1, if it belongs to a scenario. Its files are then parts that
+        /// ScenarioVisualOutputs joins.
         std::optional<std::size_t> run;
         std::size_t run_count = 1;
         std::string title;
@@ -40,7 +42,7 @@ public:
     ~VisualOutputs();
 
     const std::vector<BoardObserver*>& board_observers() const { return board_observers_; }
-    /// One that fails is reported, and the others are still written.
+    /// Completes the files. If one fails, the user is told, and the others are still written.
     void commit(const RunResult& result);
 
 private:
@@ -53,7 +55,8 @@ private:
     std::vector<BoardObserver*> board_observers_;
 };
 
-/// The pictures of a scenario, each with all its runs. Workers write the parts into a temporary folder.
+/// Writes a scenario's page, trace and waveforms, each of which covers all its runs. Workers write the parts
+/// into a temporary folder.
 class ScenarioVisualOutputs {
 public:
     ScenarioVisualOutputs(const CommandLine& line, const Scenario& scenario);
@@ -61,7 +64,7 @@ public:
     ScenarioVisualOutputs(const ScenarioVisualOutputs&) = delete;
     ScenarioVisualOutputs& operator=(const ScenarioVisualOutputs&) = delete;
 
-    /// What the worker of the scenario's `index`th run is to write.
+    /// Returns the files that the worker for the run at `index` is to write.
     VisualOutputs::Request request(std::size_t index) const;
     void commit(const ScenarioResult& result);
 
@@ -73,7 +76,7 @@ private:
     std::optional<OutputFile> html_;
     std::optional<OutputFile> trace_;
     std::optional<OutputFile> vcd_;
-    /// Empty if there are no pictures.
+    /// This is empty if no visual output was requested.
     std::filesystem::path folder_;
 };
 

@@ -46,7 +46,8 @@ Feature arm64_core() {
     return core;
 }
 
-/// The type "vector", by which $v0.d.f[1] is the upper double of V0 and $v0.b.u[0] its lowest byte.
+/// Returns the XML of the type "vector", with which $v0.d.f[1] is the upper double of V0 and $v0.b.u[0] is
+/// its lowest byte.
 std::string arm64_vector_type() {
     struct Lanes {
         char name;

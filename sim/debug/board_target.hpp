@@ -6,7 +6,8 @@
 
 namespace pmusim::debug {
 
-/// A booted board. Core N is thread N + 1, and sees memory through its MMU as its highest level would.
+/// Presents a booted board to gdb. Core N is thread N + 1, and its addresses are translated by its MMU as at
+/// its highest privilege level.
 class BoardTarget final : public Target {
 public:
     BoardTarget(std::span<PrivilegedCore* const> cores, PhysicalMemory& ram, Bus& bus);

@@ -14,9 +14,9 @@
 namespace pmusim::debug {
 namespace {
 
-bool becomes_readable(const HostDescriptor& socket, Patience patience) {
+bool becomes_readable(const HostDescriptor& socket, Timeout timeout) {
     pollfd question{.fd = socket.number(), .events = POLLIN};
-    return poll(&question, 1, static_cast<int>(patience.count())) > 0;
+    return poll(&question, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 void switch_on(const HostDescriptor& socket, int level, int option) {
@@ -26,18 +26,18 @@ void switch_on(const HostDescriptor& socket, int level, int option) {
 
 }  // namespace
 
-std::optional<std::string> Connection::receive(Patience patience) const {
-    if (!becomes_readable(socket_, patience)) {
+std::optional<std::string> Connection::receive(Timeout timeout) const {
+    if (!becomes_readable(socket_, timeout)) {
         return "";
     }
-    // A few bytes of packets can ask for long replies, so they are taken a little at a time.
+    // A few bytes of requests can produce long replies, so little is read at a time.
     constexpr std::size_t most_bytes = 1024;
     std::array<char, most_bytes> bytes{};
     const ssize_t count = recv(socket_.number(), bytes.data(), bytes.size(), 0);
     return count > 0 ? std::optional(std::string(bytes.data(), count)) : std::nullopt;
 }
 
-// It blocks until all is sent, unless the connection breaks or a signal ends the run.
+// The send blocks until everything is sent, unless the connection breaks or a signal ends the run.
 void Connection::send(std::string_view bytes) const {
     if (!bytes.empty() &&
         ::send(socket_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes)) {
@@ -62,8 +62,8 @@ std::string Listener::address() const {
     return fmt::format("127.0.0.1:{}", port_);
 }
 
-std::optional<Connection> Listener::accept(Patience patience) const {
-    if (!becomes_readable(socket_, patience)) {
+std::optional<Connection> Listener::accept(Timeout timeout) const {
+    if (!becomes_readable(socket_, timeout)) {
         return std::nullopt;
     }
     HostDescriptor accepted(accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC));

@@ -9,32 +9,33 @@
 
 namespace pmusim::debug {
 
-/// How long a call may wait. A signal ends the wait too.
-using Patience = std::chrono::milliseconds;
+/// A Timeout is how long a call may wait. A signal also ends the wait.
+using Timeout = std::chrono::milliseconds;
 
-/// A TCP connection to gdb.
+/// Owns a TCP connection to gdb.
 class Connection {
 public:
     explicit Connection(HostDescriptor socket) : socket_(std::move(socket)) {}
 
-    /// What has arrived, which may be nothing. None once the other side has gone.
-    std::optional<std::string> receive(Patience patience) const;
-    /// A failure shows at the next receive().
+    /// Returns the bytes that have arrived, which may be an empty string. Returns nullopt once gdb has
+    /// disconnected.
+    std::optional<std::string> receive(Timeout timeout) const;
+    /// A failure to send is reported by the next receive().
     void send(std::string_view bytes) const;
 
 private:
     HostDescriptor socket_;
 };
 
-/// A port of the loopback interface, which other machines cannot reach.
+/// Listens on a port of the loopback interface, which other machines cannot reach.
 class Listener {
 public:
-    /// 0 takes any free port. Throws if the port cannot be had.
+    /// Port 0 takes any free port. Throws if the port cannot be bound.
     explicit Listener(u16 port);
 
-    /// As gdb's `target remote` takes it.
+    /// Returns the address in the form that gdb's `target remote` takes.
     std::string address() const;
-    std::optional<Connection> accept(Patience patience) const;
+    std::optional<Connection> accept(Timeout timeout) const;
 
 private:
     HostDescriptor socket_;

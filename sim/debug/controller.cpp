@@ -8,9 +8,9 @@
 namespace pmusim::debug {
 namespace {
 
-constexpr Patience no_wait{0};
-/// How late a signal to pmusim may be seen if it comes just before a wait.
-constexpr Patience short_wait{200};
+constexpr Timeout no_wait{0};
+/// A signal that reaches pmusim just before a wait is noticed at most this late.
+constexpr Timeout short_wait{200};
 
 }  // namespace
 
@@ -20,19 +20,19 @@ Controller::Controller(const Listener& listener, Target& target, std::span<Core*
     for (Core* core : cores) {
         finders_.emplace_back(*core, target, static_cast<RunControl&>(*this));
     }
-    give_orders({.stops_at_once = true});
+    set_request({.stops_at_once = true});
 }
 
-void Controller::give_orders(Orders orders) {
-    orders_ = std::move(orders);
+void Controller::set_request(ResumeRequest request) {
+    request_ = std::move(request);
     for (StopFinder& finder : finders_) {
-        finder.take_orders();
+        finder.apply_request();
     }
 }
 
-void Controller::converse(Patience patience) {
+void Controller::exchange_packets(Timeout timeout) {
     client_->connection.send(client_->session.take_output());
-    if (const std::optional<std::string> bytes = client_->connection.receive(patience)) {
+    if (const std::optional<std::string> bytes = client_->connection.receive(timeout)) {
         client_->session.receive(*bytes);
         client_->connection.send(client_->session.take_output());
     } else {
@@ -40,10 +40,10 @@ void Controller::converse(Patience patience) {
     }
 }
 
-// Losing gdb without a word leaves the machine as it is: stopped for the next one, or running.
-void Controller::stand_still(Stop stop) {
+// If gdb disconnects without detaching, a stopped machine stays stopped until the next gdb connects.
+void Controller::wait_for_resume(Stop stop) {
     has_started_ = true;
-    stop.has_executed = std::exchange(has_executed_, false);
+    stop.did_exec = std::exchange(did_exec_, false);
     if (client_) {
         client_->session.report_stop(stop);
     }
@@ -53,9 +53,10 @@ void Controller::stand_still(Stop stop) {
             return;
         }
         if (client_) {
-            converse(short_wait);
+            exchange_packets(short_wait);
         } else if (std::optional<Connection> connection =
-                       newcomer_ ? std::exchange(newcomer_, std::nullopt) : listener_.accept(short_wait)) {
+                       pending_connection_ ? std::exchange(pending_connection_, std::nullopt)
+                                           : listener_.accept(short_wait)) {
             client_.emplace(Client{*std::move(connection), Session(target_, monitor_, stop)});
         }
     }
@@ -65,22 +66,22 @@ void Controller::stand_still(Stop stop) {
         end_run(SIGKILL);
     } else if (state == Session::State::detached) {
         client_.reset();
-        give_orders({});
+        set_request({});
     } else {
-        give_orders(client_->session.orders());
+        set_request(client_->session.resume_request());
     }
 }
 
 void Controller::end_run(int signal) {
     is_ending_ = true;
     client_.reset();
-    give_orders({});
+    set_request({});
     run_.end_run(signal);
 }
 
 bool Controller::send_signals() {
     bool has_sent = false;
-    for (auto& [thread, resumption] : orders_.resumed) {
+    for (auto& [thread, resumption] : request_.resumed) {
         const int signal = std::exchange(resumption.signal, 0);
         if (signal != 0 && target_.send_signal(thread, signal)) {
             sent_signals_.emplace(thread, signal);
@@ -91,22 +92,23 @@ bool Controller::send_signals() {
 }
 
 bool Controller::stop(const Stop& stop) {
-    stand_still(stop);
+    wait_for_resume(stop);
     return send_signals() || is_ending_;
 }
 
 bool Controller::is_interrupted() {
     if (client_) {
-        converse(no_wait);
+        exchange_packets(no_wait);
         if (!client_) {
-            give_orders({});
+            set_request({});
         }
         return client_ && client_->session.state() == Session::State::interrupted;
     }
-    if (std::optional<Connection> connection = newcomer_ ? std::nullopt : listener_.accept(no_wait)) {
-        newcomer_.emplace(*std::move(connection));
+    if (std::optional<Connection> connection =
+            pending_connection_ ? std::nullopt : listener_.accept(no_wait)) {
+        pending_connection_.emplace(*std::move(connection));
     }
-    return newcomer_.has_value();
+    return pending_connection_.has_value();
 }
 
 std::optional<ThreadId> Controller::any_thread() {
@@ -118,7 +120,7 @@ std::optional<ThreadId> Controller::any_thread() {
     }
     std::ranges::copy(target_.threads(), std::back_inserter(threads));
     std::stable_partition(threads.begin(), threads.end(),
-                          [&](ThreadId thread) { return orders_.resumes(thread); });
+                          [&](ThreadId thread) { return request_.resumes(thread); });
     return threads.empty() ? std::nullopt : std::optional(threads.front());
 }
 
@@ -130,21 +132,21 @@ void Controller::poll() {
     }
 }
 
-void Controller::report_execution() {
+void Controller::report_exec() {
     if (client_) {
-        has_executed_ = true;
-        give_orders({.stops_at_once = true});
+        did_exec_ = true;
+        set_request({.stops_at_once = true});
     }
 }
 
 bool Controller::report_signal(ThreadId thread, int signal) {
-    if (sent_signals_.erase({thread, signal}) != 0 || !client_ || !orders_.resumes(thread)) {
+    if (sent_signals_.erase({thread, signal}) != 0 || !client_ || !request_.resumes(thread)) {
         return true;
     }
-    stand_still({thread, signal});
-    const bool is_passed_on = orders_.resumption_of(thread).signal == signal;
+    wait_for_resume({thread, signal});
+    const bool is_passed_on = request_.resumption_of(thread).signal == signal;
     if (is_passed_on) {
-        orders_.resumed[thread].signal = 0;
+        request_.resumed[thread].signal = 0;
     }
     send_signals();
     return is_passed_on || (!client_ && !is_ending_);
@@ -154,7 +156,7 @@ void Controller::report_failure(const std::string& message) {
     const std::optional<ThreadId> thread = any_thread();
     if (client_ && thread) {
         client_->session.print(message);
-        stand_still({*thread, to_gdb_signal(SIGABRT)});
+        wait_for_resume({*thread, to_gdb_signal(SIGABRT)});
     }
 }
 

@@ -17,12 +17,12 @@ public:
                Session::Monitor monitor);
 
     void poll();
-    /// The process stops at the first instruction of its new program.
-    void report_execution();
-    /// Returns whether the thread is to get the signal, which has gdb's number.
+    /// Reports an execve, so that the process stops at the first instruction of its new program.
+    void report_exec();
+    /// Returns whether the signal is to be delivered to the thread. `signal` is in gdb's numbering.
     bool report_signal(ThreadId thread, int signal);
     void report_failure(const std::string& message);
-    /// `signal` is the one that has killed the process, by gdb's number.
+    /// `signal` is set if a signal has killed the process, and is in gdb's numbering.
     void report_end(int exit_status, std::optional<int> signal);
 
 private:
@@ -31,19 +31,21 @@ private:
         Session session;
     };
 
-    const Orders& orders() const override { return orders_; }
+    const ResumeRequest& resume_request() const override { return request_; }
     bool stop(const Stop& stop) override;
     bool is_interrupted() override;
 
-    /// Returns with the orders that gdb has given.
-    void stand_still(Stop stop);
-    /// Takes in what gdb has sent, and answers it.
-    void converse(Patience patience);
+    /// Reports the stop, and serves gdb until it resumes, detaches or kills the target, or until the run is
+    /// to end.
+    void wait_for_resume(Stop stop);
+    /// Reads what gdb has sent, and replies to it.
+    void exchange_packets(Timeout timeout);
     void end_run(int signal);
-    /// Returns whether there were any.
+    /// Sends the signals that gdb has asked for, and returns whether any was sent.
     bool send_signals();
-    void give_orders(Orders orders);
-    /// The best one to blame for a stop that no thread has caused.
+    void set_request(ResumeRequest request);
+    /// Chooses the thread to report for a stop that no thread has caused. It prefers one that gdb has
+    /// resumed, and then one that is on a core.
     std::optional<ThreadId> any_thread();
 
     const Listener& listener_;
@@ -52,13 +54,13 @@ private:
     Session::Monitor monitor_;
     std::deque<StopFinder> finders_;
     std::optional<Client> client_;
-    /// A gdb that has connected while the machine ran.
-    std::optional<Connection> newcomer_;
-    Orders orders_;
-    /// The signals that gdb has sent, and need not hear of.
+    /// This holds a connection that was accepted while the machine was running, until the machine stops.
+    std::optional<Connection> pending_connection_;
+    ResumeRequest request_;
+    /// gdb itself has sent these signals, so their delivery is not reported to it.
     std::set<std::pair<ThreadId, int>> sent_signals_;
     bool has_started_ = false;
-    bool has_executed_ = false;
+    bool did_exec_ = false;
     bool is_ending_ = false;
 };
 

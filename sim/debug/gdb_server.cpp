@@ -68,7 +68,7 @@ private:
 
     void began_program(process::Task& task) override {
         if (task.id.pid == first_task.pid) {
-            controller_->report_execution();
+            controller_->report_exec();
         }
     }
 

@@ -9,9 +9,9 @@
 namespace pmusim::debug {
 namespace {
 
-/// EFAULT.
+/// This reply carries the error number EFAULT.
 constexpr const char* no_such_memory = "E0e";
-/// A byte of a reply may take two.
+/// A byte of data may take two characters in a reply.
 constexpr u64 longest_transfer = longest_packet / 2 - 1;
 
 struct Range {
@@ -25,7 +25,7 @@ Range parse_range(PacketFields& fields) {
     return {start, fields.number()};
 }
 
-/// The part of a document that a qXfer asks for.
+/// Returns the reply with the part of a document that a qXfer packet asks for.
 std::string part_of(std::string_view document, PacketFields& fields) {
     const auto [start, length] = parse_range(fields);
     fields.expect_end();
@@ -34,7 +34,8 @@ std::string part_of(std::string_view document, PacketFields& fields) {
     return (part.size() < rest.size() ? "m" : "l") + escaped(part);
 }
 
-/// What of the bytes, from `offset` on, lies within one page if they are at `address`.
+/// Returns the bytes from `offset` up to the next page boundary, given that the buffer stands for the guest's
+/// memory at `address`.
 std::span<u8> piece_of(std::string& bytes, u64 offset, u64 address) {
     return {reinterpret_cast<u8*>(bytes.data()) + offset,
             std::min(bytes.size() - offset, page_size - offset_in_page(address + offset))};

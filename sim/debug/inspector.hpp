@@ -5,16 +5,17 @@
 
 namespace pmusim::debug {
 
-/// Answers the packets that look at a stopped target, or change its registers or memory. Each is given what
-/// follows the packet's name, returns the reply, and throws BadPacket.
+/// Answers the packets that read a stopped target, or change its registers or memory. Each handler takes what
+/// follows the packet's name and returns the reply. It throws BadPacket at a malformed packet.
 class Inspector {
 public:
     explicit Inspector(Target& target) : target_(target) {}
 
-    /// The one whose registers and memory are meant.
+    /// Returns the selected thread, whose registers and memory the packets refer to.
     ThreadId thread() const { return thread_; }
     void select(ThreadId thread) { thread_ = thread; }
-    /// One of the target's. None stands for any or all.
+    /// Parses the ID of one of the target's threads. Returns nothing for 0 and -1, which mean any thread and
+    /// all threads.
     std::optional<ThreadId> parse_thread(PacketFields& fields);
 
     std::string select_thread(PacketFields& fields);

@@ -7,7 +7,7 @@ namespace pmusim::debug {
 namespace {
 
 constexpr unsigned word = 32;
-/// Each floating-point register holds a whole double.
+/// Status.FR says that each floating-point register holds a whole double.
 constexpr u64 status_fr = bit(26);
 
 DebugRegister constant(std::string name, unsigned bits, u64 value) {
@@ -22,7 +22,7 @@ DebugRegister integer_register(std::string name, unsigned bits, Slot slot) {
     return made;
 }
 
-/// An odd one is the upper half of the even one below it.
+/// With 32-bit registers, an odd register is the upper half of the double in the even register below it.
 DebugRegister narrow_float_register(std::string name, unsigned number) {
     const Slot pair = mips::fpr(number - number % 2);
     const Field half = number % 2 == 0 ? Field{31, 0} : Field{63, 32};
@@ -44,7 +44,7 @@ Feature cpu(unsigned bits) {
     return feature;
 }
 
-// gdb insists on these, though a program cannot see them.
+// gdb requires these registers, although a user program cannot read them.
 Feature cp0(unsigned bits) {
     return {"org.gnu.gdb.mips.cp0",
             {constant("status", bits, bits == word ? 0 : status_fr), {"badvaddr", bits}, {"cause", bits}}};

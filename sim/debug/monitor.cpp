@@ -31,7 +31,7 @@ std::string section(const std::string& title, const std::vector<RegisterValue>& 
 
 enum class Arrays : u8 { left_out, unless_zero };
 
-/// Those that can be read, and without an effect.
+/// Returns the device's registers that can be read without a side effect.
 std::vector<RegisterValue> values_of(const RegisterSocket& device, Arrays arrays = Arrays::unless_zero) {
     std::vector<RegisterValue> values;
     for (const Register& each : device.table().registers()) {
@@ -69,7 +69,7 @@ std::string show_ctis(const Board& board) {
     return text.empty() ? "This board has no CTI.\n" : text;
 }
 
-/// One interrupt's part of an array of registers that has `bits` for each.
+/// Returns one interrupt's field from an array of registers that has `bits` bits for each interrupt.
 u32 field_of(const RegisterSocket& distributor, u32 array, unsigned bits, unsigned id) {
     constexpr unsigned register_bits = 32;
     const unsigned first = id * bits;
@@ -78,7 +78,7 @@ u32 field_of(const RegisterSocket& distributor, u32 array, unsigned bits, unsign
     return (word >> (first % register_bits)) & low_mask(bits);
 }
 
-/// Empty for an interrupt that nothing uses.
+/// Returns an empty row for an interrupt that is not in use.
 TextRow describe_interrupt(const RegisterSocket& distributor, unsigned id) {
     using namespace gic;
     constexpr unsigned byte = 8;

@@ -6,7 +6,7 @@
 
 namespace pmusim::debug {
 
-/// What gdb's `monitor COMMAND` prints. It changes nothing on the board.
+/// Returns what gdb's `monitor COMMAND` prints. It changes nothing on the board.
 std::string run_monitor_command(const Board& board, const std::string& command);
 
 }  // namespace pmusim::debug

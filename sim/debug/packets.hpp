@@ -6,10 +6,10 @@
 
 #include "base/bits.hpp"
 
-// The framing and the notation of gdb's remote protocol.
+// This file has the framing and the encodings of gdb's remote serial protocol.
 namespace pmusim::debug {
 
-/// The most bytes between a packet's `$` and its `#`.
+/// A packet may have at most this many bytes between its `$` and its `#`.
 inline constexpr u64 longest_packet = 0x4000;
 
 /// Finds the messages in what gdb sends.
@@ -31,26 +31,26 @@ private:
 
 std::string framed(std::string_view packet);
 std::string to_hex(std::string_view bytes);
-/// Binary data, with the bytes that framing uses spelled otherwise.
+/// Escapes the bytes of binary data that have a meaning in the framing.
 std::string escaped(std::string_view bytes);
 
-/// Thrown at a packet that is malformed, or asks for the impossible.
+/// This is thrown at a packet that is malformed, or that asks for something impossible.
 struct BadPacket {};
 
-/// Takes a packet apart from left to right. Whatever does not find what it needs throws BadPacket.
+/// Parses a packet from left to right. A function that does not find what it needs throws BadPacket.
 class PacketFields {
 public:
     explicit PacketFields(std::string_view packet) : rest_(packet) {}
 
     bool at_end() const { return rest_.empty(); }
-    /// Passes over the text, if it comes next.
+    /// Skips the text if it comes next, and returns whether it did.
     bool accept(std::string_view text);
     void expect(std::string_view text);
     void expect_end() const;
 
-    /// In hexadecimal.
+    /// Parses a hexadecimal number.
     u64 number();
-    // Each of these takes all that is left.
+    // Each of these two consumes the rest of the packet.
     std::string hex_bytes();
     std::string escaped_bytes();
 

@@ -1,4 +1,4 @@
-// The registers that a booted core has beyond those of a program.
+// This file describes to gdb the registers that a booted core has beyond those of a user program.
 
 #include <algorithm>
 
@@ -25,20 +25,20 @@ Feature& add_system_feature(RegisterSet& set) {
     return set.features.emplace_back(Feature{.name = "pmusim.system", .group = "system"});
 }
 
-DebugRegister system_register(PrivilegedArchitecture& system, std::string_view name, unsigned bits,
+DebugRegister system_register(PrivilegedArchitecture& architecture, std::string_view name, unsigned bits,
                               SystemRegister id) {
-    const auto read = [&system, id](const Registers&) {
-        return system.read_register(id, Level::kernel).value();
+    const auto read = [&architecture, id](const Registers&) {
+        return architecture.read_register(id, Level::kernel).value();
     };
-    const auto write = [&system, id](Registers&, u128 value) {
-        if (!system.write_register(id, value, Level::kernel)) {
+    const auto write = [&architecture, id](Registers&, u128 value) {
+        if (!architecture.write_register(id, value, Level::kernel)) {
             throw BadPacket();
         }
     };
     return {std::string(name), bits, fmt::format("uint{}", bits), read, write};
 }
 
-/// `place` finds it among the registers, whose layout depends on the mode.
+/// Describes a banked register. `place` returns a reference to its slot, which depends on the current mode.
 template <typename Place>
 DebugRegister banked(const std::string& name, Place place) {
     return {.name = name,
@@ -67,30 +67,30 @@ void add_banked_registers(Feature& feature) {
     }
 }
 
-RegisterSet registers_of(Arm32Privileged& system) {
+RegisterSet registers_of(Arm32Privileged& architecture) {
     using namespace arm32::privileged;
     RegisterSet set = arm32_registers();
     cpsr_of(set).read = read_whole_cpsr;
-    cpsr_of(set).write = [&system](Registers& registers, u128 value) {
+    cpsr_of(set).write = [&architecture](Registers& registers, u128 value) {
         write_whole_cpsr(registers, value);
-        system.update_context();
+        architecture.update_context();
     };
     Feature& feature = add_system_feature(set);
     add_banked_registers(feature);
     for (const ControlRegister& row : control_register_table()) {
         if (std::ranges::count(feature.registers, row.name, &DebugRegister::name) == 0) {
-            feature.registers.push_back(system_register(system, row.name, word, row.id));
+            feature.registers.push_back(system_register(architecture, row.name, word, row.id));
         }
     }
     return set;
 }
 
-RegisterSet registers_of(Arm64Privileged& system) {
+RegisterSet registers_of(Arm64Privileged& architecture) {
     using namespace arm64;
     RegisterSet set = arm64_registers();
-    cpsr_of(set).read = [&system](const Registers&) { return system.pstate(); };
-    cpsr_of(set).write = [&system](Registers& registers, u128 value) {
-        if (pstate::m.of(value) != pstate::m.of(system.pstate())) {
+    cpsr_of(set).read = [&architecture](const Registers&) { return architecture.pstate(); };
+    cpsr_of(set).write = [&architecture](Registers& registers, u128 value) {
+        if (pstate::m.of(value) != pstate::m.of(architecture.pstate())) {
             throw BadPacket();
         }
         write_nzcv(registers, value);
@@ -100,16 +100,18 @@ RegisterSet registers_of(Arm64Privileged& system) {
     constexpr std::array names = {PMUSIM_AARCH64_REGISTERS(PMUSIM_REGISTER_TEXT)};
     Feature& feature = add_system_feature(set);
     for (std::size_t row = 0; row < names.size(); ++row) {
-        feature.registers.push_back(system_register(system, names[row], doubleword, register_rows[row].id));
+        feature.registers.push_back(
+            system_register(architecture, names[row], doubleword, register_rows[row].id));
     }
     return set;
 }
 
 }  // namespace
 
-RegisterSet privileged_registers(PrivilegedArchitecture& system) {
-    auto* const arm32 = dynamic_cast<Arm32Privileged*>(&system);
-    return arm32 != nullptr ? registers_of(*arm32) : registers_of(dynamic_cast<Arm64Privileged&>(system));
+RegisterSet privileged_registers(PrivilegedArchitecture& architecture) {
+    auto* const arm32 = dynamic_cast<Arm32Privileged*>(&architecture);
+    return arm32 != nullptr ? registers_of(*arm32)
+                            : registers_of(dynamic_cast<Arm64Privileged&>(architecture));
 }
 
 }  // namespace pmusim::debug

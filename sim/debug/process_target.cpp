@@ -54,7 +54,8 @@ std::optional<u64> ProcessTarget::physical_address(ThreadId thread, u64 address)
     return mapping ? std::optional(mapping->physical_page + offset_in_page(address)) : std::nullopt;
 }
 
-// Giving an untouched page its frame would spare the program a fault, so it is read from its source.
+// An untouched page is read from its backing store, because allocating its frame would spare the program a
+// page fault.
 u64 ProcessTarget::read_memory(ThreadId thread, u64 address, std::span<u8> bytes) {
     const AddressSpace& space = task(thread).process.space;
     if (const std::optional<u64> place = physical_address(thread, address)) {
@@ -75,14 +76,14 @@ u64 ProcessTarget::read_memory(ThreadId thread, u64 address, std::span<u8> bytes
     return bytes.size();
 }
 
-// As with ptrace, a private page can be written whatever its rights.
+// As with ptrace, a private page can be written whatever its protection.
 bool ProcessTarget::write_memory(ThreadId thread, u64 address, std::span<const u8> bytes) {
     AddressSpace& space = task(thread).process.space;
     const u64 page = page_of(address);
     const Region* region = space.region_at(address);
-    const bool lends_right = region != nullptr && !region->pages && !region->allows(Access::write);
-    const int protection = lends_right ? region->protection : 0;
-    if (lends_right) {
+    const bool overrides_protection = region != nullptr && !region->pages && !region->allows(Access::write);
+    const int protection = overrides_protection ? region->protection : 0;
+    if (overrides_protection) {
         space.protect(page, page + page_size, protection | PROT_WRITE);
     }
     std::optional<Mapping> mapping;
@@ -97,7 +98,7 @@ bool ProcessTarget::write_memory(ThreadId thread, u64 address, std::span<const u
             bytes,
             space.memory().modify(mapping->physical_page + offset_in_page(address), bytes.size()).begin());
     }
-    if (lends_right) {
+    if (overrides_protection) {
         space.protect(page, page + page_size, protection);
     }
     return mapping.has_value();

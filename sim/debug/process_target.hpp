@@ -6,7 +6,7 @@
 
 namespace pmusim::debug {
 
-/// The command's process under the kernel model. Its children run unobserved.
+/// Presents the command's process under the kernel model to gdb. Its child processes are not debugged.
 class ProcessTarget final : public Target {
 public:
     ProcessTarget(process::GlobalState& globals, std::span<Core* const> cores, RegisterSet register_set)

@@ -9,13 +9,13 @@
 namespace pmusim::debug {
 namespace {
 
-/// EINVAL.
+/// This reply carries the error number EINVAL.
 constexpr const char* bad_packet = "E16";
-/// The reply to a packet that the other side must do without.
+/// An empty reply tells gdb that a packet is not supported.
 constexpr const char* unsupported = "";
-/// Of breakpoints, and again of watchpoints.
+/// This limit applies to breakpoints and to watchpoints separately.
 constexpr u64 most_points = 0x10000;
-/// Every access is held against each page of a watchpoint.
+/// A watchpoint's length is limited, because every access is compared with each of its pages.
 constexpr u64 longest_watch = 0x100000;
 
 template <typename Handler>
@@ -44,7 +44,7 @@ constexpr auto inspections = std::to_array<InspectorRow>({
     {"qXfer:exec-file:read", &Inspector::read_program_path},
 });
 
-/// These come before the other tables, in which a shorter name would match some of them.
+/// These are looked up before the other tables, in which a shorter name would match some of them.
 constexpr auto fixed_replies = std::to_array<Row<const char*>>({
     {"vCont?", "vCont;c;C;s;S"},
     {"qsThreadInfo", "l"},
@@ -176,7 +176,7 @@ std::string Session::stop_reply() const {
     if (stop_.watched) {
         reply += fmt::format("{}:{:x};", stop_reason(stop_.watched->kind), stop_.watched->address);
     }
-    if (stop_.has_executed) {
+    if (stop_.did_exec) {
         reply += fmt::format("exec:{};", to_hex(target_.program().value().path));
     }
     return reply;
@@ -187,9 +187,9 @@ void Session::report_stop(const Stop& stop) {
     stop_ = stop;
     inspector_.select(stop.thread);
     resumed_thread_.reset();
-    if (stop.has_executed) {
-        // gdb takes them to have gone with the old program.
-        orders_ = {};
+    if (stop.did_exec) {
+        // gdb assumes that the breakpoints and watchpoints have gone with the old program.
+        request_ = {};
     }
     send(stop_reply());
 }
@@ -271,9 +271,9 @@ Session::Reply Session::change_point(PacketFields& fields, bool inserts) {
         return unsupported;
     }
     if (kind < static_cast<u64>(Watchpoint::Kind::write)) {
-        change(orders_.breakpoints, address, inserts);
+        change(request_.breakpoints, address, inserts);
     } else if (length <= longest_watch) {
-        change(orders_.watchpoints, {static_cast<Watchpoint::Kind>(kind), address, length}, inserts);
+        change(request_.watchpoints, {static_cast<Watchpoint::Kind>(kind), address, length}, inserts);
     } else {
         throw BadPacket();
     }
@@ -307,8 +307,8 @@ Session::Reply Session::resume(PacketFields& fields) {
     return std::nullopt;
 }
 
-// Of the actions that name a thread, the first counts. One that names none steps or signals only the thread
-// that has stopped.
+// The first action for a thread is the one that counts. An action without a thread ID resumes all threads,
+// but steps or signals only the one that has stopped.
 Session::Reply Session::resume_threads(PacketFields& fields) {
     std::map<ThreadId, Action> actions;
     bool resumes_all = false;
@@ -325,12 +325,12 @@ Session::Reply Session::resume_threads(PacketFields& fields) {
 }
 
 void Session::run(const std::map<ThreadId, Action>& actions, bool resumes_all) {
-    orders_.resumed.clear();
+    request_.resumed.clear();
     for (const auto& [thread, action] : actions) {
         const u64 pc = target_.registers(thread).location.pc;
-        orders_.resumed[thread] = {action.steps ? std::optional(pc) : std::nullopt, action.signal};
+        request_.resumed[thread] = {action.steps ? std::optional(pc) : std::nullopt, action.signal};
     }
-    orders_.resumes_all = resumes_all;
+    request_.resumes_all = resumes_all;
     state_ = State::running;
 }
 

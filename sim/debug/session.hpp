@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "sim/debug/inspector.hpp"
-#include "sim/debug/orders.hpp"
+#include "sim/debug/resume_request.hpp"
 
 namespace pmusim::debug {
 
-/// The conversation with one gdb, as bytes in and bytes out. Any bytes may come in.
+/// Implements the remote protocol for one gdb, as bytes in and bytes out. It copes with any input.
 class Session {
 public:
     enum class State : u8 { stopped, running, interrupted, detached, killed };
@@ -15,25 +15,25 @@ public:
     /// Returns what a command prints.
     using Monitor = std::function<std::string(const std::string& command)>;
 
-    /// gdb finds the target standing at `stop`.
+    /// The target is stopped at `stop` when the session begins.
     Session(Target& target, Monitor monitor, const Stop& stop);
 
     void receive(std::string_view bytes);
     std::string take_output();
 
-    /// When it is `interrupted`, gdb waits for a stop.
+    /// In the state `interrupted`, gdb has asked for a stop and is waiting for it.
     State state() const { return state_; }
-    const Orders& orders() const { return orders_; }
+    const ResumeRequest& resume_request() const { return request_; }
 
-    // While the target runs.
+    // These four may be called while the target runs.
     void print(std::string_view text);
     void report_stop(const Stop& stop);
     void report_exit(int status);
-    /// By gdb's number.
+    /// `signal` is in gdb's numbering.
     void report_fatal_signal(int signal);
 
 private:
-    /// None if the answer comes later, or never.
+    /// A Reply is nullopt if the packet is answered later, or never.
     using Reply = std::optional<std::string>;
 
     void send(std::string_view packet);
@@ -58,7 +58,7 @@ private:
     Reply select_resumed_thread(PacketFields& fields);
     Reply resume_threads(PacketFields& fields);
     Reply resume(PacketFields& fields);
-    /// Of the packets c, s, C and S, which are also the actions of vCont.
+    /// An Action is what one of the packets c, s, C and S asks for. vCont uses the same letters.
     struct Action {
         bool steps = false;
         int signal = 0;
@@ -76,8 +76,8 @@ private:
 
     State state_ = State::stopped;
     Stop stop_;
-    Orders orders_;
-    /// The only one that c and s resume.
+    ResumeRequest request_;
+    /// If the Hc packet has selected a thread, c and s resume only that one.
     std::optional<ThreadId> resumed_thread_;
 };
 

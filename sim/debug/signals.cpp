@@ -11,7 +11,7 @@ namespace {
 
 constexpr int unknown_signal = 143;
 
-/// By gdb's number, with 0 for those that Linux lacks.
+/// The index is gdb's number for the signal. A 0 marks a signal that Linux lacks.
 constexpr std::array standard_signals = {
     0,       SIGHUP, SIGINT,  SIGQUIT, SIGILL,    SIGTRAP, SIGABRT,  0,       SIGFPE,  SIGKILL, SIGBUS,
     SIGSEGV, SIGSYS, SIGPIPE, SIGALRM, SIGTERM,   SIGURG,  SIGSTOP,  SIGTSTP, SIGCONT, SIGCHLD, SIGTTIN,

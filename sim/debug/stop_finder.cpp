@@ -9,7 +9,7 @@
 namespace pmusim::debug {
 namespace {
 
-/// Followed code is slow, so the run's own polls come too seldom for Ctrl-C.
+/// Code runs slowly while the debugger follows it, so the run loop's own polls would answer Ctrl-C too late.
 constexpr u64 instructions_between_polls = 100'000;
 
 }  // namespace
@@ -17,12 +17,12 @@ constexpr u64 instructions_between_polls = 100'000;
 StopFinder::StopFinder(Core& core, Target& target, RunControl& control)
     : core_(core), target_(target), control_(control) {}
 
-void StopFinder::take_orders() {
-    const Orders& orders = control_.orders();
-    const bool watches = !orders.watchpoints.empty();
+void StopFinder::apply_request() {
+    const ResumeRequest& request = control_.resume_request();
+    const bool watches = !request.watchpoints.empty();
     const bool steps = std::ranges::any_of(
-        orders.resumed, [](const auto& entry) { return entry.second.steps_from.has_value(); });
-    const Following wanted{orders.breakpoints, watches || steps || orders.stops_at_once, watches};
+        request.resumed, [](const auto& entry) { return entry.second.steps_from.has_value(); });
+    const Following wanted{request.breakpoints, watches || steps || request.stops_at_once, watches};
     if (wanted != following_) {
         following_ = wanted;
         core_.set_debugger(*this);
@@ -41,7 +41,7 @@ AccessObserver* StopFinder::access_observer() {
 
 std::optional<ThreadId> StopFinder::resumed_thread() {
     const std::optional<ThreadId> thread = target_.thread_on(core_.index());
-    return thread && control_.orders().resumes(*thread) ? thread : std::nullopt;
+    return thread && control_.resume_request().resumes(*thread) ? thread : std::nullopt;
 }
 
 CoreDebugger::Verdict StopFinder::stop(const Stop& stop) {
@@ -55,9 +55,9 @@ CoreDebugger::Verdict StopFinder::before_instruction() {
     if (!thread) {
         return Verdict::go_on;
     }
-    const Orders& orders = control_.orders();
-    const bool has_stepped = orders.resumption_of(*thread).steps_from.value_or(location_.pc) != location_.pc;
-    if (has_stepped || orders.stops_at_once || orders.breakpoints.contains(location_.pc)) {
+    const ResumeRequest& request = control_.resume_request();
+    const bool has_stepped = request.resumption_of(*thread).steps_from.value_or(location_.pc) != location_.pc;
+    if (has_stepped || request.stops_at_once || request.breakpoints.contains(location_.pc)) {
         return stop({*thread, to_gdb_signal(SIGTRAP)});
     }
     if (++instructions_ % instructions_between_polls == 0 && control_.is_interrupted()) {
@@ -66,19 +66,19 @@ CoreDebugger::Verdict StopFinder::before_instruction() {
     return Verdict::go_on;
 }
 
-// gdb takes a breakpoint out to move one thread past it. If that stop waited for the thread's next
-// instruction, another core could have a turn first, and pass the breakpoint unseen.
+// gdb removes a breakpoint to step one thread past it. If the step ended only at the thread's next
+// instruction, another core could run its quantum first, and pass the breakpoint unseen.
 CoreDebugger::Verdict StopFinder::after_instruction() {
-    if (std::exchange(owes_interrupt_, false)) {
+    if (std::exchange(interrupt_pending_, false)) {
         return Verdict::interrupt;
     }
     const std::optional<ThreadId> thread = resumed_thread();
     if (!thread) {
         return Verdict::go_on;
     }
-    const Orders& orders = control_.orders();
-    if (orders.resumption_of(*thread).steps_from ||
-        (!orders.resumes_all && orders.breakpoints.contains(core_.registers().location.pc))) {
+    const ResumeRequest& request = control_.resume_request();
+    if (request.resumption_of(*thread).steps_from ||
+        (!request.resumes_all && request.breakpoints.contains(core_.registers().location.pc))) {
         return stop({*thread, to_gdb_signal(SIGTRAP)});
     }
     return Verdict::go_on;
@@ -100,19 +100,20 @@ std::optional<u64> StopFinder::first_hit(ThreadId thread, const Watchpoint& watc
 }
 
 // On these architectures gdb expects the stop before the access, and then steps over the instruction itself.
-// The instruction has changed nothing yet but the location, and goes on from here whatever gdb has done.
+// So far the instruction has changed only the PC, which is wound back during the stop. It then completes,
+// whatever gdb has done meanwhile.
 void StopFinder::observe(u64 physical_address, unsigned size, Access access) {
     const std::optional<ThreadId> thread = resumed_thread();
     if (!thread) {
         return;
     }
-    for (const Watchpoint& watchpoint : control_.orders().watchpoints) {
+    for (const Watchpoint& watchpoint : control_.resume_request().watchpoints) {
         const std::optional<u64> hit = watchpoint.watches(access)
                                            ? first_hit(*thread, watchpoint, physical_address, size)
                                            : std::nullopt;
         if (hit) {
             const Location next = std::exchange(core_.registers().location, location_);
-            owes_interrupt_ =
+            interrupt_pending_ =
                 control_.stop({*thread, to_gdb_signal(SIGTRAP), Watchpoint{watchpoint.kind, *hit}});
             core_.registers().location = next;
             return;

@@ -9,10 +9,11 @@
 
 namespace pmusim::debug {
 
-/// Never 0.
+/// A thread's ID is never 0.
 using ThreadId = u64;
 
-/// What is debugged: a process with its threads, or a board with its cores. Reading changes nothing.
+/// A Target is what gdb debugs: a process with its threads, or a board with its cores. Reading from it
+/// changes nothing.
 class Target {
 public:
     struct Program {
@@ -22,24 +23,25 @@ public:
 
     virtual ~Target() = default;
 
-    /// None for a board.
+    /// Returns nothing if the target is a board.
     virtual std::optional<Program> program() = 0;
 
     virtual std::vector<ThreadId> threads() = 0;
     virtual std::optional<ThreadId> thread_on(unsigned core) = 0;
 
-    // Each of the rest is given one of threads().
+    // In the functions below, `thread` must be one of threads().
     virtual std::string describe(ThreadId thread) = 0;
-    /// Every thread's has the same description.
+    /// The register sets of all threads have the same target description.
     virtual const RegisterSet& register_set(ThreadId thread) const = 0;
     virtual Registers& registers(ThreadId thread) = 0;
-    /// None if the page is not in memory.
+    /// Returns nothing if the page is not in memory.
     virtual std::optional<u64> physical_address(ThreadId thread, u64 address) = 0;
-    /// The range lies within one page. Returns how many bytes from its start could be read.
+    /// Returns how many bytes could be read from the start of the range, which must lie within one page.
     virtual u64 read_memory(ThreadId thread, u64 address, std::span<u8> bytes) = 0;
-    /// Likewise within one page. Returns whether all could be written.
+    /// Returns whether all the bytes could be written. The range must lie within one page.
     virtual bool write_memory(ThreadId thread, u64 address, std::span<const u8> bytes) = 0;
-    /// By gdb's number. Returns whether there is such a signal.
+    /// Sends a signal, given in gdb's numbering. Returns false if the target has no such signal, or ignores
+    /// it.
     virtual bool send_signal(ThreadId thread, int signal) = 0;
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr u64 kibibyte = 1024;
 constexpr u64 kilohertz = 1000;
 
-/// Consecutive CPUs.
+/// A CpuRange is a run of consecutive CPUs.
 struct CpuRange {
     unsigned first = 0;
     unsigned count = 1;
@@ -28,7 +28,7 @@ struct Cache {
     CpuRange users;
 };
 
-/// Adds files of one line to a folder.
+/// Adds one-line files to a folder of the guest's sysfs.
 class Folder {
 public:
     Folder(CpuIdentity& identity, std::string path) : identity_(identity), path_(std::move(path)) {}
@@ -79,7 +79,8 @@ void describe_cpu(const Folder& folder, const Machine& machine, CpuRange own, Cp
     }
 }
 
-/// The PMU has the type of raw events, so that a code means the same by either way.
+/// The PMU's type is PERF_TYPE_RAW, so that a code means the same as a raw event and as an event of the named
+/// PMU.
 void describe_event_sources(const Folder& folder, const Machine& machine, CpuRange all) {
     using Type = EventAttributes::Type;
     folder.inner("software").add("type", static_cast<u32>(Type::software));

@@ -5,7 +5,7 @@
 
 namespace pmusim {
 
-/// What a guest can read about the machine's cores: their number, clock and caches.
+/// Returns what a guest can read in /proc and /sys about the machine's cores: their number, clock and caches.
 CpuIdentity identity_of(const Machine& machine);
 
 }  // namespace pmusim

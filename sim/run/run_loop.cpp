@@ -10,7 +10,7 @@ RunLoop::RunLoop(const sc_core::sc_module_name& name, const Machine& machine, En
     : sc_module(name),
       hooks_(hooks),
       board_("board", machine, engine, seed, devices),
-      monitor_("probe", board_, hooks.board_observers) {}
+      monitor_("monitor", board_, hooks.board_observers) {}
 
 void RunLoop::run() {
     RunDebugger* const debugger = hooks_.debugger;
@@ -18,7 +18,7 @@ void RunLoop::run() {
         run_to_end();
         return;
     }
-    attach_debugger(*debugger, {.serve_host = [this] { return poll_host_at_rest(); },
+    attach_debugger(*debugger, {.serve_host = [this] { return poll_host_while_stopped(); },
                                 .end_run = [this](int signal) { interrupt(signal); }});
     try {
         const Outcome outcome = run_to_end();
@@ -43,7 +43,7 @@ void RunLoop::run_steps() {
         }
         if (const int signal = poll_host(); signal != 0) {
             interrupt(signal);
-        } else if (!has_ended_ && !handle_endless_sleep() && hooks_.debugger != nullptr) {
+        } else if (!has_ended_ && !handle_hang() && hooks_.debugger != nullptr) {
             hooks_.debugger->poll();
         }
     }

@@ -10,7 +10,7 @@
 
 namespace pmusim {
 
-/// SystemC's time is 64 bits of picoseconds, which is 213 days.
+/// Every run ends by this time, since SystemC's 64 bits of picoseconds overflow after 213 days.
 inline constexpr Picoseconds longest_run = 100 * 24 * 3600 * picoseconds_per_second;
 
 /// Runs a board in steps of simulated time. Between steps it checks the limits on the host, and serves the
@@ -51,10 +51,10 @@ protected:
     /// Ends the run for that signal. The debugger may also call it, on a core's thread.
     virtual void interrupt(int signal) = 0;
     /// Returns whether no core can ever wake, and acts on that. The debugger is then not polled.
-    virtual bool handle_endless_sleep() { return false; }
+    virtual bool handle_hang() { return false; }
 
-    /// Does what poll_host() does, while the debugger holds the machine still.
-    virtual int poll_host_at_rest() { return poll_host(); }
+    /// Does what poll_host() does, while the debugger has stopped the machine.
+    virtual int poll_host_while_stopped() { return poll_host(); }
 
     const RunHooks& hooks_;
     Board board_;

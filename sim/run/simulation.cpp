@@ -15,7 +15,7 @@
 namespace pmusim {
 namespace {
 
-/// A board with the kernel on it.
+/// Runs a program on a board under the kernel model.
 class Simulation final : public RunLoop {
 public:
     Simulation(const sc_core::sc_module_name& name, const RunPlan& plan, Journal& journal,
@@ -57,8 +57,8 @@ private:
         sc_core::sc_start(std::max(to_sc_time(poll_interval), time_to_next_activity()));
     }
 
-    /// perf does not wait for the command's children either, but there they live on. Nothing of what they do
-    /// is in a result.
+    /// Runs the children that outlive the command. perf does not wait for them, but on a real system they
+    /// live on. Nothing that they do enters the result.
     void let_children_finish() {
         if (children_are_waiting_) {
             journal_ = Journal();
@@ -197,7 +197,7 @@ private:
     }
 
     RunResult collect_result() {
-        // No CPU halts in a machine that hangs.
+        // The kernel has no end time if the machine hangs, because no CPU has halted.
         const Picoseconds end = kernel_.end_time() != 0 ? kernel_.end_time() : systemc_now();
         kernel_.perf_tool().finish(end);
         RunResult result{.failure = failure_.value_or(""),
@@ -229,7 +229,8 @@ private:
     std::optional<std::pair<RunResult::Ending, int>> stopped_;
     std::optional<std::string> failure_;
     RunResult result_;
-    /// The command has left children, and the CPU on which it ended waits for the event.
+    /// This is true if the command has left children. The CPU on which it ended then waits for
+    /// `children_may_go_on_`.
     bool children_are_waiting_ = false;
     sc_core::sc_event children_may_go_on_;
 };
@@ -244,12 +245,12 @@ RunResult run_simulation(const RunPlan& plan, Journal& journal, const RunHooks& 
 
 RunResult simulate(const RunPlan& plan, Journal& journal, const RunHooks& hooks) {
     HostUse::of_this_process().set_limits(plan.machine.limits, plan.machine.board.ram_bytes);
-    RecordCounter tally(plan.measurement.events.size());
+    RecordCounter record_counter(plan.measurement.events.size());
     LedgerBuilder ledgers(plan);
-    journal.subscribe(tally);
+    journal.subscribe(record_counter);
     journal.subscribe(ledgers);
     RunResult result = run_simulation(plan, journal, hooks);
-    result.records = tally.counts();
+    result.records = record_counter.counts();
     ledgers.finish(result);
     result.findings = findings_of(plan, result);
     return result;

@@ -11,7 +11,7 @@
 namespace pmusim {
 namespace {
 
-/// The keys that are no settings, and the option that each stands for.
+/// These keys are not settings. Each stands for a command-line option.
 const std::map<std::string, std::string> option_of_key = {{"seed", "--seed"},
                                                           {"board", "--board"},
                                                           {"kernel", "--kernel"},
@@ -36,7 +36,7 @@ void check_key(const std::string& key) {
                 key, suggestion(key, keys), fmt::join(keys, ", "));
 }
 
-/// A comma in a list or in quotes is part of its value.
+/// Splits the text at commas, except those inside brackets or quotes.
 std::vector<std::string> split_values(std::string_view text) {
     std::vector<std::string> values(1);
     int depth = 0;
@@ -54,7 +54,7 @@ std::vector<std::string> split_values(std::string_view text) {
     return values;
 }
 
-/// FIRST..LAST stands for every whole number between them.
+/// Adds a value to the axis. FIRST..LAST stands for every whole number from FIRST to LAST.
 void add_value(Sweep::Axis& axis, const std::string& value) {
     constexpr std::string_view dots = "..";
     const std::size_t middle = value.find(dots);

@@ -7,7 +7,7 @@
 
 namespace pmusim {
 
-/// Every combination of some values. Runs are numbered from 1, and the last key changes fastest.
+/// A Sweep is every combination of some values. Runs are numbered from 1, and the last key changes fastest.
 class Sweep {
 public:
     static constexpr u64 most_runs = 1'000'000;
@@ -17,17 +17,18 @@ public:
         std::vector<std::string> values;
     };
 
-    /// Each is KEY=V1,V2,... as --vary takes it. Throws at a wrong one, or if there are too many runs.
+    /// Each variation is KEY=V1,V2,... as --vary takes it. Throws at a malformed one, or if there are too
+    /// many runs.
     explicit Sweep(const std::vector<std::string>& variations);
 
-    /// Whether the key has the form of one that --vary takes.
+    /// Returns whether the key has a form that --vary takes. It does not check that such a setting exists.
     static bool can_vary(const std::string& key);
 
     const std::vector<Axis>& axes() const { return axes_; }
     u64 runs() const { return runs_; }
-    /// In the order of the axes.
+    /// Returns the run's values in the order of the axes.
     std::vector<std::string> values_of(u64 run) const;
-    /// The options that give a command the run's values.
+    /// Returns the options that give a command the run's values.
     std::vector<std::string> options_of(u64 run) const;
 
 private:
@@ -35,9 +36,10 @@ private:
     u64 runs_ = 1;
 };
 
-/// One of `count` parts of a sweep. Runs are dealt out in turn, so that the parts take about equally long.
+/// A Shard is one of `count` parts of a sweep. Runs are assigned round-robin, so that the parts take about
+/// equally long.
 struct Shard {
-    /// From "I/N".
+    /// Parses "I/N", and throws at anything else.
     static Shard parse(const std::string& text);
 
     /// Part 0 is part `count`, so job arrays may count from either 0 or 1.

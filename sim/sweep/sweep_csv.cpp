@@ -1,4 +1,4 @@
-// A sweep's rows as CSV, which is read back in whatever form a spreadsheet has saved it.
+// This file writes a sweep's rows as CSV, and reads them back in whatever form a spreadsheet has saved them.
 
 #include <algorithm>
 #include <span>
@@ -31,8 +31,8 @@ bool has_cell(const Cells& cells, std::string_view name) {
     return std::ranges::any_of(cells, [&](const std::string& cell) { return boost::iequals(cell, name); });
 }
 
-/// A row of empty cells, or the line by which Excel is told the separator.
-bool says_nothing(const std::string& record) {
+/// Returns whether the record is a row of empty cells, or the line that tells Excel the separator.
+bool is_ignorable(const std::string& record) {
     constexpr std::string_view hint = "sep=";
     return record.find_first_not_of(fmt::format("{} \"", separators)) == std::string::npos ||
            (record.starts_with(hint) && record.size() == hint.size() + 1);
@@ -75,17 +75,17 @@ public:
     bool has_quoted_line_breaks() const override { return true; }
 
     bool is_whole_row(const std::string& text) const override {
-        return std::ranges::any_of(csv_cells(text, separator_), SweepIdentity::is_mark);
+        return std::ranges::any_of(csv_cells(text, separator_), SweepIdentity::is_tag);
     }
 
     std::optional<Stored> read(const std::string& record) override {
-        if (says_nothing(record)) {
+        if (is_ignorable(record)) {
             return std::nullopt;
         }
         if (!file_columns_.empty() && is_whole_row(record)) {
             return read_row(csv_cells(record, separator_));
         }
-        // Joined shards have a header each.
+        // A file made by concatenating shards has a header for each.
         for (const char separator : separators) {
             if (const Cells names = csv_cells(record, separator);
                 has_cell(names, "run") && has_cell(names, "sweep")) {
@@ -101,7 +101,7 @@ public:
 private:
     struct Column {
         std::string name;
-        /// In a row's fields. Empty for a column that the user has added.
+        /// This points into a row's fields. It is empty for a column that the user has added.
         Json::json_pointer place;
     };
 
@@ -124,7 +124,8 @@ private:
         }
     }
 
-    /// A 0 for an event that was not measured would pass for a result.
+    /// Returns whether the cell gets a value. An event that was not measured gets none, since a 0 would pass
+    /// for a result.
     static bool has_figure(const Json& fields, const Json::json_pointer& place) {
         if (place.empty() || !fields.contains(place)) {
             return false;
@@ -145,7 +146,7 @@ private:
         return cell_of(fmt::to_string(fmt::join(ids, " ")));
     }
 
-    std::string spell(const Json& fields, const RunResult* /*result*/) const override {
+    std::string format_row(const Json& fields, const RunResult* /*result*/) const override {
         Cells cells;
         cells.reserve(columns_.size());
         for (const Column& column : columns_) {
@@ -154,7 +155,7 @@ private:
         return line_of(cells);
     }
 
-    std::string spell_start(const Json& fields) const override {
+    std::string format_row_start(const Json& fields) const override {
         std::string start;
         for (const Json& value : fields) {
             start += cell_of(value) + ",";
@@ -162,7 +163,7 @@ private:
         return start;
     }
 
-    /// The first column of this name that the header being read has not used yet.
+    /// Returns the first column of this name that the header being read has not used yet.
     std::optional<std::size_t> find_column(const std::string& name) const {
         for (const bool ignores_case : {false, true}) {
             for (std::size_t index = 0; index < columns_.size(); ++index) {
@@ -198,7 +199,8 @@ private:
         }
     }
 
-    /// Undoes a decimal comma, but only where it cannot be a separator of thousands.
+    /// Turns a decimal comma back into a point, but only in the columns where it cannot be a thousands
+    /// separator.
     static std::string restored(const Column& column, std::string cell) {
         const bool has_fraction = column.name == "kernel" || column.name == "simulated_seconds" ||
                                   column.name.ends_with(".expected_samples");
@@ -209,7 +211,8 @@ private:
         return cell;
     }
 
-    /// Without a fingerprint to go by, another varied key or event shows only as a column.
+    /// A row from version 0.2.0 or before has no fingerprint that can be checked, so an extra column is the
+    /// only sign that it had another varied key or event.
     void check_added_columns() const {
         for (const Column& column : std::span(columns_).subspan(own_columns_)) {
             if (Sweep::can_vary(column.name)) {
@@ -233,7 +236,7 @@ private:
                 throw Error("cell {} of the row is in a column with no name", position + 1);
             }
         }
-        if (!SweepIdentity::is_mark(fields["sweep"])) {
+        if (!SweepIdentity::is_tag(fields["sweep"])) {
             throw Error("the row has fewer cells than the header");
         }
         Stored stored{identity().match(fields), boost::iequals(fields["status"], failed_run_status)};
@@ -244,17 +247,18 @@ private:
             const Json leading = leading_fields(*stored.match.run, fields["status"]);
             std::transform(leading.begin(), leading.end(), cells.begin(), cell_of);
         }
-        stored.spell = [cells = std::move(cells)](u64 number) mutable {
+        stored.format_row = [cells = std::move(cells)](u64 number) mutable {
             cells.front() = std::to_string(number);
             return line_of(cells);
         };
         return stored;
     }
 
-    /// pmusim's own come first.
+    /// pmusim's own columns come first, and the user's follow.
     std::vector<Column> columns_;
     std::size_t own_columns_ = 0;
-    /// For each cell of the latest header that was read, its place in `columns_`, unless it has no name.
+    /// This maps each cell of the last header that was read to its index in `columns_`. A cell without a name
+    /// has none.
     std::vector<std::optional<std::size_t>> file_columns_;
     char separator_ = ',';
 };

@@ -25,7 +25,8 @@ void SweepFile::require(bool succeeded) const {
     }
 }
 
-// Workers do not inherit this kind of lock, and it holds across machines.
+// The file gets a POSIX record lock, which workers do not inherit and which works across machines on a
+// network file system.
 void SweepFile::open_and_lock() {
     file_.reset(std::fopen(path_.c_str(), "a+be"));
     require(file_ != nullptr);
@@ -34,7 +35,7 @@ void SweepFile::open_and_lock() {
     const bool is_held = fcntl(descriptor, F_SETLK, &whole_file) != 0 && (errno == EACCES || errno == EAGAIN);
     struct stat status{};
     require(fstat(descriptor, &status) == 0);
-    // Another sweep may have just put its copy in this file's place.
+    // A link count of 0 means that another sweep has just renamed its copy over this file.
     if (is_held || status.st_nlink == 0) {
         throw Error("another sweep is writing '{}'; give each shard a file of its own", path_);
     }
@@ -49,7 +50,7 @@ void SweepFile::take_over_rows() {
     RecordReader reader(file_.get(), rows_.has_quoted_line_breaks());
     while (const std::optional<TextRecord> record = reader.next()) {
         const std::optional<SweepRows::Stored> row = read(*record);
-        if (row && (hashes.insert(std::hash<std::string>()(row->spell(0))).second ||
+        if (row && (hashes.insert(std::hash<std::string>()(row->format_row(0))).second ||
                     (row->match.run && !has(*row->match.run)))) {
             begin_copy();
             keep(*row, copy);
@@ -61,7 +62,7 @@ void SweepFile::take_over_rows() {
 }
 
 bool SweepFile::is_torn(const TextRecord& record) const {
-    if (record.is_ended || rows_.is_whole_row(record.text)) {
+    if (record.is_terminated || rows_.is_whole_row(record.text)) {
         return false;
     }
     if (record.line == 1 && !rows_.header().empty()) {
@@ -93,7 +94,7 @@ std::optional<SweepRows::Stored> SweepFile::read(const TextRecord& record) {
 void SweepFile::keep(const SweepRows::Stored& row, OutputFile& copy) {
     const u64 number = row.match.run && !has(*row.match.run) ? *row.match.run : places_.size();
     places_.resize(std::max(places_.size(), number + 1));
-    const std::string text = row.spell(number);
+    const std::string text = row.format_row(number);
     places_[number] = {copy.size(), text.size(), row.failed};
     copy.append(text);
     versions_.insert(row.match.version);
@@ -107,7 +108,8 @@ void SweepFile::append(u64 run, const std::string& row) {
 }
 
 void SweepFile::sort() {
-    // Sorting goes by the offsets at which the rows were written, and would cut up anything else.
+    // Sorting uses the offsets at which the rows were written, and would corrupt a file that has been changed
+    // since.
     struct stat written{};
     struct stat named{};
     require(fstat(fileno(file_.get()), &written) == 0);

@@ -12,8 +12,8 @@
 
 namespace pmusim {
 
-/// A sweep's output, which is also its memory: each row is appended when its run ends, so that whatever stops
-/// the sweep loses no finished run.
+/// Writes a sweep's output file, from which the sweep can also resume. Each row is appended when its run
+/// ends, so that no finished run is lost if the sweep is stopped.
 class SweepFile {
 public:
     /// Takes over the rows that are there, and writes them again in pmusim's own form. Throws, and leaves the
@@ -22,10 +22,11 @@ public:
 
     bool has(u64 run) const { return places_[run].length != 0; }
     bool has_failed(u64 run) const { return places_[run].failed; }
-    /// Of the rows that were there; see SweepIdentity::Match.
+    /// Returns the versions of pmusim that wrote the rows which were already in the file; see
+    /// SweepIdentity::Match.
     const std::set<std::string>& versions() const { return versions_; }
-    /// The rows that stand for no run: their values are no longer varied, or their run has another row. They
-    /// are kept, and numbered after the last run.
+    /// Returns how many rows belong to no run, because their values are no longer varied or their run has
+    /// another row. They are kept, and numbered after the last run.
     u64 surplus_rows() const { return places_.size() - 1 - runs_; }
     void append(u64 run, const std::string& row);
     /// Puts the rows in order. Nothing may be appended after it.
@@ -52,7 +53,7 @@ private:
     std::string path_;
     SweepRows& rows_;
     u64 runs_;
-    /// By the number of the row.
+    /// The index is the row's number, so element 0 is unused.
     std::vector<Place> places_;
     std::unique_ptr<std::FILE, Closer> file_;
     u64 size_ = 0;

@@ -21,22 +21,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A mark is "sweep-VERSION-FINGERPRINT", and up to version 0.2.0 was "sweep-FINGERPRINT".
-constexpr std::string_view mark_prefix = "sweep-";
+// A tag is "sweep-VERSION-FINGERPRINT". Files from version 0.2.0 and before have "sweep-FINGERPRINT".
+constexpr std::string_view tag_prefix = "sweep-";
 constexpr std::size_t fingerprint_digits = 16;
 
-std::optional<u64> fingerprint_in(std::string_view mark) {
+std::optional<u64> fingerprint_in(std::string_view tag) {
     constexpr int hexadecimal = 16;
-    const std::string_view digits = mark.substr(mark.rfind('-') + 1);
+    const std::string_view digits = tag.substr(tag.rfind('-') + 1);
     return digits.size() == fingerprint_digits ? parse_digits(digits, hexadecimal) : std::nullopt;
 }
 
-std::string version_in(const std::string& mark) {
-    const std::size_t end = mark.rfind('-');
-    return end > mark_prefix.size() ? mark.substr(mark_prefix.size(), end - mark_prefix.size()) : "";
+std::string version_in(const std::string& tag) {
+    const std::size_t end = tag.rfind('-');
+    return end > tag_prefix.size() ? tag.substr(tag_prefix.size(), end - tag_prefix.size()) : "";
 }
 
-/// One spelling for all that a spreadsheet may make of a value, such as 1E+06, 100.0 and TRUE.
+/// Returns one spelling for all the forms that a spreadsheet may give a value, such as 1E+06, 100.0 and TRUE.
 std::string normal_form(const std::string& text) {
     std::string cell = boost::trim_copy(text);
     if (const std::optional<u64> whole = parse_number(cell)) {
@@ -51,8 +51,8 @@ std::string normal_form(const std::string& text) {
     return lower == "true" || lower == "false" ? lower : spreadsheet_text(cell);
 }
 
-/// The normal forms of a number that has a decimal comma, or separators between its thousands.
-std::set<std::string> local_readings(const std::string& cell) {
+/// Returns the normal forms that the cell may stand for if it has a decimal comma or thousands separators.
+std::set<std::string> localised_forms(const std::string& cell) {
     constexpr std::size_t group_digits = 3;
     std::set<std::string> readings = {normal_form(boost::replace_all_copy(cell, ",", "."))};
     std::string digits = cell;
@@ -73,7 +73,7 @@ const std::string& field_of(const SweepIdentity::Fields& row, const std::string&
 
 }  // namespace
 
-// A kernel "3.4" is no number.
+// The names of boards and kernels are always text, even if they look like a number, as "3.4" does.
 Json typed_value(const std::string& key, const std::string& value) {
     const Json parsed = Json::parse(value, nullptr, false);
     return parsed.is_discarded() || key == "board" || key == "kernel" ? Json(value) : parsed;
@@ -94,20 +94,20 @@ SweepIdentity::SweepIdentity(const Sweep& sweep, Command command)
     }
 }
 
-std::string SweepIdentity::mark_of(u64 run) const {
-    return fmt::format("{}{}-{:0{}x}", mark_prefix, pmusim_version(),
+std::string SweepIdentity::tag_of(u64 run) const {
+    return fmt::format("{}{}-{:0{}x}", tag_prefix, pmusim_version(),
                        command_.fingerprint(sweep_.values_of(run)), fingerprint_digits);
 }
 
-bool SweepIdentity::is_mark(const std::string& text) {
-    return text.starts_with(mark_prefix) && fingerprint_in(text) && text.rfind(mark_prefix) == 0;
+bool SweepIdentity::is_tag(const std::string& text) {
+    return text.starts_with(tag_prefix) && fingerprint_in(text) && text.rfind(tag_prefix) == 0;
 }
 
 std::vector<u64> SweepIdentity::candidates(std::size_t axis, const std::string& cell) const {
     const std::multimap<std::string, u64>& places = places_[axis];
     const std::string plain = normal_form(cell);
     std::vector<u64> found;
-    for (const std::string& reading : places.contains(plain) ? std::set{plain} : local_readings(cell)) {
+    for (const std::string& reading : places.contains(plain) ? std::set{plain} : localised_forms(cell)) {
         for (auto [place, end] = places.equal_range(reading); place != end; ++place) {
             found.push_back(place->second);
         }
@@ -116,7 +116,7 @@ std::vector<u64> SweepIdentity::candidates(std::size_t axis, const std::string& 
 }
 
 std::optional<u64> SweepIdentity::find_run(const Fields& row) const {
-    // The row's number chooses between values that are repeated or that a cell leaves open.
+    // The row's number decides between values that are repeated, or that an ambiguous cell may stand for.
     const u64 number = parse_number(normal_form(field_of(row, "run"))).value_or(0);
     u64 run = 1;
     u64 runs_per_value = sweep_.runs();
@@ -139,7 +139,8 @@ std::optional<u64> SweepIdentity::find_run(const Fields& row) const {
     return run;
 }
 
-// Those versions' fingerprints covered their built-in settings, and so cannot be worked out again.
+// Fingerprints from version 0.2.0 and before cover those versions' built-in settings, and cannot be
+// recomputed. Such a row is checked by its fields instead.
 void SweepIdentity::check_unversioned(const Fields& row, bool is_in_sweep) const {
     if (!is_in_sweep) {
         throw Error("the row has varied values that this sweep lacks");
@@ -147,15 +148,15 @@ void SweepIdentity::check_unversioned(const Fields& row, bool is_in_sweep) const
     for (const auto& [key, value] : command_.fields) {
         const auto field = row.find(key);
         if (field != row.end() && !field->second.empty() &&
-            !local_readings(field->second).contains(normal_form(boost::replace_all_copy(value, ",", ".")))) {
+            !localised_forms(field->second).contains(normal_form(boost::replace_all_copy(value, ",", ".")))) {
             throw Error("the row has {} '{}', and this command has '{}'", key, field->second, value);
         }
     }
 }
 
 SweepIdentity::Match SweepIdentity::match(const Fields& row) const {
-    const std::string& mark = row.at("sweep");
-    Match match{find_run(row), version_in(mark)};
+    const std::string& tag = row.at("sweep");
+    Match match{find_run(row), version_in(tag)};
     if (match.version.empty()) {
         check_unversioned(row, match.run.has_value());
         return match;
@@ -164,7 +165,7 @@ SweepIdentity::Match SweepIdentity::match(const Fields& row) const {
     for (const Sweep::Axis& axis : sweep_.axes()) {
         values.push_back(field_of(row, axis.key));
     }
-    if (fingerprint_in(mark) != command_.fingerprint(match.run ? sweep_.values_of(*match.run) : values)) {
+    if (fingerprint_in(tag) != command_.fingerprint(match.run ? sweep_.values_of(*match.run) : values)) {
         throw Error(
             "the command, the varied keys, the program, standard input or a settings file was different "
             "then");

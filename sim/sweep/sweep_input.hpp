@@ -14,7 +14,7 @@ namespace pmusim {
 class SweepInput {
 public:
     struct File {
-        /// Of its snapshot.
+        /// This is the path of the file's snapshot.
         std::string path;
         off_t offset = 0;
     };
@@ -22,16 +22,17 @@ public:
     /// Without `is_wanted`, runs read /dev/null whatever standard input is.
     explicit SweepInput(bool is_wanted);
 
-    /// Set if standard input is a regular file.
+    /// Returns the file if standard input is a regular file, and otherwise nothing.
     const std::optional<File>& file() const { return file_; }
-    /// In a worker, before its run.
+    /// Redirects standard input to the run's own copy. A worker calls this before its run.
     void become_standard_input() const;
 
 private:
     void fill_spool() const;
 
     std::optional<File> file_;
-    /// If standard input is a pipe or a socket: that, and the file in which the workers share its content.
+    /// These are set if standard input is a pipe or a socket. The workers copy `pipe_` into the file
+    /// `spool_`, which they share.
     std::optional<HostDescriptor> pipe_;
     std::optional<HostDescriptor> spool_;
 };

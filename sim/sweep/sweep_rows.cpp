@@ -40,14 +40,14 @@ public:
                 fields[key] = field_text(value);
             }
         }
-        if (!SweepIdentity::is_mark(fields["sweep"])) {
+        if (!SweepIdentity::is_tag(fields["sweep"])) {
             throw Error("that line is not a row; keep notes in another file");
         }
         Stored stored{identity().match(fields), fields["status"] == failed_run_status};
         if (stored.match.version.empty() && row.contains("events")) {
             check_events(row.at("events"));
         }
-        stored.spell = [text = std::move(text)](u64 number) { return renumbered(text, number); };
+        stored.format_row = [text = std::move(text)](u64 number) { return renumbered(text, number); };
         return stored;
     }
 
@@ -85,7 +85,7 @@ private:
         }
     }
 
-    std::string spell(const Json& fields, const RunResult* result) const override {
+    std::string format_row(const Json& fields, const RunResult* result) const override {
         std::string line = json_line(fields) + "\n";
         if (result == nullptr) {
             return line;
@@ -95,7 +95,7 @@ private:
         return whole;
     }
 
-    std::string spell_start(const Json& fields) const override {
+    std::string format_row_start(const Json& fields) const override {
         std::string start = json_line(fields);
         start.back() = ',';
         return start;
@@ -120,7 +120,7 @@ std::string SweepRows::failed_row(u64 run, const std::string& error) const {
 }
 
 bool SweepRows::has_failed(u64 run, std::string_view row) const {
-    return row.starts_with(spell_start({{"run", run}, {"status", failed_run_status}}));
+    return row.starts_with(format_row_start({{"run", run}, {"status", failed_run_status}}));
 }
 
 Json SweepRows::leading_fields(u64 run, std::string_view status) const {
@@ -140,13 +140,13 @@ std::string SweepRows::assemble(u64 run, std::string_view status, const std::str
         fields["error"] = error;
     }
     fields.update(report);
-    fields["sweep"] = identity_.mark_of(run);
-    return spell(fields, result);
+    fields["sweep"] = identity_.tag_of(run);
+    return format_row(fields, result);
 }
 
 bool SweepRows::is_torn_row(u64 run, std::string_view text) const {
     const auto agrees = [&](const Json& fields) {
-        const std::string start = spell_start(fields);
+        const std::string start = format_row_start(fields);
         return start.starts_with(text) || text.starts_with(start);
     };
     return agrees({{"run", run}}) &&

@@ -14,50 +14,51 @@
 
 namespace pmusim {
 
-/// How a sweep's results are written and read back. A row begins with its run, its status and its varied
-/// values, and ends with the mark of its sweep.
+/// Formats a sweep's results as rows, and parses them again. A row begins with its run, its status and its
+/// varied values, and ends with its sweep's tag (see SweepIdentity).
 class SweepRows {
 public:
-    /// A row that was read from a file.
+    /// Describes a row that was read from a file.
     struct Stored {
         SweepIdentity::Match match;
         bool failed = false;
-        /// Gives the row as pmusim would have written it, under this number.
-        std::function<std::string(u64 number)> spell;
+        /// Returns the row as pmusim would have written it, under this number.
+        std::function<std::string(u64 number)> format_row;
     };
 
     virtual ~SweepRows() = default;
 
-    /// A line, or nothing. It has the columns that the user has added to a header that was read.
+    /// Returns the header line, which is empty if the format has none. It includes any columns that the user
+    /// has added to a header that was read.
     virtual std::string header() const = 0;
     std::string row(u64 run, const RunPlan& plan, const RunResult& result) const;
-    /// For a run that gave no result.
+    /// Returns the row of a run that gave no result.
     std::string failed_row(u64 run, const std::string& error) const;
-    /// Whether a row from one of those two has the status "failed".
+    /// Returns whether a row from row() or failed_row() has the status "failed".
     bool has_failed(u64 run, std::string_view row) const;
 
     virtual bool has_quoted_line_breaks() const = 0;
-    /// Takes a file's records in order. Empty for a header or an empty record. Throws an Error with the
-    /// reason if the record is neither that nor a row of this sweep.
+    /// Parses the file's next record. Returns nothing for a header or an empty record. Throws an Error with
+    /// the reason if the record is neither of those, nor a row of this sweep.
     virtual std::optional<Stored> read(const std::string& record) = 0;
-    /// Whether the text could be this run's row, cut short by a full disk or a crash.
+    /// Returns whether the text could be this run's row, cut short by a full disk or a crash.
     bool is_torn_row(u64 run, std::string_view text) const;
-    /// Whether the text is a whole row, of this sweep or another.
+    /// Returns whether the text is a whole row, of this sweep or another.
     virtual bool is_whole_row(const std::string& text) const = 0;
 
 protected:
     explicit SweepRows(const SweepIdentity& identity) : identity_(identity) {}
 
     const SweepIdentity& identity() const { return identity_; }
-    /// The run, the status and the varied values.
+    /// Returns the fields that begin a row: the run, the status and the varied values.
     nlohmann::ordered_json leading_fields(u64 run, std::string_view status) const;
 
 private:
-    /// `fields` has the leading fields, the error, the report and the mark, in this order. The report's
-    /// profiles are in `result`, if there is one.
-    virtual std::string spell(const nlohmann::ordered_json& fields, const RunResult* result) const = 0;
-    /// The start of a row, up to the separator after these leading fields.
-    virtual std::string spell_start(const nlohmann::ordered_json& fields) const = 0;
+    /// Formats a row. `fields` has the leading fields, the error, the report and the tag, in this order. The
+    /// report's profiles are in `result`, if there is one.
+    virtual std::string format_row(const nlohmann::ordered_json& fields, const RunResult* result) const = 0;
+    /// Formats the start of a row, up to and including the separator after these leading fields.
+    virtual std::string format_row_start(const nlohmann::ordered_json& fields) const = 0;
     std::string assemble(u64 run, std::string_view status, const std::string& error,
                          const nlohmann::ordered_json& report, const RunResult* result) const;
 
@@ -65,7 +66,7 @@ private:
 };
 
 std::unique_ptr<SweepRows> make_csv_rows(const SweepIdentity& identity);
-/// CSV or JSON Lines, as the path's extension says.
+/// Returns the format that the path's extension selects, which is CSV or JSON Lines.
 std::unique_ptr<SweepRows> sweep_rows_for(const std::string& path, const SweepIdentity& identity);
 
 inline constexpr std::string_view failed_run_status = "failed";

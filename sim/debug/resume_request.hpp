@@ -10,7 +10,7 @@
 namespace pmusim::debug {
 
 struct Watchpoint {
-    /// As the protocol numbers them.
+    /// The values are the types of the protocol's Z packets.
     enum class Kind : u8 { write = 2, read = 3, access = 4 };
 
     Kind kind = Kind::write;
@@ -21,12 +21,12 @@ struct Watchpoint {
     auto operator<=>(const Watchpoint&) const = default;
 };
 
-/// What gdb has asked of the target for the time in which it runs.
-struct Orders {
+/// A ResumeRequest says which threads gdb has resumed, and where the target is to stop next.
+struct ResumeRequest {
     struct Resumption {
-        /// The thread is to take one step from there.
+        /// This is set if the thread is to single-step, and holds the PC at which the step begins.
         std::optional<u64> steps_from;
-        /// By gdb's number, or 0.
+        /// The thread is to get this signal, in gdb's numbering, unless it is 0.
         int signal = 0;
     };
 
@@ -34,25 +34,27 @@ struct Orders {
     std::set<Watchpoint> watchpoints;
     std::map<ThreadId, Resumption> resumed;
     bool resumes_all = true;
-    /// At the next instruction of any thread.
+    /// If this is set, the target stops at the next instruction of any thread.
     bool stops_at_once = false;
 
-    /// The others run too, as holding them would change the run. But gdb must not hear of them.
+    /// Returns whether gdb has resumed the thread. The other threads run too, since holding them would change
+    /// the run, but their stops are not reported.
     bool resumes(ThreadId thread) const { return resumes_all || resumed.contains(thread); }
     Resumption resumption_of(ThreadId thread) const {
         return resumed.contains(thread) ? resumed.at(thread) : Resumption();
     }
 };
 
-/// Why the target stands still.
+/// Says why the target has stopped.
 struct Stop {
     ThreadId thread = 0;
-    /// By gdb's number.
+    /// The signal is in gdb's numbering.
     int signal = 0;
-    /// The watchpoint that is about to be hit, from the first byte that is.
+    /// This is the watchpoint that is about to be hit. Its address is that of the first watched byte which
+    /// the access touches.
     std::optional<Watchpoint> watched;
-    /// The process has begun another program.
-    bool has_executed = false;
+    /// This is true if the process has just executed another program.
+    bool did_exec = false;
 };
 
 }  // namespace pmusim::debug
