@@ -36,7 +36,8 @@ double part_got(Measure measure, const EventFigures& event) {
     return due(measure, event) > 0 ? got(measure, event) / due(measure, event) : 0;
 }
 
-/// A rerun that brings the samples back and ends far beyond what was due has a larger fault of its own.
+/// Returns whether the rerun ended so far from what was expected that it must have a larger problem of its
+/// own.
 bool overshoots(const WhatIf& what_if) {
     const auto error = [&](const WhatIf::Run& run) {
         return std::abs(part_got(what_if.measure, run.event) - 1);
@@ -46,14 +47,15 @@ bool overshoots(const WhatIf& what_if) {
            error(what_if.rerun) >= error(what_if.baseline) + booked_part;
 }
 
-/// A function's samples are back in their place only as far as the rerun has samples to show it.
-double recovered_in_profile(const ObservedSymptom& sign, const RunDigest::Event& before,
+/// Returns how many of a function's misplaced samples the rerun put right. A rerun with fewer samples gets
+/// proportionally less credit.
+double recovered_in_profile(const ObservedSymptom& observed, const RunDigest::Event& before,
                             const RunDigest::Event& after) {
-    const auto left = after.profile_errors.find(sign.function);
+    const auto left = after.profile_errors.find(observed.function);
     const double error = left == after.profile_errors.end() ? 0 : left->second;
     const double shown =
         std::min(1.0, got(Measure::samples, after.figures) / got(Measure::samples, before.figures));
-    return sign.amount * (1 - error / sign.share) * shown;
+    return observed.amount * (1 - error / observed.share) * shown;
 }
 
 std::string ending_clause(const RunWork& work) {
@@ -72,14 +74,14 @@ std::string other_work_text(const RunWork& before, const RunWork& after) {
                        grouped(before.user_instructions), before.seconds);
 }
 
-std::string result_clause(const WhatIf& what_if, const ObservedSymptom& sign) {
+std::string result_clause(const WhatIf& what_if, const ObservedSymptom& observed) {
     const EventFigures& event = what_if.rerun.event;
     if (what_if.measure == Measure::samples) {
         return fmt::format("{} of {} samples came", grouped(event.samples),
                            amount_text(event.expected_samples));
     }
     if (what_if.measure == Measure::profile) {
-        return fmt::format("the share of {} is {}", sign.function,
+        return fmt::format("the share of {} is {}", observed.function,
                            what_if.recovered > what_if.booked / 2 ? "near its true one" : "still off");
     }
     return fmt::format("perf counted {}, and {} happened", amount_text(got(what_if.measure, event)),
@@ -109,7 +111,7 @@ std::string shortfall_text(const WhatIf& what_if) {
 
 }  // namespace
 
-const ObservedSymptom* RunDigest::sign_of(Symptom symptom) const {
+const ObservedSymptom* RunDigest::find_symptom(Symptom symptom) const {
     const auto found = std::ranges::find(signs, symptom, &ObservedSymptom::symptom);
     return found == signs.end() ? nullptr : &*found;
 }
@@ -120,7 +122,7 @@ RunWork work_of(const RunResult& result) {
 }
 
 RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
-    RunDigest digest{.work = work_of(result), .signs = signs_of(plan, result)};
+    RunDigest digest{.work = work_of(result), .signs = symptoms_of(plan, result)};
     for (std::size_t index = 0; index < result.events.size(); ++index) {
         RunDigest::Event& event = digest.events.emplace_back();
         event.figures = figures_of(plan, result, index);
@@ -141,8 +143,8 @@ bool is_same_work(const RunWork& one, const RunWork& other) {
            (same_instructions || same_time);
 }
 
-bool is_cured(const ObservedSymptom& before, const RunDigest& after) {
-    const ObservedSymptom* left = after.sign_of(before.symptom);
+bool is_resolved(const ObservedSymptom& before, const RunDigest& after) {
+    const ObservedSymptom* left = after.find_symptom(before.symptom);
     return left == nullptr || left->share < before.share / 2 || (left->share == 0 && !left->harmful);
 }
 
@@ -152,34 +154,35 @@ double recovered(Measure measure, const EventFigures& before, const EventFigures
     return std::clamp(in_amount, std::min(0.0, in_part), std::max(0.0, in_part));
 }
 
-WhatIf judge(const ObservedSymptom& sign, const RunDigest& before, const RunDigest& after) {
-    const RunDigest::Event& was = before.events[sign.event];
-    const RunDigest::Event& is = after.events[sign.event];
+WhatIf judge(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after) {
+    const RunDigest::Event& was = before.events[observed.event];
+    const RunDigest::Event& is = after.events[observed.event];
     WhatIf what_if{.rerun = {.work = after.work, .event = is.figures},
                    .baseline = {.work = before.work, .event = was.figures},
-                   .measure = sign.measure,
-                   .booked = sign.amount,
-                   .recovered = sign.measure == Measure::profile
-                                    ? recovered_in_profile(sign, was, is)
-                                    : recovered(sign.measure, was.figures, is.figures)};
-    const bool most_came_back = sign.amount != 0 && what_if.recovered / sign.amount > 0.5;
+                   .measure = observed.measure,
+                   .booked = observed.amount,
+                   .recovered = observed.measure == Measure::profile
+                                    ? recovered_in_profile(observed, was, is)
+                                    : recovered(observed.measure, was.figures, is.figures)};
+    const bool most_came_back = observed.amount != 0 && what_if.recovered / observed.amount > 0.5;
     const bool asked_for_fewer = is.figures.expected_samples < was.figures.expected_samples / 2;
     if (!is_same_work(before.work, after.work)) {
         what_if.outcome = Outcome::other_work;
-    } else if (most_came_back && is_cured(sign, after) && !overshoots(what_if)) {
+    } else if (most_came_back && is_resolved(observed, after) && !overshoots(what_if)) {
         what_if.outcome = Outcome::confirmed;
-    } else if (asked_for_fewer && is_cured(sign, after) && part_got(Measure::samples, is.figures) > 0.5) {
+    } else if (asked_for_fewer && is_resolved(observed, after) &&
+               part_got(Measure::samples, is.figures) > 0.5) {
         what_if.outcome = Outcome::avoided;
     }
     return what_if;
 }
 
-std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& sign, const Cause& cause) {
+std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& observed, const Cause& cause) {
     if (what_if.outcome == Outcome::other_work) {
         return fmt::format("With {}, the program did other work, so that run shows nothing: {}.",
                            what_if.rerun.change, other_work_text(what_if.baseline.work, what_if.rerun.work));
     }
-    std::string text = fmt::format("With {}, {}.", what_if.rerun.change, result_clause(what_if, sign));
+    std::string text = fmt::format("With {}, {}.", what_if.rerun.change, result_clause(what_if, observed));
     if (!what_if.baseline.change.empty() && what_if.measure != Measure::profile) {
         text += fmt::format(" With only the other faults mended, it was {}.",
                             amount_text(got(what_if.measure, what_if.baseline.event)));

@@ -4,11 +4,11 @@
 
 namespace pmusim {
 
-/// What is kept of a run, to compare it with another.
+/// A digest holds the figures of a run that are needed to compare it with a rerun.
 struct RunDigest {
     struct Event {
         EventFigures figures;
-        /// The samples of each Loss.
+        /// This has the samples of each ledger entry, indexed by Loss.
         std::vector<double> ledger;
         std::map<std::string, double> profile_errors;
     };
@@ -17,28 +17,31 @@ struct RunDigest {
     std::vector<Event> events;
     std::vector<ObservedSymptom> signs;
 
-    /// Null if the run has no trace of it.
-    const ObservedSymptom* sign_of(Symptom symptom) const;
+    /// Returns null if the run did not show the symptom at all.
+    const ObservedSymptom* find_symptom(Symptom symptom) const;
 };
 
 RunWork work_of(const RunResult& result);
 RunDigest digest_of(const RunPlan& plan, const RunResult& result);
 
-/// Both runs ended in the same way, and the program either ran the same instructions or, as one that works
-/// until a deadline does, had the CPUs for the same time.
+/// Returns whether two runs are comparable. They must have ended in the same way, and the program must have
+/// run about the same number of instructions or, if it works until a deadline, for about the same time.
 bool is_same_work(const RunWork& one, const RunWork& other);
 
-/// Whether most of the harm is gone from the ledger. The samples may still have been lost in another way.
-bool is_cured(const ObservedSymptom& before, const RunDigest& after);
+/// Returns whether the symptom has shrunk to less than half of its share in `after`. The samples may still
+/// have been lost in another way.
+bool is_resolved(const ObservedSymptom& before, const RunDigest& after);
 
-/// How much more `after` got than `before`, or less if that is negative. Only a change that shows both in the
-/// amount and in its part of what was due counts, so a rerun gains nothing by expecting more or less.
+/// Returns how many more samples or events `after` got than `before`; the result is negative if it got fewer.
+/// A change counts only as far as it shows both in the amount and in the fraction of what was expected, so a
+/// rerun gains nothing merely by expecting more or less.
 double recovered(Measure measure, const EventFigures& before, const EventFigures& after);
 
-/// Judges a rerun against the run that showed `sign`. It leaves the two changes and the text empty.
-WhatIf judge(const ObservedSymptom& sign, const RunDigest& before, const RunDigest& after);
+/// Compares a rerun with the run that showed `observed`. The caller fills in the text and both `change`
+/// fields.
+WhatIf judge(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after);
 
-/// What the rerun showed, in a sentence or two.
-std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& sign, const Cause& cause);
+/// Describes what the rerun showed, in a sentence or two.
+std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& observed, const Cause& cause);
 
 }  // namespace pmusim

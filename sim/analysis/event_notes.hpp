@@ -7,12 +7,13 @@
 
 namespace pmusim {
 
-/// It says that one of perf's generic names counts something other than it promises on this machine.
+/// A note warns that on this machine one of perf's generic event names counts something other than it
+/// promises.
 struct EventNote {
     std::string summary;
-    /// The same with the PMU's event and the run's figures.
+    /// This is the long form of the summary, with the PMU's event number and the run's figures.
     std::string text;
-    /// The run shows the two to be far apart.
+    /// This is true if the run shows a large difference between what is counted and what the name promises.
     bool matters = false;
 };
 

@@ -1,4 +1,4 @@
-// Puts the worst cases that the ledger kept into words.
+// This file describes the worst cases that the ledger kept, as the evidence for a finding.
 
 #include <algorithm>
 #include <cmath>
@@ -16,64 +16,65 @@ std::string place_text(Picoseconds when, u32 cpu) {
     return fmt::format("At {:.6f} s on CPU {}", in_seconds(when), cpu);
 }
 
-Stretch harm_of(const Incident& incident) {
+TimeSpan harm_of(const Incident& incident) {
     return {incident.when - std::min(incident.when, incident.lasted), incident.when};
 }
 
-Stretch harm_of(const Estimate& estimate) {
+TimeSpan harm_of(const Estimate& estimate) {
     return {estimate.when, std::max(estimate.when, estimate.harmed_until)};
 }
 
-Stretch harm_of(const Misreading& misreading) {
+TimeSpan harm_of(const Misreading& misreading) {
     return {misreading.when, misreading.when};
 }
 
-/// Writes one sign's evidence.
+/// Writes the evidence for one observed symptom.
 class EvidenceWriter {
 public:
-    EvidenceWriter(ObservedSymptom& sign, const RunPlan& plan, const RunResult& result)
-        : sign_(sign),
+    EvidenceWriter(ObservedSymptom& observed, const RunPlan& plan, const RunResult& result)
+        : observed_(observed),
           plan_(plan),
           result_(result),
-          attributes_(plan.measurement.events[sign.event].attributes),
-          reading_(result.events[sign.event]),
-          ledger_(result.ledgers[sign.event]) {}
+          attributes_(plan.measurement.events[observed.event].attributes),
+          reading_(result.events[observed.event]),
+          ledger_(result.ledgers[observed.event]) {}
 
     void write();
 
 private:
     template <typename... Arguments>
-    void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-        sign_.evidence.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
+    void add_line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+        observed_.evidence.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
     }
 
-    /// Names the place of a case. The first that is named is the sign's moment.
+    /// Returns the time and the CPU of a case, as text. The first case that is named becomes the symptom's
+    /// `moment`.
     template <typename Case>
     std::string at(const Case& worst) {
-        if (sign_.moment == never) {
-            sign_.moment = worst.when;
-            sign_.harm = harm_of(worst);
+        if (observed_.moment == never) {
+            observed_.moment = worst.when;
+            observed_.harm = harm_of(worst);
         }
         return place_text(worst.when, worst.cpu);
     }
 
-    void tell_estimate(Bias bias);
-    void tell_period(Loss loss, std::string_view fate);
-    void tell_stretch(Loss loss, std::string_view what);
-    void tell_stale_ticks();
-    void tell_clock_error();
-    void tell_misreading();
-    void tell_throttling();
-    void tell_stopped_tick();
-    void tell_multiplexing();
-    void tell_cpus_without_pmu();
-    void tell_interrupts_taken();
-    void tell_interrupt_cost();
-    void tell_short_run();
-    void tell_ring();
-    void tell_event_rate();
+    void describe_estimate(Bias bias);
+    void describe_period(Loss loss, std::string_view fate);
+    void describe_span(Loss loss, std::string_view what);
+    void describe_stale_ticks();
+    void describe_clock_error();
+    void describe_misreading();
+    void describe_throttling();
+    void describe_stopped_tick();
+    void describe_multiplexing();
+    void describe_cpus_without_pmu();
+    void describe_interrupts_taken();
+    void describe_interrupt_cost();
+    void describe_short_run();
+    void describe_ring();
+    void describe_event_rate();
 
-    ObservedSymptom& sign_;
+    ObservedSymptom& observed_;
     const RunPlan& plan_;
     const RunResult& result_;
     const EventAttributes& attributes_;
@@ -81,7 +82,7 @@ private:
     const Ledger& ledger_;
 };
 
-void EvidenceWriter::tell_estimate(Bias bias) {
+void EvidenceWriter::describe_estimate(Bias bias) {
     const Cases<Estimate>& estimates = ledger_[bias].estimates;
     if (estimates.count == 0) {
         return;
@@ -91,88 +92,91 @@ void EvidenceWriter::tell_estimate(Bias bias) {
         worst.live_time == worst.true_interval
             ? ""
             : fmt::format(", of which it could count for {}", duration_text(worst.live_time));
-    say("{}, {} took the rate to be {} events in {}. In truth it was {} in {}{}.", at(worst),
-        worst.from_tick ? "the tick" : "the overflow handler", grouped(worst.count),
-        duration_text(worst.interval * picoseconds_per_nanosecond), grouped(worst.true_count),
-        duration_text(worst.true_interval), running);
-    say("The period went from {} to {}, where {} is right. That was the worst of {} misled in this way.",
-        grouped(worst.period_before), grouped(worst.period_after), amount_text(worst.right_period),
-        counted(estimates.count, "estimate"));
+    add_line("{}, {} took the rate to be {} events in {}. In truth it was {} in {}{}.", at(worst),
+             worst.from_tick ? "the tick" : "the overflow handler", grouped(worst.count),
+             duration_text(worst.interval * picoseconds_per_nanosecond), grouped(worst.true_count),
+             duration_text(worst.true_interval), running);
+    add_line("The period went from {} to {}, where {} is right. That was the worst of {} misled in this way.",
+             grouped(worst.period_before), grouped(worst.period_after), amount_text(worst.right_period),
+             counted(estimates.count, "estimate"));
 }
 
-void EvidenceWriter::tell_period(Loss loss, std::string_view fate) {
+void EvidenceWriter::describe_period(Loss loss, std::string_view fate) {
     const Cases<Incident>& incidents = ledger_[loss].incidents;
     if (incidents.count > 0) {
         const Incident& worst = incidents.worst;
-        say("{}, a period of {} {} after {} events and {}. That was the worst of {}.", at(worst),
-            grouped(worst.period), fate, grouped(worst.events), duration_text(worst.lasted),
-            counted(incidents.count, "such period"));
+        add_line("{}, a period of {} {} after {} events and {}. That was the worst of {}.", at(worst),
+                 grouped(worst.period), fate, grouped(worst.events), duration_text(worst.lasted),
+                 counted(incidents.count, "such period"));
     }
 }
 
-void EvidenceWriter::tell_stretch(Loss loss, std::string_view what) {
+void EvidenceWriter::describe_span(Loss loss, std::string_view what) {
     const Cases<Incident>& incidents = ledger_[loss].incidents;
     if (incidents.count > 0) {
         const Incident& worst = incidents.worst;
-        say("{}, {} for {}, while {} events went by.", at(worst), what, duration_text(worst.lasted),
-            grouped(worst.events));
+        add_line("{}, {} for {}, while {} events went by.", at(worst), what, duration_text(worst.lasted),
+                 grouped(worst.events));
     }
 }
 
-void EvidenceWriter::tell_stale_ticks() {
+void EvidenceWriter::describe_stale_ticks() {
     const Cases<Incident>& ticks = result_.health.stale_ticks;
     if (ticks.count > 0) {
-        say("{}, the tick read a time that was {} old. Of {}, {} read an old time.", at(ticks.worst),
-            duration_text(ticks.worst.lasted), counted(result_.health.ticks, "tick"), grouped(ticks.count));
+        add_line("{}, the tick read a time that was {} old. Of {}, {} read an old time.", at(ticks.worst),
+                 duration_text(ticks.worst.lasted), counted(result_.health.ticks, "tick"),
+                 grouped(ticks.count));
     }
 }
 
-void EvidenceWriter::tell_clock_error() {
-    say("The clock that perf reads moves in steps of {}. By it, the event was enabled for {}.",
-        duration_text(result_.health.perf_clock_step),
-        duration_text(reading_.time_enabled * picoseconds_per_nanosecond));
+void EvidenceWriter::describe_clock_error() {
+    add_line("The clock that perf reads moves in steps of {}. By it, the event was enabled for {}.",
+             duration_text(result_.health.perf_clock_step),
+             duration_text(reading_.time_enabled * picoseconds_per_nanosecond));
 }
 
-void EvidenceWriter::tell_misreading() {
+void EvidenceWriter::describe_misreading() {
     if (ledger_.misreadings.count > 0) {
         const Misreading& worst = ledger_.misreadings.worst;
-        say("{}, the driver read the counter {} its interrupt, and booked {} events where {} had happened. "
+        add_line(
+            "{}, the driver read the counter {} its interrupt, and booked {} events where {} had happened. "
             "It was out by a wrap in {}.",
             at(worst), worst.for_overflow ? "in" : "outside", amount_text(static_cast<double>(worst.growth)),
             grouped(worst.true_growth), counted(ledger_.misreadings.count, "reading"));
     }
 }
 
-void EvidenceWriter::tell_throttling() {
+void EvidenceWriter::describe_throttling() {
     const KernelSettings& kernel = plan_.machine.kernel;
     const auto& lowered = result_.health.rate_lowered;
     const u64 limit = lowered ? lowered->rate : kernel.perf.max_sample_rate;
-    tell_stretch(Loss::throttled, "the event had been throttled");
-    say("The limit is {} samples a second, or {} in each tick at HZ={}. The recording has {}.",
-        grouped(limit), grouped(divide_rounding_up(limit, u64{kernel.tick.hz})), kernel.tick.hz,
-        counted(result_.records.throttles, "THROTTLE record"));
+    describe_span(Loss::throttled, "the event had been throttled");
+    add_line("The limit is {} samples a second, or {} in each tick at HZ={}. The recording has {}.",
+             grouped(limit), grouped(divide_rounding_up(limit, u64{kernel.tick.hz})), kernel.tick.hz,
+             counted(result_.records.throttles, "THROTTLE record"));
     if (lowered) {
-        say("The kernel lowered it from {}, because by its clock the interrupt took {} on average.",
-            grouped(kernel.perf.max_sample_rate),
-            duration_text(lowered->average * picoseconds_per_nanosecond));
+        add_line("The kernel lowered it from {}, because by its clock the interrupt took {} on average.",
+                 grouped(kernel.perf.max_sample_rate),
+                 duration_text(lowered->average * picoseconds_per_nanosecond));
     }
 }
 
-void EvidenceWriter::tell_stopped_tick() {
+void EvidenceWriter::describe_stopped_tick() {
     const Cases<Incident>& throttles = ledger_.throttled_without_tick.incidents;
-    say("{}, the event was throttled when that CPU had had no tick for {}. In all, {} came while the tick "
+    add_line(
+        "{}, the event was throttled when that CPU had had no tick for {}. In all, {} came while the tick "
         "was "
         "stopped.",
         at(throttles.worst), duration_text(throttles.worst.lasted), counted(throttles.count, "throttle"));
 }
 
-void EvidenceWriter::tell_cpus_without_pmu() {
-    say("{} of the {} events happened on CPUs whose PMU the kernel does not use.",
-        grouped(ledger_.events_without_pmu), grouped(reading_.true_count));
+void EvidenceWriter::describe_cpus_without_pmu() {
+    add_line("{} of the {} events happened on CPUs whose PMU the kernel does not use.",
+             grouped(ledger_.events_without_pmu), grouped(reading_.true_count));
 }
 
-void EvidenceWriter::tell_multiplexing() {
-    tell_stretch(Loss::multiplexed, "the event had been without a counter");
+void EvidenceWriter::describe_multiplexing() {
+    describe_span(Loss::multiplexed, "the event had been without a counter");
     for (std::size_t index = 0; index < result_.events.size(); ++index) {
         const EventReading& reading = result_.events[index];
         if (result_.ledgers[index].waits == 0) {
@@ -180,164 +184,168 @@ void EvidenceWriter::tell_multiplexing() {
         }
         const double running = static_cast<double>(reading.time_running) /
                                static_cast<double>(std::max<u64>(reading.time_enabled, 1));
-        say("{} had a counter for {} of the time. Scaled up, its count is {}; {} happened.",
-            plan_.measurement.events[index].name, percent_text(running), grouped(reading.scaled_count()),
-            grouped(reading.true_count));
+        add_line("{} had a counter for {} of the time. Scaled up, its count is {}; {} happened.",
+                 plan_.measurement.events[index].name, percent_text(running), grouped(reading.scaled_count()),
+                 grouped(reading.true_count));
     }
 }
 
-void EvidenceWriter::tell_interrupts_taken() {
+void EvidenceWriter::describe_interrupts_taken() {
     u64 taken = 0;
     for (std::size_t index = 0; index < result_.health.cpus.size(); ++index) {
         const KernelHealth::PmuInterrupts& cpu = result_.health.cpus[index];
         taken += cpu.claimed + cpu.unclaimed;
         if (cpu.claimed > 0) {
-            say("CPU {} served {}, the last at {:.6f} s.", index, counted(cpu.claimed, "PMU interrupt"),
-                in_seconds(cpu.last_claimed));
+            add_line("CPU {} served {}, the last at {:.6f} s.", index, counted(cpu.claimed, "PMU interrupt"),
+                     in_seconds(cpu.last_claimed));
         }
         if (cpu.unclaimed > 0) {
-            say("CPU {} took {} for which its own PMU had no overflow.", index,
-                counted(cpu.unclaimed, "PMU interrupt"));
+            add_line("CPU {} took {} for which its own PMU had no overflow.", index,
+                     counted(cpu.unclaimed, "PMU interrupt"));
         }
     }
     if (taken == 0) {
-        say("No CPU took a PMU interrupt in the whole run.");
+        add_line("No CPU took a PMU interrupt in the whole run.");
     }
     const BoardDescription::PmuWiring& wiring = plan_.machine.board.pmu;
     if (wiring.declared_lines != wiring.direct_lines && wiring.declared_lines != wiring.cti_lines) {
-        say("The PMUs raise interrupts [{}], and the kernel listens on [{}].",
-            fmt::join(wiring.direct_lines.empty() ? wiring.cti_lines : wiring.direct_lines, ", "),
-            fmt::join(wiring.declared_lines, ", "));
+        add_line("The PMUs raise interrupts [{}], and the kernel listens on [{}].",
+                 fmt::join(wiring.direct_lines.empty() ? wiring.cti_lines : wiring.direct_lines, ", "),
+                 fmt::join(wiring.declared_lines, ", "));
     }
 }
 
-void EvidenceWriter::tell_interrupt_cost() {
+void EvidenceWriter::describe_interrupt_cost() {
     const KernelHealth::PmuInterrupts& worst = result_.health.busiest_cpu();
     if (const u64 taken = worst.claimed + worst.unclaimed; taken > 0) {
-        say("One CPU took {} of {} each, which is {} of the run.", counted(taken, "PMU interrupt"),
-            duration_text(worst.time / taken), percent_text(interrupt_load(result_)));
+        add_line("One CPU took {} of {} each, which is {} of the run.", counted(taken, "PMU interrupt"),
+                 duration_text(worst.time / taken), percent_text(interrupt_load(result_)));
     }
     for (const InterruptCount& count : result_.interrupts) {
         if (count.missed > 0) {
-            say("Interrupt {} ({}) missed {}.", count.line, count.name, counted(count.missed, "deadline"));
+            add_line("Interrupt {} ({}) missed {}.", count.line, count.name,
+                     counted(count.missed, "deadline"));
         }
     }
 }
 
-void EvidenceWriter::tell_short_run() {
+void EvidenceWriter::describe_short_run() {
     const Ledger::Entry& start_up = ledger_[Loss::start_up];
     const Ledger::Entry& unfinished = ledger_[Loss::unfinished_period];
     if (start_up.incidents.count > 0) {
         const Incident& worst = start_up.incidents.worst;
-        say("Finding the period took {} and {} {} samples.", counted(start_up.incidents.count, "period"),
-            start_up.samples < 0 ? "added" : "cost", amount_text(std::abs(start_up.samples)));
-        say("{}, the longest of them ended: {} events, which took {}.", at(worst), grouped(worst.events),
-            duration_text(worst.lasted));
+        add_line("Finding the period took {} and {} {} samples.", counted(start_up.incidents.count, "period"),
+                 start_up.samples < 0 ? "added" : "cost", amount_text(std::abs(start_up.samples)));
+        add_line("{}, the longest of them ended: {} events, which took {}.", at(worst), grouped(worst.events),
+                 duration_text(worst.lasted));
     }
     if (unfinished.incidents.count > 0) {
         const Incident& worst = unfinished.incidents.worst;
-        say("{}, the event ended {} events into a period of {}. In all, {} came to {:.1f} samples.",
-            at(worst), grouped(worst.events), grouped(worst.period),
-            counted(unfinished.incidents.count, "unfinished period"), unfinished.samples);
+        add_line("{}, the event ended {} events into a period of {}. In all, {} came to {:.1f} samples.",
+                 at(worst), grouped(worst.events), grouped(worst.period),
+                 counted(unfinished.incidents.count, "unfinished period"), unfinished.samples);
     }
 }
 
-void EvidenceWriter::tell_ring() {
+void EvidenceWriter::describe_ring() {
     constexpr u64 kibibyte = 1024;
-    say("{}, the first sample found no room. The recording has {}.",
-        at(ledger_[Loss::ring_full].incidents.worst), counted(result_.records.lost, "LOST record"));
-    say("Each CPU's ring holds {} KiB. Its reader is woken when it is half full, and takes {} to empty it.",
+    add_line("{}, the first sample found no room. The recording has {}.",
+             at(ledger_[Loss::ring_full].incidents.worst), counted(result_.records.lost, "LOST record"));
+    add_line(
+        "Each CPU's ring holds {} KiB. Its reader is woken when it is half full, and takes {} to empty it.",
         grouped(plan_.measurement.ring_bytes.value_or(0) / kibibyte),
         duration_text(plan_.machine.kernel.perf.reader_delay));
 }
 
-void EvidenceWriter::tell_event_rate() {
-    say("{} happened in {}, and {} samples a second were asked for.", counted(reading_.true_count, "event"),
+void EvidenceWriter::describe_event_rate() {
+    add_line(
+        "{} happened in {}, and {} samples a second were asked for.", counted(reading_.true_count, "event"),
         duration_text(reading_.time_enabled * picoseconds_per_nanosecond), grouped(attributes_.frequency));
 }
 
 void EvidenceWriter::write() {
-    switch (sign_.symptom) {
+    switch (observed_.symptom) {
     case Symptom::stale_clock:
-        tell_estimate(Bias::stale_clock);
-        tell_stale_ticks();
+        describe_estimate(Bias::stale_clock);
+        describe_stale_ticks();
         if (result_.health.was_misled_into_throttling()) {
-            say("Old readings also made the PMU's interrupt seem slow, and the throttling that followed "
+            add_line(
+                "Old readings also made the PMU's interrupt seem slow, and the throttling that followed "
                 "cost {} samples.",
                 amount_text(ledger_[Loss::throttled].samples));
-            tell_throttling();
+            describe_throttling();
         }
         return;
     case Symptom::coarse_clock:
-        tell_estimate(Bias::coarse_clock);
-        return tell_clock_error();
+        describe_estimate(Bias::coarse_clock);
+        return describe_clock_error();
     case Symptom::irregular_ticks:
-        tell_estimate(Bias::irregular_ticks);
-        return say("Of {}, {} never reached perf.", counted(result_.health.ticks, "tick"),
-                   grouped(result_.health.dropped_ticks));
+        describe_estimate(Bias::irregular_ticks);
+        return add_line("Of {}, {} never reached perf.", counted(result_.health.ticks, "tick"),
+                        grouped(result_.health.dropped_ticks));
     case Symptom::miscount:
     case Symptom::lost_wrap:
-        tell_estimate(Bias::miscount);
-        tell_misreading();
-        return attributes_.samples() ? tell_period(Loss::miscounted, "was still open") : void();
+        describe_estimate(Bias::miscount);
+        describe_misreading();
+        return attributes_.samples() ? describe_period(Loss::miscounted, "was still open") : void();
     case Symptom::throttled:
-        return tell_throttling();
+        return describe_throttling();
     case Symptom::throttled_in_idle:
-        tell_stopped_tick();
-        return tell_throttling();
+        describe_stopped_tick();
+        return describe_throttling();
     case Symptom::no_pmu:
-        return tell_cpus_without_pmu();
+        return describe_cpus_without_pmu();
     case Symptom::multiplexed:
-        return tell_multiplexing();
+        return describe_multiplexing();
     case Symptom::lost_interrupts:
-        tell_period(Loss::interrupt_lost, "had raised no interrupt");
-        tell_misreading();
-        return tell_interrupts_taken();
+        describe_period(Loss::interrupt_lost, "had raised no interrupt");
+        describe_misreading();
+        return describe_interrupts_taken();
     case Symptom::lost_overflows:
-        return tell_period(Loss::overflow_lost, "was restarted with no sample");
+        return describe_period(Loss::overflow_lost, "was restarted with no sample");
     case Symptom::lost_at_switch:
-        return tell_period(Loss::lost_at_switch, "had left the PMU with its overflow unserved");
+        return describe_period(Loss::lost_at_switch, "had left the PMU with its overflow unserved");
     case Symptom::late_interrupts:
     case Symptom::interrupt_storm:
-        tell_period(Loss::interrupt_late, "was served only");
-        return tell_interrupt_cost();
+        describe_period(Loss::interrupt_late, "was served only");
+        return describe_interrupt_cost();
     case Symptom::pmu_paused:
-        say("{} of the {} events happened while the counter was stopped.", grouped(ledger_.paused_events),
-            grouped(reading_.true_count));
-        return tell_interrupt_cost();
+        add_line("{} of the {} events happened while the counter was stopped.",
+                 grouped(ledger_.paused_events), grouped(reading_.true_count));
+        return describe_interrupt_cost();
     case Symptom::short_run:
-        return tell_short_run();
+        return describe_short_run();
     case Symptom::ring_full:
-        return tell_ring();
+        return describe_ring();
     case Symptom::idle:
     case Symptom::no_user_code:
-        tell_stretch(Loss::cpu_idle, "the clock had been stopped");
-        return tell_estimate(Bias::idling);
+        describe_span(Loss::cpu_idle, "the clock had been stopped");
+        return describe_estimate(Bias::idling);
     case Symptom::sleeping:
-        return tell_estimate(Bias::sleeping);
+        return describe_estimate(Bias::sleeping);
     case Symptom::rare_event:
-        tell_event_rate();
-        return tell_period(Loss::too_few_events, "ended");
+        describe_event_rate();
+        return describe_period(Loss::too_few_events, "ended");
     case Symptom::changing_rate:
     case Symptom::period_limit:
-        return tell_period(Loss::period_too_long, "ended");
+        return describe_period(Loss::period_too_long, "ended");
     case Symptom::excluded_level:
-        return tell_period(Loss::excluded_level, "ended at the other level");
+        return describe_period(Loss::excluded_level, "ended at the other level");
     case Symptom::unexplained:
-        say("The other entries of the ledger leave {} samples over.",
-            amount_text(ledger_[Loss::unexplained].samples));
-        return tell_period(Loss::period_too_long, "ended");
+        add_line("The other entries of the ledger leave {} samples over.",
+                 amount_text(ledger_[Loss::unexplained].samples));
+        return describe_period(Loss::period_too_long, "ended");
     case Symptom::aliasing:
     case Symptom::skid:
-        // The profile gave these their evidence.
+        // profile_symptoms.cpp has already written the evidence for these.
         return;
     }
 }
 
 }  // namespace
 
-void add_evidence(ObservedSymptom& sign, const RunPlan& plan, const RunResult& result) {
-    EvidenceWriter(sign, plan, result).write();
+void add_evidence(ObservedSymptom& observed, const RunPlan& plan, const RunResult& result) {
+    EvidenceWriter(observed, plan, result).write();
 }
 
 }  // namespace pmusim

@@ -8,38 +8,38 @@
 
 namespace pmusim {
 
-/// What a cause did harm to.
+/// A measure is the quantity that a cause harmed.
 enum class Measure : u8 {
     samples,
     count,
-    /// The count before perf scales it up for the time without a counter.
+    /// This is the count before perf scales it up for the time without a counter.
     raw_count,
-    /// The samples that one function has beyond, or short of, its true share.
+    /// This is the number of samples by which one function is above or below its true share.
     profile
 };
 
-/// The figures that tell whether two runs of a program did the same work.
+/// These figures tell whether two runs of a program did the same work.
 struct RunWork {
-    /// As in the JSON.
+    /// This is the id that the JSON report uses, such as "time-limit".
     std::string ending;
     int exit_status = 0;
     u64 user_instructions = 0;
     double seconds = 0;
-    /// The time for which the program's tasks had a CPU, summed over the CPUs.
+    /// This is the time for which the program's tasks had a CPU, summed over the CPUs.
     double cpu_seconds = 0;
 };
 
-/// What perf got of one event in one run, beside the truth.
+/// These are perf's results for one event in one run, together with the true values.
 struct EventFigures {
     u64 samples = 0;
     double expected_samples = 0;
-    /// A defect can take these two below zero.
+    /// A defect can make `count` and `raw_count` negative.
     i64 count = 0;
     i64 raw_count = 0;
     u64 true_count = 0;
 };
 
-/// The result of running again without a cause.
+/// A WhatIf is the result of running the program again with one cause removed.
 struct WhatIf {
     enum class Outcome : u8 {
         /// The rerun did the same work, and most of what was booked to the cause came back.
@@ -53,54 +53,54 @@ struct WhatIf {
     };
 
     struct Run {
-        /// As options for the command line. It is empty for the run that is being explained.
+        /// This gives the change as command-line options. It is empty for the run that is being explained.
         std::string change;
         RunWork work;
         EventFigures event;
     };
 
     Run rerun;
-    /// It differs from the rerun only in having the cause.
+    /// The baseline differs from the rerun only in having the cause.
     Run baseline;
     Measure measure = Measure::samples;
-    /// What the baseline lost to the cause, and how much of that the rerun got. Both are negative for a cause
-    /// that added something.
+    /// `booked` is what the baseline lost to the cause, and `recovered` is how much of that the rerun got
+    /// back. Both are negative for a cause that added samples or events.
     double booked = 0;
     double recovered = 0;
     Outcome outcome = Outcome::not_recovered;
-    /// All of this, in a sentence or two.
+    /// The text sums up the result for the user.
     std::string text;
 
     bool confirmed() const { return outcome == Outcome::confirmed; }
 };
 
-/// A part of a run, in time since the command started.
-struct Stretch {
+/// Both ends of a span are measured from the start of the command.
+struct TimeSpan {
     Picoseconds from = 0;
     Picoseconds until = 0;
 };
 
-/// A cause that did harm.
+/// A finding reports a cause that harmed the samples, a count or the profile.
 struct Finding {
     std::string id;
     std::string title;
-    /// The harm, in a sentence.
+    /// The text states the harm in a sentence.
     std::string text;
-    /// How such harm comes about.
+    /// The mechanism explains how such harm comes about.
     std::string mechanism;
     std::vector<std::string> evidence;
-    /// What to check or change on a real board.
+    /// The advice says what to check or change on a real board.
     std::string advice;
-    /// The event that it harmed most.
+    /// This is the index of the event that was harmed most.
     std::size_t event = 0;
-    /// The part of that event's samples, count or profile that it moved.
+    /// This is the fraction of that event's samples, count or profile that the cause affected.
     double share = 0;
-    /// Findings are in the order of this; see Sign::severity.
+    /// Findings are sorted by this; see ObservedSymptom::severity.
     double severity = 0;
-    /// Of the worst case, since the command started.
+    /// This is the time of the worst case, measured from the start of the command.
     std::optional<Picoseconds> moment;
-    /// In which that case did its harm. It starts or ends at the moment.
-    Stretch harm;
+    /// The worst case did its harm during this span, which starts or ends at `moment`.
+    TimeSpan harm;
     std::optional<WhatIf> what_if;
 };
 

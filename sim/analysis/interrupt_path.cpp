@@ -12,7 +12,7 @@
 namespace pmusim {
 namespace {
 
-using Gauge = InterruptPath::Gauge;
+using StatusRegister = InterruptPath::StatusRegister;
 
 constexpr u32 bits_per_register = 32;
 
@@ -25,7 +25,8 @@ public:
         const BoardDescription::PmuWiring& wiring = board_.pmu;
         path_.hops.push_back({fmt::format("PMU {}", cpu_), line_named(view_, fmt::format("pmu_irq{}", cpu_)),
                               "The PMU raises its interrupt line.", "The PMU's interrupt line stays low."});
-        // Where both are wired, the one that the kernel was told of matters.
+        // If the board has both a direct line and a CTI, the path follows the one that the kernel was told
+        // of.
         const bool through_cti =
             !wiring.cti_lines.empty() && (wiring.declares_cti || wiring.direct_lines.empty());
         if (through_cti) {
@@ -55,17 +56,18 @@ private:
         return [&view = view_, cpu = cpu_, address] { return view.peek(cpu, address); };
     }
 
-    /// One bit of a register, which says whether `subject` is in `state`.
-    static Gauge flag(std::string name, std::function<u32()> read, u64 mask, const std::string& subject,
-                      std::string_view state) {
+    /// Describes a bit of a register that says whether `subject` is in `state`.
+    static StatusRegister flag(std::string name, std::function<u32()> read, u64 mask,
+                               const std::string& subject, std::string_view state) {
         return {std::move(name), std::move(read), static_cast<u32>(mask),
                 fmt::format("{} is {}", subject, state), fmt::format("{} is not {}", subject, state)};
     }
 
-    void add_controller(std::string part, const std::string& subject, std::vector<Gauge> gauges) {
+    void add_controller(std::string part, const std::string& subject,
+                        std::vector<StatusRegister> status_registers) {
         path_.hops.push_back({std::move(part), path_.hops.back().line,
                               fmt::format("The request arrives as {}.", subject),
-                              fmt::format("Nothing arrives as {}.", subject), std::move(gauges)});
+                              fmt::format("Nothing arrives as {}.", subject), std::move(status_registers)});
     }
 
     void add_cti(const Platform::CtiRoute& route) {
@@ -102,17 +104,18 @@ private:
                         at(place.distributor + offset + word * register_bytes), bit(id % bits_per_register),
                         subject, meaning);
         };
-        std::vector<Gauge> gauges = {state("GICD_ISPENDR", gic::GICD_ISPENDR, "pending"),
-                                     state("GICD_ISENABLER", gic::GICD_ISENABLER, "enabled")};
+        std::vector<StatusRegister> status_registers = {
+            state("GICD_ISPENDR", gic::GICD_ISPENDR, "pending"),
+            state("GICD_ISENABLER", gic::GICD_ISENABLER, "enabled")};
         if (id >= gic::first_spi && board_.cpus > 1) {
             constexpr unsigned bits_per_target = 8;
-            gauges.push_back(
+            status_registers.push_back(
                 flag(fmt::format("GICD_ITARGETSR{}", id / register_bytes),
                      at(place.distributor + gic::GICD_ITARGETSR + align_down(id, register_bytes)),
                      bit(id % register_bytes * bits_per_target + cpu_), subject,
                      fmt::format("aimed at CPU {}", cpu_)));
         }
-        add_controller("GIC", subject, std::move(gauges));
+        add_controller("GIC", subject, std::move(status_registers));
         path_.is_signalled_to = [&view = view_, place, id, own = cpu_](unsigned cpu) {
             return (id >= gic::first_spi || cpu == own) &&
                    gic::GICC_IAR_ID.of(view.peek(cpu, place.cpu_interface + gic::GICC_HPPIR)) == id;

@@ -7,13 +7,13 @@
 
 namespace pmusim {
 
-/// The way from one CPU's PMU to the interrupt controller, as the board is really wired.
+/// This is the route from one CPU's PMU to the interrupt controller, as the board is really wired.
 struct InterruptPath {
-    /// A register that tells how far the interrupt has got.
-    struct Gauge {
+    /// A status register shows how far the interrupt has got.
+    struct StatusRegister {
         std::string name;
         std::function<u32()> read;
-        /// What it means if any of these bits is set, and if none is.
+        /// `if_set` describes the register if any bit of the mask is set, and `if_clear` if none is.
         u32 mask = 0;
         std::string if_set;
         std::string if_clear;
@@ -25,19 +25,19 @@ struct InterruptPath {
         std::size_t line = 0;
         std::string if_reached;
         std::string if_not;
-        std::vector<Gauge> gauges;
+        std::vector<StatusRegister> status_registers;
     };
 
-    /// The first is the PMU's own line, and the last is the controller.
+    /// The first hop is the PMU's own line, and the last is the controller.
     std::vector<Hop> hops;
-    /// Whether it is this interrupt that the controller is signalling to a CPU.
+    /// This returns whether the controller is signalling this interrupt, and not another, to `cpu`.
     std::function<bool(unsigned cpu)> is_signalled_to;
 };
 
-/// The path is of use for as long as `view` is.
+/// The result refers to `view`, which must outlive it.
 InterruptPath interrupt_path(const BoardDescription& board, const BoardView& view, unsigned cpu);
 
-/// The number of a line such as "irq0".
+/// Returns the index of a line such as "irq0". Throws an Error if the board has no such line.
 std::size_t line_named(const BoardView& view, const std::string& name);
 
 }  // namespace pmusim

@@ -10,28 +10,28 @@
 
 namespace pmusim {
 
-/// What the journal showed of the kernel, apart from any one event.
+/// These statistics from the journal concern the kernel as a whole, and no single event.
 struct KernelHealth {
     struct PmuInterrupts {
-        /// Those in which the handler found an overflow, and those in which it found none.
+        /// An interrupt is claimed if the handler found an overflow, and unclaimed if it found none.
         u64 claimed = 0;
         u64 unclaimed = 0;
-        /// From entry to exit.
+        /// This is the total time spent in these interrupts, including their entry and exit.
         Picoseconds time = 0;
-        /// Since the command started.
+        /// Both times are measured from the start of the command.
         Picoseconds last_claimed = 0;
         Picoseconds last_ended = 0;
     };
 
     std::vector<PmuInterrupts> cpus;
-    /// For each CPU, how long it ran the program's tasks.
+    /// This has, for each CPU, the time for which it ran the program's tasks.
     std::vector<Picoseconds> task_times;
     u64 ticks = 0;
     u64 dropped_ticks = 0;
-    /// Each lasted for as long as the clock was behind.
+    /// These ticks read a stale time. Each incident's `lasted` is how far the clock was behind.
     Cases<Incident> stale_ticks;
     Picoseconds perf_clock_step = 0;
-    /// The last time.
+    /// If the kernel lowered its limit on the sample rate, this is the latest such record.
     std::optional<record::SampleRateLowered> rate_lowered;
 
     Picoseconds task_time() const { return std::reduce(task_times.begin(), task_times.end()); }
@@ -42,7 +42,8 @@ struct KernelHealth {
         return std::ranges::all_of(cpus, [](const PmuInterrupts& cpu) { return cpu.claimed == 0; });
     }
 
-    /// The kernel lowered the limit on samples for a time that its interrupts did not take.
+    /// Returns whether the kernel lowered its limit on the sample rate because a stale clock made the PMU's
+    /// interrupts look more than twice as slow as they were.
     bool was_misled_into_throttling() const {
         const PmuInterrupts& cpu = busiest_cpu();
         const u64 taken = cpu.claimed + cpu.unclaimed;

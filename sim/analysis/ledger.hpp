@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// Why samples are missing.
+/// A Loss is a reason for missing samples. `loss_labels` gives the meaning of each.
 enum class Loss : u8 {
     start_up,
     period_too_long,
@@ -30,7 +30,8 @@ enum class Loss : u8 {
     unexplained
 };
 
-/// What misled frequency mode, when a period was too long or too short.
+/// A Bias is a reason why frequency mode chose too long or too short a period. `bias_labels` gives the
+/// meaning of each.
 enum class Bias : u8 {
     stale_clock,
     coarse_clock,
@@ -46,7 +47,7 @@ enum class Bias : u8 {
 };
 
 struct LedgerLabel {
-    /// As in the JSON.
+    /// The id is the entry's key in the JSON report.
     std::string_view id;
     std::string_view meaning;
 };
@@ -87,40 +88,42 @@ inline constexpr std::array bias_labels = {
 static_assert(loss_labels.size() == static_cast<std::size_t>(Loss::unexplained) + 1);
 static_assert(bias_labels.size() == static_cast<std::size_t>(Bias::changing_rate) + 1);
 
-/// A stretch in which samples went missing.
+/// An incident is a span of time in which samples went missing.
 struct Incident {
-    /// When it ended, since the command started.
+    /// The incident ended at this time, measured from the start of the command.
     Picoseconds when = 0;
     Picoseconds lasted = 0;
     u32 cpu = 0;
-    /// The period that was under way, and the events that really happened in the stretch.
+    /// `period` was under way at the time, and `events` really happened during the incident.
     u64 period = 0;
     u64 events = 0;
 };
 
-/// One of frequency mode's estimates, beside the truth.
+/// This is one of frequency mode's estimates of the event's rate, together with the true values.
 struct Estimate {
-    /// Since the command started.
+    /// This time is measured from the start of the command.
     Picoseconds when = 0;
     u32 cpu = 0;
     bool from_tick = false;
     u64 count = 0;
     Nanoseconds interval = 0;
     u64 true_count = 0;
-    /// Since the last estimate of its kind, and the part of that in which the event could count.
+    /// `true_interval` has passed since the last estimate of the same kind (tick or overflow). The event
+    /// could count for `live_time` of it.
     Picoseconds true_interval = 0;
     Picoseconds live_time = 0;
     u64 period_before = 0;
     u64 period_after = 0;
-    /// The one that the true rate calls for.
+    /// This period would give the requested frequency at the true rate.
     double right_period = 0;
-    /// The end of the period that it did most harm to, or 0 if none was loaded.
+    /// The period that this estimate harmed most ended at this time. It is 0 if the estimate was blamed for
+    /// none.
     Picoseconds harmed_until = 0;
 };
 
-/// The driver's reading of a counter, where it was wrong by whole wraps.
+/// In a misreading, the driver's reading of a counter was wrong by a whole number of wraps.
 struct Misreading {
-    /// Since the command started.
+    /// This time is measured from the start of the command.
     Picoseconds when = 0;
     u32 cpu = 0;
     bool for_overflow = false;
@@ -128,7 +131,7 @@ struct Misreading {
     u64 true_growth = 0;
 };
 
-/// How often something happened, and the case that weighed most.
+/// This counts how often something happened, and keeps the case that had the greatest weight.
 template <typename Case>
 struct Cases {
     u64 count = 0;
@@ -143,7 +146,8 @@ struct Cases {
     }
 };
 
-/// Where one event's missing samples went. A negative amount is samples too many.
+/// A ledger assigns each of one event's missing samples to a reason. A negative amount stands for extra
+/// samples.
 struct Ledger {
     struct Entry {
         double samples = 0;
@@ -155,27 +159,27 @@ struct Ledger {
         Cases<Estimate> estimates;
     };
 
-    /// They add up to the expected samples less the delivered ones.
+    /// The entries add up to the expected samples less the delivered ones.
     std::array<Entry, loss_labels.size()> entries;
-    /// In frequency mode, they add up to the entry for periods that were too long.
+    /// In frequency mode, the biases add up to the entry for Loss::period_too_long.
     std::array<BiasEntry, bias_labels.size()> biases;
-    /// The part of the entry for throttling that began after the CPU had stopped its tick. Each incident
-    /// lasted from the CPU's last tick to the throttle.
+    /// This is the part of Loss::throttled that began after the CPU had stopped its tick. Each incident's
+    /// `lasted` is the time from the CPU's last tick to the throttle.
     Entry throttled_without_tick;
 
-    // What is missing from the count, in events.
+    // The next four fields give the events that are missing from the count, by reason.
     i64 miscounted_events = 0;
-    /// In wraps that no interrupt told of.
+    /// These events were in wraps that raised no interrupt.
     i64 unseen_events = 0;
     u64 paused_events = 0;
-    /// On CPUs whose PMU the kernel does not use.
+    /// These events happened on CPUs whose PMU the kernel does not use.
     u64 events_without_pmu = 0;
     Cases<Misreading> misreadings;
-    /// The times that it found no counter.
+    /// This counts how often the event had to wait for a counter.
     u64 waits = 0;
 
-    /// The samples too many, over the entries and, in frequency mode, the parts of the one for periods. The
-    /// samples lost are the missing ones plus these.
+    /// Returns the extra samples, which are the sum of the negative entries, as a positive number. Each bias
+    /// counts as an entry of its own. The samples lost are the missing ones plus these.
     double gained() const {
         double sum = 0;
         double of_no_bias = (*this)[Loss::period_too_long].samples;

@@ -5,24 +5,25 @@
 namespace pmusim {
 namespace {
 
-/// Reading a clock takes time too, and not always the same.
+/// This allows for the time that reading a clock takes, which varies.
 constexpr Picoseconds clock_read_slack = 5'000'000;
 
 u64 cycles_of(const KernelSettings& kernel, Routine routine) {
     return kernel.routines[static_cast<std::size_t>(routine)].cost[Event::cycles];
 }
 
-/// A generous bound: every masked routine twice over, with the locked part of the longest open one.
+/// Returns a generous bound on how long interrupts stay masked: twice the cost of all uninterruptible
+/// routines, plus the masked part of the longest interruptible one.
 u64 longest_masked_cycles(const KernelSettings& kernel) {
     constexpr u64 percent = 100;
     u64 masked = 0;
-    u64 longest_open = 0;
+    u64 longest_interruptible = 0;
     for (const RoutineSettings& routine : kernel.routines) {
         const u64 cycles = routine.cost[Event::cycles];
         masked += routine.interruptible ? 0 : cycles;
-        longest_open = std::max(longest_open, routine.interruptible ? cycles : 0);
+        longest_interruptible = std::max(longest_interruptible, routine.interruptible ? cycles : 0);
     }
-    return 2 * masked + longest_open * kernel.irq.masked_percent / percent;
+    return 2 * masked + longest_interruptible * kernel.irq.masked_percent / percent;
 }
 
 /// An event that is too rare while the CPUs are awake would be no less rare if they never slept.
@@ -48,13 +49,13 @@ LedgerBuilder::LedgerBuilder(const RunPlan& plan)
     const Machine& machine = plan.machine;
     const Clock cpu(machine.board.cpu_hz);
     const bool in_jiffies = !machine.board.clock_source.has_sched_clock && !machine.kernel.cp0_sched_clock;
-    terms_ = {.picoseconds_per_cycle = picoseconds_per_second / static_cast<double>(cpu.hz()),
-              .longest_masked = cpu.time_of(longest_masked_cycles(machine.kernel)),
-              .longest_tick = (machine.kernel.tick.period() * 3 / 2 + machine.kernel.tick.jitter) *
-                              picoseconds_per_nanosecond,
-              .last_ticks = std::vector<Picoseconds>(machine.board.cpus),
-              .unsupported_is_unopened = machine.board.pmu.is_shared && !plan.measurement.cpus.empty(),
-              .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
+    context_ = {.picoseconds_per_cycle = picoseconds_per_second / static_cast<double>(cpu.hz()),
+                .longest_masked = cpu.time_of(longest_masked_cycles(machine.kernel)),
+                .longest_tick = (machine.kernel.tick.period() * 3 / 2 + machine.kernel.tick.jitter) *
+                                picoseconds_per_nanosecond,
+                .last_ticks = std::vector<Picoseconds>(machine.board.cpus),
+                .unsupported_is_unopened = machine.board.pmu.is_shared && !plan.measurement.cpus.empty(),
+                .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
     interrupt_overhead_ = cpu.time_of(cycles_of(machine.kernel, Routine::irq_entry) +
                                       cycles_of(machine.kernel, Routine::irq_dispatch) +
                                       cycles_of(machine.kernel, Routine::irq_exit));
@@ -76,7 +77,7 @@ void LedgerBuilder::receive(Picoseconds when, const Record& record) {
 }
 
 void LedgerBuilder::note(Picoseconds when, const record::CommandStarted& /*start*/) {
-    terms_.started_at = when;
+    context_.started_at = when;
 }
 
 void LedgerBuilder::note(Picoseconds when, const record::TaskRunning& running) {
@@ -87,20 +88,20 @@ void LedgerBuilder::note(Picoseconds when, const record::TaskRunning& running) {
 }
 
 void LedgerBuilder::note(Picoseconds when, const record::Tick& tick) {
-    terms_.last_ticks[tick.cpu] = since_start(when);
+    context_.last_ticks[tick.cpu] = since_start(when);
     ++health_.ticks;
-    health_.dropped_ticks = terms_.clock.dropped_ticks += tick.dropped ? 1 : 0;
+    health_.dropped_ticks = context_.clock.dropped_ticks += tick.dropped ? 1 : 0;
     const Picoseconds lag = when - std::min(when, tick.clock * picoseconds_per_nanosecond);
     if (lag > clock_step_ + clock_read_slack) {
-        terms_.clock.seen_stale = true;
+        context_.clock.seen_stale = true;
         health_.stale_ticks.add({.when = since_start(when), .lasted = lag, .cpu = tick.cpu}, in_seconds(lag));
     }
 }
 
 void LedgerBuilder::note(Picoseconds when, const record::InterruptHandled& handled) {
-    // On a line that it shares with the timer, the PMU's handler is asked about every tick.
-    const bool is_only_asked = !handled.claimed && handled.line == plan_.machine.board.timer.interrupt;
-    if (!handled.from_pmu || is_only_asked) {
+    // If the PMU shares a line with the timer, its handler is called at every tick.
+    const bool is_only_polled = !handled.claimed && handled.line == plan_.machine.board.timer.interrupt;
+    if (!handled.from_pmu || is_only_polled) {
         return;
     }
     KernelHealth::PmuInterrupts& cpu = health_.cpus[handled.cpu];
@@ -134,7 +135,7 @@ StreamAccount& LedgerBuilder::account_of(const record::EventId& event) {
     if (found == streams_.end()) {
         const EventAttributes& attributes = plan_.measurement.events[event.index].attributes;
         found =
-            streams_.emplace(event.stream, Stream{event.index, {attributes, terms_, ledgers_[event.index]}})
+            streams_.emplace(event.stream, Stream{event.index, {attributes, context_, ledgers_[event.index]}})
                 .first;
     }
     return found->second.account;
@@ -151,13 +152,14 @@ void LedgerBuilder::finish(RunResult& result) {
     }
     streams_.clear();
     for (u32 cpu = 0; cpu < running_since_.size(); ++cpu) {
-        note(terms_.started_at + result.duration, record::TaskRunning{cpu});
+        note(context_.started_at + result.duration, record::TaskRunning{cpu});
     }
     for (std::size_t index = 0; index < ledgers_.size(); ++index) {
         const EventAttributes& attributes = plan_.measurement.events[index].attributes;
         const EventReading& reading = result.events[index];
         Ledger& ledger = ledgers_[index];
-        // A frequency's samples are expected by the kernel's clock, and were booked by the true one.
+        // In frequency mode the expected samples follow from the kernel's clock, but the entries were booked
+        // in true time.
         const double clock_gain = static_cast<double>(reading.time_enabled) / nanoseconds_per_second -
                                   in_seconds(times_present_[index]);
         ledger[Loss::clock_error].samples += static_cast<double>(attributes.frequency) * clock_gain;

@@ -8,15 +8,16 @@
 
 namespace pmusim {
 
-/// Keeps each requested event's ledger from the journal. It holds one small account for each event that is
-/// open, however long the run.
+/// Builds each requested event's ledger from the journal. It holds one small account for each open event, so
+/// its memory does not grow with the length of the run.
 class LedgerBuilder final : public JournalSubscriber {
 public:
-    /// The plan must outlive it.
+    /// The plan must outlive the builder.
     explicit LedgerBuilder(const RunPlan& plan);
 
     void receive(Picoseconds when, const Record& record) override;
-    /// Closes the books, against the readings and records in `result`, and puts them there.
+    /// Reconciles the ledgers with the readings and record counts in `result`, and stores them and the
+    /// kernel's statistics there.
     void finish(RunResult& result);
 
 private:
@@ -32,23 +33,23 @@ private:
     void note(Picoseconds when, const record::SampleDropped& dropped);
     void note(Picoseconds when, const record::SampleRateLowered& lowered);
     void note(Picoseconds when, const record::EventState& change);
-    /// The other records of an open event go to its account, and the rest are of no interest.
+    /// Passes any other record to its event's account if accounts take that kind, and otherwise ignores it.
     template <typename Kind>
     void note(Picoseconds when, const Kind& record);
 
     StreamAccount& account_of(const record::EventId& event);
     void close(Stream& stream);
-    Picoseconds since_start(Picoseconds when) const { return when - std::min(when, terms_.started_at); }
+    Picoseconds since_start(Picoseconds when) const { return when - std::min(when, context_.started_at); }
 
     const RunPlan& plan_;
-    AccountingTerms terms_;
+    AccountingContext context_;
     Picoseconds clock_step_;
-    /// What an interrupt costs around its handler.
+    /// This is the time that an interrupt takes outside its handler: entry, dispatch and exit.
     Picoseconds interrupt_overhead_;
     std::vector<Ledger> ledgers_;
     std::vector<Picoseconds> times_present_;
     std::map<u64, Stream> streams_;
-    /// For each CPU that is running a task, since when.
+    /// This has, for each CPU that is running a task, the time at which it began to.
     std::vector<std::optional<Picoseconds>> running_since_;
     KernelHealth health_;
 };

@@ -9,61 +9,63 @@
 
 namespace pmusim {
 
-/// A symptom, as one run showed it in the event that had it worst.
+/// This is a symptom as one run showed it, in the event that was affected most.
 struct ObservedSymptom {
     Symptom symptom = Symptom::short_run;
     std::size_t event = 0;
     Measure measure = Measure::samples;
-    /// What it cost, in samples or events. It is negative if it added some.
+    /// The amount is the number of samples or events lost. It is negative if some were added.
     double amount = 0;
-    /// The part of the expected samples, the count or the profile that this is.
+    /// The share is the size of the amount as a fraction of the expected samples, the count or the profile.
     double share = 0;
-    /// The share again or, for a malfunction, its part of the samples that would have come without it. A dead
-    /// interrupt costs every sample, even where idle CPUs leave few to be had.
+    /// The severity is normally the share. For a malfunction it may be higher: the fraction of the samples
+    /// that would have come without it. A dead interrupt thus costs every sample, even if idle CPUs leave few
+    /// to be had.
     double severity = 0;
-    /// Enough for a finding.
+    /// This is true if the symptom is bad enough for a finding.
     bool harmful = false;
     std::string text;
     std::vector<std::string> evidence;
-    /// With Measure::profile, the function whose share is off.
+    /// With Measure::profile, this names the function whose share is wrong.
     std::string function;
-    /// Of the worst case, or `never` if there is no such thing.
+    /// This is the time of the worst case, or `never` if the symptom has no single cases.
     Picoseconds moment = never;
-    Stretch harm;
-    /// It comes by chance, and came too often for that to be this run's bad luck.
+    TimeSpan harm;
+    /// This is true if the symptom strikes at random, and struck too often to be this run's bad luck.
     bool recurs = false;
 };
 
-/// A cause that moved more than this is a finding.
+/// A cause becomes a finding if its severity is above this.
 inline constexpr double harmful_share = 0.05;
 
-/// Whether two runs that get about `samples` samples seldom differ by as much as `difference`.
+/// Returns whether `difference` is more than two standard deviations of a Poisson count with the mean
+/// `samples`.
 bool exceeds_noise(double difference, double samples);
 
 EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_t event);
 
-/// What a sign did to the samples or the count of the event `name`, in a sentence.
-std::string harm_text(const ObservedSymptom& sign, const std::string& name, const EventFigures& figures);
+/// Says in a sentence what a symptom did to the samples or the count of the event `name`.
+std::string harm_text(const ObservedSymptom& observed, const std::string& name, const EventFigures& figures);
 
-/// One for each symptom of which the run has any trace, the worst first.
-std::vector<ObservedSymptom> signs_of(const RunPlan& plan, const RunResult& result);
+/// Returns every symptom that the run showed, however slightly, with the worst first.
+std::vector<ObservedSymptom> symptoms_of(const RunPlan& plan, const RunResult& result);
 
-/// What an event's profile shows: aliasing, and samples that land away from their overflow.
-std::vector<ObservedSymptom> signs_in_profile(const RunPlan& plan, const RunResult& result,
-                                              std::size_t event);
+/// Returns the symptoms that only a profile can show: aliasing and skid.
+std::vector<ObservedSymptom> symptoms_in_profile(const RunPlan& plan, const RunResult& result,
+                                                 std::size_t event);
 
-/// By name, how far each function's sampled share is from its true one. Those that are near it are left out.
+/// Returns how far each function's sampled share is from its true share, by name. Small errors are left out.
 std::map<std::string, double> profile_errors(const EventProfile& profile);
 
-/// Fills in a sign's evidence and moment.
-void add_evidence(ObservedSymptom& sign, const RunPlan& plan, const RunResult& result);
+/// Fills in the symptom's `evidence`, `moment` and `harm`.
+void add_evidence(ObservedSymptom& observed, const RunPlan& plan, const RunResult& result);
 
-/// The part of its time that the worst CPU spent in the PMU's interrupt.
+/// Returns the fraction of the run that the worst CPU spent in the PMU's interrupt.
 double interrupt_load(const RunResult& result);
 
-Finding finding_for(const Cause& cause, const ObservedSymptom& sign);
+Finding finding_for(const Cause& cause, const ObservedSymptom& observed);
 
-/// What one run can show: each harmful sign, with the likeliest of its causes.
+/// Returns the findings that need no rerun: each harmful symptom is put down to the likeliest of its causes.
 std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result);
 
 }  // namespace pmusim

@@ -7,39 +7,41 @@
 
 namespace pmusim {
 
-/// A driver's write to a counter.
+/// This records a write to a counter.
 struct CounterLoad {
     Picoseconds when = never;
     RegisterValue value;
-    /// The counter below, if the two are chained.
+    /// If two counters are chained, this is the value of the lower one.
     std::optional<RegisterValue> low_half;
-    /// Empty if the counter is the program's own.
+    /// This is the driver's journal record for the write. It is empty if the program drives the counter
+    /// itself.
     std::optional<record::CounterLoaded> purpose;
 };
 
-/// What was seen of one overflow. Each time is `never` until it happens.
+/// A capture records what happened to one overflow. Each time is `never` until that step happens.
 struct OverflowCapture {
     unsigned cpu = 0;
     unsigned counter = 0;
     CounterLoad armed;
     Picoseconds overflowed = never;
     RegisterValue overflowed_count;
-    /// When each hop of the path was reached, as far as it got.
+    /// This has the time at which the interrupt reached each hop of its path, as far as it got.
     std::vector<Picoseconds> hops;
-    /// The PMU's, and then the path's gauges, in order. Empty until the lines have settled.
+    /// These are the values of the PMU's registers, and of the path's status registers in order. Both are
+    /// empty until the lines have settled.
     std::vector<RegisterValue> pmu_registers;
-    std::vector<u32> gauges;
+    std::vector<u32> status_values;
     Picoseconds signalled = never;
     unsigned signalled_cpu = 0;
     Picoseconds taken = never;
     u32 taken_line = 0;
     Picoseconds withdrawn = never;
-    /// The PMU's handler read the counter for this overflow.
+    /// At this time the PMU's handler read the counter for this overflow.
     Picoseconds found = never;
     CounterLoad reloaded;
-    /// The counter was stopped or reloaded, or the run ended.
+    /// At this time the counter was stopped or reloaded, or the run ended.
     Picoseconds waited_until = never;
-    /// The handler found the event's next overflow, so no later sample is this one's.
+    /// At this time the handler found the event's next overflow, so no later sample belongs to this one.
     Picoseconds superseded = never;
     Picoseconds sampled = never;
     record::Sample sample;
@@ -50,7 +52,8 @@ struct OverflowCapture {
     bool is_of(const record::EventId& event) const {
         return armed.purpose && armed.purpose->event.stream == event.stream;
     }
-    /// Its place among the user's events, unless the counter is the program's own.
+    /// Returns the event's index among those that the user asked for, or nothing if the program drives the
+    /// counter itself.
     std::optional<u32> event() const {
         return armed.purpose ? std::optional(armed.purpose->event.index) : std::nullopt;
     }

@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    /// How the events that a load leaves to go relate to the period.
+    /// Explains how `to_go`, the events from a load to the overflow, relates to the period.
     std::string purpose_text(const CounterLoad& load, u64 to_go) const {
         if (!load.purpose) {
             return "";
@@ -94,7 +94,7 @@ private:
     }
 
     void add_hops() {
-        auto gauge_value = capture_.gauges.begin();
+        auto status_value = capture_.status_values.begin();
         for (std::size_t index = 0; index < path_.hops.size(); ++index) {
             const InterruptPath::Hop& hop = path_.hops[index];
             Step step{hop.part, hop.if_not};
@@ -106,10 +106,11 @@ private:
                     step.readings.push_back({value, interrupt_register_text(value)});
                 }
             }
-            for (const InterruptPath::Gauge& gauge : hop.gauges) {
-                const u32 value = *gauge_value++;
-                step.readings.push_back(
-                    {{gauge.name, value}, (value & gauge.mask) != 0 ? gauge.if_set : gauge.if_clear});
+            for (const InterruptPath::StatusRegister& status_register : hop.status_registers) {
+                const u32 value = *status_value++;
+                step.readings.push_back({{status_register.name, value},
+                                         (value & status_register.mask) != 0 ? status_register.if_set
+                                                                             : status_register.if_clear});
             }
             steps_.push_back(std::move(step));
         }
@@ -156,7 +157,7 @@ private:
     PmuArchitecture architecture_;
     const InterruptPath& path_;
     const OverflowCapture& capture_;
-    /// Null if the counter is the program's own.
+    /// This is null if the program drives the counter itself.
     const EventRequest* request_;
     std::vector<Step> steps_;
 };

@@ -6,7 +6,7 @@
 
 namespace pmusim {
 
-/// What became of one overflow, in words.
+/// A journey describes each step of one overflow, from the loading of the counter to the sample.
 struct OverflowJourney {
     struct Reading {
         RegisterValue value;
@@ -16,20 +16,21 @@ struct OverflowJourney {
     struct Step {
         std::string part;
         std::string text;
-        /// Empty if it never happened.
+        /// This is empty if the step never happened.
         std::optional<Picoseconds> when;
         std::vector<Reading> readings;
     };
 
-    /// Its place among the user's events, unless the counter is the program's own.
+    /// This is the event's index among those that the user asked for. It is empty if the program drives the
+    /// counter itself.
     std::optional<u32> event;
     Picoseconds overflow_time = 0;
-    /// The kernel's PMU handler ran for it.
+    /// This is true if the kernel's PMU handler ran for the overflow.
     bool served = false;
     std::vector<Step> steps;
 };
 
-/// `path` is that of the capture's CPU.
+/// `path` must be the path from the capture's CPU.
 OverflowJourney describe_overflow(const RunPlan& plan, const InterruptPath& path,
                                   const OverflowCapture& capture);
 

@@ -9,19 +9,19 @@ namespace pmusim {
 namespace {
 
 constexpr double smoothing = 8;
-/// Start-up is over after so many periods in a row that are this near to right.
+/// Start-up is over once `settling_periods` in a row are within `settled_error` of the right length.
 constexpr unsigned settling_periods = 3;
 constexpr double settled_error = 0.05;
-/// Or else after so many estimates, by which nothing is left of the first period.
+/// Start-up also ends after this many estimates, when nothing is left of the first period.
 constexpr unsigned most_starting_estimates = 128;
-/// A count that is off by this much is off by a wrap.
+/// A count that is off by at least this much is taken to be off by a wrap.
 constexpr double least_miscount = bit(30);
-/// An estimate is evidence if it is off by this part of the right period.
+/// An estimate is kept as evidence if its error exceeds this fraction of the right period.
 constexpr double notable_error = 0.1;
-/// The kernel's integer arithmetic leaves each new period within so many events of the exact one.
+/// The kernel's integer arithmetic leaves each new period within this many events of the exact one.
 constexpr double most_rounding = 2;
 
-constexpr std::size_t place(Bias bias) {
+constexpr std::size_t index_of(Bias bias) {
     return static_cast<std::size_t>(bias);
 }
 
@@ -37,7 +37,7 @@ double PeriodBlame::Composition::length() const {
 
 PeriodBlame::Parts PeriodBlame::Composition::errors_against(double right_period) const {
     Parts errors = parts;
-    errors[place(Bias::changing_rate)] += from_true_rates - true_weight * right_period;
+    errors[index_of(Bias::changing_rate)] += from_true_rates - true_weight * right_period;
     errors[start_up] -= (1 - true_weight) * right_period;
     return errors;
 }
@@ -52,7 +52,7 @@ void PeriodBlame::observed(bool from_tick, const StreamTimes& now) {
 }
 
 void PeriodBlame::changed(Picoseconds when, u32 cpu, const record::PeriodChange& change) {
-    const double believed = period_for(static_cast<double>(change.count), seconds_of(change));
+    const double estimated = period_for(static_cast<double>(change.count), seconds_of(change));
     Parts errors{};
     double right_period = 0;
     if (gap_) {
@@ -74,43 +74,45 @@ void PeriodBlame::changed(Picoseconds when, u32 cpu, const record::PeriodChange&
         if (!change.from_tick) {
             add_magnified_errors(change.count, right_period, errors);
         }
-        errors[unexplained] += believed - std::reduce(errors.begin(), errors.end(), right_period);
+        errors[unexplained] += estimated - std::reduce(errors.begin(), errors.end(), right_period);
     } else {
         // The first estimate of each kind has no earlier observation to measure from.
-        errors[start_up] = believed;
+        errors[start_up] = estimated;
     }
 
     for (double& part : latest_.parts) {
         part -= part / smoothing;
     }
     for (std::size_t part = 0; part < errors.size(); ++part) {
-        latest_.parts[home_of(part)] += errors[part] / smoothing;
+        latest_.parts[booked_as(part)] += errors[part] / smoothing;
     }
     latest_.from_true_rates += (right_period - latest_.from_true_rates) / smoothing;
     latest_.true_weight += ((gap_ ? 1 : 0) - latest_.true_weight) / smoothing;
 
-    const double unforeseen = static_cast<double>(change.period) - latest_.length();
-    latest_.parts[std::abs(unforeseen) <= most_rounding ? home_of(place(Bias::rounding)) : unexplained] +=
-        unforeseen;
+    const double residual = static_cast<double>(change.period) - latest_.length();
+    latest_.parts[std::abs(residual) <= most_rounding ? booked_as(index_of(Bias::rounding)) : unexplained] +=
+        residual;
     period_ = change.period;
     estimates_ += starting_ ? 1 : 0;
 }
 
-// The first periods are far shorter than their interrupts, and the rate then is that of perf's own work.
-std::size_t PeriodBlame::home_of(std::size_t part) const {
-    const bool comes_with_start = part == place(Bias::late_overflows) || part == place(Bias::rounding) ||
-                                  part == place(Bias::changing_rate);
-    return starting_ && comes_with_start ? start_up : part;
+// The first periods are far shorter than their interrupts, so the rate measured then is that of perf's own
+// work.
+std::size_t PeriodBlame::booked_as(std::size_t part) const {
+    const bool belongs_to_start_up = part == index_of(Bias::late_overflows) ||
+                                     part == index_of(Bias::rounding) ||
+                                     part == index_of(Bias::changing_rate);
+    return starting_ && belongs_to_start_up ? start_up : part;
 }
 
 void PeriodBlame::keep_as_evidence(const Estimate& estimate, const Parts& errors) {
     for (std::size_t bias = 0; bias < ledger_.biases.size(); ++bias) {
-        Culprit& culprit = latest_culprits_[bias];
-        culprit.error -= culprit.error / smoothing;
+        DominantEstimate& dominant = latest_dominant_[bias];
+        dominant.error -= dominant.error / smoothing;
         if (const double error = std::abs(errors[bias]); error > notable_error * estimate.right_period) {
             ledger_.biases[bias].estimates.add(estimate, 0);
-            if (error > culprit.error) {
-                culprit = {estimate, error};
+            if (error > dominant.error) {
+                dominant = {estimate, error};
             }
         }
     }
@@ -118,10 +120,10 @@ void PeriodBlame::keep_as_evidence(const Estimate& estimate, const Parts& errors
 
 // The worst estimate is the one behind the period that cost most samples. The one that is furthest off may do
 // little harm, since later ones can undo it before a period is loaded.
-void PeriodBlame::blame_culprit(std::size_t bias, double samples, Picoseconds when) {
+void PeriodBlame::update_worst_estimate(std::size_t bias, double samples, Picoseconds when) {
     Cases<Estimate>& estimates = ledger_.biases[bias].estimates;
-    if (loaded_culprits_[bias].error > 0 && std::abs(samples) > estimates.worst_weight) {
-        estimates.worst = loaded_culprits_[bias].estimate;
+    if (loaded_dominant_[bias].error > 0 && std::abs(samples) > estimates.worst_weight) {
+        estimates.worst = loaded_dominant_[bias].estimate;
         estimates.worst.harmed_until = when;
         estimates.worst_weight = std::abs(samples);
     }
@@ -138,7 +140,7 @@ void PeriodBlame::add_magnified_errors(u64 count, double right_period, Parts& er
     for (std::size_t part = 0; part < errors.size(); ++part) {
         errors[part] += gain * (of_count[part] - of_finished[part]);
     }
-    errors[place(Bias::late_overflows)] +=
+    errors[index_of(Bias::late_overflows)] +=
         gain * (finished_.length() - static_cast<double>(gap_->times.events));
 }
 
@@ -147,17 +149,17 @@ PeriodBlame::Parts PeriodBlame::errors_of_tick(const record::PeriodChange& chang
     Parts errors{};
     auto count = static_cast<double>(change.count);
     if (const double excess = count - static_cast<double>(gap.events); std::abs(excess) >= least_miscount) {
-        errors[place(Bias::miscount)] = period_for(excess, seconds_of(change));
+        errors[index_of(Bias::miscount)] = period_for(excess, seconds_of(change));
         count -= excess;
     }
     const double error = period_for(count, seconds_of(change)) - period_for(count, in_seconds(gap.live));
     if (gap_->dropped_ticks > 0 && error > 0) {
-        errors[place(Bias::irregular_ticks)] = error;
+        errors[index_of(Bias::irregular_ticks)] = error;
     } else if (gap.dead() > 0) {
         share_among_dead_times(error, errors);
     } else {
-        // The tick's timer is set by the clock.
-        errors[place(clock_.seen_stale ? Bias::stale_clock : Bias::irregular_ticks)] = error;
+        // The tick's timer is programmed from the clock, so a stale clock makes ticks irregular too.
+        errors[index_of(clock_.seen_stale ? Bias::stale_clock : Bias::irregular_ticks)] = error;
     }
     return errors;
 }
@@ -168,7 +170,7 @@ PeriodBlame::Parts PeriodBlame::errors_of_overflow(const record::PeriodChange& c
     const double with_true_clock = period_for(count, in_seconds(gap.all()));
     const bool stale = std::abs(seconds_of(change) - in_seconds(gap.all())) > in_seconds(clock_.tolerance);
     Parts errors{};
-    errors[place(stale ? Bias::stale_clock : Bias::coarse_clock)] =
+    errors[index_of(stale ? Bias::stale_clock : Bias::coarse_clock)] =
         period_for(count, seconds_of(change)) - with_true_clock;
     if (gap.dead() > 0) {
         share_among_dead_times(with_true_clock - period_for(count, in_seconds(gap.live)), errors);
@@ -179,10 +181,10 @@ PeriodBlame::Parts PeriodBlame::errors_of_overflow(const record::PeriodChange& c
 void PeriodBlame::share_among_dead_times(double error, Parts& errors) const {
     const StreamTimes& gap = gap_->times;
     const double each = error / static_cast<double>(gap.dead());
-    errors[place(Bias::throttling)] = each * static_cast<double>(gap.throttled);
-    errors[place(Bias::multiplexing)] = each * static_cast<double>(gap.waiting);
-    errors[place(Bias::idling)] = each * static_cast<double>(gap.idle);
-    errors[place(Bias::sleeping)] = each * static_cast<double>(gap.away);
+    errors[index_of(Bias::throttling)] = each * static_cast<double>(gap.throttled);
+    errors[index_of(Bias::multiplexing)] = each * static_cast<double>(gap.waiting);
+    errors[index_of(Bias::idling)] = each * static_cast<double>(gap.idle);
+    errors[index_of(Bias::sleeping)] = each * static_cast<double>(gap.away);
 }
 
 void PeriodBlame::loaded(u64 period) {
@@ -192,40 +194,40 @@ void PeriodBlame::loaded(u64 period) {
     }
     finished_ = std::exchange(loaded_, period == period_ ? latest_ : queued_);
     loaded_.parts[unexplained] += static_cast<double>(period) - loaded_.length();
-    loaded_culprits_ = latest_culprits_;
+    loaded_dominant_ = latest_dominant_;
     queued();
 }
 
 void PeriodBlame::charge(const Charge& charge) {
-    // Several events of one instant make a period that took no time at all.
-    constexpr double least_worth = 1e-15;
-    const double right_period = 1 / std::max(charge.event_worth, least_worth);
+    // Several events at the same instant make a period that took no time, so the divisor needs a floor.
+    constexpr double least_per_event = 1e-15;
+    const double right_period = 1 / std::max(charge.samples_per_event, least_per_event);
     const Parts errors = loaded_.errors_against(right_period);
-    Parts pushes = errors;
+    Parts contributions = errors;
     if (charge.completed == 0) {
-        // The kernel gives a period up because the latest one is far shorter, and either may be the wrong
-        // one.
-        std::ranges::transform(errors, latest_.errors_against(right_period), pushes.begin(), std::minus{});
+        // The kernel abandons a period because the latest one is far shorter. Either of the two may be wrong.
+        std::ranges::transform(errors, latest_.errors_against(right_period), contributions.begin(),
+                               std::minus{});
     } else {
         const double overrun =
             static_cast<double>(charge.incident.events) / charge.completed - loaded_.length();
-        pushes[place(Bias::late_overflows)] += overrun;
+        contributions[index_of(Bias::late_overflows)] += overrun;
     }
 
-    // Only what pushed the way that the period went has a share, so no share exceeds the whole.
-    for (double& push : pushes) {
-        push = std::max(0.0, charge.surplus < 0 ? -push : push);
+    // Only the errors that have the sign of the surplus get a share, so no share exceeds the whole.
+    for (double& contribution : contributions) {
+        contribution = std::max(0.0, charge.surplus < 0 ? -contribution : contribution);
     }
-    const double all = std::reduce(pushes.begin(), pushes.end());
+    const double all = std::reduce(contributions.begin(), contributions.end());
     double from_start = 0;
     for (std::size_t part = 0; all > 0 && part < unexplained; ++part) {
-        const double share = charge.surplus * pushes[part] / all;
-        if (home_of(part) == start_up) {
+        const double share = charge.surplus * contributions[part] / all;
+        if (booked_as(part) == start_up) {
             from_start += share;
         } else {
             ledger_[Loss::period_too_long].samples += share;
             ledger_.biases[part].samples += share;
-            blame_culprit(part, share, charge.incident.when);
+            update_worst_estimate(part, share, charge.incident.when);
         }
     }
     ledger_[Loss::start_up].samples += from_start;
@@ -234,12 +236,12 @@ void PeriodBlame::charge(const Charge& charge) {
     } else {
         ledger_[Loss::period_too_long].incidents.add(charge.incident, charge.surplus);
     }
-    note_progress((errors[start_up] + errors[place(Bias::changing_rate)]) / right_period);
+    update_start_up((errors[start_up] + errors[index_of(Bias::changing_rate)]) / right_period);
 }
 
-void PeriodBlame::note_progress(double error) {
-    sound_periods_ = std::abs(error) < settled_error ? sound_periods_ + 1 : 0;
-    starting_ = starting_ && sound_periods_ < settling_periods && estimates_ < most_starting_estimates;
+void PeriodBlame::update_start_up(double error) {
+    settled_periods_ = std::abs(error) < settled_error ? settled_periods_ + 1 : 0;
+    starting_ = starting_ && settled_periods_ < settling_periods && estimates_ < most_starting_estimates;
 }
 
 }  // namespace pmusim

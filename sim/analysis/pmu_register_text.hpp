@@ -5,14 +5,14 @@
 
 namespace pmusim {
 
-/// How many more events make a counter that holds `count` request its interrupt. It is 0 for a whole range of
-/// 64 bits.
+/// Returns how many more events a counter that holds `count` needs to request its interrupt. The result is 0
+/// if that is 2^64.
 u64 events_until_overflow(PmuArchitecture architecture, const RegisterValue& count);
 
-/// What a counter holds just after it has overflowed, in words.
+/// Describes what a counter holds just after it has overflowed.
 std::string overflowed_count_text(PmuArchitecture architecture, const RegisterValue& count);
 
-/// The fields of one of InspectablePmu::interrupt_registers(), in words.
+/// Describes the fields of one of InspectablePmu::interrupt_registers().
 std::string interrupt_register_text(const RegisterValue& value);
 
 }  // namespace pmusim

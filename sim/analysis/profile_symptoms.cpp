@@ -1,4 +1,4 @@
-// Holds the sampled profile against the true one.
+// This file compares the sampled profile with the true one.
 
 #include <algorithm>
 #include <cmath>
@@ -11,29 +11,30 @@
 namespace pmusim {
 namespace {
 
-/// Chance gives a difference of this much surprise less than once in a million times.
+/// A difference whose Chernoff exponent reaches this arises by chance less than once in a million times.
 constexpr double beyond_chance = 14;
 /// With enough samples any difference is beyond chance, but nobody would act on one below this.
 constexpr double least_difference = 0.03;
 constexpr std::size_t most_functions_shown = 4;
 
-/// Chernoff's bound: `samples` random draws give `seen` for a share of `truth` with a chance below e^-this.
-double surprise(double seen, double truth, double samples) {
+/// Returns x in Chernoff's bound: `samples` random draws of a true share `truth` stray as far as `seen` with
+/// a probability below e^-x.
+double chernoff_exponent(double seen, double truth, double samples) {
     constexpr double margin = 1e-9;
     seen = std::clamp(seen, margin, 1 - margin);
     truth = std::clamp(truth, margin, 1 - margin);
     return samples * (seen * std::log(seen / truth) + (1 - seen) * std::log((1 - seen) / (1 - truth)));
 }
 
-/// One function's shares of what can be sampled at all.
+/// These are one function's shares of the code that can be sampled at all.
 struct Shares {
     const Function* function = nullptr;
     double truth = 0;
     double sampled = 0;
-    /// What its sampled share owes to samples that overflowed somewhere else.
-    double drifted = 0;
+    /// This is the part of the sampled share that skid moved here. It is negative if skid moved samples away.
+    double from_skid = 0;
 
-    double at_overflow() const { return sampled - drifted; }
+    double at_overflow() const { return sampled - from_skid; }
     double error() const { return std::abs(sampled - truth); }
     double aliased() const { return std::abs(at_overflow() - truth); }
 };
@@ -56,18 +57,19 @@ std::vector<Shares> shares_in(const EventProfile& profile) {
     std::vector<Shares> shares;
     for (const FunctionShare& share : profile.functions) {
         if (can_be_sampled(share)) {
-            const double drifted =
+            const double from_skid =
                 overflows == 0 ? 0
                                : ratio(share.samples, profile.samples) - ratio(share.overflows, overflows);
             shares.push_back({&share.function, ratio(share.true_count, true_count),
-                              profile.sampled_share(share), drifted});
+                              profile.sampled_share(share), from_skid});
         }
     }
     return shares;
 }
 
-/// The time that the kernel ran with interrupts masked, as a part of the time that can be sampled. The
-/// sampling timer's own interrupt does not count, as it is over long before the timer is due again.
+/// Returns the time that the kernel ran with interrupts masked, as a fraction of the time that can be
+/// sampled. The sampling timer's own interrupt does not count, because it is over long before the timer is
+/// due again.
 double masked_share(const EventProfile& profile, const KernelSettings& kernel) {
     double masked = 0;
     double whole = 0;
@@ -88,14 +90,15 @@ double masked_share(const EventProfile& profile, const KernelSettings& kernel) {
 }
 
 /// A timer has no overflow that would show where it expired. But each expiry in masked code is sampled
-/// somewhere else, so the differences in its profile are drift as far as the masked time can cover them.
-void infer_drift(std::vector<Shares>& shares, double masked) {
+/// somewhere else, so the errors in its profile are put down to skid as far as the masked time can account
+/// for them.
+void infer_skid(std::vector<Shares>& shares, double masked) {
     double gains = 0;
     for (const Shares& each : shares) {
         gains += std::max(0.0, each.sampled - each.truth);
     }
     for (Shares& each : shares) {
-        each.drifted = gains > 0 ? (each.sampled - each.truth) * std::min(1.0, masked / gains) : 0;
+        each.from_skid = gains > 0 ? (each.sampled - each.truth) * std::min(1.0, masked / gains) : 0;
     }
 }
 
@@ -104,7 +107,7 @@ std::string comparison(const Shares& shares) {
                        percent_text(shares.sampled), percent_text(shares.truth));
 }
 
-ObservedSymptom sign_at(Symptom symptom, const Shares& worst, std::size_t event, double samples) {
+ObservedSymptom symptom_at(Symptom symptom, const Shares& worst, std::size_t event, double samples) {
     return {.symptom = symptom,
             .event = event,
             .measure = Measure::profile,
@@ -118,25 +121,27 @@ ObservedSymptom sign_at(Symptom symptom, const Shares& worst, std::size_t event,
 ObservedSymptom aliasing_in(std::vector<Shares> shares, std::size_t event, double samples) {
     std::erase_if(shares, [&](const Shares& each) {
         return each.aliased() < least_difference || each.error() < least_difference ||
-               surprise(each.at_overflow(), each.truth, samples) < beyond_chance;
+               chernoff_exponent(each.at_overflow(), each.truth, samples) < beyond_chance;
     });
     if (shares.empty()) {
         return {Symptom::aliasing, event};
     }
     std::ranges::stable_sort(shares, std::greater{}, &Shares::aliased);
     shares.resize(std::min(shares.size(), most_functions_shown));
-    ObservedSymptom sign = sign_at(Symptom::aliasing, shares.front(), event, samples);
-    sign.harmful = true;
+    ObservedSymptom observed = symptom_at(Symptom::aliasing, shares.front(), event, samples);
+    observed.harmful = true;
     for (const Shares& each : shares) {
         const double spread = std::sqrt(each.truth * (1 - each.truth) / samples);
-        sign.evidence.push_back(fmt::format("{}; with {} samples, chance would move it by about {}.",
-                                            comparison(each), amount_text(samples), percent_text(spread)));
+        observed.evidence.push_back(fmt::format("{}; with {} samples, chance would move it by about {}.",
+                                                comparison(each), amount_text(samples),
+                                                percent_text(spread)));
     }
-    return sign;
+    return observed;
 }
 
-/// The share of the overflows that masked routines had beyond their due. A rate that is a multiple of the
-/// tick's can stay in step with it for a while, and that is not the way of the interrupt at fault.
+/// Returns the share of the overflows that masked routines had beyond their true share. A sampling rate that
+/// is a multiple of the tick's can stay in step with the tick for a while, and that must not be reported as
+/// skid.
 double in_step_with_kernel(const EventProfile& profile) {
     double excess = 0;
     for (const FunctionShare& share : profile.functions) {
@@ -149,37 +154,37 @@ double in_step_with_kernel(const EventProfile& profile) {
     return excess;
 }
 
-ObservedSymptom drift_in(const std::vector<Shares>& shares, const EventProfile& profile, std::size_t event,
-                         double samples) {
+ObservedSymptom skid_in(const std::vector<Shares>& shares, const EventProfile& profile, std::size_t event,
+                        double samples) {
     const Skid& skid = profile.skid;
-    const Shares worst = std::ranges::max(shares, {}, &Shares::drifted);
-    ObservedSymptom sign = sign_at(Symptom::skid, worst, event, samples);
-    sign.harmful =
-        std::min(worst.drifted - in_step_with_kernel(profile), worst.sampled - worst.truth) > harmful_share &&
-        surprise(worst.sampled, worst.truth, samples) >= beyond_chance;
-    if (!sign.harmful) {
+    const Shares worst = std::ranges::max(shares, {}, &Shares::from_skid);
+    ObservedSymptom observed = symptom_at(Symptom::skid, worst, event, samples);
+    observed.harmful = std::min(worst.from_skid - in_step_with_kernel(profile), worst.sampled - worst.truth) >
+                           harmful_share &&
+                       chernoff_exponent(worst.sampled, worst.truth, samples) >= beyond_chance;
+    if (!observed.harmful) {
         return {Symptom::skid, event};
     }
     if (skid.samples == 0) {
-        sign.evidence.push_back(fmt::format(
+        observed.evidence.push_back(fmt::format(
             "The timer's interrupt waits while the kernel has interrupts masked. That moved about {} of the "
             "samples to {}.",
-            percent_text(worst.drifted), worst.function->name));
-        return sign;
+            percent_text(worst.from_skid), worst.function->name));
+        return observed;
     }
-    sign.evidence.push_back(fmt::format(
+    observed.evidence.push_back(fmt::format(
         "{} of {} landed outside the function in which the counter overflowed.",
         amount_text(static_cast<double>(skid.in_another_function)), counted(skid.samples, "sample")));
-    sign.evidence.push_back(fmt::format("From overflow to sample took {} cycles on average, and {} at most.",
-                                        amount_text(skid.cycles.mean),
-                                        amount_text(static_cast<double>(skid.cycles.most))));
-    return sign;
+    observed.evidence.push_back(
+        fmt::format("From overflow to sample took {} cycles on average, and {} at most.",
+                    amount_text(skid.cycles.mean), amount_text(static_cast<double>(skid.cycles.most))));
+    return observed;
 }
 
 }  // namespace
 
-std::vector<ObservedSymptom> signs_in_profile(const RunPlan& plan, const RunResult& result,
-                                              std::size_t event) {
+std::vector<ObservedSymptom> symptoms_in_profile(const RunPlan& plan, const RunResult& result,
+                                                 std::size_t event) {
     const EventProfile& profile = result.profiles[event];
     const EventAttributes& attributes = plan.measurement.events[event].attributes;
     std::vector<Shares> shares = shares_in(profile);
@@ -187,12 +192,13 @@ std::vector<ObservedSymptom> signs_in_profile(const RunPlan& plan, const RunResu
         return {};
     }
     if (attributes.is_clock() && attributes.levels.kernel) {
-        infer_drift(shares, masked_share(profile, plan.machine.kernel));
+        infer_skid(shares, masked_share(profile, plan.machine.kernel));
     }
-    // The crowd of samples at start-up weighs next to nothing.
+    // The burst of samples at start-up has tiny periods, so it adds next to nothing to the statistical
+    // weight.
     const double samples =
         std::min(static_cast<double>(profile.samples), expected_samples(attributes, result.events[event]));
-    return {aliasing_in(shares, event, samples), drift_in(shares, profile, event, samples)};
+    return {aliasing_in(shares, event, samples), skid_in(shares, profile, event, samples)};
 }
 
 std::map<std::string, double> profile_errors(const EventProfile& profile) {

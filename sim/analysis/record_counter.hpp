@@ -6,9 +6,9 @@
 
 namespace pmusim {
 
-/// How many records of each kind the perf tool received.
+/// These are the numbers of records of each kind that the perf tool received.
 struct RecordCounts {
-    /// For each requested event.
+    /// This has one count for each requested event.
     std::vector<u64> samples_by_event;
     u64 samples = 0;
     u64 throttles = 0;

@@ -14,7 +14,8 @@
 
 namespace pmusim {
 
-/// Everything that decides a run's result, and the engine, which does not.
+/// A plan holds everything that decides a run's result. It also names the engine, which affects only the
+/// speed.
 struct RunPlan {
     Machine machine;
     Command command;
@@ -22,7 +23,7 @@ struct RunPlan {
     u64 seed = 1;
     Picoseconds max_time = never;
     EngineKind engine = EngineKind::automatic;
-    /// Absolute, or empty for the default.
+    /// This path is absolute, or empty for the default.
     std::string sysroot;
 };
 
@@ -31,35 +32,36 @@ struct RunResult {
 
     Ending ending = Ending::exited;
     int exit_status = 0;
-    /// The name of the signal that ended the command, if one did.
+    /// This is the name of the signal that ended the command, if one did.
     std::optional<std::string> killed_by;
-    /// Why pmusim could not go on, if the run has failed. The results are those up to that moment.
+    /// If the run has failed, this says why. The other fields then hold the results up to that moment.
     std::string failure;
-    /// From the start of the command.
+    /// The duration is measured from the start of the command.
     Picoseconds duration = 0;
-    /// Over all cores, since reset.
+    /// The totals are summed over all cores, and count from reset.
     EventTotals totals;
     std::vector<EventReading> events;
-    /// One for each event of a recording.
+    /// A recording has one profile for each event.
     std::vector<EventProfile> profiles;
     RecordCounts records;
     u64 dropped_records = 0;
     std::vector<InterruptCount> interrupts;
-    /// One for each event.
+    /// There is one ledger for each event.
     std::vector<Ledger> ledgers;
     KernelHealth health;
-    /// The worst first.
+    /// The worst finding comes first.
     std::vector<Finding> findings;
 
     double seconds() const { return in_seconds(duration); }
 };
 
-/// How far perf's count is above the true one. One that a defect has taken below zero is too low, not vast.
+/// Returns how far perf's count is above the true one. A count that a defect has taken below zero is treated
+/// as negative, and not as a huge unsigned number.
 inline double excess_count(const EventReading& reading) {
     return static_cast<double>(static_cast<i64>(reading.scaled_count() - reading.true_count));
 }
 
-/// The samples that a perfect machine would have given.
+/// Returns the number of samples that a perfect machine would have given.
 inline double expected_samples(const EventAttributes& attributes, const EventReading& reading) {
     if (attributes.period != 0) {
         return static_cast<double>(reading.true_count) / static_cast<double>(attributes.period);

@@ -15,7 +15,7 @@ Step joined(const Step& first, const Step& second) {
     return {first.from, std::min(first.least, second.least), std::max(first.most, second.most)};
 }
 
-/// The area that a step gains on a logarithmic axis when it is widened to `whole`.
+/// Returns the area that a step gains on a logarithmic axis when it is widened to `whole`.
 double added_area(const Step& step, Picoseconds until, const Step& whole) {
     const auto height = [](const Step& each) {
         return each.most == 0 ? 0 : 1 + std::log(each.most / each.least);
@@ -50,12 +50,12 @@ void StepSeries::thin_out() {
                        added_area(steps_[index + 1], steps_[index + 2].from, whole);
     }
     std::vector<double> ranked = costs;
-    const auto dearest = ranked.begin() + static_cast<std::ptrdiff_t>(ranked.size() / cheapest_part);
-    std::ranges::nth_element(ranked, dearest);
+    const auto threshold = ranked.begin() + static_cast<std::ptrdiff_t>(ranked.size() / cheapest_part);
+    std::ranges::nth_element(ranked, threshold);
 
     std::vector<Step> kept;
     for (std::size_t index = 0; index < steps_.size();) {
-        const bool joins = index < costs.size() && costs[index] <= *dearest;
+        const bool joins = index < costs.size() && costs[index] <= *threshold;
         kept.push_back(joins ? joined(steps_[index], steps_[index + 1]) : steps_[index]);
         index += joins ? 2 : 1;
     }

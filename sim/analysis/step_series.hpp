@@ -6,11 +6,11 @@
 
 namespace pmusim {
 
-/// A positive range that changes in steps, in bounded memory. When there are too many steps, the neighbours
-/// that differ least are joined, so a large jump keeps its exact time.
+/// Records, in bounded memory, a range of positive values that changes in steps. When there are too many
+/// steps, the neighbours that differ least are joined, so a large jump keeps its exact time.
 class StepSeries {
 public:
-    /// It lasts until the next step. A `most` of 0 means that there is no value.
+    /// A step lasts until the next step. A `most` of 0 means that there is no value.
     struct Step {
         Picoseconds from = 0;
         double least = 0;
@@ -20,7 +20,8 @@ public:
     explicit StepSeries(std::size_t most_steps) : most_steps_(most_steps) {}
 
     const std::vector<Step>& steps() const { return steps_; }
-    /// CPUs take turns, so a step may come a little late. It is then taken to start with the last one.
+    /// Appends a step. CPUs are simulated in turns, so its time may be a little before the last step's; it is
+    /// then moved up to that time.
     void add(Step step);
 
 private:

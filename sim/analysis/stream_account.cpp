@@ -30,8 +30,9 @@ std::optional<Loss> loss_of(record::CounterLoaded::Outcome outcome, Loss if_rest
 
 }  // namespace
 
-StreamAccount::StreamAccount(const EventAttributes& attributes, const AccountingTerms& terms, Ledger& ledger)
-    : terms_(terms),
+StreamAccount::StreamAccount(const EventAttributes& attributes, const AccountingContext& context,
+                             Ledger& ledger)
+    : context_(context),
       ledger_(ledger),
       is_clock_(attributes.is_clock()),
       is_software_(attributes.type == EventAttributes::Type::software) {
@@ -41,7 +42,7 @@ StreamAccount::StreamAccount(const EventAttributes& attributes, const Accounting
         samples_per_event_ = static_cast<double>(attributes.frequency) / nanoseconds_per_second;
     } else if (attributes.frequency != 0) {
         frequency_ = static_cast<double>(attributes.frequency);
-        blame_.emplace(attributes.frequency, terms.clock, ledger);
+        blame_.emplace(attributes.frequency, context.clock, ledger);
     }
 }
 
@@ -54,16 +55,17 @@ void StreamAccount::advance(Picoseconds when, const record::TrueTotals& truth) {
     }
     const u64 events = truth.events - before.events;
     if (state_ == State::unsupported) {
-        (terms_.unsupported_is_unopened ? times_.away : times_.waiting) += elapsed;
+        (context_.unsupported_is_unopened ? times_.away : times_.waiting) += elapsed;
         ledger_.events_without_pmu += events;
-        book_time_off_counter(Loss::no_pmu, terms_.unsupported_is_unopened ? 0 : elapsed, events);
+        book_time_off_counter(Loss::no_pmu, context_.unsupported_is_unopened ? 0 : elapsed, events);
         return;
     }
-    // Time in which the core's clock stood still. A cycle's worth is only rounding. The kernel counts
-    // software events, and would have no more of them to count if the clock ran on.
-    const double clocked = static_cast<double>(truth.cycles - before.cycles) * terms_.picoseconds_per_cycle;
+    // Idle time is the time in which the core's clock stood still; up to one cycle of that is only rounding.
+    // Software events have no idle time, because the kernel counts them and would have no more to count if
+    // the clock ran on.
+    const double clocked = static_cast<double>(truth.cycles - before.cycles) * context_.picoseconds_per_cycle;
     const double stopped = static_cast<double>(elapsed) - clocked;
-    const bool slept = !is_software_ && stopped > terms_.picoseconds_per_cycle;
+    const bool slept = !is_software_ && stopped > context_.picoseconds_per_cycle;
     const Picoseconds idle = slept ? static_cast<Picoseconds>(stopped) : 0;
     if (slept) {
         times_.idle += idle;
@@ -85,19 +87,21 @@ void StreamAccount::advance(Picoseconds when, const record::TrueTotals& truth) {
             period_.events += static_cast<i64>(events);
             unread_ += events;
         } else {
-            // Frequency mode makes up for a pause with a shorter period, if it can.
+            // Frequency mode makes up for a pause with a shorter period if it can, so only an event with a
+            // fixed period loses samples here.
             period_.paused += awake;
             ledger_.paused_events += events;
-            book(Loss::pmu_paused, worth_of_events(events), {now_, awake, cpu_, period_.length, events});
+            book(Loss::pmu_paused, samples_for_events(events), {now_, awake, cpu_, period_.length, events});
         }
     }
 }
 
 void StreamAccount::book_time_off_counter(Loss loss, Picoseconds time, u64 events) {
     const Incident incident{now_, time, cpu_, period_.length, events};
-    const double worth = worth_of_time(time) + worth_of_events(events);
-    ledger_[loss].samples += worth;
-    ledger_.throttled_without_tick.samples += loss == Loss::throttled && throttled_without_tick_ ? worth : 0;
+    const double expected = samples_for_time(time) + samples_for_events(events);
+    ledger_[loss].samples += expected;
+    ledger_.throttled_without_tick.samples +=
+        loss == Loss::throttled && throttled_without_tick_ ? expected : 0;
     ledger_[loss].incidents.add(incident, in_seconds(time));
 }
 
@@ -109,8 +113,8 @@ void StreamAccount::receive(Picoseconds when, const record::EventState& change) 
     throttled_since_load_ = throttled_since_load_ || state_ == State::throttled;
     left_pmu_ = state_ == State::away || state_ == State::waiting || (left_pmu_ && state_ != State::counting);
     if (state_ == State::throttled) {
-        const Picoseconds since_tick = when - std::min(when, terms_.last_ticks[cpu_]);
-        throttled_without_tick_ = since_tick > terms_.longest_tick;
+        const Picoseconds since_tick = when - std::min(when, context_.last_ticks[cpu_]);
+        throttled_without_tick_ = since_tick > context_.longest_tick;
         if (throttled_without_tick_) {
             ledger_.throttled_without_tick.incidents.add({when, since_tick, cpu_}, in_seconds(since_tick));
         }
@@ -122,7 +126,7 @@ void StreamAccount::receive(Picoseconds when, const record::CounterRead& read) {
     const u64 true_growth = std::exchange(unread_, 0);
     const i64 shortfall = static_cast<i64>(true_growth) - read.growth;
     const i64 wraps = is_clock_ ? 0 : whole_wraps_in(shortfall);
-    period_.stray += shortfall - wraps;
+    period_.discrepancy += shortfall - wraps;
     period_.events -= shortfall - wraps;
     period_.miscounted += wraps;
     if (wraps != 0) {
@@ -133,21 +137,21 @@ void StreamAccount::receive(Picoseconds when, const record::CounterRead& read) {
     if (read.for_overflow && period_.overshoot() < wrap / 2) {
         period_.interrupt_lost = period_.overshoot() >= 0 ? std::optional(false) : std::nullopt;
     } else {
-        judge_interrupt(read.overflow_cycle);
+        decide_if_interrupt_lost(read.overflow_cycle);
     }
 }
 
-void StreamAccount::judge_interrupt(std::optional<u64> overflow_cycle) {
+void StreamAccount::decide_if_interrupt_lost(std::optional<u64> overflow_cycle) {
     if (!period_.interrupt_lost.has_value() && period_.overshoot() >= 0 && period_.events > 0 && !is_clock_) {
         period_.interrupt_lost =
-            wait_since_overflow(overflow_cycle) > static_cast<double>(terms_.longest_masked);
+            wait_since_overflow(overflow_cycle) > static_cast<double>(context_.longest_masked);
     }
 }
 
 double StreamAccount::wait_since_overflow(std::optional<u64> overflow_cycle) const {
     const double overflowed_at =
-        static_cast<double>(overflow_cycle.value_or(0)) * terms_.picoseconds_per_cycle -
-        static_cast<double>(terms_.started_at);
+        static_cast<double>(overflow_cycle.value_or(0)) * context_.picoseconds_per_cycle -
+        static_cast<double>(context_.started_at);
     if (overflow_cycle && overflowed_at >= static_cast<double>(loaded_at_)) {
         return static_cast<double>(now_) - overflowed_at;
     }
@@ -163,7 +167,7 @@ void StreamAccount::receive(Picoseconds when, const record::CounterLoaded& load)
     const bool was_throttled = std::exchange(throttled_since_load_, false);
     period_.events -= static_cast<i64>(overwritten);
     ledger_.paused_events += was_throttled ? 0 : overwritten;
-    ledger_[was_throttled ? Loss::throttled : Loss::pmu_paused].samples += worth_of_events(overwritten);
+    ledger_[was_throttled ? Loss::throttled : Loss::pmu_paused].samples += samples_for_events(overwritten);
 
     if (load.overshoot) {
         const u64 carried = *load.overshoot < load.period ? *load.overshoot : 0;
@@ -190,7 +194,7 @@ void StreamAccount::receive(Picoseconds when, const record::PeriodChange& change
 }
 
 void StreamAccount::close() {
-    judge_interrupt(std::nullopt);
+    decide_if_interrupt_lost(std::nullopt);
     if (period_.length != 0 && period_.overshoot() >= 0) {
         end_period({.no_sample = unserved_overflow(), .dropped = static_cast<u64>(period_.overshoot())});
     } else {
@@ -219,41 +223,41 @@ void StreamAccount::end_period(const Ending& ending) {
 void StreamAccount::book_by_events(const Ending& ending) {
     const Incident incident = period_incident();
     const double delivered = ending.no_sample ? 0 : 1;
-    const double worth = worth_of_events(period_.progress() - static_cast<i64>(ending.carried));
+    const double expected = samples_for_events(period_.progress() - static_cast<i64>(ending.carried));
     if (is_clock_) {
-        book(Loss::clock_error, worth_of_events(period_.stray), incident);
+        book(Loss::clock_error, samples_for_events(period_.discrepancy), incident);
     }
     if (const std::optional<Loss> loss = fault()) {
-        book(*loss, worth - delivered, incident);
+        book(*loss, expected - delivered, incident);
         return;
     }
-    const double late = worth_of_events(static_cast<i64>(ending.dropped));
+    const double late = samples_for_events(static_cast<i64>(ending.dropped));
     book(Loss::interrupt_late, late, incident);
-    book(ending.no_sample.value_or(Loss::period_too_long), worth - late - delivered, incident);
+    book(ending.no_sample.value_or(Loss::period_too_long), expected - late - delivered, incident);
 }
 
 void StreamAccount::book_by_time(const Ending& ending) {
     const Incident incident = period_incident();
-    double worth = worth_of_time(period_.live);
+    double expected = samples_for_time(period_.live);
     if (const std::optional<Loss> loss = fault()) {
-        book(*loss, worth - (ending.no_sample ? 0 : 1), incident);
+        book(*loss, expected - (ending.no_sample ? 0 : 1), incident);
         return;
     }
 
     // No period can be shorter than its pauses and the wait for its interrupt.
     const double events = static_cast<double>(std::max<i64>(period_.events, 1));
-    const double paused = worth_of_time(period_.paused);
-    const double late = (worth - paused) * std::min(1.0, static_cast<double>(ending.dropped) / events);
-    const double event_worth = worth / events;
+    const double paused = samples_for_time(period_.paused);
+    const double late = (expected - paused) * std::min(1.0, static_cast<double>(ending.dropped) / events);
+    const double samples_per_event = expected / events;
     if (const double forced = paused + late; forced > 1 && !ending.no_sample) {
         book(Loss::pmu_paused, (forced - 1) * paused / forced, incident);
         book(Loss::interrupt_late, (forced - 1) * late / forced, incident);
-        worth -= forced - 1;
+        expected -= forced - 1;
     }
-    // Nor can there be more samples than events.
-    if (const double most = period_.events <= 0 && ending.no_sample ? 0 : events; worth > most) {
-        book(Loss::too_few_events, worth - most, incident);
-        worth = most;
+    // There cannot be more samples than events.
+    if (const double most = period_.events <= 0 && ending.no_sample ? 0 : events; expected > most) {
+        book(Loss::too_few_events, expected - most, incident);
+        expected = most;
     }
 
     double completed = 1;
@@ -261,12 +265,12 @@ void StreamAccount::book_by_time(const Ending& ending) {
     if (ending.no_sample == Loss::unfinished_period) {
         const auto length = static_cast<double>(std::max<u64>(period_.length, 1));
         completed = static_cast<double>(period_.progress()) / length;
-        due = std::min(worth, completed);
+        due = std::min(expected, completed);
     }
     if (ending.no_sample) {
         book(*ending.no_sample, due, incident);
     }
-    blame_->charge({worth - due, period_.abandoned ? 0 : completed, event_worth, incident});
+    blame_->charge({expected - due, period_.abandoned ? 0 : completed, samples_per_event, incident});
 }
 
 void StreamAccount::book(Loss loss, double samples, const Incident& incident) {

@@ -8,29 +8,32 @@
 
 namespace pmusim {
 
-/// What all accounts of a run have in common.
-struct AccountingTerms {
+/// All the accounts of a run share this state.
+struct AccountingContext {
     Picoseconds started_at = 0;
     double picoseconds_per_cycle = 0;
-    /// An overflow that has waited for longer than the kernel ever masks interrupts has raised none.
+    /// The kernel never masks interrupts for longer than this, so an overflow that waits longer has lost its
+    /// interrupt.
     Picoseconds longest_masked = 0;
     /// A CPU that has had no tick for longer than this has stopped its tick.
     Picoseconds longest_tick = 0;
-    /// For each CPU, since the command started.
+    /// This has the time of each CPU's last tick, measured from the start of the command.
     std::vector<Picoseconds> last_ticks;
-    /// The events belong to CPUs that share one interrupt, so Linux does not even open those that get no PMU.
+    /// This is true if the events are bound to CPUs that share one interrupt. Linux then does not even open
+    /// them on a CPU whose PMU it does not use.
     bool unsupported_is_unopened = false;
     ClockHealth clock;
 };
 
-/// Books the life of one open event, or of one inherited copy, in its request's ledger.
+/// Books one stream in the ledger of the event that the user asked for. A stream is one open event, or one
+/// inherited copy of it.
 ///
-/// Each stretch of that life is worth samples: its true events over a fixed period, or its time by the
-/// frequency. A stretch off the counter is booked to its state, and a period to the way it ended. Times are
-/// since the command started.
+/// Each span of the stream's life should yield some samples: its true events divided by a fixed period, or
+/// its time multiplied by the frequency. A span without a counter is booked to the state that the event was
+/// in, and a period according to how it ended. Times are measured from the start of the command.
 class StreamAccount {
 public:
-    StreamAccount(const EventAttributes& attributes, const AccountingTerms& terms, Ledger& ledger);
+    StreamAccount(const EventAttributes& attributes, const AccountingContext& context, Ledger& ledger);
 
     void receive(Picoseconds when, const record::EventState& change);
     void receive(Picoseconds when, const record::CounterRead& read);
@@ -40,26 +43,27 @@ public:
     /// Books the period that is under way.
     void close();
 
-    /// The true time for which samples were expected of it.
+    /// Returns the true time for which samples were expected of the stream.
     Picoseconds time_present() const { return times_.all() - times_.away; }
 
 private:
     using State = record::EventState::State;
 
     struct Period {
-        /// In events.
+        /// The length is a number of events.
         u64 length = 0;
-        /// The overshoot of the one before, which counts toward this one.
+        /// This is the overshoot of the previous period, which counts toward this one.
         u64 carried = 0;
-        /// Those that were really counted.
+        /// These events were really counted.
         i64 events = 0;
-        /// Those that the driver left out of its count, in whole wraps.
+        /// The driver left these events out of its count, in whole wraps.
         i64 miscounted = 0;
-        /// Those that should have been counted, by the probes, and were not.
-        i64 stray = 0;
+        /// This is the true count less the driver's, apart from whole wraps. For a clock event it is the
+        /// clock's error.
+        i64 discrepancy = 0;
         Picoseconds live = 0;
         Picoseconds paused = 0;
-        /// Decided when the kernel first looks at the counter after the period's true end.
+        /// This is decided when the kernel first looks at the counter after the period's true end.
         std::optional<bool> interrupt_lost;
         bool abandoned = false;
 
@@ -67,18 +71,19 @@ private:
         i64 overshoot() const { return progress() - static_cast<i64>(length); }
     };
 
-    /// How a period ended.
+    /// This says how a period ended.
     struct Ending {
-        /// What has the blame for the sample that it did not give, if it gave none.
+        /// If the period gave no sample, this is the reason.
         std::optional<Loss> no_sample;
-        /// Overshoot that the next period takes over, and overshoot that is forgotten.
+        /// The next period takes over `carried` events of the overshoot, and the kernel forgets the `dropped`
+        /// ones.
         u64 carried = 0;
         u64 dropped = 0;
     };
 
     void advance(Picoseconds when, const record::TrueTotals& truth);
     void book_time_off_counter(Loss loss, Picoseconds time, u64 events);
-    void judge_interrupt(std::optional<u64> overflow_cycle);
+    void decide_if_interrupt_lost(std::optional<u64> overflow_cycle);
     double wait_since_overflow(std::optional<u64> overflow_cycle) const;
     std::optional<Loss> fault() const;
     Loss unserved_overflow() const { return left_pmu_ ? Loss::lost_at_switch : Loss::overflow_lost; }
@@ -87,10 +92,10 @@ private:
     void book_by_time(const Ending& ending);
     void book(Loss loss, double samples, const Incident& incident);
     Incident period_incident() const;
-    double worth_of_time(Picoseconds time) const { return frequency_ * in_seconds(time); }
-    double worth_of_events(i64 events) const { return static_cast<double>(events) * samples_per_event_; }
+    double samples_for_time(Picoseconds time) const { return frequency_ * in_seconds(time); }
+    double samples_for_events(i64 events) const { return static_cast<double>(events) * samples_per_event_; }
 
-    const AccountingTerms& terms_;
+    const AccountingContext& context_;
     Ledger& ledger_;
     bool is_clock_;
     bool is_software_;
@@ -106,12 +111,13 @@ private:
     record::TrueTotals truth_;
     StreamTimes times_;
     Period period_;
-    /// Counted since the driver last read or wrote the counter.
+    /// The counter has counted these events since the driver last read or wrote it.
     u64 unread_ = 0;
     bool throttled_since_load_ = false;
-    /// The latest throttle came after the CPU had stopped its tick.
+    /// This is true if the latest throttle came after the CPU had stopped its tick.
     bool throttled_without_tick_ = false;
-    /// It has not counted since its task left the CPU or another event took its counter.
+    /// This is true if the event has not counted since its task left the CPU or another event took its
+    /// counter.
     bool left_pmu_ = false;
 };
 

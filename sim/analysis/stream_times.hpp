@@ -4,15 +4,15 @@
 
 namespace pmusim {
 
-/// What an open event has lived through so far.
+/// These are the true times that an open event has spent in each state so far.
 struct StreamTimes {
-    /// On a counter of a CPU that was awake, paused or not.
+    /// An event is live while it has a counter, even a paused one, on a CPU that is awake.
     Picoseconds live = 0;
     Picoseconds throttled = 0;
     Picoseconds waiting = 0;
     Picoseconds idle = 0;
     Picoseconds away = 0;
-    /// Those that its counter really counted.
+    /// Its counter really counted these events.
     u64 events = 0;
 
     Picoseconds dead() const { return throttled + waiting + idle + away; }
@@ -23,9 +23,10 @@ struct StreamTimes {
     }
 };
 
-/// What is known of the kernel's sense of time.
+/// This holds what is known about the accuracy of the kernel's clock and tick.
 struct ClockHealth {
-    /// A sound clock's readings are off by no more than this. It is `never` for one that moves in jiffies.
+    /// A working clock's readings are off by no more than this. It is `never` for a clock that moves in
+    /// jiffies.
     Picoseconds tolerance = 0;
     bool seen_stale = false;
     u64 dropped_ticks = 0;

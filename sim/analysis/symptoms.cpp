@@ -1,4 +1,4 @@
-// Reads the symptoms off the ledgers.
+// This file derives a run's symptoms from its ledgers.
 
 #include <algorithm>
 #include <cmath>
@@ -17,8 +17,8 @@ constexpr double storm_load = 0.5;
 constexpr double noise_deviations = 10;
 constexpr u64 least_recurrences = 3;
 
-/// In samples or in events. A symptom that is in it has left a trace, even if that came to nothing.
-using Harms = std::map<Symptom, double>;
+/// Each amount is in samples or in events. A symptom that has a key here was seen, even if its amount is 0.
+using Amounts = std::map<Symptom, double>;
 
 bool in_storm(const RunResult& result) {
     return interrupt_load(result) > storm_load;
@@ -34,7 +34,8 @@ Symptom miscount_symptom(const Ledger& ledger) {
     return worst.true_growth >= wrap && worst.growth >= 0 ? Symptom::lost_wrap : Symptom::miscount;
 }
 
-/// Something failed, where the other symptoms come from what was asked of perf.
+/// Returns whether the symptom means that something failed. The other symptoms follow from what perf was
+/// asked to do.
 bool is_malfunction(Symptom symptom) {
     constexpr std::array malfunctions = {
         Symptom::stale_clock, Symptom::irregular_ticks, Symptom::miscount,
@@ -51,7 +52,7 @@ Symptom throttle_symptom(const RunResult& result, const Ledger& ledger) {
     return in_idle ? Symptom::throttled_in_idle : Symptom::throttled;
 }
 
-Harms harms_to_samples(const RunResult& result, const Ledger& ledger, const EventAttributes& attributes) {
+Amounts sample_losses(const RunResult& result, const Ledger& ledger, const EventAttributes& attributes) {
     const bool storm = in_storm(result);
     const bool timer_is_late = attributes.is_clock() && clock_symptom(result) == Symptom::stale_clock;
     const Symptom late = timer_is_late ? Symptom::stale_clock : Symptom::late_interrupts;
@@ -88,110 +89,113 @@ Harms harms_to_samples(const RunResult& result, const Ledger& ledger, const Even
         {Bias::rounding, Symptom::rare_event},
         {Bias::changing_rate, storm ? Symptom::interrupt_storm : Symptom::changing_rate}};
 
-    Harms harms;
-    // What no estimate caused is a fixed period that the kernel did not keep to.
+    Amounts amounts;
+    // Whatever no bias explains comes from a fixed period that the kernel did not keep to.
     double clamped = ledger[Loss::period_too_long].samples;
     for (const auto& [loss, symptom] : losses) {
         if (ledger[loss].samples != 0) {
-            harms[symptom] += ledger[loss].samples;
+            amounts[symptom] += ledger[loss].samples;
         }
     }
     for (const auto& [bias, symptom] : biases) {
         if (ledger[bias].samples != 0) {
-            harms[symptom] += ledger[bias].samples;
+            amounts[symptom] += ledger[bias].samples;
             clamped -= ledger[bias].samples;
         }
     }
-    harms[Symptom::period_limit] = clamped;
+    amounts[Symptom::period_limit] = clamped;
     if (ledger[Loss::throttled].samples != 0) {
-        harms.try_emplace(Symptom::throttled, 0);
-        harms.try_emplace(Symptom::throttled_in_idle, 0);
+        amounts.try_emplace(Symptom::throttled, 0);
+        amounts.try_emplace(Symptom::throttled_in_idle, 0);
     }
-    // A period that is short enough to be throttled is short beside the handler too, and has the one cure.
+    // A period that is short enough to be throttled is also short compared with the handler, and the same
+    // remedy helps both. So a smaller loss to the handler is not reported separately.
     for (const Symptom lesser : {Symptom::late_interrupts, Symptom::pmu_paused}) {
-        if (harms.contains(lesser) && ledger[Loss::throttled].samples > harms[lesser]) {
-            harms.erase(lesser);
+        if (amounts.contains(lesser) && ledger[Loss::throttled].samples > amounts[lesser]) {
+            amounts.erase(lesser);
         }
     }
-    return harms;
+    return amounts;
 }
 
-Harms harms_to_count(const RunResult& result, std::size_t index, const EventAttributes& attributes) {
+Amounts count_losses(const RunResult& result, std::size_t index, const EventAttributes& attributes) {
     const Ledger& ledger = result.ledgers[index];
     const EventReading& reading = result.events[index];
     const double shortfall = -excess_count(reading);
-    Harms harms;
+    Amounts amounts;
     if (ledger.misreadings.count > 0) {
-        harms[miscount_symptom(ledger)] = static_cast<double>(ledger.miscounted_events);
+        amounts[miscount_symptom(ledger)] = static_cast<double>(ledger.miscounted_events);
     }
     if (ledger.unseen_events != 0) {
-        harms[Symptom::lost_interrupts] = static_cast<double>(ledger.unseen_events);
+        amounts[Symptom::lost_interrupts] = static_cast<double>(ledger.unseen_events);
     }
     if (ledger.events_without_pmu > 0) {
-        harms[Symptom::no_pmu] = static_cast<double>(ledger.events_without_pmu);
+        amounts[Symptom::no_pmu] = static_cast<double>(ledger.events_without_pmu);
     }
     // The other losses are in a sampling event's ledger.
     if (attributes.samples()) {
-        return harms;
+        return amounts;
     }
     if (ledger.waits > 0) {
-        // Scaling up a handful of events is bound to be off by a few, and says little of the others.
+        // Scaling up a small count is bound to be off by a few events, and that says little about the other
+        // counts.
         const double noise = std::sqrt(static_cast<double>(reading.true_count) + 1) * noise_deviations;
         if (std::abs(shortfall) > noise) {
-            harms[Symptom::multiplexed] = shortfall;
+            amounts[Symptom::multiplexed] = shortfall;
         }
     } else if (attributes.is_clock()) {
-        harms[clock_symptom(result)] = shortfall;
+        amounts[clock_symptom(result)] = shortfall;
     } else {
-        harms[Symptom::pmu_paused] = static_cast<double>(ledger.paused_events);
+        amounts[Symptom::pmu_paused] = static_cast<double>(ledger.paused_events);
     }
-    return harms;
+    return amounts;
 }
 
-/// Where no interrupt came at all, that is why the kernel met wraps outside the handler.
-Harms with_interrupts_blamed(Harms harms, const RunResult& result) {
-    if (result.health.served_no_interrupt() && harms.contains(Symptom::lost_interrupts)) {
-        for (const Symptom sequel :
+/// If no PMU interrupt was ever served, that is why the kernel met wraps outside the handler. Those symptoms
+/// are then merged into Symptom::lost_interrupts.
+Amounts with_interrupts_blamed(Amounts amounts, const RunResult& result) {
+    if (result.health.served_no_interrupt() && amounts.contains(Symptom::lost_interrupts)) {
+        for (const Symptom consequence :
              {Symptom::miscount, Symptom::lost_wrap, Symptom::lost_overflows, Symptom::lost_at_switch}) {
-            harms[Symptom::lost_interrupts] += harms[sequel];
-            harms.erase(sequel);
+            amounts[Symptom::lost_interrupts] += amounts[consequence];
+            amounts.erase(consequence);
         }
     }
-    return harms;
+    return amounts;
 }
 
-/// Keeps the worst sign of each symptom.
-class WorstSigns {
+/// Keeps the worst observation of each symptom.
+class WorstSymptoms {
 public:
-    void offer(const ObservedSymptom& sign) {
-        const auto [place, is_new] = signs_.emplace(sign.symptom, sign);
-        if (!is_new && rank(sign) > rank(place->second)) {
-            place->second = sign;
+    void offer(const ObservedSymptom& observed) {
+        const auto [place, is_new] = symptoms_.emplace(observed.symptom, observed);
+        if (!is_new && rank(observed) > rank(place->second)) {
+            place->second = observed;
         }
     }
 
     ObservedSymptom of(Symptom symptom) const {
-        return signs_.contains(symptom) ? signs_.at(symptom) : ObservedSymptom{symptom};
+        return symptoms_.contains(symptom) ? symptoms_.at(symptom) : ObservedSymptom{symptom};
     }
 
     std::vector<ObservedSymptom> in_order() const {
-        std::vector<ObservedSymptom> signs;
-        signs.reserve(signs_.size());
-        for (const auto& [symptom, sign] : signs_) {
-            signs.push_back(sign);
+        std::vector<ObservedSymptom> symptoms;
+        symptoms.reserve(symptoms_.size());
+        for (const auto& [symptom, observed] : symptoms_) {
+            symptoms.push_back(observed);
         }
-        std::ranges::stable_sort(signs, std::greater{}, [](const ObservedSymptom& sign) {
-            return std::pair(sign.severity, sign.share);
+        std::ranges::stable_sort(symptoms, std::greater{}, [](const ObservedSymptom& observed) {
+            return std::pair(observed.severity, observed.share);
         });
-        return signs;
+        return symptoms;
     }
 
 private:
-    static std::tuple<bool, double, double> rank(const ObservedSymptom& sign) {
-        return {sign.harmful, sign.severity, std::abs(sign.amount)};
+    static std::tuple<bool, double, double> rank(const ObservedSymptom& observed) {
+        return {observed.harmful, observed.severity, std::abs(observed.amount)};
     }
 
-    std::map<Symptom, ObservedSymptom> signs_;
+    std::map<Symptom, ObservedSymptom> symptoms_;
 };
 
 double most_expected_samples(const RunPlan& plan, const RunResult& result) {
@@ -203,19 +207,19 @@ double most_expected_samples(const RunPlan& plan, const RunResult& result) {
     return most;
 }
 
-std::vector<ObservedSymptom> signs_in_samples(const RunPlan& plan, const RunResult& result,
-                                              std::size_t index) {
+std::vector<ObservedSymptom> symptoms_in_samples(const RunPlan& plan, const RunResult& result,
+                                                 std::size_t index) {
     const EventFigures figures = figures_of(plan, result, index);
     const double expected = figures.expected_samples;
     if (expected <= 0) {
         return {};
     }
-    // Part of one sample is no loss to an event that only keeps a busier one company.
+    // Less than one sample is not counted as a loss if another event expects more samples than this one.
     const double least_harm = expected < most_expected_samples(plan, result) ? 1 : 0;
-    const Harms harms =
-        harms_to_samples(result, result.ledgers[index], plan.measurement.events[index].attributes);
-    std::vector<ObservedSymptom> signs;
-    for (const auto& [symptom, samples] : with_interrupts_blamed(harms, result)) {
+    const Amounts amounts =
+        sample_losses(result, result.ledgers[index], plan.measurement.events[index].attributes);
+    std::vector<ObservedSymptom> symptoms;
+    for (const auto& [symptom, samples] : with_interrupts_blamed(amounts, result)) {
         const double size = std::abs(samples);
         const double share = size < least_harm ? 0 : size / expected;
         const double otherwise = static_cast<double>(figures.samples) + std::max(samples, 0.0);
@@ -223,60 +227,65 @@ std::vector<ObservedSymptom> signs_in_samples(const RunPlan& plan, const RunResu
                                                      : exceeds_noise(size, otherwise);
         const double severity =
             is_malfunction(symptom) && stands_out ? std::max(share, size / otherwise) : share;
-        signs.push_back({symptom, index, Measure::samples, samples, share, severity});
+        symptoms.push_back({symptom, index, Measure::samples, samples, share, severity});
     }
-    return signs;
+    return symptoms;
 }
 
-std::vector<ObservedSymptom> signs_in_count(const RunPlan& plan, const RunResult& result, std::size_t index) {
-    const Harms harms = harms_to_count(result, index, plan.measurement.events[index].attributes);
+std::vector<ObservedSymptom> symptoms_in_count(const RunPlan& plan, const RunResult& result,
+                                               std::size_t index) {
+    const Amounts amounts = count_losses(result, index, plan.measurement.events[index].attributes);
     const auto true_count = static_cast<double>(std::max<u64>(result.events[index].true_count, 1));
-    std::vector<ObservedSymptom> signs;
-    for (const auto& [symptom, events] : with_interrupts_blamed(harms, result)) {
+    std::vector<ObservedSymptom> symptoms;
+    for (const auto& [symptom, events] : with_interrupts_blamed(amounts, result)) {
         const double share = std::abs(events) / true_count;
         const Measure measure = symptom == Symptom::no_pmu ? Measure::raw_count : Measure::count;
-        signs.push_back({symptom, index, measure, events, share, share});
+        symptoms.push_back({symptom, index, measure, events, share, share});
     }
-    return signs;
+    return symptoms;
 }
 
-void offer_signs_of_event(WorstSigns& worst, const RunPlan& plan, const RunResult& result,
-                          std::size_t index) {
+void offer_symptoms_of_event(WorstSymptoms& worst, const RunPlan& plan, const RunResult& result,
+                             std::size_t index) {
     const std::string& name = plan.measurement.events[index].name;
     const EventFigures figures = figures_of(plan, result, index);
     const bool has_waited = result.ledgers[index].waits > 0;
     std::set<Symptom> harmful;
-    const auto offer = [&](ObservedSymptom sign) {
-        // What it did to the samples is told first, as the count of a sampling event matters less.
-        if (harmful.contains(sign.symptom)) {
+    const auto offer = [&](ObservedSymptom observed) {
+        // Harm to the samples is offered first and takes precedence, because a sampling event's count matters
+        // less.
+        if (harmful.contains(observed.symptom)) {
             return;
         }
-        if (sign.severity > harmful_share) {
-            harmful.insert(sign.symptom);
-        } else if (sign.symptom == Symptom::multiplexed) {
+        if (observed.severity > harmful_share) {
+            harmful.insert(observed.symptom);
+        } else if (observed.symptom == Symptom::multiplexed) {
             // Scaling may hide the harm, but the events that went by without a counter are still lost.
-            sign.measure = Measure::raw_count;
-            sign.amount = static_cast<double>(figures.true_count) - static_cast<double>(figures.raw_count);
+            observed.measure = Measure::raw_count;
+            observed.amount =
+                static_cast<double>(figures.true_count) - static_cast<double>(figures.raw_count);
         }
-        sign.harmful = harmful.contains(sign.symptom) || sign.symptom == Symptom::interrupt_storm ||
-                       (sign.symptom == Symptom::multiplexed && has_waited);
-        sign.text = harm_text(sign, name, figures);
-        worst.offer(sign);
+        observed.harmful = harmful.contains(observed.symptom) ||
+                           observed.symptom == Symptom::interrupt_storm ||
+                           (observed.symptom == Symptom::multiplexed && has_waited);
+        observed.text = harm_text(observed, name, figures);
+        worst.offer(observed);
     };
 
-    std::ranges::for_each(signs_in_samples(plan, result, index), offer);
+    std::ranges::for_each(symptoms_in_samples(plan, result, index), offer);
     const bool samples_are_sound = harmful.size() == harmful.count(Symptom::pmu_paused);
-    std::ranges::for_each(signs_in_count(plan, result, index), offer);
+    std::ranges::for_each(symptoms_in_count(plan, result, index), offer);
     if (has_waited) {
         offer({Symptom::multiplexed, index});
     }
     if (figures.expected_samples <= 0 || in_storm(result) || index >= result.profiles.size()) {
         return;
     }
-    // A profile with holes in it is skewed by the holes, but they do not pile samples up behind a lock.
-    for (const ObservedSymptom& sign : signs_in_profile(plan, result, index)) {
-        if (samples_are_sound || causes_of(sign.symptom, plan.machine).front()->is_fault()) {
-            worst.offer(sign);
+    // Missing samples skew a profile by themselves. If many are missing, a symptom of the profile counts only
+    // if a fault can explain it, such as samples piling up behind a lock.
+    for (const ObservedSymptom& observed : symptoms_in_profile(plan, result, index)) {
+        if (samples_are_sound || causes_of(observed.symptom, plan.machine).front()->is_fault()) {
+            worst.offer(observed);
         }
     }
 }
@@ -295,40 +304,41 @@ EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_
             reading.true_count};
 }
 
-std::string harm_text(const ObservedSymptom& sign, const std::string& name, const EventFigures& figures) {
-    const double size = std::abs(sign.amount);
+std::string harm_text(const ObservedSymptom& observed, const std::string& name, const EventFigures& figures) {
+    const double size = std::abs(observed.amount);
     const std::string true_count = amount_text(static_cast<double>(figures.true_count));
-    if (sign.measure == Measure::raw_count) {
+    if (observed.measure == Measure::raw_count) {
         return fmt::format("{} found no counter while {} of its {} events happened.", name,
-                           amount_text(sign.amount), true_count);
+                           amount_text(observed.amount), true_count);
     }
-    if (sign.measure == Measure::count) {
+    if (observed.measure == Measure::count) {
         return fmt::format("It made the count of {} too {} by {}, where {} happened ({}).", name,
-                           sign.amount < 0 ? "high" : "low", amount_text(size), true_count,
-                           percent_text(sign.share));
+                           observed.amount < 0 ? "high" : "low", amount_text(size), true_count,
+                           percent_text(observed.share));
     }
     if (figures.expected_samples < 1) {
         return fmt::format("The run ended before one whole sample of {} was due.", name);
     }
     const std::string amount = std::round(size) == 0 ? fmt::format("{:.1f}", size) : amount_text(size);
     const std::string effect =
-        sign.amount < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
-    const std::string of_the_rest =
-        sign.severity > 2 * sign.share
-            ? fmt::format(", which is {} of those that the other causes left", percent_text(sign.severity))
-            : "";
+        observed.amount < 0 ? fmt::format("added {} to", amount) : fmt::format("cost {} of", amount);
+    const std::string of_the_rest = observed.severity > 2 * observed.share
+                                        ? fmt::format(", which is {} of those that the other causes left",
+                                                      percent_text(observed.severity))
+                                        : "";
     return fmt::format("It {} the {} samples expected of {} ({}){}.", effect,
-                       amount_text(figures.expected_samples), name, percent_text(sign.share), of_the_rest);
+                       amount_text(figures.expected_samples), name, percent_text(observed.share),
+                       of_the_rest);
 }
 
 double interrupt_load(const RunResult& result) {
     return result.duration == 0 ? 0 : in_seconds(result.health.busiest_cpu().time) / result.seconds();
 }
 
-std::vector<ObservedSymptom> signs_of(const RunPlan& plan, const RunResult& result) {
-    WorstSigns worst;
+std::vector<ObservedSymptom> symptoms_of(const RunPlan& plan, const RunResult& result) {
+    WorstSymptoms worst;
     for (std::size_t index = 0; index < result.events.size(); ++index) {
-        offer_signs_of_event(worst, plan, result, index);
+        offer_symptoms_of_event(worst, plan, result, index);
     }
     if (result.health.stale_ticks.count > 0 && !result.events.empty()) {
         worst.offer({.symptom = Symptom::stale_clock});
@@ -336,7 +346,8 @@ std::vector<ObservedSymptom> signs_of(const RunPlan& plan, const RunResult& resu
     if (in_storm(result) && !result.events.empty()) {
         const std::string text =
             fmt::format("The PMU's interrupt took {} of a CPU's time.", percent_text(interrupt_load(result)));
-        // The storm's size is its load, but it keeps the samples that the ledger booked to it.
+        // A storm's share is its interrupt load, but its amount is still the samples that the ledger booked
+        // to it.
         ObservedSymptom storm = worst.of(Symptom::interrupt_storm);
         if (storm.share < interrupt_load(result)) {
             storm.share = storm.severity = interrupt_load(result);
@@ -345,40 +356,41 @@ std::vector<ObservedSymptom> signs_of(const RunPlan& plan, const RunResult& resu
             worst.offer(storm);
         }
     }
-    std::vector<ObservedSymptom> signs = worst.in_order();
-    for (ObservedSymptom& sign : signs) {
-        if (sign.harmful) {
-            add_evidence(sign, plan, result);
-            sign.recurs = sign.symptom == Symptom::miscount &&
-                          result.ledgers[sign.event][Bias::miscount].estimates.count >= least_recurrences;
+    std::vector<ObservedSymptom> symptoms = worst.in_order();
+    for (ObservedSymptom& observed : symptoms) {
+        if (observed.harmful) {
+            add_evidence(observed, plan, result);
+            observed.recurs =
+                observed.symptom == Symptom::miscount &&
+                result.ledgers[observed.event][Bias::miscount].estimates.count >= least_recurrences;
         }
     }
-    return signs;
+    return symptoms;
 }
 
-Finding finding_for(const Cause& cause, const ObservedSymptom& sign) {
+Finding finding_for(const Cause& cause, const ObservedSymptom& observed) {
     return {.id = cause.id,
             .title = cause.title,
-            .text = fmt::format("{}. {}", cause.title, sign.text),
+            .text = fmt::format("{}. {}", cause.title, observed.text),
             .mechanism = cause.mechanism,
-            .evidence = sign.evidence,
+            .evidence = observed.evidence,
             .advice = cause.advice,
-            .event = sign.event,
-            .share = sign.share,
-            .severity = sign.severity,
-            .moment = sign.moment == never ? std::nullopt : std::optional(sign.moment),
-            .harm = sign.harm};
+            .event = observed.event,
+            .share = observed.share,
+            .severity = observed.severity,
+            .moment = observed.moment == never ? std::nullopt : std::optional(observed.moment),
+            .harm = observed.harm};
 }
 
 std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result) {
     std::vector<Finding> findings;
-    for (const ObservedSymptom& sign : signs_of(plan, result)) {
-        if (!sign.harmful) {
+    for (const ObservedSymptom& observed : symptoms_of(plan, result)) {
+        if (!observed.harmful) {
             continue;
         }
-        const Cause& cause = *causes_of(sign.symptom, plan.machine).front();
+        const Cause& cause = *causes_of(observed.symptom, plan.machine).front();
         if (std::ranges::count(findings, cause.id, &Finding::id) == 0) {
-            findings.push_back(finding_for(cause, sign));
+            findings.push_back(finding_for(cause, observed));
         }
     }
     return findings;

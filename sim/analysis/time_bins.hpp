@@ -8,8 +8,8 @@
 
 namespace pmusim {
 
-/// Values over time, in bounded memory: when time outgrows the bins, they are joined in pairs. Values may
-/// come in any order.
+/// Accumulates values over time in bounded memory: when time outgrows the bins, they are joined in pairs.
+/// Values may arrive in any order.
 class TimeBins {
 public:
     struct Bin {
@@ -34,7 +34,7 @@ public:
         bins_[when / width_].join({value, 1, value, value});
     }
 
-    /// Adds the value to every bin that a stretch of time touches.
+    /// Adds the value to every bin that the span of time touches.
     void cover(Picoseconds from, Picoseconds to, double value) {
         reach(to);
         for (std::size_t index = from / width_; index <= to / width_; ++index) {
@@ -42,7 +42,7 @@ public:
         }
     }
 
-    /// Shares an amount out evenly over a stretch of time.
+    /// Spreads an amount evenly over a span of time.
     void spread(Picoseconds from, Picoseconds to, double amount) {
         reach(to);
         if (from / width_ == to / width_) {
@@ -55,7 +55,8 @@ public:
         }
     }
 
-    /// Makes the bins cover this time. Any two with the same limit that end there then have the same width.
+    /// Extends the bins to cover `when`. Two series with the same limit that both end there have the same bin
+    /// width.
     void reach(Picoseconds when) {
         while (when >= width_ * most_bins_) {
             std::vector<Bin> joined((bins_.size() + 1) / 2);

@@ -19,7 +19,7 @@ std::size_t bins_for(const RunPlan& plan, std::size_t runs_on_page) {
     return std::clamp(bins_on_page / (runs_on_page * (plan.measurement.events.size() + 1)), fewest, most);
 }
 
-/// With no more digits than a chart can show.
+/// Rounds to five significant digits, which is as many as a chart can show.
 Json rounded(double value) {
     constexpr double largest_exact = 0x1p53;
     const double short_value = std::strtod(fmt::format("{:.5g}", value).c_str(), nullptr);
@@ -27,7 +27,7 @@ Json rounded(double value) {
     return is_whole ? Json(static_cast<i64>(short_value)) : Json(short_value);
 }
 
-/// `unit` is what counts as 1.
+/// Returns each bin's sum divided by `unit`, without the zeros at the end.
 Json sums(const TimeBins& series, double unit = 1) {
     Json values = Json::array();
     for (const TimeBins::Bin& bin : series.bins()) {
@@ -156,7 +156,7 @@ void Timeline::note(Picoseconds time, const record::CounterRead& read) {
 }
 
 void Timeline::note(Picoseconds time, const record::CounterLoaded& load) {
-    // A load that resumes a period names that one, though the kernel may have chosen another since.
+    // A load that resumes a period reports that period, even if the kernel has chosen another since.
     Stream& stream = stream_of(load.event);
     if (plan_.measurement.events[stream.event].attributes.samples() &&
         (load.overshoot || stream.period == 0)) {

@@ -12,37 +12,38 @@
 
 namespace pmusim {
 
-/// The course of a run since its command started, at a resolution that does not grow with its length.
+/// Records the course of a run from the start of its command, in a number of bins that does not grow with its
+/// length.
 class Timeline final : public JournalSubscriber {
 public:
-    /// The more runs and events there are on a page, the coarser each is.
+    /// The more runs and events a page shows, the fewer bins each gets.
     Timeline(const RunPlan& plan, std::size_t runs_on_page);
 
     void receive(Picoseconds when, const Record& record) override;
-    /// In true time since reset.
+    /// Returns the true time, since reset, at which the command started.
     Picoseconds start() const { return start_; }
-    /// Once, at the end. sim/page/static/data.js describes the result.
+    /// Returns the data that sim/page/static/data.js describes. Call it once, at the end of the run.
     nlohmann::ordered_json finish(Picoseconds duration);
 
 private:
     using State = record::EventState::State;
 
-    /// Each has the sum of its amounts.
+    /// In each of these series, a bin holds the sum of its amounts.
     enum Series : u8 { samples, true_events, counted_events, counting, paused, throttled, waiting };
 
     struct Periods {
-        /// Of the event's copies that are on a CPU.
+        /// These are the periods of the event's copies that are on a CPU.
         std::multiset<u64> present;
         StepSeries series;
     };
 
-    /// One copy of an event, as last heard of.
+    /// This is the last known state of one copy of an event.
     struct Stream {
         u32 event = 0;
         State state = State::away;
         Picoseconds time = 0;
         u64 true_events = 0;
-        /// The one that the kernel last chose, or 0.
+        /// This is the period that the kernel last chose, or 0.
         u64 period = 0;
     };
 
@@ -62,13 +63,14 @@ private:
 
     const RunPlan& plan_;
     Picoseconds start_ = never;
-    /// By event and series.
+    /// This is indexed by event, and then by Series.
     std::vector<std::vector<TimeBins>> events_;
     std::vector<Periods> periods_;
     std::map<u64, Stream> streams_;
     TimeBins tick_spacing_;
     TimeBins pmu_handler_time_;
-    /// By CPU. `never` after a time with no task, in which the tick may stop.
+    /// This has each CPU's last tick. It is reset to `never` when the CPU has no task, because the tick may
+    /// then stop.
     std::vector<Picoseconds> last_tick_;
     std::vector<bool> has_task_;
 };

@@ -4,7 +4,7 @@
 
 namespace pmusim {
 
-/// A share times this is in per cent.
+/// Multiplying a fraction by this gives a percentage.
 inline constexpr double per_cent = 100;
 
 constexpr double in_seconds(Picoseconds time) {

@@ -19,14 +19,15 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
     std::vector<EventRequest>& events = plan.measurement.events;
     for (EventRequest& event : events) {
         if (variation.alone && event.leader != events[variation.event].leader) {
-            // It keeps its place, so that events have the same numbers in every run.
+            // The event becomes a dummy instead of being removed, so that events have the same indices in
+            // every run.
             event.attributes.disabled = true;
             event.attributes.type = EventAttributes::Type::software;
             event.attributes.config = static_cast<u64>(SoftwareEvent::dummy);
             event.attributes.period = event.attributes.samples() ? 1 : 0;
             event.attributes.frequency = 0;
         } else if (variation.period != 0 || variation.frequency != 0) {
-            // As with -c and -F, the rate is that of all events.
+            // As with -c and -F, the rate applies to all events.
             event.attributes.period = variation.period;
             event.attributes.frequency = variation.frequency;
         }
@@ -34,14 +35,14 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
     return plan;
 }
 
-Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& sign,
+Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& observed,
                      const RunPlan& plan, const RunResult& result) {
     constexpr u64 slowdown = 10;
-    constexpr u64 gentle_frequency = 500;
-    // No simple fraction is near this.
+    constexpr u64 low_frequency = 500;
+    // No simple fraction is near this factor, so the new rate does not alias with the same loop.
     constexpr double detuning = 0.9382;
 
-    const EventAttributes& attributes = plan.measurement.events[sign.event].attributes;
+    const EventAttributes& attributes = plan.measurement.events[observed.event].attributes;
     if (cause.retry == Cause::Retry::alone) {
         variation.alone = true;
     } else if (cause.retry == Cause::Retry::other_rate) {
@@ -50,11 +51,11 @@ Variation with_retry(Variation variation, const Cause& cause, const ObservedSymp
         variation.frequency = std::min(variation.frequency, plan.machine.kernel.perf.max_sample_rate);
     } else if (cause.retry == Cause::Retry::lower_rate && attributes.period != 0) {
         const double per_second =
-            static_cast<double>(result.events[sign.event].true_count) / result.seconds();
+            static_cast<double>(result.events[observed.event].true_count) / result.seconds();
         variation.period = std::max(attributes.period * slowdown,
-                                    std::bit_ceil(static_cast<u64>(per_second) / gentle_frequency) - 1);
+                                    std::bit_ceil(static_cast<u64>(per_second) / low_frequency) - 1);
     } else if (cause.retry == Cause::Retry::lower_rate && attributes.frequency != 0) {
-        variation.frequency = std::clamp<u64>(attributes.frequency / slowdown, 1, gentle_frequency);
+        variation.frequency = std::clamp<u64>(attributes.frequency / slowdown, 1, low_frequency);
     } else if (cause.retry == Cause::Retry::whole_cpus && plan.measurement.cpus.empty()) {
         for (unsigned cpu = 0; cpu < result.health.task_times.size(); ++cpu) {
             if (result.health.task_times[cpu] > 0) {
@@ -63,7 +64,7 @@ Variation with_retry(Variation variation, const Cause& cause, const ObservedSymp
         }
     }
     if (variation.alone || variation.period != 0 || variation.frequency != 0) {
-        variation.event = sign.event;
+        variation.event = observed.event;
     }
     return variation;
 }

@@ -4,19 +4,19 @@
 
 namespace pmusim {
 
-/// How a rerun differs from the run that is being explained.
+/// A variation says how a rerun differs from the run that is being explained.
 struct Variation {
-    /// As --set takes them.
+    /// These are KEY=VALUE assignments, as --set takes them.
     std::vector<std::string> settings;
     /// This is added to the seed.
     u64 seed_offset = 0;
-    /// With any, the events watch these CPUs instead of the program.
+    /// If this is not empty, the events watch these CPUs instead of the program.
     std::vector<unsigned> cpus;
-    /// What follows is about this event.
+    /// This is the index of the event for which the fields below were chosen.
     std::size_t event = 0;
-    /// Its group has the PMU to itself.
+    /// If this is true, that event's group has the PMU to itself.
     bool alone = false;
-    /// With either, it is sampled in this way instead.
+    /// If either of these is not 0, it replaces the sampling rate of all events.
     u64 period = 0;
     u64 frequency = 0;
 
@@ -25,11 +25,11 @@ struct Variation {
 
 RunPlan varied(RunPlan plan, const Variation& variation);
 
-/// Adds the change to the measurement that avoids the cause of `sign`, if there is one.
-Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& sign,
+/// Adds the change to the measurement, such as a lower rate, that the cause's `retry` asks for, if any.
+Variation with_retry(Variation variation, const Cause& cause, const ObservedSymptom& observed,
                      const RunPlan& plan, const RunResult& result);
 
-/// As options for the command line.
+/// Returns the variation as command-line options.
 std::string change_text(const RunPlan& plan, const Variation& variation);
 
 }  // namespace pmusim

@@ -11,7 +11,7 @@
 namespace pmusim {
 namespace {
 
-/// Gains hide losses of the same size, so where there are any to speak of, both are told.
+/// Gains hide losses of the same size, so both are reported unless one of them is negligible.
 std::string balance_text(const Ledger& ledger, double expected, u64 samples) {
     constexpr double least_share = 0.01;
     const double gained = std::round(ledger.gained());

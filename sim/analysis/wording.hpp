@@ -7,23 +7,23 @@
 
 namespace pmusim {
 
-/// To three digits, in the unit that suits it.
+/// Formats a time to three significant digits, in the unit that suits it.
 std::string duration_text(Picoseconds time);
-/// Rounded, with a comma every three digits.
+/// Rounds to a whole number, and puts a comma between groups of three digits.
 std::string amount_text(double amount);
 std::string percent_text(double share);
-/// "1 tick", "2,000 ticks".
+/// Returns a number with its noun, as in "1 tick" or "2,000 ticks".
 std::string counted(u64 number, std::string_view noun);
 
-/// How the run ended, as the JSON has it.
+/// Returns the id by which the JSON report says how the run ended.
 std::string ending_id(const RunResult& result);
 
-/// How the run ended, as a sentence with a space after it. It is empty for a program that exited with status
-/// 0.
+/// Says how the run ended, in a sentence followed by a space. The result is empty if the program exited with
+/// status 0.
 std::string ending_text(const RunResult& result);
 
-/// The result in a few sentences: how the run ended if not well, what came of the `chosen` event or else of
-/// the one that fared worst, and why.
+/// Sums up the run in a few sentences: how it ended if that was abnormal, what perf got of one event, and
+/// what was wrong. The event is `chosen`, or else the one that fared worst.
 std::string verdict(const RunPlan& plan, const RunResult& result, std::optional<std::size_t> chosen = {});
 
 }  // namespace pmusim

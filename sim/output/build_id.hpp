@@ -7,16 +7,16 @@
 
 namespace pmusim {
 
-/// perf has no room for a longer one.
+/// perf has no room for a build ID of more bytes than this.
 inline constexpr std::size_t longest_build_id = 20;
 
-/// A program or library, with the hash by which its linker told it from other builds.
+/// This is a program or library with its build ID, the hash by which the linker tells one build from another.
 struct IdentifiedFile {
     std::string path;
     std::vector<u8> build_id;
 };
 
-/// Empty if the file has none that perf can use, or is no ELF file.
+/// Returns an empty ID if the file has none that perf can use, or is not an ELF file.
 std::vector<u8> read_build_id(const std::string& path);
 
 }  // namespace pmusim

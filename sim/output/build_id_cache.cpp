@@ -51,7 +51,7 @@ void write_if_missing(const fs::path& path, std::string_view content) {
     }
 }
 
-/// The program may be one that others are not allowed to read.
+/// Makes a copy that only its owner can read, because others may not be allowed to read the original.
 void copy_privately(const fs::path& from, const fs::path& to) {
     std::ifstream original(from, std::ios::binary);
     OutputFile copy(to, {.is_private = true});
@@ -120,7 +120,7 @@ fs::path build_id_cache_folder() {
 
 void add_to_build_id_cache(const KernelImage& kernel, const std::vector<IdentifiedFile>& files) {
     const fs::path cache = build_id_cache_folder();
-    // The name by which perf's configuration turns the cache off.
+    // This value is how perf's configuration turns the cache off.
     if (cache == "/dev/null") {
         return;
     }

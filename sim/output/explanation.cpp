@@ -19,10 +19,11 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::size_t line_width = 100;
-/// Less than this would show as 0.0.
+/// An entry of fewer samples than this would be printed as 0.0.
 constexpr double least_shown = 0.05;
 
-/// The first line starts with `label`, and the others line up with its end. An option stays with its value.
+/// Wraps the text. The first line starts with `label`, and the others are indented to match. `--set` stays on
+/// the same line as its value.
 std::string wrapped(const std::string& label, const std::string& text) {
     std::istringstream words(text);
     std::string lines;
@@ -46,7 +47,7 @@ std::string tenths_text(double samples) {
     return fmt::format("{}{}.{}", samples < 0 && tenths > 0 ? "-" : "", grouped(tenths / ten), tenths % ten);
 }
 
-/// The places of those that would show, the largest first.
+/// Returns the indices of the entries that are large enough to show, with the largest first.
 template <typename Entries>
 std::vector<std::size_t> by_size(const Entries& entries) {
     std::vector<std::size_t> order(entries.size());

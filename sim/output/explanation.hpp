@@ -8,10 +8,10 @@
 
 namespace pmusim {
 
-/// What `explain` prints: the verdict, each event's ledger, and the findings.
+/// Returns what `explain` prints: the verdict, each event's ledger, and the findings.
 std::string explanation(const RunPlan& plan, const RunResult& result);
 
-/// A line for each finding, for the summaries of `stat` and `record`.
+/// Returns a line for each finding, for the summaries of `stat` and `record`.
 std::string findings_summary(const RunResult& result);
 
 /// Adds the verdict, the ledgers and the findings to a run's report.

@@ -29,7 +29,7 @@ struct Elf64 {
     using Symbol = Elf64_Sym;
 };
 
-/// An ELF file that holds a build ID, symbols and empty code. Its sections share one string table.
+/// Builds an ELF file that holds a build ID, symbols and empty code. Its sections share one string table.
 template <typename Elf>
 class SymbolFile {
 public:
@@ -122,7 +122,7 @@ private:
         typename Elf::Section& section = place(symbol_section, SHT_SYMTAB, table.bytes());
         section.sh_name = add_string(".symtab");
         section.sh_link = string_section;
-        section.sh_info = 1;  // the first global symbol
+        section.sh_info = 1;  // This is the index of the first global symbol.
         section.sh_entsize = sizeof(typename Elf::Symbol);
     }
 

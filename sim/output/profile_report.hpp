@@ -8,14 +8,15 @@
 
 namespace pmusim {
 
-/// An element of an event's "profile" in the JSON report.
+/// Returns an element of an event's "profile" in the JSON report.
 nlohmann::ordered_json function_json(const EventProfile& profile, const FunctionShare& share);
 
-/// Gives an event of the JSON report its "profile" and "skid". Of more than `most_functions`, it keeps those
-/// with the largest share in either the true or the sampled profile.
+/// Adds "profile" and "skid" to an event of the JSON report. If there are more than `most_functions`
+/// functions, it keeps those with the largest share in either the true or the sampled profile.
 void add_profile(nlohmann::ordered_json& event, const EventProfile& profile, std::size_t most_functions);
 
-/// What `record --truth` prints: for each event, the true profile beside the sampled one, and the skid.
+/// Returns what `record --truth` prints: for each event, the true profile beside the sampled one, and the
+/// skid.
 std::string truth_summary(const RunPlan& plan, const RunResult& result);
 
 }  // namespace pmusim

@@ -13,14 +13,14 @@ namespace {
 
 constexpr double nanoseconds_per_millisecond = 1e6;
 
-/// Those of a whole run, or of one interval.
+/// These are the counts of a whole run, or of one interval.
 struct Counts {
     const std::vector<EventRequest>& requests;
     const std::vector<EventReading>& readings;
     double seconds = 0;
 };
 
-/// What perf prints after the '#'.
+/// A metric is the derived figure that perf prints after the '#'.
 struct Metric {
     double value = 0;
     int decimals = 3;
@@ -29,7 +29,7 @@ struct Metric {
 
 bool is(const EventAttributes& attributes, std::string_view name) {
     const std::optional<GenericEvent> named = find_generic_event(name);
-    // Either clock serves as the other.
+    // cpu-clock and task-clock each stand in for the other.
     const bool names_a_clock = EventAttributes{named->first, named->second}.is_clock();
     return names_a_clock ? attributes.is_clock() : GenericEvent{attributes.type, attributes.config} == named;
 }
@@ -39,8 +39,8 @@ bool have_equal_modifiers(const EventAttributes& one, const EventAttributes& oth
     return one.levels == other.levels && one.exclude_hypervisor == other.exclude_hypervisor;
 }
 
-/// The count that perf pairs with the event at `index`: the mean of the events that have this name and the
-/// same modifiers, or 0 if none was counted.
+/// Returns the count that perf pairs with the event at `index`: the mean of the events that have this name
+/// and the same modifiers, or 0 if none was counted.
 double partner_count(const Counts& counts, std::size_t index, std::string_view name) {
     double sum = 0;
     unsigned partners = 0;
@@ -109,7 +109,7 @@ std::optional<Metric> metric_of(const Counts& counts, std::size_t index) {
     return nanoseconds > 0 ? std::optional(rate(count / nanoseconds * nanoseconds_per_second)) : std::nullopt;
 }
 
-/// The second metric of `instructions`, which perf prints on a line of its own.
+/// Returns the second metric of `instructions`, which perf prints on a line of its own.
 std::optional<Metric> stalls_per_instruction(const Counts& counts, std::size_t index) {
     const EventReading& reading = counts.readings[index];
     if (!is(counts.requests[index].attributes, "instructions") || !reading.was_counted()) {
@@ -123,7 +123,7 @@ std::optional<Metric> stalls_per_instruction(const Counts& counts, std::size_t i
     return Metric{stalls / static_cast<double>(reading.scaled_count()), 2, "stalled cycles per insn"};
 }
 
-/// A clock's is in milliseconds.
+/// Formats a count. A clock event's count is given in milliseconds.
 std::string amount_text(const EventAttributes& attributes, u64 amount, bool with_commas) {
     const auto spell = [&](u64 number) { return with_commas ? grouped(number) : std::to_string(number); };
     if (!attributes.is_clock()) {
@@ -184,7 +184,7 @@ std::string separated_line(const Counts& counts, std::size_t index, const std::s
     return fmt::format("{}", fmt::join(fields, separator));
 }
 
-/// The true count, and how far perf's is from it in per cent. Each is empty if there is none.
+/// Returns the true count, and the error of perf's count in per cent. Each is empty if it does not exist.
 std::pair<std::string, std::string> truth_of(const EventAttributes& attributes, const EventReading& reading,
                                              bool with_commas) {
     if (reading.refusal) {

@@ -9,16 +9,16 @@
 namespace pmusim {
 
 struct StatLayout {
-    /// With one, each event is a line of fields.
+    /// If there is a separator, each event is a line of fields, as with `perf stat -x`.
     std::optional<std::string> separator;
-    /// The true counts and perf's errors are shown too.
+    /// If this is true, the true counts and perf's errors are shown too.
     bool truth = false;
 };
 
-/// As `perf stat` lays it out.
+/// Returns the counts, laid out as `perf stat` prints them.
 std::string stat_summary(const RunPlan& plan, const RunResult& result, const StatLayout& layout);
 
-/// The lines of `stat -I`.
+/// Prints the lines of `stat -I`.
 class IntervalPrinter final : public JournalSubscriber {
 public:
     using Print = std::function<void(const std::string&)>;

@@ -6,9 +6,10 @@
 
 namespace pmusim {
 
-/// Each event's samples, beside those expected.
+/// Returns a table of each event's delivered and expected samples, with notes on throttling and lost records.
 std::string record_summary(const RunPlan& plan, const RunResult& result);
-/// The lines that were taken, laid out as /proc/interrupts does.
+/// Returns a table like /proc/interrupts. It has the PMU's interrupts, and any others that were taken or
+/// missed.
 std::string interrupt_summary(const RunResult& result);
 
 }  // namespace pmusim

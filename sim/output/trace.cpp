@@ -10,7 +10,7 @@
 namespace pmusim {
 namespace {
 
-// Each is a line, as is every event between them.
+// The opening, the closing and each event between them take one line each. merge_traces() relies on that.
 constexpr std::string_view opening = R"({"displayTimeUnit":"ns","traceEvents":[)";
 constexpr std::string_view closing = "]}";
 

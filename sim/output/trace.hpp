@@ -9,11 +9,11 @@
 
 namespace pmusim {
 
-/// Streams a run as Trace Event JSON, which Perfetto reads. The format's processes are a group of tracks for
-/// each CPU, one for the interrupt lines, and one for each event.
+/// Streams a run as Trace Event JSON, which Perfetto reads. What the format calls a process is used as a
+/// group of tracks. There is a group for each CPU, one for each event, and one for the interrupt lines.
 class TraceWriter final : public BoardObserver, public JournalSubscriber {
 public:
-    /// `run` is the number of one of several runs, whose traces merge_traces() can join.
+    /// If there are several runs, `run` numbers this one, so that merge_traces() can join their traces.
     TraceWriter(std::string path, const std::vector<std::string>& events, std::string_view title,
                 std::optional<std::size_t> run);
 
@@ -31,7 +31,8 @@ private:
         u64 tid = 0;
     };
 
-    /// One that has not ended yet. Names and arguments are JSON throughout.
+    /// This is a slice that has not ended yet. Throughout this class, names and arguments are already encoded
+    /// as JSON.
     struct Slice {
         Track track;
         Picoseconds start = 0;
@@ -67,12 +68,12 @@ private:
     const BoardView* board_ = nullptr;
     bool is_empty_ = true;
     u64 last_id_;
-    /// By CPU and CpuTrack; by line; and by event and CPU.
+    /// These three are indexed by CPU and CpuTrack, by line, and by event and CPU, respectively.
     std::vector<std::vector<Track>> cpu_tracks_;
     std::vector<Track> line_tracks_;
     std::vector<std::vector<Track>> event_tracks_;
     std::vector<u64> periods_;
-    /// By CPU, by line, and by an event's stream.
+    /// These hold the open slices. Their keys are the CPU, the line, and the event's stream, respectively.
     std::map<u64, Slice> tasks_;
     std::map<u64, Slice> high_lines_;
     std::map<u64, Slice> states_;

@@ -21,7 +21,7 @@ std::string identifier(std::string_view text) {
     return name;
 }
 
-/// One dump that is being merged.
+/// Reads one of the dumps that are being merged.
 class Part {
 public:
     explicit Part(const std::string& path) : file_(path) {}
@@ -30,11 +30,11 @@ public:
 
     void copy_definitions(OutputFile& whole) {
         std::string line;
-        std::getline(file_, line);  // the preamble
+        std::getline(file_, line);  // Skip the preamble.
         while (std::getline(file_, line) && line != end_of_definitions) {
             whole.append(line + "\n");
         }
-        std::getline(file_, line);  // time 0
+        std::getline(file_, line);  // Skip the marker of time 0.
     }
 
     /// Copies the changes at time(), and moves on to the next time.

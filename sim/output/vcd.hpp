@@ -11,7 +11,7 @@ namespace pmusim {
 /// Streams a board's interrupt lines and counters as a Value Change Dump (IEEE 1364).
 class VcdWriter final : public BoardObserver {
 public:
-    /// `run` is the number of one of several runs, whose dumps merge_vcd() can join.
+    /// If there are several runs, `run` numbers this one, so that merge_vcd() can join their dumps.
     VcdWriter(std::string path, std::string_view title, std::optional<std::size_t> run);
 
     void commit() { file_.commit(); }
@@ -42,13 +42,13 @@ private:
     std::string scope_;
     std::string code_prefix_;
     const BoardView* board_ = nullptr;
-    /// The lines come first.
+    /// The interrupt lines come first, so a line's index is also that of its variable.
     std::vector<Variable> variables_;
     std::vector<PmuVariables> pmus_;
     Picoseconds time_ = 0;
 };
 
-/// Sets the dumps of several runs on one time axis, each in its own scope.
+/// Merges the dumps of several runs on one time axis, each in its own scope.
 void merge_vcd(const std::vector<std::string>& parts, OutputFile& whole);
 
 }  // namespace pmusim

@@ -21,7 +21,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view page_folder = "sim/page/static/";
 
-/// Sorts the functions by their larger share, and keeps the start of a name that templates have made long.
+/// Sorts the functions by the larger of their two shares, and truncates very long names, such as those of
+/// templates.
 void shorten_profile(Json& profile) {
     constexpr std::size_t longest_name = 300;
     const auto weight = [](const Json& function) {
@@ -75,7 +76,7 @@ std::string page(const Json& runs, const Json& scenario) {
                        {"scenario", scenario},
                        {"losses", meanings(loss_labels)},
                        {"biases", meanings(bias_labels)}};
-    // With no '<' in it, no text of a user's can end the element that holds the data.
+    // Escaping every '<' keeps a user's text from closing the element that holds the data.
     const std::string data_text = boost::replace_all_copy(json_line(data), "<", "\\u003c");
 
     // Each {{NAME}} in the template stands for a file, or for the data.
@@ -97,9 +98,9 @@ std::string page(const Json& runs, const Json& scenario) {
 }  // namespace
 
 PageCollector::PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page)
-    : plan_(plan), timeline_(plan, runs_on_page), follower_(plan) {
+    : plan_(plan), timeline_(plan, runs_on_page), tracker_(plan) {
     journal.subscribe(timeline_);
-    journal.subscribe(follower_);
+    journal.subscribe(tracker_);
 }
 
 Json PageCollector::finish(const RunResult& result, Json report) {
@@ -121,7 +122,7 @@ Json PageCollector::finish(const RunResult& result, Json report) {
         }
     }
     Json journeys = Json::array();
-    for (const OverflowJourney& journey : follower_.journeys()) {
+    for (const OverflowJourney& journey : tracker_.journeys()) {
         journeys.push_back(journey_json(journey, timeline_.start()));
     }
     return {{"program", plan_.command.arguments},

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "sim/analysis/overflow_follower.hpp"
+#include "sim/analysis/overflow_tracker.hpp"
 #include "sim/analysis/timeline.hpp"
 #include "sim/scenario/scenario_result.hpp"
 
 namespace pmusim {
 
-/// Gathers what the HTML page shows of one run. page/data.js describes the data.
+/// Gathers what the HTML page shows of one run. sim/page/static/data.js describes the data.
 class PageCollector {
 public:
     /// The page shows this many functions of each profile.
@@ -16,17 +16,17 @@ public:
 
     PageCollector(const RunPlan& plan, Journal& journal, std::size_t runs_on_page);
 
-    BoardObserver& board_observer() { return follower_; }
-    /// Once, at the end. `report` is the run's JSON report.
+    BoardObserver& board_observer() { return tracker_; }
+    /// Returns the run's data for the page. Call it once, at the end of the run, with the run's JSON report.
     nlohmann::ordered_json finish(const RunResult& result, nlohmann::ordered_json report);
 
 private:
     const RunPlan& plan_;
     Timeline timeline_;
-    OverflowFollower follower_;
+    OverflowTracker tracker_;
 };
 
-/// A whole page, which needs no other file.
+/// Returns a complete HTML page, which needs no other file.
 std::string run_page(const nlohmann::ordered_json& run);
 /// `runs` has the data of each of the scenario's runs.
 std::string scenario_page(const Scenario& scenario, const ScenarioResult& result,

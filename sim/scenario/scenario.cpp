@@ -18,7 +18,7 @@ namespace {
 
 constexpr u64 most_runs = 1000;
 constexpr u64 most_seeds = 1000;
-/// Each seed of each run is one.
+/// Each seed of each run counts as one simulation.
 constexpr u64 most_simulations = 10'000;
 
 std::string text_or(Settings& settings, const std::string& key, const std::string& fallback) {
@@ -29,13 +29,13 @@ double number_or(Settings& settings, const std::string& key, double fallback) {
     return settings.has(key) ? settings.number(key) : fallback;
 }
 
-/// One text, or a list of them.
+/// Reads a value that is either one JSON pointer or a list of them.
 std::vector<std::string> read_pointers(Settings& settings, const std::string& key) {
     return settings.has(key) && settings.entries().at(key).is_list ? settings.texts(key)
                                                                    : std::vector{settings.text(key)};
 }
 
-/// `earlier` has the names of the figures before it.
+/// `earlier` has the names of the figures that come before this one.
 Scenario::Figure read_figure(Settings& settings, const std::string& table,
                              const std::vector<std::string>& earlier) {
     constexpr std::array<std::string_view, 5> bases = {"predicted", "fitted", "hypothesis", "illustrative",
@@ -75,7 +75,8 @@ Scenario::Figure read_figure(Settings& settings, const std::string& table,
 }
 
 Scenario::Run read_run(Settings& settings, const std::string& table, std::vector<std::string>& figure_names) {
-    // What a run does not say, the scenario says for all.
+    // A key that a run does not set is taken from the top of the scenario. The first has() marks that key as
+    // known.
     const auto key_of = [&](const std::string& name) {
         settings.has(name);
         return settings.has(table + "." + name) ? table + "." + name : name;

@@ -9,7 +9,7 @@
 
 namespace pmusim {
 
-/// A historical case: runs to simulate, and what was published about them.
+/// A scenario describes a historical case: the runs to simulate, and what was published about them.
 struct Scenario {
     struct Figure {
         std::string name;
@@ -21,16 +21,17 @@ struct Scenario {
         double times = 1;
         double plus = 0;
         double divided_by = 1;
-        /// It is then divided by the earlier figure of this name.
+        /// If this is not empty, the figure is also divided by the earlier figure of this name.
         std::string relative_to;
-        /// The figure is a ratio that should be 1, and is given as its distance from that, in per cent.
+        /// If this is true, the figure is a ratio that should be 1, and is given as its distance from 1 in
+        /// per cent.
         bool as_error = false;
         std::string published;
         std::optional<std::pair<double, double>> accept;
-        /// "predicted", "fitted", "hypothesis", "illustrative" or "not reproduced". It is "unstated" if the
-        /// file does not say.
+        /// The basis is "predicted", "fitted", "hypothesis", "illustrative" or "not reproduced". It is
+        /// "unstated" if the file does not say.
         std::string basis;
-        /// Where its `at` is in the file, for a message.
+        /// This is the place of `at` in the file, for error messages.
         std::string place;
 
         /// A figure that has no range accepts any value.
@@ -45,21 +46,21 @@ struct Scenario {
         std::string board;
         std::string kernel;
         std::string note;
-        /// Stands for the command in the table, if that is too long to show.
+        /// The label replaces the command in the table, where the command would be too long.
         std::string label;
-        /// A command of pmusim's with its options, such as "record -F 100".
+        /// This is a pmusim command with its options, such as "record -F 100".
         std::string command;
         std::vector<std::string> overrides;
         std::vector<std::string> program;
-        /// A figure is the median over seeds 1 to this.
+        /// Each figure is the median over the seeds from 1 to this number.
         u64 seeds = 1;
         std::vector<Figure> figures;
-        /// Where its board, kernel, set, program and command are in the file, by those names.
+        /// This gives the places in the file of the keys "board", "kernel", "set", "program" and "command".
         std::map<std::string, std::string> places;
 
-        /// Its command line, but for the seed.
+        /// Returns the run's command line, without the seed.
         std::vector<std::string> arguments() const;
-        /// What tells it from the other runs on its board.
+        /// Returns a title that distinguishes the run from the others on its board.
         std::string title() const;
     };
 
@@ -70,7 +71,7 @@ struct Scenario {
     std::vector<Run> runs;
 };
 
-/// `name` is a built-in scenario's, or the path of a file.
+/// `name` is the name of a built-in scenario, or the path of a file.
 Scenario load_scenario(const std::string& name);
 
 }  // namespace pmusim

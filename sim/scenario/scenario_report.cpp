@@ -53,7 +53,8 @@ std::string figure_verdict(const Scenario::Figure& figure, const FigureResult& r
     if (!result.accepted) {
         return "OUT OF RANGE, " + basis;
     }
-    // "ok" beside a published figure says that the two agree, which a range that leaves it out cannot show.
+    // "ok" claims agreement with the published figure, so it is used only if the accepted range includes that
+    // figure.
     const std::optional<double> published = figure.published_number();
     if (figure.basis == "illustrative") {
         return "in range, " + basis;

@@ -36,7 +36,7 @@ double sum_at(const Json& value, const std::string& pointer) {
     return sum;
 }
 
-/// The pointers to every number in a report.
+/// Returns the JSON pointers to every number in a report.
 std::vector<std::string> numbers_in(const Json& report) {
     std::vector<std::string> pointers;
     const Json flat = report.flatten();
@@ -61,9 +61,9 @@ double sum_of(const Json& report, const std::vector<std::string>& pointers) {
     return sum;
 }
 
-/// `earlier` has the latest median of each name.
-FigureResult judge_figure(const Scenario::Figure& figure, std::span<const Json> reports,
-                          const std::map<std::string, double>& earlier) {
+/// `earlier` maps the name of each earlier figure to its median. If a name recurs, the latest figure counts.
+FigureResult evaluate_figure(const Scenario::Figure& figure, std::span<const Json> reports,
+                             const std::map<std::string, double>& earlier) {
     FigureResult result;
     for (const Json& report : reports) {
         const double divisor = figure.divided_by * (figure.over.empty() ? 1 : sum_of(report, figure.over)) *
@@ -91,7 +91,7 @@ ScenarioResult judge_scenario(const Scenario& scenario, std::span<const Json> re
         std::vector<FigureResult>& figures = result.emplace_back();
         for (const Scenario::Figure& figure : run.figures) {
             try {
-                figures.push_back(judge_figure(figure, reports.first(run.seeds), earlier));
+                figures.push_back(evaluate_figure(figure, reports.first(run.seeds), earlier));
             } catch (const Error& failure) {
                 throw Error("{}: {}", figure.place, failure.what());
             }

@@ -9,17 +9,17 @@
 namespace pmusim {
 
 struct FigureResult {
-    /// For each seed.
+    /// There is one value for each seed.
     std::vector<double> values;
     double median = 0;
-    /// True if the figure has no range.
+    /// A figure that has no range is always accepted.
     bool accepted = true;
 };
 
-/// For each run, for each of its figures.
+/// The results are indexed by run, and then by figure.
 using ScenarioResult = std::vector<std::vector<FigureResult>>;
 
-/// `reports` has those of the first run's seeds, then those of the second run's, and so on.
+/// `reports` has one report for each seed of the first run, then for each seed of the second run, and so on.
 ScenarioResult judge_scenario(const Scenario& scenario, std::span<const nlohmann::ordered_json> reports);
 
 bool all_accepted(const ScenarioResult& result);

@@ -1,8 +1,8 @@
-// What is on show is kept in the address, so that links, Back and reload all work.
+// The page keeps its view in the URL's fragment, so that links, Back and reload all work.
 "use strict";
 
 /**
- * As in "#run=2&event=1&from=0.5&to=0.75". Runs and events count from 1, and times are in seconds.
+ * An address looks like "#run=2&event=1&from=0.5&to=0.75". Runs and events count from 1, and times are in seconds.
  * @typedef {{run?: number, event?: number, from?: number, to?: number}} Address
  */
 

@@ -1,13 +1,13 @@
-// The ledger, rounded so that the figures on the page add up.
+// This file rounds the ledger so that the figures on the page add up.
 "use strict";
 
 /**
- * A negative cause added samples.
+ * A cause with a negative number of samples added some.
  * @typedef {{id: string, samples: number, meaning: string}} Cause
  */
 
 /**
- * The ledger's entries, with the one for wrong periods split into what misled the kernel.
+ * Returns the ledger's entries, with the entry for wrong periods split into its biases.
  * @param {EventReport} event
  * @returns {Cause[]}
  */
@@ -43,7 +43,7 @@ function roundedTo(causes, sum) {
 }
 
 /**
- * The gains and the losses are each rounded to the sum that the verdict gives. The largest loss comes first, and
+ * Rounds the gains and the losses, each to the sum that the verdict gives. The largest loss comes first, and
  * the largest gain last.
  * @param {EventReport} event
  * @param {number} decimals
@@ -60,8 +60,8 @@ function roundedCauses(event, decimals) {
 }
 
 /**
- * The largest causes, each with a tone of its own, and then the rest as one.
- * @param {Cause[]} causes The largest first.
+ * Returns the largest causes, each in its own colour, and then the rest as one entry.
+ * @param {Cause[]} causes They are sorted with the largest first.
  * @param {string[]} tones
  * @param {string} verb
  */
@@ -73,7 +73,7 @@ function largestCauses(causes, tones, verb) {
 }
 
 /**
- * A few samples need a decimal, as in the verdict.
+ * Returns how many decimals to show. A small number of samples gets one, as in the verdict.
  * @param {EventReport} event
  */
 function sampleDecimals(event) {
@@ -82,7 +82,7 @@ function sampleDecimals(event) {
 }
 
 /**
- * The expected and the gained samples as one bar, of those delivered and those lost; and the same in words.
+ * Returns a bar of the delivered, gained and lost samples, with its legend and the same sum in words.
  * @param {EventReport} event
  */
 function balanceOf(event) {

@@ -1,4 +1,4 @@
-// The page's use of Chart.js.
+// This file wraps Chart.js for the rest of the page.
 "use strict";
 
 /**
@@ -43,7 +43,7 @@ const chartRedraws = new WeakMap();
 
 /**
  * Chart.js follows the size of the frame once that is in the document.
- * @param {string} description For those who cannot see it.
+ * @param {string} description Screen readers announce this.
  * @param {number} height
  * @param {() => object[]} datasets It is called for each redraw, since the colours and the zoom may have changed.
  * @param {{type: string, data: object, options: object, plugins?: object[]}} configuration
@@ -70,7 +70,7 @@ function framedChart(description, height, datasets, configuration) {
     return {frame, chart, redraw};
 }
 
-/** A canvas keeps the colours that it was drawn in, whatever becomes of the style. */
+/** Redraws every chart, because a canvas keeps its old colours when the style changes. */
 function recolourCharts() {
     document.querySelectorAll("canvas").forEach((canvas) => {
         const redraw = chartRedraws.get(canvas);
@@ -81,7 +81,7 @@ function recolourCharts() {
 }
 
 /**
- * Replaces what an element holds, and frees the charts among it.
+ * Replaces what an element holds, and frees the charts that were in it.
  * @param {HTMLElement} parent
  * @param {...Child} children
  */
@@ -96,7 +96,7 @@ function refill(parent, ...children) {
 }
 
 /**
- * All are equally wide, so that charts above each other line up.
+ * Returns a y axis. All such axes are equally wide, so that charts above each other line up.
  * @param {string} unit
  */
 function valueAxis(unit) {
@@ -119,7 +119,7 @@ function lineOf(label, tone, data, extra = {}) {
 }
 
 /**
- * What a perfect machine would give.
+ * Returns a dashed line, which shows what a perfect machine would give.
  * @param {string} label
  * @param {Point[]} data
  */

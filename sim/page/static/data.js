@@ -1,4 +1,4 @@
-// What page.cpp puts into the page.
+// This file describes the data that page.cpp puts into the page.
 // A report is a run's JSON report with a few more fields; times are in seconds.
 "use strict";
 
@@ -15,10 +15,10 @@
  * @property {string} [reason]
  * @property {number} count
  * @property {number} true_count
- * @property {number} excess_count How far the count is above the true one.
- * @property {string} verdict That of the run, with this event in the lead.
- * @property {string} [note] What its name really counts here.
- * @property {boolean} is_misnamed That is far from what the name says.
+ * @property {number} excess_count The count is this far above the true one.
+ * @property {string} verdict This is the run's verdict, worded for this event.
+ * @property {string} [note] The note says what the event really counts on this machine.
+ * @property {boolean} is_misnamed This is true if what the event counts is far from what its name says.
  * @property {number} time_enabled_ns
  * @property {number} time_running_ns
  * @property {number} samples
@@ -37,7 +37,7 @@
  * @property {string[]} evidence
  * @property {string} advice
  * @property {number} [moment_seconds]
- * @property {[number, number]} [harm_seconds] The stretch in which its worst case did harm.
+ * @property {[number, number]} [harm_seconds] The worst case did its harm between these times.
  * @property {{confirmed: boolean, text: string}} [what_if]
  *
  * @typedef {object} RunReport
@@ -55,18 +55,18 @@
 
 /**
  * A run's time is cut into equal bins. Sums has an amount for each, less any zeros at the end. Ranges has the
- * start, end, least value and greatest value of each stretch that has values, in order.
+ * start, end, least value and greatest value of each span that has values, in order.
  * @typedef {number[]} Sums
  * @typedef {[number, number, number, number][]} Ranges
  *
  * @typedef {object} EventSeries
- * @property {number} frequency As asked for, or 0.
- * @property {number} period Likewise.
- * @property {boolean} is_clock Its events are nanoseconds.
+ * @property {number} frequency This is the requested frequency, or 0.
+ * @property {number} period This is the requested period, or 0.
+ * @property {boolean} is_clock This is true if the event counts nanoseconds.
  * @property {Sums} samples
  * @property {Sums} true_events
  * @property {Sums} counted_events
- * @property {Sums} counting The time in this state, in bins. Several threads can make it more than 1.
+ * @property {Sums} counting This is the time in the state, in bin widths. Several threads can take it above 1.
  * @property {Sums} paused
  * @property {Sums} throttled
  * @property {Sums} waiting

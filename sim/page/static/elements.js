@@ -1,7 +1,7 @@
-// Makes elements and spells numbers. A string only ever becomes a text node.
+// This file makes elements and formats numbers. A string only ever becomes a text node.
 "use strict";
 
-/** @typedef {Node | string | false | null | undefined} Child What is neither a node nor text is left out. */
+/** @typedef {Node | string | false | null | undefined} Child Anything but a node or text is left out. */
 
 /**
  * @param {string} description A tag with its classes, as in "p.note".
@@ -27,7 +27,7 @@ function section(title, lead, ...children) {
 /**
  * @param {string} label
  * @param {() => void} action
- * @param {string} description As for element().
+ * @param {string} description This is a tag with its classes, as element() takes it.
  */
 function button(label, action, description = "button") {
     const made = element(description, label);
@@ -36,7 +36,7 @@ function button(label, action, description = "button") {
 }
 
 /**
- * @param {string[]} headings One that starts with ">" heads a column of numbers.
+ * @param {string[]} headings A heading that starts with ">" heads a column of numbers.
  * @param {Child[][]} rows
  */
 function table(headings, rows) {
@@ -55,7 +55,7 @@ function table(headings, rows) {
     return element("div.table", element("table", head, body));
 }
 
-/** A table that is too wide for its place gives each row several lines, so that no figure is cut off. */
+/** Stacks the cells of each table that is too wide for its frame, so that no figure is cut off. */
 function fitTables() {
     const frames = [...document.querySelectorAll(".table")];
     frames.forEach((frame) => frame.classList.remove("stacked"));
@@ -64,7 +64,7 @@ function fitTables() {
 
 /**
  * @param {string} tone One of the style's colours.
- * @param {number} share Of its parent's width.
+ * @param {number} share The bar takes this fraction of its parent's width.
  */
 function bar(tone, share) {
     const made = element(`span.bar.${tone}`);
@@ -79,7 +79,7 @@ function legend(entries) {
 }
 
 /**
- * Prose from a scenario or a finding, in which `this` is code.
+ * Renders text from a scenario or a finding, in which backticks mark code.
  * @param {string} text
  */
 function prose(text) {
@@ -113,7 +113,7 @@ function significant(value, digits) {
 }
 
 /**
- * As in "1.25M".
+ * Formats a number with an SI prefix, as in "1.25M".
  * @param {number} value
  */
 function shortText(value) {
@@ -123,7 +123,7 @@ function shortText(value) {
 }
 
 /**
- * The unit that suits a time, and its length in seconds.
+ * Returns the unit that suits a time, and its length in seconds.
  * @param {number} seconds
  */
 function timeUnit(seconds) {

@@ -1,7 +1,7 @@
-// One overflow, step by step.
+// This file shows one overflow step by step.
 "use strict";
 
-/** @param {?number} seconds Since the overflow. */
+/** @param {?number} seconds The time is measured from the overflow. */
 function offsetText(seconds) {
     if (seconds === null) {
         return "never";
@@ -20,7 +20,7 @@ function stepItem(step) {
 
 /**
  * @param {Journey} journey
- * @param {string} name Of its event.
+ * @param {string} name This is the name of the journey's event.
  */
 function journeySection(journey, name) {
     const lead = `It came ${timeText(journey.seconds, 7)} into the run, and times are counted from then. ` +
@@ -31,7 +31,7 @@ function journeySection(journey, name) {
 
 /**
  * @param {Run} run
- * @param {number} index Of the event. A run with no events shows the overflows of the program's own.
+ * @param {number} index This is the event's index. A run with no events shows the program's own counters.
  */
 function journeySections({journeys, report, timeline}, index) {
     const event = report.events[index];

@@ -1,7 +1,7 @@
 "use strict";
 
 /**
- * A part of the page that stays while the address changes within it.
+ * A Page stays in the document, and `follow` updates it whenever the address changes.
  * @typedef {{element: HTMLElement, follow: (address: Address) => void}} Page
  */
 

@@ -1,4 +1,4 @@
-// The report of one run.
+// This file assembles the report of one run.
 "use strict";
 
 /** @param {Run} run */
@@ -11,7 +11,7 @@ function runHeader({program, settings, report}) {
 
 /**
  * @param {Run} run
- * @param {number} index Of the event.
+ * @param {number} index This is the event's index.
  */
 function totalsSections(run, index) {
     const event = run.report.events[index];

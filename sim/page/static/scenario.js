@@ -1,4 +1,4 @@
-// A scenario's runs, side by side.
+// This file shows a scenario's runs side by side.
 "use strict";
 
 /** @param {?number} value */
@@ -37,7 +37,7 @@ function figureItem(figure) {
 /**
  * @param {ScenarioRun} described
  * @param {Run} run
- * @param {HTMLElement} opener The link to its whole report.
+ * @param {HTMLElement} opener This link opens the run's whole report.
  */
 function runCard(described, run, opener) {
     const smallChart = 130;
@@ -88,7 +88,7 @@ function scenarioOverview(scenario, cards) {
 }
 
 /**
- * As a shell would take it.
+ * Joins the words into a command line, quoted for a shell.
  * @param {string[]} words
  */
 function commandText(words) {
@@ -113,7 +113,7 @@ function reportHeading(scenario, index) {
 }
 
 /**
- * The overview, or in its place the whole report of the run that the address names.
+ * Shows the overview or, in its place, the whole report of the run that the address names.
  * @param {Scenario} scenario
  * @param {Run[]} runs
  * @returns {Page}

@@ -1,8 +1,8 @@
-// Turns a timeline's bins into as many points as a chart can show.
+// This file turns a timeline's bins into as many points as a chart can show.
 "use strict";
 
 /**
- * Bins from `first` up to `end`.
+ * A slot joins the bins from `first` up to but not including `end`. `from` and `to` are in seconds.
  * @typedef {{first: number, end: number, from: number, to: number}} Slot
  */
 
@@ -40,7 +40,7 @@ function sumIn(sums, slot) {
 }
 
 /**
- * The time for which an event was enabled and on a CPU.
+ * Returns the time for which an event was enabled and on a CPU.
  * @param {TimeView} view
  * @param {EventSeries} series
  * @param {Slot} slot
@@ -51,7 +51,7 @@ function enabledSeconds(view, series, slot) {
 }
 
 /**
- * A level for each slot, as a staircase.
+ * Returns the points of a staircase that has one level for each slot.
  * @param {Slot[]} slots
  * @param {(slot: Slot) => number} level
  */
@@ -71,7 +71,7 @@ function perSecond(slots, amount) {
 }
 
 /**
- * The least and the greatest values in view, as two staircases with gaps where there is no value.
+ * Returns the least and the greatest values in view, as two staircases with gaps where there is no value.
  * @param {TimeView} view
  * @param {Ranges} ranges
  * @param {number} scale

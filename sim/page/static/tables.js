@@ -1,4 +1,4 @@
-// What a run adds up to: counts, the ledger, the profile, skid and interrupts.
+// This file shows a run's totals: counts, the ledger, the profile, skid and interrupts.
 "use strict";
 
 /** @param {Run} run */
@@ -50,7 +50,7 @@ function ledgerSection(event) {
 }
 
 /**
- * The difference of two shares, in percentage points.
+ * Formats the difference of two shares in percentage points.
  * @param {number} difference
  */
 function pointsText(difference) {

@@ -1,4 +1,4 @@
-// The charts over time.
+// This file makes the charts that have a time axis.
 "use strict";
 
 const chartHeight = 170;
@@ -163,7 +163,7 @@ function laneChart(view, run) {
 
 /**
  * @param {Run} run
- * @param {number} index Of the event to chart.
+ * @param {number} index This is the index of the event to chart.
  * @param {TimeView} view
  */
 function timelineSection(run, index, view) {

@@ -1,4 +1,4 @@
-// The top of a run's report: what came of it, and why.
+// This file makes the top of a run's report: the verdict and the findings.
 "use strict";
 
 /** @param {EventSeries} series */
@@ -7,7 +7,7 @@ function isSampled(series) {
 }
 
 /**
- * The event that the first finding is about, or else the first that was counted.
+ * Returns the index of the event that the first finding is about, or else of the first that counted anything.
  * @param {Run} run
  */
 function leadingEvent({report}) {
@@ -17,7 +17,7 @@ function leadingEvent({report}) {
 }
 
 /**
- * The class that colours a run's verdict. Only a whole run with no finding is sound, and only if every event
+ * Returns the CSS class of a run's verdict. A run is "sound" if it ended well with no finding, and every event
  * counted what its name says.
  * @param {Run} run
  */
@@ -35,7 +35,7 @@ function sampleScore(event) {
 }
 
 /**
- * Takes the charts to a time that a finding names.
+ * A Visit moves the charts to a time that a finding names.
  * @typedef {(finding: Finding, seconds: number) => void} Visit
  */
 
@@ -70,9 +70,9 @@ function findingCard(finding, index, visit) {
 }
 
 /**
- * How the run ended, if not well, and then what came of one event.
+ * Shows how the run ended, if that was abnormal, and then the result for one event.
  * @param {Run} run
- * @param {number} index Of the event.
+ * @param {number} index This is the event's index.
  */
 function verdictSummary({ending, report, timeline}, index) {
     const event = report.events[index];

@@ -1,4 +1,4 @@
-// Charts that share a time axis, and zoom together.
+// A TimeView holds charts that share a time axis and zoom together.
 "use strict";
 
 /**
@@ -6,8 +6,8 @@
  * @property {string} description
  * @property {number} height
  * @property {object} valueAxis
- * @property {() => object[]} datasets For the stretch of time that is in view.
- * @property {(chart: Chart) => void} [paint] Draws what is no dataset, in place of the findings' marks.
+ * @property {() => object[]} datasets It returns the data for the span of time that is in view.
+ * @property {(chart: Chart) => void} [paint] It draws custom content, in place of the findings' marks.
  */
 
 const badgeSize = 14;
@@ -24,9 +24,9 @@ class TimeView {
         this.redraws = [];
         /** @type {{number: number, finding: Finding, from: number, to: number}[]} */
         this.marks = [];
-        /** The reader has zoomed or panned. */
+        /** This is called when the reader has zoomed or panned. */
         this.onZoom = () => {};
-        /** @type {Visit} The reader has clicked a mark. */
+        /** @type {Visit} This is called when the reader has clicked a mark. */
         this.onMark = () => {};
     }
 
@@ -83,14 +83,14 @@ class TimeView {
     }
 
     /**
-     * @param {number} factor Of the span.
-     * @param {number} centre The time that stays where it is.
+     * @param {number} factor The visible span is multiplied by this.
+     * @param {number} centre This time stays where it is.
      */
     scale(factor, centre = (this.from + this.to) / 2) {
         this.show(centre - (centre - this.from) * factor, centre + (this.to - centre) * factor);
     }
 
-    /** @param {number} share Of the span. */
+    /** @param {number} share The view moves by this fraction of its span. */
     pan(share) {
         const step = (this.to - this.from) * share;
         this.show(this.from + step, this.to + step);
@@ -148,7 +148,7 @@ class TimeView {
     }
 
     /**
-     * Those that start in view, each with the place of its line and the middle of its badge.
+     * Returns the marks that start in view, each with the x coordinates of its line and its badge.
      * @param {Chart} chart
      */
     placedMarks({chartArea, scales}) {
@@ -159,7 +159,7 @@ class TimeView {
     }
 
     /**
-     * A numbered line where each finding's worst case starts, and a bar along the top for as long as it did harm.
+     * Draws a numbered line where each finding's worst case starts, and a bar for as long as it did harm.
      * @param {Chart} chart
      */
     markFindings(chart) {
@@ -180,7 +180,7 @@ class TimeView {
     }
 
     /**
-     * The nearest mark within a finger's reach.
+     * Returns the nearest mark within a finger's reach.
      * @param {Chart} chart
      * @param {number} pixel
      */
@@ -191,7 +191,7 @@ class TimeView {
     }
 
     /**
-     * Dragging chooses a stretch, a click follows a mark, Ctrl with the wheel zooms, and a double click shows all.
+     * Dragging selects a span, a click follows a mark, Ctrl with the wheel zooms, and a double click shows all.
      * @param {HTMLElement} frame
      * @param {Chart} chart
      * @param {boolean} hasMarks

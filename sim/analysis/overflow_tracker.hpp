@@ -7,13 +7,14 @@
 
 namespace pmusim {
 
-/// Follows every overflow along the board's lines and into the kernel, and remembers a few of each event.
-class OverflowFollower final : public BoardObserver, public JournalSubscriber {
+/// Follows every overflow along the board's interrupt lines and into the kernel, and retains a few for each
+/// event.
+class OverflowTracker final : public BoardObserver, public JournalSubscriber {
 public:
-    explicit OverflowFollower(const RunPlan& plan) : plan_(plan) {}
+    explicit OverflowTracker(const RunPlan& plan) : plan_(plan) {}
 
-    /// After the run, for each event: one that waited in vain, if there was one, and then a typical one that
-    /// was served.
+    /// Returns up to two overflows for each event: one that was never served, if that shows a problem, and
+    /// then a typical one that was. Call it after the run.
     std::vector<OverflowJourney> journeys() const;
 
     void attach(const BoardView& view) override;
@@ -29,17 +30,18 @@ private:
         InterruptPath path;
         std::size_t irq_line = 0;
         std::array<CounterLoad, CounterBank::capacity> loads;
-        /// The driver tells the journal of a load right after its write, so this is the counter that it
-        /// means.
+        /// The driver writes its journal record right after it loads a counter, so that record refers to this
+        /// counter.
         unsigned last_loaded = 0;
-        /// By counter.
+        /// This has each counter's latest overflow.
         std::map<unsigned, Capture> latest;
     };
 
-    /// What is remembered of one event.
-    struct Kept {
+    /// These are the captures that are retained for one event.
+    struct Retained {
         u64 served_count = 0;
-        /// A few after each doubling of the count. Their samples come later, when a ring buffer is drained.
+        /// A few captures are retained each time that `served_count` doubles. Their samples arrive later,
+        /// when a ring buffer is drained.
         std::vector<Capture> served;
         std::optional<Capture> longest_unserved;
     };
@@ -48,14 +50,15 @@ private:
     void follow_change(Capture& capture, Picoseconds when, std::size_t line, bool level) const;
     void read_registers(Capture& capture) const;
     void read_settled_registers(Picoseconds now);
-    bool counts_wraps_of_lower(unsigned cpu, unsigned counter) const;
+    bool is_chained(unsigned cpu, unsigned counter) const;
     void note_overflow(Picoseconds when, unsigned cpu, unsigned counter);
-    void file_away(Capture capture);
+    void retire(Capture capture);
     void note_load(const record::CounterLoaded& load);
     void note_interrupt(Picoseconds when, const record::InterruptTaken& interrupt);
     void note_service(Picoseconds when, const record::EventId& event);
     void note_sample(Picoseconds when, const record::Sample& sample);
-    /// Calls `visit` with each capture of this copy of an event, filed away or not.
+    /// Calls `visit` with each capture of this copy of an event that is either a counter's latest, or served
+    /// and retained.
     template <typename Visit>
     void for_each_capture(const record::EventId& event, Visit visit);
 
@@ -63,8 +66,8 @@ private:
     const BoardView* view_ = nullptr;
     std::vector<bool> levels_;
     std::vector<Cpu> cpus_;
-    /// By OverflowCapture::event().
-    std::map<std::optional<u32>, Kept> kept_;
+    /// The key is OverflowCapture::event().
+    std::map<std::optional<u32>, Retained> retained_;
 };
 
 }  // namespace pmusim

@@ -1,4 +1,4 @@
-#include "sim/analysis/overflow_follower.hpp"
+#include "sim/analysis/overflow_tracker.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +11,7 @@
 
 namespace pmusim {
 
-void OverflowFollower::attach(const BoardView& view) {
+void OverflowTracker::attach(const BoardView& view) {
     view_ = &view;
     levels_.resize(view.line_names().size());
     for (unsigned cpu = 0; cpu < view.cpu_count(); ++cpu) {
@@ -20,27 +20,28 @@ void OverflowFollower::attach(const BoardView& view) {
     }
 }
 
-void OverflowFollower::follow_lines(Capture& capture, Picoseconds when) const {
+void OverflowTracker::follow_lines(Capture& capture, Picoseconds when) const {
     const std::vector<InterruptPath::Hop>& hops = cpus_[capture.cpu].path.hops;
     while (capture.hops.size() < hops.size() && levels_[hops[capture.hops.size()].line]) {
         capture.hops.push_back(when);
     }
 }
 
-void OverflowFollower::read_registers(Capture& capture) const {
+void OverflowTracker::read_registers(Capture& capture) const {
     if (!capture.pmu_registers.empty()) {
         return;
     }
     capture.pmu_registers = view_->pmu(capture.cpu).interrupt_registers(capture.counter);
     for (const InterruptPath::Hop& hop : cpus_[capture.cpu].path.hops) {
-        for (const InterruptPath::Gauge& gauge : hop.gauges) {
-            capture.gauges.push_back(gauge.read());
+        for (const InterruptPath::StatusRegister& status_register : hop.status_registers) {
+            capture.status_values.push_back(status_register.read());
         }
     }
 }
 
-// While time stands still, a device may not have seen its input change yet.
-void OverflowFollower::read_settled_registers(Picoseconds now) {
+// Registers are read only once time has moved on, because until then a device may not have seen its input
+// change.
+void OverflowTracker::read_settled_registers(Picoseconds now) {
     for (Cpu& cpu : cpus_) {
         for (auto& [counter, capture] : cpu.latest) {
             if (now > capture.overflowed) {
@@ -50,7 +51,7 @@ void OverflowFollower::read_settled_registers(Picoseconds now) {
     }
 }
 
-void OverflowFollower::follow_change(Capture& capture, Picoseconds when, std::size_t line, bool level) const {
+void OverflowTracker::follow_change(Capture& capture, Picoseconds when, std::size_t line, bool level) const {
     const InterruptPath& path = cpus_[capture.cpu].path;
     if (!level && line == path.hops.front().line && !capture.hops.empty()) {
         capture.withdrawn = std::min(capture.withdrawn, when);
@@ -69,7 +70,7 @@ void OverflowFollower::follow_change(Capture& capture, Picoseconds when, std::si
     }
 }
 
-void OverflowFollower::line_changed(Picoseconds when, std::size_t line, bool level) {
+void OverflowTracker::line_changed(Picoseconds when, std::size_t line, bool level) {
     levels_[line] = level;
     read_settled_registers(when);
     for (Cpu& cpu : cpus_) {
@@ -79,7 +80,7 @@ void OverflowFollower::line_changed(Picoseconds when, std::size_t line, bool lev
     }
 }
 
-void OverflowFollower::counter_changed(Picoseconds when, const CounterUpdate& update) {
+void OverflowTracker::counter_changed(Picoseconds when, const CounterUpdate& update) {
     read_settled_registers(when);
     if (update.change == CounterChange::overflowed) {
         note_overflow(when, update.cpu, update.counter);
@@ -101,7 +102,7 @@ void OverflowFollower::counter_changed(Picoseconds when, const CounterUpdate& up
     }
 }
 
-bool OverflowFollower::counts_wraps_of_lower(unsigned cpu, unsigned counter) const {
+bool OverflowTracker::is_chained(unsigned cpu, unsigned counter) const {
     if (plan_.machine.core.pmu.architecture != PmuArchitecture::pmuv3 || counter % 2 == 0 ||
         counter >= plan_.machine.core.pmu.counters) {
         return false;
@@ -112,9 +113,9 @@ bool OverflowFollower::counts_wraps_of_lower(unsigned cpu, unsigned counter) con
     });
 }
 
-void OverflowFollower::note_overflow(Picoseconds when, unsigned cpu_index, unsigned counter) {
+void OverflowTracker::note_overflow(Picoseconds when, unsigned cpu_index, unsigned counter) {
     // The lower counter of a chained pair raises no interrupt.
-    if (counts_wraps_of_lower(cpu_index, counter + 1)) {
+    if (is_chained(cpu_index, counter + 1)) {
         return;
     }
     Cpu& cpu = cpus_[cpu_index];
@@ -122,7 +123,7 @@ void OverflowFollower::note_overflow(Picoseconds when, unsigned cpu_index, unsig
         if (earlier->second.is_waiting()) {
             return;
         }
-        file_away(std::move(earlier->second));
+        retire(std::move(earlier->second));
     }
     Capture& capture =
         cpu.latest[counter] = {.cpu = cpu_index,
@@ -130,39 +131,39 @@ void OverflowFollower::note_overflow(Picoseconds when, unsigned cpu_index, unsig
                                .armed = cpu.loads[counter],
                                .overflowed = when,
                                .overflowed_count = view_->pmu(cpu_index).count_register(counter)};
-    // The driver loads a pair's lower half last, so that is the load that the journal explained.
-    if (counts_wraps_of_lower(cpu_index, counter)) {
+    // The driver loads a pair's lower half last, so the journal's record was attached to that load.
+    if (is_chained(cpu_index, counter)) {
         capture.armed.low_half = cpu.loads[counter - 1].value;
         capture.armed.purpose = cpu.loads[counter - 1].purpose;
     }
     follow_lines(capture, when);
 }
 
-void OverflowFollower::detach(Picoseconds when) {
+void OverflowTracker::detach(Picoseconds when) {
     for (Cpu& cpu : cpus_) {
         for (auto& [counter, capture] : std::exchange(cpu.latest, {})) {
             capture.waited_until = std::min(capture.waited_until, when);
-            file_away(std::move(capture));
+            retire(std::move(capture));
         }
     }
 }
 
-void OverflowFollower::file_away(Capture capture) {
-    constexpr u64 kept_in_a_row = 4;
-    Kept& kept = kept_[capture.event()];
+void OverflowTracker::retire(Capture capture) {
+    constexpr u64 retained_in_a_row = 4;
+    Retained& retained = retained_[capture.event()];
     if (capture.is_served()) {
-        ++kept.served_count;
-        if (kept.served_count - std::bit_floor(kept.served_count) < kept_in_a_row) {
-            read_registers(kept.served.emplace_back(std::move(capture)));
+        ++retained.served_count;
+        if (retained.served_count - std::bit_floor(retained.served_count) < retained_in_a_row) {
+            read_registers(retained.served.emplace_back(std::move(capture)));
         }
-    } else if (!kept.longest_unserved || capture.wait() > kept.longest_unserved->wait()) {
-        read_registers(kept.longest_unserved.emplace(std::move(capture)));
+    } else if (!retained.longest_unserved || capture.wait() > retained.longest_unserved->wait()) {
+        read_registers(retained.longest_unserved.emplace(std::move(capture)));
     }
 }
 
 template <typename Visit>
-void OverflowFollower::for_each_capture(const record::EventId& event, Visit visit) {
-    for (Capture& capture : kept_[event.index].served) {
+void OverflowTracker::for_each_capture(const record::EventId& event, Visit visit) {
+    for (Capture& capture : retained_[event.index].served) {
         if (capture.is_of(event)) {
             visit(capture);
         }
@@ -176,7 +177,7 @@ void OverflowFollower::for_each_capture(const record::EventId& event, Visit visi
     }
 }
 
-void OverflowFollower::receive(Picoseconds when, const Record& record) {
+void OverflowTracker::receive(Picoseconds when, const Record& record) {
     if (const auto* interrupt = std::get_if<record::InterruptTaken>(&record)) {
         note_interrupt(when, *interrupt);
     } else if (const auto* sample = std::get_if<record::Sample>(&record)) {
@@ -189,7 +190,7 @@ void OverflowFollower::receive(Picoseconds when, const Record& record) {
     }
 }
 
-void OverflowFollower::note_load(const record::CounterLoaded& load) {
+void OverflowTracker::note_load(const record::CounterLoaded& load) {
     if (plan_.measurement.events[load.event.index].attributes.type == EventAttributes::Type::software) {
         return;
     }
@@ -197,7 +198,7 @@ void OverflowFollower::note_load(const record::CounterLoaded& load) {
     CounterLoad& explained = cpu.loads[cpu.last_loaded];
     explained.purpose = load;
     for (auto& [counter, capture] : cpu.latest) {
-        // A period of a few events ends before the driver has told of its load.
+        // A period of a few events can end before the driver has written the record of its load.
         if (counter == cpu.last_loaded && capture.armed.when == explained.when) {
             capture.armed.purpose = load;
         }
@@ -210,7 +211,7 @@ void OverflowFollower::note_load(const record::CounterLoaded& load) {
     }
 }
 
-void OverflowFollower::note_interrupt(Picoseconds when, const record::InterruptTaken& interrupt) {
+void OverflowTracker::note_interrupt(Picoseconds when, const record::InterruptTaken& interrupt) {
     Cpu& cpu = cpus_[interrupt.cpu];
     for (auto& [counter, capture] : cpu.latest) {
         // On a line that has several handlers, the record comes after the handler's work.
@@ -222,7 +223,7 @@ void OverflowFollower::note_interrupt(Picoseconds when, const record::InterruptT
     }
 }
 
-void OverflowFollower::note_service(Picoseconds when, const record::EventId& event) {
+void OverflowTracker::note_service(Picoseconds when, const record::EventId& event) {
     for_each_capture(event, [&](Capture& capture) {
         if (capture.found == never && capture.reloaded.when == never) {
             capture.found = when;
@@ -232,7 +233,7 @@ void OverflowFollower::note_service(Picoseconds when, const record::EventId& eve
     });
 }
 
-void OverflowFollower::note_sample(Picoseconds when, const record::Sample& sample) {
+void OverflowTracker::note_sample(Picoseconds when, const record::Sample& sample) {
     for_each_capture(sample.event, [&](Capture& capture) {
         if (capture.sampled == never && when >= capture.found && when < capture.superseded) {
             capture.sampled = when;
@@ -241,15 +242,15 @@ void OverflowFollower::note_sample(Picoseconds when, const record::Sample& sampl
     });
 }
 
-std::vector<OverflowJourney> OverflowFollower::journeys() const {
-    // A healthy kernel too leaves an overflow unserved, if it stops the counter with interrupts masked.
+std::vector<OverflowJourney> OverflowTracker::journeys() const {
+    // Even a healthy kernel leaves an overflow unserved if it stops the counter with interrupts masked.
     constexpr u64 longest_masked_cycles = 100'000;
-    const auto is_stranded = [&](const Capture& capture) {
+    const auto is_stuck = [&](const Capture& capture) {
         const bool stopped_on_the_way = capture.hops.size() < cpus_[capture.cpu].path.hops.size();
         return capture.wait() >
                (stopped_on_the_way ? 0 : Clock(plan_.machine.board.cpu_hz).time_of(longest_masked_cycles));
     };
-    const auto merit = [](const Capture& capture) {
+    const auto preference = [](const Capture& capture) {
         return std::tuple(capture.sampled != never, capture.signalled != never,
                           capture.sample.level == Level::user, capture.overflowed);
     };
@@ -257,12 +258,12 @@ std::vector<OverflowJourney> OverflowFollower::journeys() const {
     const auto describe = [&](const Capture& capture) {
         journeys.push_back(describe_overflow(plan_, cpus_[capture.cpu].path, capture));
     };
-    for (const auto& [event, kept] : kept_) {
-        if (kept.longest_unserved && (kept.served.empty() || is_stranded(*kept.longest_unserved))) {
-            describe(*kept.longest_unserved);
+    for (const auto& [event, retained] : retained_) {
+        if (retained.longest_unserved && (retained.served.empty() || is_stuck(*retained.longest_unserved))) {
+            describe(*retained.longest_unserved);
         }
-        if (!kept.served.empty()) {
-            describe(*std::ranges::max_element(kept.served, {}, merit));
+        if (!retained.served.empty()) {
+            describe(*std::ranges::max_element(retained.served, {}, preference));
         }
     }
     return journeys;
