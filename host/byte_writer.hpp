@@ -24,19 +24,19 @@ public:
         return *this;
     }
 
-    /// Appends the text and then at least one zero, so that its length is a multiple of `alignment`.
+    /// Appends the text and then at least one zero, so that the length appended is a multiple of `alignment`.
     ByteWriter& put_text(std::string_view text, u64 alignment = 1) {
         bytes_ += text;
         bytes_.append(padded_size(text, alignment) - text.size(), '\0');
         return *this;
     }
 
+    /// Returns the number of bytes that put_text() appends.
     static u64 padded_size(std::string_view text, u64 alignment) {
         return align_up(text.size() + 1, alignment);
     }
 
     void align(u64 alignment) { bytes_.resize(align_up(bytes_.size(), alignment)); }
-    void clear() { bytes_.clear(); }
     u64 size() const { return bytes_.size(); }
     const std::string& bytes() const { return bytes_; }
 

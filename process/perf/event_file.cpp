@@ -9,7 +9,8 @@
 namespace pmusim::process {
 namespace {
 
-/// The ports differ in the bits above these, which give a direction and a size.
+/// Returns an ioctl's type and number. The higher bits give a direction and a size, and differ between
+/// architectures.
 constexpr u64 request_of(u64 number) {
     return number & low_mask(_IOC_NRBITS + _IOC_TYPEBITS);
 }
@@ -21,6 +22,7 @@ EventFile::EventFile(GlobalState& globals, std::shared_ptr<GuestEvent> event, u3
     globals_.cpu_samplers += samples_a_cpu() ? 1 : 0;
 }
 
+/// Models Linux's `perf_release`.
 EventFile::~EventFile() {
     globals_.cpu_samplers -= samples_a_cpu() ? 1 : 0;
     PerfCore* perf = globals_.perf;
@@ -34,20 +36,23 @@ EventFile& EventFile::of(Call& call, int descriptor) {
 }
 
 void EventFile::prepare_read(CpuServices& cpu) {
-    globals_.perf->refresh(cpu, event_->members(event_->format().reads_group()));
+    globals_.perf->refresh(cpu, event_->members(event_->format().reads(PERF_FORMAT_GROUP)));
 }
 
+/// Models Linux's `perf_read`.
 u64 EventFile::read(std::span<u8> bytes) {
-    // A pinned event that found no counter reads as an empty file.
+    // A pinned event that got no counter is in the error state, in which a read gives end-of-file.
     if (has_failed(event_->event())) {
         return 0;
     }
-    const Bytes counts = event_->format().counts(event_->values());
+    std::vector<u8> counts;
+    encode_counts(event_->format(), event_->values(), counts);
     require(bytes.size() >= counts.size(), ENOSPC);
     std::ranges::copy(counts, bytes.begin());
     return counts.size();
 }
 
+/// Models Linux's `perf_poll`.
 int EventFile::readiness() const {
     const std::shared_ptr<MappedRing> ring = event_->ring();
     if (!ring || event_->tasks_have_ended()) {
@@ -63,10 +68,12 @@ struct stat EventFile::status() const {
     return status;
 }
 
+/// Models Linux's `perf_mmap`.
 std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int protection) {
     const u64 data_bytes = length - page_size;
     require(offset == 0 && (data_bytes == 0 || std::has_single_bit(data_bytes)), EINVAL);
-    // The copies on several CPUs would write to one ring at once.
+    // An inherited event must be bound to a CPU, or its copies would write to one ring from several CPUs at
+    // once.
     require(!event_->event().attributes.inherit || event_->target().cpu, EINVAL);
     if (std::shared_ptr<MappedRing> ring = event_->ring()) {
         require(ring->data_bytes() == data_bytes, EINVAL);
@@ -74,15 +81,16 @@ std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int
         return ring;
     }
     require(length < globals_.frames.memory().size() / 2, ENOMEM);
-    const MappedRing::Shape shape{data_bytes, (protection & PROT_WRITE) == 0, event_->watermark(data_bytes)};
-    const auto ring =
-        std::make_shared<MappedRing>(globals_.frames, globals_.abi->data_model(), shape, shared_from_this());
+    const MappedRing::Options options{data_bytes, (protection & PROT_WRITE) == 0,
+                                      event_->watermark(data_bytes)};
+    const auto ring = std::make_shared<MappedRing>(globals_.frames, globals_.abi->data_model(), options,
+                                                   shared_from_this());
     own_ring_ = ring;
     event_->set_ring(ring);
-    // The control page starts with the event's count and times as they are now.
+    // The user page starts with the event's current count and times.
     globals_.perf->defer([perf = globals_.perf, event = event_](CpuServices& cpu) {
         perf->refresh(cpu, event->members(false));
-        event->publish();
+        event->update_user_page();
     });
     return ring;
 }
@@ -100,6 +108,7 @@ void EventFile::send_records_to(const EventFile* other) {
     event_->set_ring(other->event_->ring());
 }
 
+/// Models Linux's `_perf_event_period`.
 void EventFile::set_period(Call& call) {
     const EventAttributes& attributes = event_->event().attributes;
     const u64 value = call.reader(2).integer(sizeof(u64));
@@ -123,7 +132,7 @@ Result EventFile::control(Call& call) {
         break;
     case request_of(PERF_EVENT_IOC_REFRESH):
         require(event_->event().attributes.samples() && !event_->event().attributes.inherit, EINVAL);
-        event_->allow_overflows(call.integer(2));
+        event_->add_to_event_limit(call.integer(2));
         perf.enable(call.cpu, event_->members(false));
         break;
     case request_of(PERF_EVENT_IOC_PERIOD):
@@ -139,7 +148,7 @@ Result EventFile::control(Call& call) {
         require(event_->ring() && event_->ring()->data_bytes() != 0, EINVAL);
         event_->ring()->set_paused(call[2] != 0);
         break;
-    // These are for tracepoints and breakpoints.
+    // These requests need a tracepoint or a BPF program, and the model has neither.
     case request_of(PERF_EVENT_IOC_SET_FILTER):
     case request_of(PERF_EVENT_IOC_SET_BPF):
     case request_of(PERF_EVENT_IOC_QUERY_BPF):
@@ -151,7 +160,7 @@ Result EventFile::control(Call& call) {
     default:
         throw SystemCallError(ENOTTY);
     }
-    event_->publish();
+    event_->update_user_page();
     return 0;
 }
 

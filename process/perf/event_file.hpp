@@ -7,24 +7,25 @@
 
 namespace pmusim::process {
 
-/// The descriptor that perf_event_open gives.
+/// This is the file that perf_event_open returns. Models Linux's `perf_fops`.
 class EventFile final : public OpenFile, public std::enable_shared_from_this<EventFile> {
 public:
-    /// The event is open in the perf core, and is closed with this file.
+    /// The event must already be open in the perf core. The destructor has the perf core close it.
     EventFile(GlobalState& globals, std::shared_ptr<GuestEvent> event, u32 opener);
     ~EventFile() override;
     EventFile(const EventFile&) = delete;
     EventFile& operator=(const EventFile&) = delete;
 
-    /// Throws EBADF unless the descriptor is an event's.
+    /// Throws EBADF unless the descriptor refers to an event.
     static EventFile& of(Call& call, int descriptor);
 
     GuestEvent& event() const { return *event_; }
-    /// The id of the thread that opened it.
+    /// Returns the id of the thread that opened the event.
     u32 opener() const { return opener_; }
-    /// To another event's ring buffer, or with null to none.
+    /// Redirects the event's records to the ring buffer of `other`, or to none if that is null. Models
+    /// Linux's `perf_event_set_output`.
     void send_records_to(const EventFile* other);
-    /// One of perf's ioctls.
+    /// Models Linux's `perf_ioctl`.
     Result control(Call& call);
 
     void prepare_read(CpuServices& cpu) override;
@@ -44,6 +45,7 @@ private:
     std::shared_ptr<GuestEvent> event_;
     u32 opener_;
     int flags_ = O_RDWR;
+    /// This is the ring that the guest has mapped through this file, which may be another event's.
     std::weak_ptr<MappedRing> own_ring_;
 };
 

@@ -11,12 +11,13 @@ namespace pmusim::process {
 namespace {
 
 constexpr u64 flags_offset = offsetof(perf_event_attr, read_format) + sizeof(u64);
-constexpr u64 hardware_only_samples = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_AUX;
-constexpr u64 missing_samples = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR |
-                                PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
-                                PERF_SAMPLE_CODE_PAGE_SIZE;
+constexpr u64 hardware_sample_fields = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_AUX;
+constexpr u64 unmodelled_sample_fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                                         PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                                         PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
 
-/// A structure from a later kernel's headers is welcome if it uses nothing new.
+/// Returns the size of the guest's structure. A longer one, from a later kernel's headers, is accepted if its
+/// extra bytes are zero. For a bad size, this stores the supported size and throws E2BIG.
 u32 read_size(Call& call, u64 address) {
     const u64 size_address = address + offsetof(perf_event_attr, size);
     const u32 given = StructReader(call.memory, size_address).integer(sizeof(u32));
@@ -34,7 +35,8 @@ u32 read_size(Call& call, u64 address) {
     return size;
 }
 
-/// A big-endian compiler lays bit fields out from the top.
+/// Returns the word of bit fields in the host's order. A big-endian ABI allocates them from the highest bit
+/// down.
 u64 in_host_order(u64 flags, std::endian byte_order) {
     if (byte_order == std::endian::little) {
         return flags;
@@ -45,6 +47,8 @@ u64 in_host_order(u64 flags, std::endian byte_order) {
     return reversed;
 }
 
+/// Makes the checks of Linux's `perf_copy_attr` and `perf_event_open` that depend on the attributes alone,
+/// and those of the drivers on a generic event's number.
 void check_validity(const perf_event_attr& attr) {
     require(attr.__reserved_1 == 0 && attr.__reserved_2 == 0 && attr.__reserved_3 == 0, EINVAL);
     require(attr.sample_type < PERF_SAMPLE_MAX && attr.read_format < PERF_FORMAT_MAX, EINVAL);
@@ -56,7 +60,7 @@ void check_validity(const perf_event_attr& attr) {
     require(attr.inherit != 0 || attr.inherit_thread == 0, EINVAL);
     require(attr.inherit == 0 || (attr.sample_type & PERF_SAMPLE_READ) == 0, EINVAL);
     require((attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE) != PERF_SAMPLE_WEIGHT_TYPE, EINVAL);
-    require((attr.sample_type & hardware_only_samples) == 0 && attr.aux_output == 0, EOPNOTSUPP);
+    require((attr.sample_type & hardware_sample_fields) == 0 && attr.aux_output == 0, EOPNOTSUPP);
 
     if (attr.type == PERF_TYPE_HW_CACHE) {
         constexpr Field cache{7, 0};
@@ -74,13 +78,15 @@ void check_validity(const perf_event_attr& attr) {
     require((attr.sample_type & PERF_SAMPLE_CALLCHAIN) == 0 || attr.sample_max_stack <= PERF_MAX_STACK_DEPTH,
             EOVERFLOW);
 
-    // The other clocks cannot be read in an NMI, which the interrupt of a PMU may be.
+    // Models Linux's `perf_event_set_clock`. A PMU's interrupt may be an NMI, in which only the two monotonic
+    // clocks are safe to read.
     const bool is_safe_in_nmi = attr.clockid == CLOCK_MONOTONIC || attr.clockid == CLOCK_MONOTONIC_RAW;
     const bool is_known = is_safe_in_nmi || attr.clockid == CLOCK_BOOTTIME || is_wall_clock(attr.clockid);
     require(attr.use_clockid == 0 || (attr.type == PERF_TYPE_SOFTWARE ? is_known : is_safe_in_nmi), EINVAL);
 }
 
-/// The top half of a generic event's number may name a PMU by its type. Linux ignores a type that no PMU has.
+/// The upper 32 bits of a generic event's `config` may name a PMU by its type. Models Linux's
+/// `perf_init_event`, which ignores a type that no PMU has.
 void drop_pmu_type(perf_event_attr& attr) {
     if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE) {
         const u64 type = attr.config >> PERF_PMU_TYPE_SHIFT;
@@ -90,9 +96,10 @@ void drop_pmu_type(perf_event_attr& attr) {
     }
 }
 
-void check_that_it_is_modelled(Call& call, const perf_event_attr& attr) {
+void refuse_unmodelled_features(Call& call, const perf_event_attr& attr) {
     const std::array<std::pair<bool, std::string_view>, 7> features = {
-        {{(attr.sample_type & missing_samples) != 0, "registers, stacks, pages or cgroups in samples"},
+        {{(attr.sample_type & unmodelled_sample_fields) != 0,
+          "registers, stacks, pages or cgroups in samples"},
          {attr.inherit_stat != 0, "inherit_stat"},
          {attr.exclude_host != 0, "exclude_host"},
          {attr.context_switch != 0, "context_switch"},
@@ -127,11 +134,11 @@ perf_event_attr read_perf_attributes(Call& call, u64 address) {
 
     drop_pmu_type(attr);
     check_validity(attr);
-    check_that_it_is_modelled(call, attr);
+    refuse_unmodelled_features(call, attr);
     return attr;
 }
 
-EventAttributes core_attributes(const perf_event_attr& attr) {
+EventAttributes to_event_attributes(const perf_event_attr& attr) {
     return {.type = static_cast<EventAttributes::Type>(attr.type),
             .config = attr.config,
             .levels = {.user = attr.exclude_user == 0, .kernel = attr.exclude_kernel == 0},

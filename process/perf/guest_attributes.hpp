@@ -9,14 +9,15 @@
 
 namespace pmusim::process {
 
-/// Reads a guest's perf_event_attr into the host's. Throws what Linux would for one that is malformed, and
-/// EINVAL, with a word to the user, for one that asks for what the model lacks.
+/// Reads a guest's perf_event_attr into the host's layout. Models Linux's `perf_copy_attr`, and throws the
+/// error that Linux gives for invalid attributes. If they ask for a feature that is not modelled, it tells
+/// the user and throws EINVAL.
 perf_event_attr read_perf_attributes(Call& call, u64 address);
 
-/// The part that the perf core acts on.
-EventAttributes core_attributes(const perf_event_attr& attr);
+/// Returns the attributes that the perf core acts on.
+EventAttributes to_event_attributes(const perf_event_attr& attr);
 
-/// The model's TAI has no leap seconds, so it is the same as the real time.
+/// The model has no leap seconds, so CLOCK_TAI is the same as CLOCK_REALTIME.
 constexpr bool is_wall_clock(int clock) {
     return clock == CLOCK_REALTIME || clock == CLOCK_TAI;
 }

@@ -6,8 +6,8 @@
 
 namespace pmusim::process {
 
-/// An event that a guest has opened, with where its records and its overflow signals go. It outlives its file
-/// until the perf core has let go of it.
+/// Holds an event that a guest has opened, and delivers its records and its overflow signals. It outlives its
+/// file until the perf core has closed the event.
 class GuestEvent final : public EventOutput, public std::enable_shared_from_this<GuestEvent> {
 public:
     GuestEvent(GlobalState& globals, const perf_event_attr& attr, const EventTarget& target);
@@ -15,25 +15,28 @@ public:
     PerfEvent& event() { return event_; }
     const EventTarget& target() const { return target_; }
     const RecordFormat& format() const { return format_; }
-    /// The clock of its time stamps, if it has chosen one.
+    /// Returns the clock of the event's time stamps, if the guest chose one with `use_clockid`.
     std::optional<int> clock() const {
         return attr_.use_clockid != 0 ? std::optional(attr_.clockid) : std::nullopt;
     }
     void set_file(const std::weak_ptr<OpenFile>& file) { file_ = file; }
 
-    /// Null unless it, or the event to which it sends its records, is mapped.
+    /// Returns null unless the guest has mapped this event, or the event to which its output is redirected.
     std::shared_ptr<MappedRing> ring() const { return ring_.lock(); }
+    /// Models Linux's `ring_buffer_attach`.
     void set_ring(const std::shared_ptr<MappedRing>& ring);
-    /// Writes its count and times to the control page, if the ring is its own.
-    void publish();
+    /// Writes the event's count and times to the user page, unless the ring belongs to another event.
+    void update_user_page();
+    /// Returns the number of bytes between wakeups for a ring of this size.
     u64 watermark(u64 data_bytes) const;
 
-    /// It, or its whole group with the leader first.
+    /// Returns this event alone, or its whole group with the leader first.
     std::vector<PerfEvent*> members(bool whole_group);
-    /// Of the members that its read format asks for.
+    /// Returns this event's value, or with PERF_FORMAT_GROUP the values of its whole group.
     std::vector<CountValue> values();
-    /// It disables itself after so many more overflows.
-    void allow_overflows(u64 count);
+    /// Lets the event overflow `count` more times before it disables itself. Models Linux's
+    /// `_perf_event_refresh`.
+    void add_to_event_limit(u64 count);
     bool tasks_have_ended() const { return event_.group->context.expired() && event_.copies.empty(); }
 
     bool write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) override;
@@ -43,12 +46,13 @@ public:
 
 private:
     std::vector<CountValue> values_at_overflow(CpuServices& cpu, Nanoseconds now);
-    /// Returns the record with its time stamp on the event's own clock.
+    /// Returns the record with its time stamp converted to the clock that the guest chose.
     template <typename Kind>
-    Kind on_own_clock(Kind record) const;
+    Kind on_event_clock(Kind record) const;
+    /// Returns false if there is no ring, or if the ring drops the record.
     template <typename Kind>
-    bool append(const Bytes& bytes, const Kind& record);
-    void disable_soon(CpuServices& cpu);
+    bool append(const Kind& record);
+    void defer_disable(CpuServices& cpu);
 
     GlobalState& globals_;
     perf_event_attr attr_;
@@ -58,9 +62,9 @@ private:
     std::weak_ptr<OpenFile> file_;
     std::weak_ptr<MappedRing> ring_;
     u64 lost_records_ = 0;
-    /// Zero is no limit.
-    u64 overflows_left_ = 0;
-    bool disable_is_due_ = false;
+    /// The event is disabled after this many more overflows. Zero means that there is no limit.
+    u64 event_limit_ = 0;
+    bool disable_is_pending_ = false;
 };
 
 }  // namespace pmusim::process

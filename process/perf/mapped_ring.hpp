@@ -1,61 +1,85 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "kernel/records/ring_losses.hpp"
 #include "process/files/open_file.hpp"
 #include "process/memory/shared_pages.hpp"
-#include "process/perf/record_format.hpp"
+#include "process/memory/user_memory.hpp"
 
 namespace pmusim::process {
 
-/// What a guest gets by mapping an event: a control page, and then a ring of records.
+/// Models Linux's `perf_buffer`, which a guest gets by mapping an event. The user page, a
+/// `perf_event_mmap_page`, comes first, and the ring of records follows it.
 class MappedRing final : public SharedPages {
 public:
-    struct Shape {
-        /// Zero, or a power of two.
+    struct Options {
+        /// The size of the ring is zero or a power of two.
         u64 data_bytes = 0;
-        /// A reader that cannot write the control page cannot say what it has read.
+        /// New records overwrite old ones if the mapping is read-only, as the reader cannot then set
+        /// `data_tail`.
         bool overwrites = false;
-        /// Its readers are woken each time that so many bytes have been written.
+        /// The readers are woken each time that this many bytes have been written.
         u64 watermark = 0;
     };
 
     /// The mapping keeps `file` open. Throws OutOfMemory.
-    MappedRing(FrameAllocator& frames, const DataModel& model, const Shape& shape,
+    MappedRing(FrameAllocator& frames, const DataModel& model, const Options& options,
                std::shared_ptr<OpenFile> file);
 
-    u64 data_bytes() const { return shape_.data_bytes; }
+    u64 data_bytes() const { return options_.data_bytes; }
     bool belongs_to(const OpenFile* file) const { return file_.get() == file; }
     bool is_paused() const { return paused_; }
     void set_paused(bool paused) { paused_ = paused; }
-    void publish(const PerfReading& tally);
+    /// Models Linux's `perf_event_update_userpage`.
+    void update_user_page(const PerfReading& reading);
 
-    /// Returns false if the record is lost. The next that fits comes after a LOST record, which is in
-    /// `format` and like `lost`.
-    bool append(const Bytes& bytes, const RecordFormat& format, record::Lost lost);
-    /// Wakes the readers at every `samples`th call.
-    void count_sample(u64 samples);
+    /// Writes a record in the format of its event. Returns false if the record is lost.
+    template <typename Kind>
+    bool append(const RecordFormat& format, const Kind& next) {
+        const bool fits = losses_.write_or_drop(format, free_bytes(), next, encoded_size(format, next),
+                                                [&](const auto& kept, u64 /*size*/) {
+                                                    encode_record(format, kept, encoded_);
+                                                    copy_in(encoded_);
+                                                });
+        if (fits) {
+            publish_head();
+        }
+        return fits;
+    }
 
-    /// Whether the readers have been woken since it was last asked.
+    /// Counts a sample, and wakes the readers after every `wakeup_events` of them.
+    void count_wakeup_event(u64 wakeup_events);
+
+    /// Returns whether the readers have been woken since the last call.
     bool take_wakeup() { return std::exchange(woken_, false); }
-    /// Every file whose records come here.
+    /// Adds a file whose event writes to this ring, so that a wakeup reaches the tasks that poll it.
     void add_reader(const std::weak_ptr<OpenFile>& file) { readers_.push_back(file); }
 
 private:
     bool fill(u64 offset, std::span<u8> /*page*/) const override {
-        return offset < page_size + shape_.data_bytes;
+        return offset < page_size + options_.data_bytes;
     }
     void store(u64 offset, unsigned size, u64 value);
     u64 tail();
+    u64 free_bytes();
     void copy_in(std::span<const u8> bytes);
+    void publish_head();
     void wake_readers();
 
     DataModel model_;
-    Shape shape_;
+    Options options_;
     std::shared_ptr<OpenFile> file_;
     std::vector<std::weak_ptr<OpenFile>> readers_;
     u64 head_ = 0;
     u64 head_at_wakeup_ = 0;
     u64 samples_since_wakeup_ = 0;
-    u64 unreported_losses_ = 0;
+    RingLosses losses_;
+    /// Each record is encoded here, which saves an allocation.
+    std::vector<u8> encoded_;
     u32 sequence_ = 0;
     bool paused_ = false;
     bool woken_ = false;

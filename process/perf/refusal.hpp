@@ -5,7 +5,8 @@
 
 namespace pmusim::process {
 
-/// Fails the call, and gives the user the reason, which the error number alone does not.
+/// Fails the system call with the refusal's error number, and tells the user the reason, which the guest
+/// cannot see.
 [[noreturn]] void refuse_event(Call& call, const Refusal& refusal);
 
 }  // namespace pmusim::process

@@ -4,20 +4,17 @@
 #include <map>
 #include <set>
 
-#include <linux/perf_event.h>
-
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "host/byte_writer.hpp"
 #include "host/file_snapshots.hpp"
 #include "host/output_file.hpp"
+#include "kernel/records/record_encoder.hpp"
 #include "sim/output/build_id_cache.hpp"
 #include "sim/output/perf_data_header.hpp"
 
 namespace pmusim {
 namespace {
 
-constexpr u64 record_alignment = 8;
 constexpr u32 kernel_pid = std::numeric_limits<u32>::max();
 
 bool needs_pipe_format(const std::string& path) {
@@ -33,10 +30,13 @@ public:
           is_pipe_(needs_pipe_format(settings.path)),
           kernel_(settings.kernel_symbols, settings.machine),
           header_(settings, kernel_),
-          chains_have_branch_stack_(chains_have_branch_stack(settings)),
           fills_cache_(settings.cache_kernel_symbols),
           counts_lost_samples_(settings.counts_lost_samples) {
-        file_.append(is_pipe_ ? header_.pipe_opening() : header_.before_records(0));
+        formats_.reserve(settings.events.size());
+        for (std::size_t index = 0; index < settings.events.size(); ++index) {
+            formats_.push_back(RecordFormat::of(recorded_attributes(settings, index), std::endian::native));
+        }
+        file_.append(is_pipe_ ? header_.pipe_header() : header_.before_records(0));
         records_start_ = file_.size();
         write_kernel_map();
     }
@@ -47,8 +47,8 @@ public:
 
     u64 commit() override {
         write_lost_samples();
-        // The reader of a pipe looks into the cache at once, whereas a file must not lose its room to the
-        // cache.
+        // A perf that reads a pipe looks in the build-id cache at once, so the cache is filled first. A file
+        // is completed first, so that the cache cannot use up the space that the file needs.
         if (is_pipe_) {
             fill_cache();
             file_.commit();
@@ -62,55 +62,18 @@ public:
     }
 
 private:
-    void write(const record::Sample& sample) {
-        const record::Stamp& stamp = sample.stamp;
-        body_.put(sample.event.id, sample.pc, stamp.pid, stamp.tid, stamp.time, u64{stamp.cpu},
-                  sample.period);
-        if (!sample.call_chain.empty()) {
-            put_call_chain(sample.call_chain);
+    void write(const record::Sample& sample) { emit(sample, sample.event.index); }
+    void write(const record::Throttle& throttle) { emit(throttle); }
+    void write(const record::Lost& lost) { emit(lost); }
+    void write(const record::Comm& comm) { emit(comm); }
+    void write(const record::Fork& fork) { emit(fork); }
+    void write(const record::Exit& exit) { emit(exit); }
+
+    void write(const record::Mmap& map) {
+        if (mapped_files_.insert(map.path).second) {
+            add_build_id(map.path);
         }
-        emit(PERF_RECORD_SAMPLE,
-             sample.level == Level::user ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
-    }
-
-    void write(const record::Throttle& throttle) {
-        body_.put(throttle.stamp.time, throttle.event.id, throttle.event.stream);
-        put_stamp(throttle.stamp, throttle.event);
-        emit(throttle.throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE);
-    }
-
-    void write(const record::Lost& lost) {
-        body_.put(lost.event.id, lost.records);
-        put_stamp(lost.stamp, lost.event);
-        emit(PERF_RECORD_LOST);
-    }
-
-    void write(const record::Comm& comm) {
-        body_.put(comm.stamp.pid, comm.stamp.tid).put_text(comm.name, record_alignment);
-        put_stamp(comm.stamp, comm.event);
-        emit(PERF_RECORD_COMM, comm.exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
-    }
-
-    void write(const record::Mmap& map, u16 misc = PERF_RECORD_MISC_USER) {
-        if (misc == PERF_RECORD_MISC_USER && mapped_files_.insert(map.path).second) {
-            identify(map.path);
-        }
-        body_.put(map.stamp.pid, map.stamp.tid, map.start, map.length, map.file_offset);
-        body_.put_text(map.path, record_alignment);
-        put_stamp(map.stamp, map.event);
-        emit(PERF_RECORD_MMAP, misc);
-    }
-
-    void write(const record::Fork& fork) {
-        body_.put(fork.child_pid, fork.stamp.pid, fork.child_tid, fork.stamp.tid, fork.stamp.time);
-        put_stamp(fork.stamp, fork.event);
-        emit(PERF_RECORD_FORK);
-    }
-
-    void write(const record::Exit& exit) {
-        body_.put(exit.stamp.pid, exit.parent_pid, exit.stamp.tid, exit.parent_tid, exit.stamp.time);
-        put_stamp(exit.stamp, exit.event);
-        emit(PERF_RECORD_EXIT);
+        emit(map);
     }
 
     void write(const record::SampleDropped& dropped) {
@@ -119,20 +82,18 @@ private:
         }
     }
 
-    /// The other records are the truth, which perf does not see.
-    template <typename Truth>
-    void write(const Truth& /*record*/) {}
+    /// The journal's other records never pass through a ring buffer, so perf.data does not have them.
+    template <typename Other>
+    void write(const Other& /*record*/) {}
 
-    // Models perf's record__read_lost_samples, which stamps these records with nothing but the id.
+    /// Models perf's `record__read_lost_samples`, which leaves every field of the sample id zero but the id.
     void write_lost_samples() {
         for (const auto& [id, count] : lost_samples_) {
-            body_.put(count);
-            put_stamp({}, {.id = id});
-            emit(PERF_RECORD_LOST_SAMPLES);
+            emit(record::LostSamples{.event = {.id = id}, .samples = count});
         }
     }
 
-    void identify(const std::string& path) {
+    void add_build_id(const std::string& path) {
         IdentifiedFile file{path, read_build_id(FileSnapshots::of_this_process().code_content(path))};
         if (file.build_id.empty()) {
             return;
@@ -145,39 +106,23 @@ private:
         identified_.push_back(std::move(file));
     }
 
-    // In a kernel's map, the offset is the address of the symbol that ends its name.
+    /// Models perf's `perf_event__synthesize_kernel_mmap`. The path ends with the name of a symbol, and the
+    /// file offset is that symbol's address, from which perf works out where the kernel was loaded.
     void write_kernel_map() {
-        write(record::Mmap{.stamp = {.pid = kernel_pid},
-                           .start = kernel_.start(),
-                           .length = kernel_.size(),
-                           .file_offset = kernel_.start(),
-                           .path = fmt::format("{}{}", KernelImage::name, KernelImage::start_symbol)},
-              PERF_RECORD_MISC_KERNEL);
+        emit(record::KernelMmap{{.stamp = {.pid = kernel_pid},
+                                 .start = kernel_.start(),
+                                 .length = kernel_.size(),
+                                 .file_offset = kernel_.start(),
+                                 .path = fmt::format("{}{}", KernelImage::name, KernelImage::start_symbol)}});
     }
 
-    void put_call_chain(const std::vector<u64>& chain) {
-        body_.put(u64{chain.size()});
-        for (const u64 address : chain) {
-            body_.put(address);
-        }
-        if (chains_have_branch_stack_) {
-            body_.put(u64{0});
-        }
+    template <typename Kind>
+    void emit(const Kind& source, u32 event_index = 0) {
+        encode_record(formats_.at(event_index), source, encoded_);
+        file_.append({reinterpret_cast<const char*>(encoded_.data()), encoded_.size()});
     }
 
-    /// What ends every record but a sample.
-    void put_stamp(const record::Stamp& stamp, const record::EventId& event) {
-        body_.put(stamp.pid, stamp.tid, stamp.time, u64{stamp.cpu}, event.id);
-    }
-
-    void emit(perf_event_type type, u16 misc = 0) {
-        const perf_event_header header{type, misc, static_cast<u16>(sizeof(header) + body_.size())};
-        file_.append(ByteWriter().put(header).bytes());
-        file_.append(body_.bytes());
-        body_.clear();
-    }
-
-    // The recording is sound without the cache, so a failure here does not fail the run.
+    /// The recording is valid without the build-id cache, so a failure here does not fail the run.
     void fill_cache() const {
         try {
             if (fills_cache_) {
@@ -192,15 +137,17 @@ private:
     bool is_pipe_;
     KernelImage kernel_;
     PerfDataHeader header_;
-    bool chains_have_branch_stack_;
+    /// There is one format for each event. They differ only in fields that samples alone have.
+    std::vector<RecordFormat> formats_;
     bool fills_cache_;
     bool counts_lost_samples_;
-    /// By event id.
+    /// The key is the id of an event.
     std::map<u64, u64> lost_samples_;
     std::set<std::string> mapped_files_;
     std::vector<IdentifiedFile> identified_;
     u64 records_start_ = 0;
-    ByteWriter body_;
+    /// Each record is encoded here, which saves an allocation.
+    std::vector<u8> encoded_;
 };
 
 }  // namespace

@@ -14,21 +14,22 @@ inline constexpr std::string_view perf_data_magic = "PERFILE2";
 
 struct RecordedEvent {
     EventRequest request;
-    /// One for each CPU.
+    /// The event has one id for each CPU.
     std::vector<u64> ids;
 };
 
 struct RecordingSettings {
     std::string path;
-    /// In the order of record::EventId::index.
+    /// There is at least one event, and record::EventId::index is a position in this list.
     std::vector<RecordedEvent> events;
-    /// In order of address, with no gaps.
+    /// The symbols are sorted by address, and leave no gaps.
     std::vector<KernelSymbol> kernel_symbols;
-    /// Whether to put those, and copies of the programs and libraries, into perf's build-id cache.
+    /// If this is set, the kernel's symbols and copies of the mapped files go into perf's build-id cache.
     bool cache_kernel_symbols = true;
-    /// Whether to end with a LOST_SAMPLES record for each event and CPU that lost any.
+    /// If this is set, the records end with a LOST_SAMPLES record for each event and CPU that lost samples.
     bool counts_lost_samples = false;
-    /// For the header: as uname gives them, such as "armv7l".
+    /// The remaining members go into the feature sections. The machine is named as by uname, such as
+    /// "armv7l".
     std::string machine;
     std::string release;
     std::string hostname;
@@ -40,7 +41,7 @@ struct RecordingSettings {
 /// perf's pipe format, whose reader never seeks.
 class PerfDataWriter : public JournalSubscriber {
 public:
-    /// Completes the file, which until then is not at its path, and returns its size.
+    /// Completes the file, moves it to its path, and returns its size.
     virtual u64 commit() = 0;
 };
 

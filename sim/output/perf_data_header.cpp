@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <span>
 
-#include <linux/perf_event.h>
-
+#include "base/architecture.hpp"
 #include "host/byte_writer.hpp"
 
 namespace pmusim {
 namespace {
 
-// perf refuses attributes longer than those it was built with, so this is the shortest form that will do.
+// perf refuses a perf_event_attr that is longer than its own, so the file uses the shortest version.
 constexpr u32 attribute_size = PERF_ATTR_SIZE_VER0;
 constexpr u64 text_alignment = 64;
 
-// The records in perf_data.cpp have these fields, and then any call chain.
-constexpr u64 sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                            PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+// Every event's samples have these fields.
+constexpr u64 common_sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                   PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
 
+/// These are the values of perf's HEADER_* constants.
 enum FeatureNumber : unsigned {
     build_id = 2,
     hostname = 3,
@@ -31,31 +31,32 @@ enum FeatureNumber : unsigned {
     end_of_features = 32,
 };
 
-/// The records that stand for the header in the pipe format.
-enum HeaderRecord : u32 {
-    attributes_record = 64,
-    identity_record = 67,
-    update_record = 78,
-    feature_record = 80
-};
+/// These are perf's own record types, which carry the contents of the header in the pipe format.
+enum HeaderRecord : u32 { header_attr = 64, header_build_id = 67, event_update = 78, header_feature = 80 };
 
-std::string header_record(HeaderRecord type, ByteWriter body) {
-    body.align(sizeof(u64));
-    const perf_event_header header{.type = type, .size = static_cast<u16>(sizeof(header) + body.size())};
+std::string with_header(HeaderRecord type, u16 misc, const ByteWriter& body) {
+    const perf_event_header header{type, misc, static_cast<u16>(sizeof(header) + body.size())};
     return ByteWriter().put(header).put_bytes(body.bytes()).bytes();
 }
 
-struct Extent {
+std::string header_record(HeaderRecord type, ByteWriter body) {
+    body.align(sizeof(u64));
+    return with_header(type, 0, body);
+}
+
+/// This is perf's `perf_file_section`.
+struct FileSection {
     u64 offset = 0;
     u64 size = 0;
 };
 
+/// This is perf's `perf_file_header`, without the magic number.
 struct FileHeader {
     u64 size = 0;
     u64 attribute_entry_size = 0;
-    Extent attributes;
-    Extent records;
-    Extent event_types;
+    FileSection attributes;
+    FileSection records;
+    FileSection event_types;
     std::array<u64, 4> features{};
 };
 
@@ -71,26 +72,15 @@ std::string string_feature(std::string_view text) {
     return out.bytes();
 }
 
+/// perf tries to unwind arm64 call chains further unless the sample has a branch stack, and a perf built for
+/// another architecture then warns at each mapping that it cannot. An empty branch stack prevents that.
+bool chains_have_branch_stack(const RecordingSettings& settings) {
+    const Architecture* described = architecture_of_uname(settings.machine);
+    return described != nullptr && described->perf_extends_call_chains;
+}
+
 void put_attributes(ByteWriter& out, const RecordingSettings& settings, std::size_t index) {
-    const EventAttributes& event = settings.events[index].request.attributes;
-    perf_event_attr attributes{};
-    attributes.type = static_cast<u32>(event.type);
-    attributes.size = attribute_size;
-    attributes.config = event.config;
-    attributes.config1 = event.config1;
-    attributes.freq = event.frequency != 0;
-    attributes.sample_period = event.frequency != 0 ? event.frequency : event.period;
-    attributes.sample_type = sample_type;
-    if (event.call_chain) {
-        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
-        attributes.sample_type |= chains_have_branch_stack(settings) ? u64{PERF_SAMPLE_BRANCH_STACK} : 0;
-    }
-    attributes.sample_id_all = true;
-    attributes.pinned = event.pinned;
-    attributes.exclude_user = !event.levels.user;
-    attributes.exclude_kernel = !event.levels.kernel;
-    // The first event follows the task's life for all of them.
-    attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task = index == 0;
+    const perf_event_attr attributes = recorded_attributes(settings, index);
     out.put_bytes({reinterpret_cast<const char*>(&attributes), attribute_size});
 }
 
@@ -100,19 +90,16 @@ void put_ids(ByteWriter& out, const RecordedEvent& event) {
     }
 }
 
-std::string describe_build_id(std::string_view name, std::span<const u8> id, u16 level) {
+std::string describe_build_id(std::string_view name, std::span<const u8> id, u16 cpu_mode) {
     constexpr i32 host_pid = -1;
     constexpr u16 misc_has_size = bit(15);
-    // The id, its size and padding.
+    // The field holds the id, then a byte for its size, then padding.
     std::array<u8, longest_build_id + sizeof(u32)> field{};
     std::ranges::copy(id, field.begin());
     field[longest_build_id] = id.size();
     ByteWriter body;
     body.put(host_pid, field).put_text(name, text_alignment);
-    const perf_event_header header{.type = identity_record,
-                                   .misc = static_cast<u16>(level | misc_has_size),
-                                   .size = static_cast<u16>(sizeof(header) + body.size())};
-    return ByteWriter().put(header).put_bytes(body.bytes()).bytes();
+    return with_header(header_build_id, static_cast<u16>(cpu_mode | misc_has_size), body);
 }
 
 std::string describe_events(const RecordingSettings& settings) {
@@ -128,7 +115,7 @@ std::string describe_events(const RecordingSettings& settings) {
     return out.bytes();
 }
 
-/// Empty if every event stands alone.
+/// Returns an empty string if no group has more than one event.
 std::string describe_groups(const std::vector<RecordedEvent>& events) {
     ByteWriter groups;
     u32 count = 0;
@@ -146,13 +133,36 @@ std::string describe_groups(const std::vector<RecordedEvent>& events) {
 
 }  // namespace
 
+perf_event_attr recorded_attributes(const RecordingSettings& settings, std::size_t index) {
+    const EventAttributes& event = settings.events[index].request.attributes;
+    perf_event_attr attributes{};
+    attributes.type = static_cast<u32>(event.type);
+    attributes.size = attribute_size;
+    attributes.config = event.config;
+    attributes.config1 = event.config1;
+    attributes.freq = event.frequency != 0;
+    attributes.sample_period = event.frequency != 0 ? event.frequency : event.period;
+    attributes.sample_type = common_sample_type;
+    if (event.call_chain) {
+        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attributes.sample_type |= chains_have_branch_stack(settings) ? u64{PERF_SAMPLE_BRANCH_STACK} : 0;
+    }
+    attributes.sample_id_all = true;
+    attributes.pinned = event.pinned;
+    attributes.exclude_user = !event.levels.user;
+    attributes.exclude_kernel = !event.levels.kernel;
+    // As in perf, only the first event asks for the side-band records.
+    attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task = index == 0;
+    return attributes;
+}
+
 PerfDataHeader::PerfDataHeader(const RecordingSettings& settings, const KernelImage& kernel) {
     ByteWriter ids;
     ByteWriter attributes;
     for (std::size_t index = 0; index < settings.events.size(); ++index) {
         const RecordedEvent& event = settings.events[index];
         put_attributes(attributes, settings, index);
-        attributes.put(Extent{header_size + ids.size(), event.ids.size() * sizeof(u64)});
+        attributes.put(FileSection{header_size + ids.size(), event.ids.size() * sizeof(u64)});
         put_ids(ids, event);
     }
     ids_ = ids.bytes();
@@ -164,35 +174,37 @@ PerfDataHeader::PerfDataHeader(const RecordingSettings& settings, const KernelIm
         {hostname, string_feature(settings.hostname)},
         {os_release, string_feature(settings.release)},
         {architecture, string_feature(settings.machine)},
-        {cpu_count, ByteWriter().put(cpus, cpus).bytes()},  // present, and online
+        {cpu_count, ByteWriter().put(cpus, cpus).bytes()},  // available, online
         {cpu_description, string_feature(settings.cpu_description)},
         {event_descriptions, describe_events(settings)},
         {group_descriptions, describe_groups(settings.events)},
     };
     std::erase_if(features_, [](const Feature& feature) { return feature.body.empty(); });
-    make_pipe_opening(settings);
+    make_pipe_header(settings);
 }
 
-void PerfDataHeader::make_pipe_opening(const RecordingSettings& settings) {
-    constexpr u64 update_of_name = 2;
-    pipe_opening_ = ByteWriter().put_bytes(perf_data_magic).put(perf_data_magic.size() + sizeof(u64)).bytes();
+void PerfDataHeader::make_pipe_header(const RecordingSettings& settings) {
+    constexpr u64 event_update_name = 2;
+    pipe_header_ = ByteWriter().put_bytes(perf_data_magic).put(perf_data_magic.size() + sizeof(u64)).bytes();
     for (std::size_t index = 0; index < settings.events.size(); ++index) {
         const RecordedEvent& event = settings.events[index];
         ByteWriter attributes;
         put_attributes(attributes, settings, index);
         put_ids(attributes, event);
-        pipe_opening_ += header_record(attributes_record, attributes);
-        pipe_opening_ += header_record(
-            update_record, ByteWriter().put(update_of_name, event.ids.front()).put_text(event.request.name));
+        pipe_header_ += header_record(header_attr, attributes);
+        pipe_header_ += header_record(
+            event_update,
+            ByteWriter().put(event_update_name, event.ids.front()).put_text(event.request.name));
     }
     for (const auto& [number, body] : features_) {
-        // The descriptions of many events do not fit in one record, and their names have been given above.
+        // The descriptions of many events would not fit in one record, and the EVENT_UPDATE records above
+        // already name them. Build ids have records of their own.
         if (number != build_id && number != event_descriptions) {
-            pipe_opening_ += header_record(feature_record, ByteWriter().put(u64{number}).put_bytes(body));
+            pipe_header_ += header_record(header_feature, ByteWriter().put(u64{number}).put_bytes(body));
         }
     }
-    pipe_opening_ += header_record(feature_record, ByteWriter().put(u64{end_of_features}));
-    pipe_opening_ += std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body;
+    pipe_header_ += header_record(header_feature, ByteWriter().put(u64{end_of_features}));
+    pipe_header_ += std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body;
 }
 
 std::string PerfDataHeader::build_id_record(const IdentifiedFile& file) {
@@ -206,7 +218,7 @@ void PerfDataHeader::add_build_id(const IdentifiedFile& file) {
 std::string PerfDataHeader::before_records(u64 records_size) const {
     const u64 attributes_offset = header_size + ids_.size();
     FileHeader header{.size = header_size,
-                      .attribute_entry_size = attribute_size + sizeof(Extent),
+                      .attribute_entry_size = attribute_size + sizeof(FileSection),
                       .attributes = {attributes_offset, attributes_.size()},
                       .records = {attributes_offset + attributes_.size(), records_size}};
     for (const Feature& feature : features_) {
@@ -218,9 +230,9 @@ std::string PerfDataHeader::before_records(u64 records_size) const {
 std::string PerfDataHeader::after_records(u64 offset) const {
     ByteWriter table;
     std::string bodies;
-    const u64 first_body = offset + features_.size() * sizeof(Extent);
+    const u64 first_body = offset + features_.size() * sizeof(FileSection);
     for (const Feature& feature : features_) {
-        table.put(Extent{first_body + bodies.size(), feature.body.size()});
+        table.put(FileSection{first_body + bodies.size(), feature.body.size()});
         bodies += feature.body;
     }
     return table.bytes() + bodies;

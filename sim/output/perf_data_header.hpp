@@ -1,38 +1,37 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "base/architecture.hpp"
+#include <linux/perf_event.h>
+
 #include "sim/output/build_id.hpp"
 #include "sim/output/kernel_image.hpp"
 #include "sim/output/perf_data.hpp"
 
 namespace pmusim {
 
-/// Whether a sample with a call chain also has an empty stack of branches. Without one, perf tries to unwind
-/// arm64 chains further, and a perf for another architecture warns at each mapping that it cannot.
-inline bool chains_have_branch_stack(const RecordingSettings& settings) {
-    const Architecture* architecture = architecture_of_uname(settings.machine);
-    return architecture != nullptr && architecture->perf_extends_call_chains;
-}
+/// Returns the attributes that perf.data declares for an event. Its records must be encoded to match them.
+perf_event_attr recorded_attributes(const RecordingSettings& settings, std::size_t index);
 
-/// The parts of a perf.data file around its records: the header and the events before them, and the feature
-/// sections after them.
+/// Builds the parts of a perf.data file that surround its records. The file header, the ids and the
+/// attributes come before them, and the feature sections come after them.
 class PerfDataHeader {
 public:
     PerfDataHeader(const RecordingSettings& settings, const KernelImage& kernel);
 
-    /// So that perf does not take another build of the file for it.
+    /// Records a file's build id, so that perf does not resolve its samples against another build.
     void add_build_id(const IdentifiedFile& file);
 
-    /// Its length does not depend on `records_size`.
+    /// Returns the start of the file. Its length does not depend on `records_size`, so it can be overwritten.
     std::string before_records(u64 records_size) const;
-    /// `offset` is where these bytes go in the file.
+    /// Returns the feature sections with their table, which must be written at `offset` in the file.
     std::string after_records(u64 offset) const;
 
-    /// In the pipe format, this comes before the records, and nothing after them.
-    const std::string& pipe_opening() const { return pipe_opening_; }
-    /// The pipe format's counterpart of add_build_id(). It must come before the file's first mapping.
+    /// Returns what precedes the records in the pipe format, in which nothing follows them.
+    const std::string& pipe_header() const { return pipe_header_; }
+    /// Returns the record that does the work of add_build_id() in the pipe format. It must come before the
+    /// file's first MMAP record.
     static std::string build_id_record(const IdentifiedFile& file);
 
 private:
@@ -41,12 +40,12 @@ private:
         std::string body;
     };
 
-    void make_pipe_opening(const RecordingSettings& settings);
+    void make_pipe_header(const RecordingSettings& settings);
 
-    std::string pipe_opening_;
+    std::string pipe_header_;
     std::string ids_;
     std::string attributes_;
-    /// In order of number.
+    /// The features are sorted by number, as perf expects.
     std::vector<Feature> features_;
 };
 
