@@ -1,4 +1,4 @@
-// Owners, times and file systems.
+// This file has the calls that change a file's owner or times, and those that describe its file system.
 
 #include <array>
 #include <climits>
@@ -7,13 +7,14 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
-#include "process/calls/host_calls.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/paths.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-/// The walk has followed what is to be followed, but for the host's own link to an open file.
+/// Returns the flags for the host's call. Resolving the path has already followed the guest's symbolic links,
+/// but the host's /proc link to an open file must still be followed.
 int flags_for(const PathArgument& name) {
     return name.follow_last_link ? 0 : AT_SYMLINK_NOFOLLOW;
 }
@@ -29,18 +30,18 @@ Result fchownat(Call& call) {
 }
 
 Result chown(Call& call) {
-    return fchownat(from_working_folder(call, {call[0], call[1], call[2], 0}));
+    return fchownat(with_at_fdcwd(call, {call[0], call[1], call[2], 0}));
 }
 
 Result lchown(Call& call) {
-    return fchownat(from_working_folder(call, {call[0], call[1], call[2], AT_SYMLINK_NOFOLLOW}));
+    return fchownat(with_at_fdcwd(call, {call[0], call[1], call[2], AT_SYMLINK_NOFOLLOW}));
 }
 
 Result fchown(Call& call) {
     return change_owner(call, descriptor_argument(call, 0), call[1], call[2]);
 }
 
-/// `unit` is that of each time's second member, in nanoseconds.
+/// `unit` tells whether the guest gives the times as timespecs or as timevals.
 Result change_times(Call& call, int flags, TimeUnit unit) {
     call.cpu.run(Routine::file_io);
     std::array<timespec, 2> times = {{{0, UTIME_NOW}, {0, UTIME_NOW}}};
@@ -65,57 +66,56 @@ Result futimesat(Call& call) {
 }
 
 Result utimes(Call& call) {
-    return futimesat(from_working_folder(call, {call[0], call[1]}));
+    return futimesat(with_at_fdcwd(call, {call[0], call[1]}));
 }
 
 struct statfs file_system_of(const Place& place) {
-    struct statfs globals{};
+    struct statfs info{};
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     if (place.node || path.empty()) {
-        globals.f_type = path.starts_with("/sys") ? SYSFS_MAGIC : PROC_SUPER_MAGIC;
-        globals.f_bsize = globals.f_frsize = page_size;
-        globals.f_namelen = NAME_MAX;
+        info.f_type = path.starts_with("/sys") ? SYSFS_MAGIC : PROC_SUPER_MAGIC;
+        info.f_bsize = info.f_frsize = page_size;
+        info.f_namelen = NAME_MAX;
     } else {
-        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &globals));
+        host_result(::statfs((place.file ? path : path_to_look_at(place)).c_str(), &info));
     }
-    return globals;
+    return info;
 }
 
-/// `count_size` is that of the counts of blocks and files.
+/// Stores a struct statfs. `count_size` is the size in bytes of its counts of blocks and files.
 Result store_file_system(Call& call, const PathArgument& name, u64 address, unsigned count_size) {
     call.cpu.run(Routine::file_io);
-    const struct statfs globals = file_system_of(locate(call, name));
-    require(count_size == sizeof(u64) || (globals.f_blocks | globals.f_files) <= low_mask(32), EOVERFLOW);
+    const struct statfs info = file_system_of(locate(call, name));
+    require(count_size == sizeof(u64) || (info.f_blocks | info.f_files) <= low_mask(32), EOVERFLOW);
     const bool is_irix = call.conventions().irix_file_structures;
     StructWriter writer = call.writer();
-    writer.word(globals.f_type).word(globals.f_bsize);
+    writer.word(info.f_type).word(info.f_bsize);
     if (is_irix) {
-        writer.word(globals.f_frsize);
+        writer.word(info.f_frsize);
     }
     using Counts = std::array<u64, 5>;
-    for (const u64 count : is_irix ? Counts{globals.f_blocks, globals.f_bfree, globals.f_files,
-                                            globals.f_ffree, globals.f_bavail}
-                                   : Counts{globals.f_blocks, globals.f_bfree, globals.f_bavail,
-                                            globals.f_files, globals.f_ffree}) {
+    for (const u64 count :
+         is_irix ? Counts{info.f_blocks, info.f_bfree, info.f_files, info.f_ffree, info.f_bavail}
+                 : Counts{info.f_blocks, info.f_bfree, info.f_bavail, info.f_files, info.f_ffree}) {
         writer.integer(count_size, count);
     }
     writer.integer(sizeof(i32), 0).integer(sizeof(i32), 0);  // f_fsid
-    writer.word(globals.f_namelen);
+    writer.word(info.f_namelen);
     if (!is_irix) {
-        writer.word(globals.f_frsize);
+        writer.word(info.f_frsize);
     }
     const u64 spare_words = is_irix ? 5 : 4;
-    writer.word(globals.f_flags).pad_to(writer.size() + spare_words * call.word_size()).store(address);
+    writer.word(info.f_flags).pad_to(writer.size() + spare_words * call.word_size()).store(address);
     return 0;
 }
 
 Result statfs(Call& call) {
-    from_working_folder(call, {call[0], call[1]});
+    with_at_fdcwd(call, {call[0], call[1]});
     return store_file_system(call, path_argument(call, 0), call[2], call.word_size());
 }
 
 Result statfs64(Call& call) {
-    from_working_folder(call, {call[0], call[2]});
+    with_at_fdcwd(call, {call[0], call[2]});
     return store_file_system(call, path_argument(call, 0), call[2], sizeof(u64));
 }
 
@@ -147,8 +147,8 @@ constexpr auto rows = std::to_array<SystemCall>({
 
 }  // namespace
 
-std::span<const SystemCall> attribute_calls() {
-    return rows;
+CallRows attribute_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

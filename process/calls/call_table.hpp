@@ -8,21 +8,21 @@
 
 namespace pmusim::process {
 
-/// Calls with consecutive numbers.
+/// A run of system calls with consecutive numbers.
 struct CallNumbers {
     u64 first = 0;
-    /// With a space between them.
+    /// The names are separated by single spaces.
     std::string_view names;
 };
 
-/// A port's system calls.
+/// The table that maps a port's system call numbers to their handlers.
 class CallTable {
 public:
-    /// A name gets its handler from `own_calls`, or else from those that all ports share.
+    /// Gives each name the handler in `own_calls`, or else the one that all ports share.
     CallTable(std::span<const CallNumbers> numbers, std::span<const SystemCall> own_calls,
               unsigned word_size);
 
-    /// Null if Linux has no such call.
+    /// Returns null if Linux has no call of this number.
     const SystemCall* find(u64 number) const;
 
 private:

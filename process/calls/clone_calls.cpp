@@ -1,22 +1,26 @@
+// This file has the calls that create and end tasks.
+
+#include <array>
 #include <cstddef>
 
 #include <linux/sched.h>
 
-#include "process/calls/task_calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 constexpr u64 namespace_flags = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |
                                 CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME;
-/// What the threads of a process share, besides its memory.
+/// The threads of a process share these things as well as its memory. The model shares all of them or none.
 constexpr u64 process_state_flags = CLONE_FS | CLONE_FILES | CLONE_SIGHAND;
 
 struct CloneRequest {
     u64 flags = 0;
-    /// With the host's number.
+    /// The signal has the host's number.
     int exit_signal = SIGCHLD;
-    /// 0 is the caller's.
+    /// A value of 0 keeps the caller's stack pointer.
     u64 stack_pointer = 0;
     u64 parent_tid = 0;
     u64 thread_pointer = 0;
@@ -82,7 +86,7 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
     }
 }
 
-/// As in Linux, the child is made whether or not this can be done.
+/// Ignores a bad address, because Linux creates the child even if it cannot store the id.
 void store_tid(const Call& call, Process& process, u64 address, u32 tid) {
     UserMemory memory(process.space, call.abi().data_model(), [](u64) {});
     UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), tid).store(address); });
@@ -124,8 +128,7 @@ Result start_task(Call& call, const CloneRequest& request) {
     return call.progress;
 }
 
-}  // namespace
-
+/// Every modelled port has the arguments in this order: flags, stack, parent_tid, tls, child_tid.
 Result clone(Call& call) {
     const auto flags = static_cast<u32>(call[0]);
     const int signal = call.conventions().signals.numbers.to_host(static_cast<int>(flags & CSIGNAL));
@@ -150,7 +153,7 @@ Result clone3(Call& call) {
     require((stack == 0) == (stack_size == 0), EINVAL);
     request.stack_pointer = stack + stack_size;
     request.thread_pointer = next();
-    // Choosing the child's id takes a privilege.
+    // Choosing the child's id with set_tid needs a capability that the guest lacks.
     require(call[1] < CLONE_ARGS_SIZE_VER1 || next() == 0, EPERM);
     return start_task(call, request);
 }
@@ -163,6 +166,11 @@ Result vfork(Call& call) {
     return start_task(call, {.flags = CLONE_VM | CLONE_VFORK});
 }
 
+Result exit_group(Call& call) {
+    call.exit({CLD_EXITED, static_cast<u8>(call[0])});
+    return std::nullopt;
+}
+
 Result exit(Call& call) {
     if (call.process().tasks.size() == 1) {
         return exit_group(call);
@@ -172,17 +180,12 @@ Result exit(Call& call) {
     return std::nullopt;
 }
 
-Result exit_group(Call& call) {
-    call.exit({CLD_EXITED, static_cast<u8>(call[0])});
-    return std::nullopt;
-}
-
 Result set_tid_address(Call& call) {
     call.task.tid_address = call[0];
     return call.task.id.tid;
 }
 
-/// Of a robust_list_head.
+/// A struct robust_list_head has this many words.
 constexpr unsigned robust_head_words = 3;
 
 Result set_robust_list(Call& call) {
@@ -195,6 +198,24 @@ Result get_robust_list(Call& call) {
     call.writer().word(task_argument(call, 0).robust_list).store(call[1]);
     call.writer().word(robust_head_words * call.word_size()).store(call[2]);
     return 0;
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"clone", clone},
+    {"clone3", clone3},
+    {"exit", exit},
+    {"exit_group", exit_group},
+    {"fork", fork},
+    {"get_robust_list", get_robust_list},
+    {"set_robust_list", set_robust_list},
+    {"set_tid_address", set_tid_address},
+    {"vfork", vfork},
+});
+
+}  // namespace
+
+CallRows clone_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

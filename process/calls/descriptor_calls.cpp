@@ -1,10 +1,18 @@
+// This file has the calls that duplicate, control and query open files.
+
+#include "process/calls/descriptor_calls.hpp"
+
+#include <array>
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include "process/calls/calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
-#include "process/calls/host_calls.hpp"
+#include "process/calls/lock_calls.hpp"
 #include "process/calls/paths.hpp"
+#include "process/calls/terminal_ioctl.hpp"
 #include "process/files/pipe.hpp"
 #include "process/perf/event_file.hpp"
 #include "process/tasks/io_signals.hpp"
@@ -50,8 +58,6 @@ Result store_bytes_to_read(Call& call) {
     return 0;
 }
 
-}  // namespace
-
 Result close(Call& call) {
     call.process().files.close(call.integer(0));
     return 0;
@@ -74,14 +80,6 @@ Result dup3(Call& call) {
     const int flags = call.conventions().open_flags.to_host(call[2]);
     require(call[0] != call[1] && (flags & ~O_CLOEXEC) == 0, EINVAL);
     return duplicate_onto(call, flags != 0);
-}
-
-std::array<int, 2> open_pipe(Call& call, int flags) {
-    FileTable& files = call.process().files;
-    require(files.room() >= 2, EMFILE);
-    const auto [reading, writing] = make_pipe(flags & O_NONBLOCK);
-    const bool close_on_exec = (flags & O_CLOEXEC) != 0;
-    return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
 }
 
 Result pipe(Call& call) {
@@ -189,11 +187,11 @@ Result fchmod(Call& call) {
 
 Result getdents64(Call& call) {
     constexpr u64 name_offset = 19;
-    HostFile& folder = host_file_argument(call, 0, ENOTDIR);
+    HostFile& directory = host_file_argument(call, 0, ENOTDIR);
     call.cpu.run(Routine::file_io);
     StructWriter records = call.writer();
-    u64 position = folder.entry_position();
-    for (const DirectoryEntry& entry : folder.remaining_entries()) {
+    u64 position = directory.entry_position();
+    for (const DirectoryEntry& entry : directory.remaining_entries()) {
         const u64 length = align_up(name_offset + entry.name.size() + 1, sizeof(u64));
         const u64 end = records.size() + length;
         if (end > call[2]) {
@@ -204,8 +202,59 @@ Result getdents64(Call& call) {
         records.integer(sizeof(u16), length).integer(sizeof(u8), entry.type).text(entry.name).pad_to(end);
     }
     records.store(call[1]);
-    folder.seek(static_cast<i64>(position), SEEK_SET);
+    directory.seek(static_cast<i64>(position), SEEK_SET);
     return records.size();
+}
+
+Result ftruncate32(Call& call) {
+    return ftruncate(with_signed_argument(call, 1));
+}
+
+Result ftruncate64(Call& call) {
+    return ftruncate(with_wide_argument(call, 1));
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"_llseek", llseek},
+    {"close", close},
+    {"dup", dup},
+    {"dup2", dup2},
+    {"dup3", dup3},
+    {"fchmod", fchmod},
+    {"fcntl", fcntl},
+    {"fcntl64", fcntl},
+    {"fdatasync", fsync},
+    {"fstat64", fstat},
+    {"fsync", fsync},
+    {"ftruncate64", ftruncate64},
+    {"getdents64", getdents64},
+    {"ioctl", ioctl},
+    {"lseek", lseek},
+    {"pipe", pipe},
+    {"pipe2", pipe2},
+});
+
+constexpr auto rows_32_bit = std::to_array<SystemCall>({
+    {"ftruncate", ftruncate32},
+});
+
+constexpr auto rows_64_bit = std::to_array<SystemCall>({
+    {"fstat", fstat},
+    {"ftruncate", ftruncate},
+});
+
+}  // namespace
+
+std::array<int, 2> open_pipe(Call& call, int flags) {
+    FileTable& files = call.process().files;
+    require(files.room() >= 2, EMFILE);
+    const auto [reading, writing] = make_pipe(flags & O_NONBLOCK);
+    const bool close_on_exec = (flags & O_CLOEXEC) != 0;
+    return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
+}
+
+CallRows descriptor_calls() {
+    return {rows, rows_32_bit, rows_64_bit};
 }
 
 }  // namespace pmusim::process::calls

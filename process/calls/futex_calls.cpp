@@ -1,14 +1,17 @@
+// This file has the futex call.
+
 #include <algorithm>
+#include <array>
 
 #include <linux/futex.h>
 
-#include "process/calls/calls.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/common/clocks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-// The parts of FUTEX_WAKE_OP's last argument.
+// These are the fields of FUTEX_WAKE_OP's last argument.
 constexpr Field op_shifts{31, 31};
 constexpr Field op_change{30, 28};
 constexpr Field op_comparison{27, 24};
@@ -16,7 +19,7 @@ constexpr Field op_operand{23, 12};
 constexpr Field op_bound{11, 0};
 constexpr unsigned op_value_bits = 12;
 
-// Which arguments hold what.
+// These are the indices of the arguments uaddr, uaddr2 and timeout.
 constexpr unsigned first_word = 0;
 constexpr unsigned second_word = 4;
 constexpr unsigned timeout = 3;
@@ -36,7 +39,7 @@ void store_word(Call& call, unsigned index, u32 value) {
     call.writer().integer(sizeof(u32), value).store(call[index]);
 }
 
-/// Linux looks at the limit only after it has woken a task.
+/// Returns at least 1, because Linux checks the limit only after it has woken a task.
 u64 wake_count(const Call& call, unsigned index) {
     return std::max(call.integer(index), 1);
 }
@@ -50,8 +53,8 @@ Nanoseconds absolute_deadline(Call& call, bool is_realtime) {
                       is_realtime ? ClockKind::realtime : ClockKind::monotonic);
 }
 
-/// No time passes between the look at the word and joining the queue. A task that something else has woken
-/// keeps its place, which may by now be in another word's queue.
+/// No simulated time passes between reading the word and joining the queue, so no wake-up is lost. A task
+/// woken for another reason keeps its place, which a requeue may have moved to another word's queue.
 Result wait(Call& call, Nanoseconds deadline, u32 bits) {
     require(bits != 0, EINVAL);
     const bool expired = call.has_passed(deadline);
@@ -84,7 +87,7 @@ Result requeue(Call& call, bool compares) {
 u32 changed(u32 old, u64 op) {
     const auto given = static_cast<u32>(sign_extend(op_operand.of(op), op_value_bits));
     const u32 operand = op_shifts.of(op) != 0 ? bit(given % (8 * sizeof(u32))) : given;
-    // From FUTEX_OP_SET to FUTEX_OP_XOR.
+    // The results are in the order of FUTEX_OP_SET to FUTEX_OP_XOR.
     const std::array results = {operand, old + operand, old | operand, old & ~operand, old ^ operand};
     require(op_change.of(op) < results.size(), ENOSYS);
     return results[op_change.of(op)];
@@ -92,7 +95,7 @@ u32 changed(u32 old, u64 op) {
 
 bool satisfies(i32 old, u64 op) {
     const i64 bound = sign_extend(op_bound.of(op), op_value_bits);
-    // From FUTEX_OP_CMP_EQ to FUTEX_OP_CMP_GE.
+    // The results are in the order of FUTEX_OP_CMP_EQ to FUTEX_OP_CMP_GE.
     const std::array results = {old == bound, old != bound,  (old < bound),
                                 old <= bound, (old > bound), old >= bound};
     require(op_comparison.of(op) < results.size(), ENOSYS);
@@ -110,7 +113,7 @@ Result change_and_wake(Call& call) {
     return woken + (wakes_second ? futexes.wake(second, wake_count(call, 3)) : 0);
 }
 
-/// A lock whose word holds its owner's id. Priorities are not passed on.
+/// Takes a PI futex, whose word holds its owner's thread id. Priority inheritance itself is not modelled.
 Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
     const bool expired = call.has_passed(deadline);
     Futexes& futexes = call.globals.futexes;
@@ -142,13 +145,11 @@ Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
 Result unlock(Call& call) {
     const FutexKey key = key_argument(call, first_word);
     require((load_word(call, first_word) & FUTEX_TID_MASK) == call.task.id.tid, EPERM);
-    const Task* heir = call.globals.futexes.first_waiter(key);
-    store_word(call, first_word, heir != nullptr ? heir->id.tid | FUTEX_WAITERS : 0);
+    const Task* next_owner = call.globals.futexes.first_waiter(key);
+    store_word(call, first_word, next_owner != nullptr ? next_owner->id.tid | FUTEX_WAITERS : 0);
     call.globals.futexes.wake(key, 1);
     return 0;
 }
-
-}  // namespace
 
 Result futex(Call& call) {
     const bool is_realtime = (call[1] & FUTEX_CLOCK_REALTIME) != 0;
@@ -178,6 +179,17 @@ Result futex(Call& call) {
     default:
         throw SystemCallError(ENOSYS);
     }
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"futex", futex},
+    {"futex_time64", futex, TimeWidth::wide},
+});
+
+}  // namespace
+
+CallRows futex_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

@@ -1,4 +1,6 @@
-// Record locks, open file description locks, and flock.
+// This file has record locks, open file description locks, and flock.
+
+#include "process/calls/lock_calls.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,14 +8,14 @@
 
 #include <sys/file.h>
 
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
-#include "process/calls/host_calls.hpp"
 #include "process/files/file_locks.hpp"
 #include "process/files/host_changes.hpp"
 
 namespace pmusim::process {
 
-/// A call that waits for a lock.
+/// The state of a call that waits for a lock. It is not private, because file_locks.hpp points to it.
 class LockWait final : public CallState, public HostWatch {
 public:
     LockWait() = default;
@@ -21,19 +23,21 @@ public:
     LockWait& operator=(const LockWait&) = delete;
     ~LockWait() override { followers.wake_all(); }
 
-    bool has_waiters() const override { return !behind_host.empty(); }
+    bool has_waiters() const override { return !host_lock_waiters.empty(); }
     /// The host cannot be asked whether a flock is free, so the call simply tries again.
-    void check() override { behind_host.wake_all(); }
+    void check() override { host_lock_waiters.wake_all(); }
 
     std::weak_ptr<LockOwner> owner;
     Lock lock;
-    /// The call itself is here while a process of the host has the lock.
-    WaitQueue behind_host;
+    /// The call sleeps on this queue while a host process holds the lock.
+    WaitQueue host_lock_waiters;
     /// The next call that wants the same write lock sleeps here, so that a release does not wake them all.
     WaitQueue followers;
 };
 
-namespace calls {
+}  // namespace pmusim::process
+
+namespace pmusim::process::calls {
 namespace {
 
 enum class LockAction : u8 { test, set, set_or_wait };
@@ -57,12 +61,12 @@ constexpr auto lock_commands = std::to_array<LockCommand>({
     {F_OFD_SETLKW, LockAction::set_or_wait, true, true},
 });
 
-/// Parallel reruns must not meet each other's locks.
+/// A rerun keeps its locks from the host, so that parallel reruns do not block each other.
 bool shares_locks_with_host() {
     return !HostChanges::of_this_process().is_rerun();
 }
 
-/// The pid of a process whose record lock the given process waits for, or -1.
+/// Returns the pid of a process whose record lock process `pid` waits for, or -1.
 int awaited_process(TaskTable& tasks, int pid) {
     for (const Task* task : tasks.find_process(pid)->tasks) {
         const CallState* state = task->blocked_call ? task->blocked_call->state.get() : nullptr;
@@ -79,8 +83,8 @@ int awaited_process(TaskTable& tasks, int pid) {
 
 /// Models Linux's `posix_locks_deadlock`, which follows only processes, and gives up on a long chain.
 bool would_deadlock(TaskTable& tasks, int waiter, int holder) {
-    constexpr unsigned most_steps = 11;
-    for (unsigned step = 0; step < most_steps && waiter > 0 && holder > 0; ++step) {
+    constexpr unsigned max_steps = 11;
+    for (unsigned step = 0; step < max_steps && waiter > 0 && holder > 0; ++step) {
         holder = awaited_process(tasks, holder);
         if (holder == waiter) {
             return true;
@@ -89,7 +93,7 @@ bool would_deadlock(TaskTable& tasks, int waiter, int holder) {
     return false;
 }
 
-/// `holder` is null if it is a process of the host.
+/// Blocks the call until the lock may be free. `holder` is null if a host process holds the lock.
 Result wait_for_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const Lock& lock,
                      LockOwner* holder) {
     std::shared_ptr<LockWait> ahead;
@@ -110,7 +114,7 @@ Result wait_for_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const 
     if (ahead && ahead->lock == lock && lock.type == F_WRLCK && !owner->holds_any() && !waits_twice) {
         call.wait_on(ahead->followers);
     } else if (holder == nullptr) {
-        call.wait_on(wait->behind_host);
+        call.wait_on(wait->host_lock_waiters);
         call.globals.host_waits.add(wait);
     } else {
         call.wait_on(holder->waiters);
@@ -200,7 +204,7 @@ std::shared_ptr<LockOwner> record_lock_owner(const Call& call, HostFile& file, b
     return owner;
 }
 
-/// The answer of F_GETLK.
+/// Returns the structure with which F_GETLK answers.
 struct flock test_lock(const LockOwner& owner, const Lock& lock, struct flock request) {
     require(lock.type != F_UNLCK, EINVAL);
     std::optional<LockConflict> conflict = owner.file().guest_conflict(lock, &owner);
@@ -213,6 +217,38 @@ struct flock test_lock(const LockOwner& owner, const Lock& lock, struct flock re
     answer.l_pid = conflict->pid;
     return answer;
 }
+
+Result flock(Call& call) {
+    const int operation = call.integer(1) & ~LOCK_NB;
+    require(operation == LOCK_SH || operation == LOCK_EX || operation == LOCK_UN, EINVAL);
+    HostFile& file = lockable_file(call);
+    if (!file.whole_file_lock) {
+        file.whole_file_lock =
+            std::make_shared<LockOwner>(call.globals.whole_file_locks.find_or_make(id_of(file.status())), -1);
+    }
+    LockOwner& owner = *file.whole_file_lock;
+    // A flock belongs to an open file on the host too, so the host descriptor behind the guest's file can
+    // hold it.
+    const auto set = [&](int host_operation, const Lock& lock) {
+        const bool is_refused =
+            shares_locks_with_host() && ::flock(file.descriptor(), host_operation | LOCK_NB) != 0;
+        return is_refused ? errno : owner.set(lock);
+    };
+    const Lock wanted{operation == LOCK_EX ? F_WRLCK : F_RDLCK};
+    // Linux gives the old lock up before it tries for one of the other type.
+    if (operation == LOCK_UN || (owner.holds_any() && !owner.holds(wanted.type))) {
+        set(LOCK_UN, {});
+    }
+    if (operation == LOCK_UN) {
+        return 0;
+    }
+    return take_lock(call, file.whole_file_lock, wanted, (call.integer(1) & LOCK_NB) == 0,
+                     [&] { return set(operation, wanted); });
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"flock", flock},
+});
 
 }  // namespace
 
@@ -237,32 +273,8 @@ Result control_lock(Call& call, int number) {
                      [&] { return owner->set(lock); });
 }
 
-Result flock(Call& call) {
-    const int operation = call.integer(1) & ~LOCK_NB;
-    require(operation == LOCK_SH || operation == LOCK_EX || operation == LOCK_UN, EINVAL);
-    HostFile& file = lockable_file(call);
-    if (!file.whole_file_lock) {
-        file.whole_file_lock =
-            std::make_shared<LockOwner>(call.globals.whole_file_locks.find_or_make(id_of(file.status())), -1);
-    }
-    LockOwner& owner = *file.whole_file_lock;
-    // The host's flock belongs to an open file too, so the guest's own descriptor can hold it.
-    const auto set = [&](int host_operation, const Lock& lock) {
-        const bool is_refused =
-            shares_locks_with_host() && ::flock(file.descriptor(), host_operation | LOCK_NB) != 0;
-        return is_refused ? errno : owner.set(lock);
-    };
-    const Lock wanted{operation == LOCK_EX ? F_WRLCK : F_RDLCK};
-    // Linux gives the old lock up before it tries for one of the other type.
-    if (operation == LOCK_UN || (owner.holds_any() && !owner.holds(wanted.type))) {
-        set(LOCK_UN, {});
-    }
-    if (operation == LOCK_UN) {
-        return 0;
-    }
-    return take_lock(call, file.whole_file_lock, wanted, (call.integer(1) & LOCK_NB) == 0,
-                     [&] { return set(operation, wanted); });
+CallRows lock_calls() {
+    return {rows};
 }
 
-}  // namespace calls
-}  // namespace pmusim::process
+}  // namespace pmusim::process::calls

@@ -1,19 +1,21 @@
+// This file has the calls that change and query an address space.
+
 #include <algorithm>
+#include <array>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "process/calls/calls.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
-#include "process/calls/residence_calls.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-constexpr int all_rights = PROT_READ | PROT_WRITE | PROT_EXEC;
-/// Linux's vm.max_map_count.
-constexpr u64 most_regions = 65530;
+constexpr int all_protections = PROT_READ | PROT_WRITE | PROT_EXEC;
+/// This is the default of Linux's vm.max_map_count.
+constexpr u64 max_map_count = 65530;
 
 struct Range {
     u64 start;
@@ -25,7 +27,7 @@ bool fits_user_space(const Call& call, u64 start, u64 length) {
     return length <= user_end && start <= user_end - length;
 }
 
-/// The address and the length in the first two arguments, in whole pages.
+/// Returns the range that the first two arguments give as an address and a length, rounded up to whole pages.
 Range range_argument(const Call& call, int error_if_outside) {
     require(offset_in_page(call[0]) == 0, EINVAL);
     require(fits_user_space(call, call[0], call[1]), error_if_outside);
@@ -44,7 +46,7 @@ u64 length_argument(const Call& call, unsigned index) {
     return align_up(call[index], page_size);
 }
 
-u64 free_place(const Call& call, u64 hint, u64 length) {
+u64 choose_free_address(const Call& call, u64 hint, u64 length) {
     const MemoryLayout layout = call.abi().layout();
     const AddressSpace& space = call.process().space;
     if (hint >= layout.lowest_address && fits_user_space(call, hint, length) &&
@@ -56,7 +58,7 @@ u64 free_place(const Call& call, u64 hint, u64 length) {
     return *place;
 }
 
-u64 fixed_place(const Call& call, u64 start, u64 length) {
+u64 check_fixed_address(const Call& call, u64 start, u64 length) {
     require(offset_in_page(start) == 0, EINVAL);
     require(fits_user_space(call, start, length), ENOMEM);
     require(start >= call.abi().layout().lowest_address, EPERM);
@@ -79,7 +81,7 @@ void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool share
         [file](u64 offset, std::span<u8> bytes) { return std::max<ssize_t>(file->load(offset, bytes), 0); }});
 }
 
-/// Gives the region what the descriptor in the arguments shows, which for /dev/zero is nothing.
+/// Backs the region with the file in mmap's arguments. A mapping of /dev/zero stays anonymous.
 void map_file(Call& call, bool shared, Region& region) {
     const std::shared_ptr<OpenFile> file = call.process().files.at(call.integer(4)).file;
     const auto host_file = std::dynamic_pointer_cast<HostFile>(file);
@@ -96,7 +98,7 @@ void map_file(Call& call, bool shared, Region& region) {
     require(region.pages != nullptr, ENODEV);
 }
 
-/// Continues the region that ends at `end`.
+/// Extends the region that ends at `end` to `new_end`.
 void extend(const Call& call, u64 end, u64 new_end) {
     AddressSpace& space = call.process().space;
     Region tail = *space.region_at(end - 1);
@@ -112,7 +114,7 @@ void populate(Call& call, const Region& region) {
         if (call.process().space.handle_fault(page, access) != FaultOutcome::resolved) {
             break;
         }
-        // The work of a fault, though none is counted.
+        // Populating a page costs as much time as a fault, but does not count as one.
         call.cpu.run(Routine::page_fault);
     }
 }
@@ -121,8 +123,6 @@ Result set_on_fork(const Call& call, Range range, Region::OnFork on_fork) {
     call.process().space.set_on_fork(range.start, range.end, on_fork);
     return 0;
 }
-
-}  // namespace
 
 Result brk(Call& call) {
     Process& process = call.process();
@@ -152,12 +152,14 @@ Result mmap(Call& call) {
     const u64 length = length_argument(call, 1);
     // No huge pages are reserved.
     require((flags & MAP_HUGETLB) == 0, ENOMEM);
-    require(call.process().space.region_count() < most_regions, ENOMEM);
+    require(call.process().space.region_count() < max_map_count, ENOMEM);
     call.cpu.run(Routine::memory_map);
 
-    Region region{.protection = call.integer(2) & all_rights, .grows_down = (flags & MAP_GROWSDOWN) != 0};
+    Region region{.protection = call.integer(2) & all_protections,
+                  .grows_down = (flags & MAP_GROWSDOWN) != 0};
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
-    region.start = fixed ? fixed_place(call, call[0], length) : free_place(call, page_of(call[0]), length);
+    region.start = fixed ? check_fixed_address(call, call[0], length)
+                         : choose_free_address(call, page_of(call[0]), length);
     region.end = region.start + length;
     AddressSpace& space = call.process().space;
     require((flags & MAP_FIXED_NOREPLACE) == 0 || space.is_free(region.start, region.end), EEXIST);
@@ -187,7 +189,7 @@ Result munmap(Call& call) {
 }
 
 Result mprotect(Call& call) {
-    require((call.integer(2) & ~(all_rights | PROT_GROWSDOWN)) == 0, EINVAL);
+    require((call.integer(2) & ~(all_protections | PROT_GROWSDOWN)) == 0, EINVAL);
     call.cpu.run(Routine::memory_map);
     Range range = mapped_range_argument(call);
     AddressSpace& space = call.process().space;
@@ -199,7 +201,7 @@ Result mprotect(Call& call) {
     for (const Region& region : space.regions_in(range.start, range.end)) {
         require(region.may_become_writable || (call.integer(2) & PROT_WRITE) == 0, EACCES);
     }
-    space.protect(range.start, range.end, call.integer(2) & all_rights);
+    space.protect(range.start, range.end, call.integer(2) & all_protections);
     call.announce_code(range.start, range.end);
     return 0;
 }
@@ -221,12 +223,12 @@ Result mremap(Call& call) {
 
     u64 start = old.start;
     if ((flags & MREMAP_FIXED) != 0) {
-        start = fixed_place(call, call[4], length);
+        start = check_fixed_address(call, call[4], length);
         require(start >= old.end || start + length <= old.start, EINVAL);
     } else if (length > kept &&
                !(fits_user_space(call, start, length) && space.is_free(old.end, start + length))) {
         require((flags & MREMAP_MAYMOVE) != 0, ENOMEM);
-        start = free_place(call, 0, length);
+        start = choose_free_address(call, 0, length);
     }
     if (old.start + kept < old.end) {
         space.unmap(old.start + kept, old.end);
@@ -258,7 +260,7 @@ Result madvise(Call& call) {
     case MADV_DOFORK:
     case MADV_KEEPONFORK:
         return set_on_fork(call, range, Region::OnFork::copy);
-    // These only advise on read-ahead, reclaim and core dumps, and there are none.
+    // This advice concerns read-ahead, reclaim and core dumps, none of which is modelled.
     case MADV_NORMAL:
     case MADV_RANDOM:
     case MADV_SEQUENTIAL:
@@ -267,7 +269,7 @@ Result madvise(Call& call) {
     case MADV_DONTDUMP:
     case MADV_DODUMP:
         return 0;
-    // As a kernel without transparent huge pages answers.
+    // A kernel without transparent huge pages refuses this advice.
     case MADV_HUGEPAGE:
     case MADV_NOHUGEPAGE:
         throw SystemCallError(EINVAL);
@@ -286,7 +288,8 @@ Result mlock(Call& call) {
     return 0;
 }
 
-Result keep_in_memory(Call&) {
+/// Handles mlockall, munlock and munlockall, which have nothing to do because no page is ever swapped out.
+Result ignore_memory_lock(Call&) {
     return 0;
 }
 
@@ -309,6 +312,35 @@ Result msync(Call& call) {
         }
     }
     return 0;
+}
+
+/// mmap2 takes its offset in pages, where mmap takes bytes.
+Result mmap2(Call& call) {
+    call.arguments[5] *= page_size;
+    return mmap(call);
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"brk", brk},
+    {"madvise", madvise},
+    {"mincore", mincore},
+    {"mlock", mlock},
+    {"mlock2", mlock},
+    {"mlockall", ignore_memory_lock},
+    {"mmap", mmap},
+    {"mmap2", mmap2},
+    {"mprotect", mprotect},
+    {"mremap", mremap},
+    {"msync", msync},
+    {"munlock", ignore_memory_lock},
+    {"munlockall", ignore_memory_lock},
+    {"munmap", munmap},
+});
+
+}  // namespace
+
+CallRows memory_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

@@ -1,4 +1,7 @@
+// This file has the calls that name a file by its path.
+
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 #include <filesystem>
@@ -7,7 +10,8 @@
 #include <sys/sysmacros.h>
 
 #include "host/host_use.hpp"
-#include "process/calls/calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
 #include "process/files/host_stream.hpp"
@@ -15,13 +19,13 @@
 namespace pmusim::process::calls {
 namespace {
 
-constexpr u64 working_folder = static_cast<u64>(AT_FDCWD);
+constexpr u64 at_fdcwd = static_cast<u64>(AT_FDCWD);
 
-// Linux's memory devices, by their minor numbers.
+// These masks have a bit for each minor number of Linux's memory devices.
 constexpr u64 host_memory_devices = bit(1) | bit(2) | bit(4);  // mem, kmem and port
 constexpr u64 random_devices = bit(8) | bit(9);
 
-/// Lends the guest's umask to the simulator.
+/// Gives pmusim's own process the guest's umask while the object lives.
 class GuestUmask {
 public:
     explicit GuestUmask(const Process& process) : own_(::umask(process.umask)) {}
@@ -33,19 +37,20 @@ private:
     mode_t own_;
 };
 
-void charge_look_up(Call& call) {
+void charge_lookup(Call& call) {
     call.cpu.run(Routine::file_io);
     call.cpu.run(Routine::path_lookup);
 }
 
-/// The time is spent first, so that what is then found is still there when it is used.
-PathArgument begin_look_up(Call& call, unsigned index, int flags = 0) {
-    charge_look_up(call);
+/// Spends the time of a lookup and reads the path. The time comes first, so that no other task can run
+/// between resolving the path and using it.
+PathArgument begin_lookup(Call& call, unsigned index, int flags = 0) {
+    charge_lookup(call);
     return path_argument(call, index, flags);
 }
 
 std::string entry_to_change(Call& call, unsigned index, Change change = Change::entry) {
-    return path_to_change(call, begin_look_up(call, index, AT_SYMLINK_NOFOLLOW), change);
+    return path_to_change(call, begin_lookup(call, index, AT_SYMLINK_NOFOLLOW), change);
 }
 
 struct stat status_of(const Place& place) {
@@ -63,17 +68,17 @@ struct stat status_of(const Place& place) {
 struct stat status_at(Call& call, int flags) {
     const PathArgument name = path_argument(call, 0, flags);
     if (!name.path.empty()) {
-        charge_look_up(call);
+        charge_lookup(call);
     }
     return status_of(locate(call, name));
 }
 
-/// An empty file or folder takes room too.
+/// Counts a new directory entry as one page written, because an empty file or directory takes disk space too.
 void count_new_name() {
     HostUse::of_this_process().count_written(page_size);
 }
 
-/// Goes on with the open of a named pipe that the call has begun. Null if that has to wait.
+/// Continues the opening of a named pipe that the call has begun. Returns null if the call has to wait.
 std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
     const auto opening = std::static_pointer_cast<PipeOpening>(call.state);
     const auto is_finished = [&] {
@@ -88,7 +93,7 @@ std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
     return nullptr;
 }
 
-/// `name` is what the guest is to know the file by. Null if the call has to wait.
+/// Opens the host's `path`, which the guest will know as `name`. Returns null if the call has to wait.
 std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
                                        int flags) {
     HostChanges& changes = HostChanges::of_this_process();
@@ -123,9 +128,9 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
     return file;
 }
 
-/// A file that a guest has opened gets a position of its own. A stream is shared, so that what goes to
-/// /dev/stdout follows what went there before.
-std::shared_ptr<OpenFile> open_again(Call& call, const std::shared_ptr<OpenFile>& file, int flags) {
+/// Opens a file that is already open, through a link such as /proc/self/fd/N. A regular file gets a position
+/// of its own. A stream is shared, so that what goes to /dev/stdout follows what went there before.
+std::shared_ptr<OpenFile> reopen(Call& call, const std::shared_ptr<OpenFile>& file, int flags) {
     const auto* host = dynamic_cast<const HostFile*>(file.get());
     const std::string path = host_path_of(*file);
     const bool is_shared = path.empty() || host->path().empty() || !S_ISREG(file->status().st_mode);
@@ -137,7 +142,7 @@ std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int f
     Nanoseconds now = 0;
     if (place.node) {
         now = call.cpu.clock();
-        // Other tasks have run meanwhile.
+        // Reading the clock may have let other tasks run, so the path is resolved again.
         place = locate(call, name);
     }
     if (place.node) {
@@ -145,11 +150,10 @@ std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int f
         require((flags & O_DIRECTORY) == 0 || place.node->type == S_IFDIR, ENOTDIR);
         return place.node->open(place.path, now);
     }
-    return place.file ? open_again(call, place.file, flags)
-                      : open_on_host(call, place.path, place.path, flags);
+    return place.file ? reopen(call, place.file, flags) : open_on_host(call, place.path, place.path, flags);
 }
 
-Result change_folder(Call& call, const PathArgument& name) {
+Result change_directory(Call& call, const PathArgument& name) {
     const Place place = locate_on_host(call, name);
     require(S_ISDIR(status_of(place).st_mode), ENOTDIR);
     if (!place.node) {
@@ -160,7 +164,7 @@ Result change_folder(Call& call, const PathArgument& name) {
 }
 
 Result check_access(Call& call, int flags) {
-    const Place place = locate(call, begin_look_up(call, 0, flags));
+    const Place place = locate(call, begin_lookup(call, 0, flags));
     const int wanted = call.integer(2);
     if (place.node) {
         require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
@@ -180,21 +184,19 @@ Result rename_with(Call& call, unsigned flags) {
 std::shared_ptr<OpenFile> begin_opening(Call& call, int flags) {
     const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const PathArgument name =
-        begin_look_up(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
+        begin_lookup(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
     require(call.process().files.room() != 0, EMFILE);
     return open_place(call, name, flags);
 }
 
-/// The host's path for the file or folder that the call is to make.
+/// Returns the host's path for the file or directory that the call is to create.
 std::string new_entry(Call& call) {
-    const PathArgument name = begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW);
-    // Asking for one that is there changes nothing, and must not count as a change.
+    const PathArgument name = begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW);
+    // A request for an entry that exists changes nothing, and must not be recorded as a change.
     require(::access(path_to_look_at(locate_on_host(call, name)).c_str(), F_OK) != 0, EEXIST);
     count_new_name();
     return path_to_change(call, name, Change::entry);
 }
-
-}  // namespace
 
 Result openat(Call& call) {
     const int flags = call.conventions().open_flags.to_host(call[2]);
@@ -242,7 +244,7 @@ Result faccessat2(Call& call) {
 
 Result readlinkat(Call& call) {
     require(call.integer(3) > 0, EINVAL);
-    const Place place = locate(call, begin_look_up(call, 0, AT_SYMLINK_NOFOLLOW));
+    const Place place = locate(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW));
     require(S_ISLNK(status_of(place).st_mode), EINVAL);
     std::error_code error;
     const std::string target = place.node
@@ -261,7 +263,7 @@ Result mkdirat(Call& call) {
 }
 
 Result mknodat(Call& call) {
-    // A device would give the guest the host's hardware.
+    // A device node would give the guest access to the host's hardware.
     require(!S_ISCHR(call[2]) && !S_ISBLK(call[2]), EPERM);
     const std::string path = new_entry(call);
     const GuestUmask mask(call.process());
@@ -284,7 +286,7 @@ Result linkat(Call& call) {
     const int flags = call.integer(4);
     require((flags & ~AT_SYMLINK_FOLLOW) == 0, EINVAL);
     const std::string from =
-        path_to_change(call, begin_look_up(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
+        path_to_change(call, begin_lookup(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
     const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW), Change::entry);
     count_new_name();
     return host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
@@ -297,11 +299,11 @@ Result symlinkat(Call& call) {
 }
 
 Result fchmodat(Call& call) {
-    return host_result(::chmod(path_to_change(call, begin_look_up(call, 0)).c_str(), call[2]));
+    return host_result(::chmod(path_to_change(call, begin_lookup(call, 0)).c_str(), call[2]));
 }
 
 Result truncate(Call& call) {
-    const PathArgument name = begin_look_up(from_working_folder(call, {call[0], call[1]}), 0);
+    const PathArgument name = begin_lookup(with_at_fdcwd(call, {call[0], call[1]}), 0);
     const std::string path = path_to_change(call, name);
     struct stat status{};
     host_result(::stat(path.c_str(), &status));
@@ -314,19 +316,19 @@ Result truncate(Call& call) {
 }
 
 Result chdir(Call& call) {
-    return change_folder(call, begin_look_up(from_working_folder(call, {call[0]}), 0));
+    return change_directory(call, begin_lookup(with_at_fdcwd(call, {call[0]}), 0));
 }
 
 Result fchdir(Call& call) {
-    return change_folder(call, {call.integer(0), "."});
+    return change_directory(call, {call.integer(0), "."});
 }
 
 Result getcwd(Call& call) {
-    const std::string& folder = call.process().working_folder;
-    require(!folder.empty(), ENOENT);
-    require(folder.size() < call[1], ERANGE);
-    call.writer().text(folder).store(call[0]);
-    return folder.size() + 1;
+    const std::string& directory = call.process().working_folder;
+    require(!directory.empty(), ENOENT);
+    require(directory.size() < call[1], ERANGE);
+    call.writer().text(directory).store(call[0]);
+    return directory.size() + 1;
 }
 
 Result umask(Call& call) {
@@ -334,61 +336,122 @@ Result umask(Call& call) {
 }
 
 Result open(Call& call) {
-    return openat(from_working_folder(call, {call[0], call[1], call[2]}));
+    return openat(with_at_fdcwd(call, {call[0], call[1], call[2]}));
 }
 
 Result creat(Call& call) {
     const u64 flags = call.conventions().open_flags.to_guest(O_CREAT | O_WRONLY | O_TRUNC);
-    return openat(from_working_folder(call, {call[0], flags, call[1]}));
+    return openat(with_at_fdcwd(call, {call[0], flags, call[1]}));
 }
 
 Result stat(Call& call) {
-    return fstatat(from_working_folder(call, {call[0], call[1], 0}));
+    return fstatat(with_at_fdcwd(call, {call[0], call[1], 0}));
 }
 
 Result lstat(Call& call) {
-    return fstatat(from_working_folder(call, {call[0], call[1], AT_SYMLINK_NOFOLLOW}));
+    return fstatat(with_at_fdcwd(call, {call[0], call[1], AT_SYMLINK_NOFOLLOW}));
 }
 
 Result access(Call& call) {
-    return faccessat(from_working_folder(call, {call[0], call[1]}));
+    return faccessat(with_at_fdcwd(call, {call[0], call[1]}));
 }
 
 Result readlink(Call& call) {
-    return readlinkat(from_working_folder(call, {call[0], call[1], call[2]}));
+    return readlinkat(with_at_fdcwd(call, {call[0], call[1], call[2]}));
 }
 
 Result mkdir(Call& call) {
-    return mkdirat(from_working_folder(call, {call[0], call[1]}));
+    return mkdirat(with_at_fdcwd(call, {call[0], call[1]}));
 }
 
 Result mknod(Call& call) {
-    return mknodat(from_working_folder(call, {call[0], call[1]}));
+    return mknodat(with_at_fdcwd(call, {call[0], call[1]}));
 }
 
 Result rmdir(Call& call) {
-    return unlinkat(from_working_folder(call, {call[0], AT_REMOVEDIR}));
+    return unlinkat(with_at_fdcwd(call, {call[0], AT_REMOVEDIR}));
 }
 
 Result unlink(Call& call) {
-    return unlinkat(from_working_folder(call, {call[0], 0}));
+    return unlinkat(with_at_fdcwd(call, {call[0], 0}));
 }
 
 Result rename(Call& call) {
-    return renameat(from_working_folder(call, {call[0], working_folder, call[1]}));
+    return renameat(with_at_fdcwd(call, {call[0], at_fdcwd, call[1]}));
 }
 
 Result link(Call& call) {
-    return linkat(from_working_folder(call, {call[0], working_folder, call[1], 0}));
+    return linkat(with_at_fdcwd(call, {call[0], at_fdcwd, call[1], 0}));
 }
 
 Result symlink(Call& call) {
-    call.arguments = {call[0], working_folder, call[1]};
+    call.arguments = {call[0], at_fdcwd, call[1]};
     return symlinkat(call);
 }
 
 Result chmod(Call& call) {
-    return fchmodat(from_working_folder(call, {call[0], call[1]}));
+    return fchmodat(with_at_fdcwd(call, {call[0], call[1]}));
+}
+
+Result truncate32(Call& call) {
+    return truncate(with_signed_argument(call, 1));
+}
+
+Result truncate64(Call& call) {
+    return truncate(with_wide_argument(call, 1));
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"access", access},
+    {"chdir", chdir},
+    {"chmod", chmod},
+    {"creat", creat},
+    {"faccessat", faccessat},
+    {"faccessat2", faccessat2},
+    {"fchdir", fchdir},
+    {"fchmodat", fchmodat},
+    {"fstatat64", fstatat},
+    {"getcwd", getcwd},
+    {"link", link},
+    {"linkat", linkat},
+    {"lstat64", lstat},
+    {"mkdir", mkdir},
+    {"mkdirat", mkdirat},
+    {"mknod", mknod},
+    {"mknodat", mknodat},
+    {"newfstatat", fstatat},
+    {"open", open},
+    {"openat", openat},
+    {"readlink", readlink},
+    {"readlinkat", readlinkat},
+    {"rename", rename},
+    {"renameat", renameat},
+    {"renameat2", renameat2},
+    {"rmdir", rmdir},
+    {"stat64", stat},
+    {"statx", statx},
+    {"symlink", symlink},
+    {"symlinkat", symlinkat},
+    {"truncate64", truncate64},
+    {"umask", umask},
+    {"unlink", unlink},
+    {"unlinkat", unlinkat},
+});
+
+constexpr auto rows_32_bit = std::to_array<SystemCall>({
+    {"truncate", truncate32},
+});
+
+constexpr auto rows_64_bit = std::to_array<SystemCall>({
+    {"lstat", lstat},
+    {"stat", stat},
+    {"truncate", truncate},
+});
+
+}  // namespace
+
+CallRows path_calls() {
+    return {rows, rows_32_bit, rows_64_bit};
 }
 
 }  // namespace pmusim::process::calls

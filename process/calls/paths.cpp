@@ -14,16 +14,17 @@
 namespace pmusim::process {
 namespace {
 
-std::string folder_path(Call& call, int descriptor) {
+std::string directory_path(Call& call, int descriptor) {
     if (descriptor == AT_FDCWD) {
         return call.process().working_folder;
     }
-    const auto* folder = dynamic_cast<const HostFile*>(call.process().files.at(descriptor).file.get());
-    require(folder != nullptr && S_ISDIR(folder->status().st_mode), ENOTDIR);
-    return folder->path();
+    const auto* directory = dynamic_cast<const HostFile*>(call.process().files.at(descriptor).file.get());
+    require(directory != nullptr && S_ISDIR(directory->status().st_mode), ENOTDIR);
+    return directory->path();
 }
 
-/// A sysroot that is a whole system has these too, but they are empty or dead.
+/// A sysroot copied from a whole system has /proc, /sys and /dev too, but their contents are missing or
+/// useless.
 bool may_be_in_sysroot(const std::string& path) {
     return path.starts_with('/') && path != "/" && !is_system_path(path) && !path.starts_with("/dev/");
 }
@@ -45,7 +46,7 @@ PathArgument descriptor_argument(const Call& call, unsigned index) {
     return {call.integer(index), ""};
 }
 
-Call& from_working_folder(Call& call, std::initializer_list<u64> rest) {
+Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest) {
     call.arguments[0] = static_cast<u64>(AT_FDCWD);
     std::ranges::copy(rest, call.arguments.begin() + 1);
     return call;
@@ -53,13 +54,13 @@ Call& from_working_folder(Call& call, std::initializer_list<u64> rest) {
 
 Place locate_on_host(Call& call, const PathArgument& name) {
     if (name.path.empty()) {
-        return {.file = call.process().files.at(name.folder).file};
+        return {.file = call.process().files.at(name.directory).file};
     }
     std::string path = name.path;
     if (!path.starts_with('/')) {
-        const std::string folder = folder_path(call, name.folder);
-        require(!folder.empty(), ENOENT);
-        path = folder + "/" + path;
+        const std::string directory = directory_path(call, name.directory);
+        require(!directory.empty(), ENOENT);
+        path = directory + "/" + path;
     }
     return resolve_path(system_tree(call.globals, call.task), path, name.follow_last_link);
 }
@@ -70,7 +71,7 @@ Place locate(Call& call, const PathArgument& name) {
         if (const std::optional<std::string> found = find_below(sysroot, name.path, name.follow_last_link)) {
             return {*found};
         }
-        // The host's would send the guest's dynamic linker to the host's libraries.
+        // The host's copies of these files would send the guest's dynamic linker to the host's libraries.
         require(name.path != "/etc/ld.so.cache" && name.path != "/etc/ld.so.preload", ENOENT);
     }
     return locate_on_host(call, name);
@@ -99,10 +100,10 @@ HostFile& file_to_change(Call& call, unsigned index, int error) {
     return file;
 }
 
-std::string program_path_at(Call& call, int folder, const std::string& path) {
+std::string program_path_at(Call& call, int directory, const std::string& path) {
     require(!path.empty(), ENOENT);
-    const Place place = locate(call, {folder, path});
-    // A descriptor's file goes by its name: the host's number for it must not show in the guest.
+    const Place place = locate(call, {directory, path});
+    // An open file is named by its path, because the host's descriptor number must not show in the guest.
     const auto* file = dynamic_cast<const HostFile*>(place.file.get());
     std::string found = file != nullptr ? file->path() : place.path;
     require(!found.empty() && !is_system_path(found), EACCES);

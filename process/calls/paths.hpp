@@ -6,41 +6,44 @@
 #include "process/files/host_path.hpp"
 #include "process/tasks/call.hpp"
 
-// How calls find what a guest names. None of this takes time, so no other task can change what was found
-// before it is used.
+// These functions resolve a guest's paths. They take no simulated time, so no other task can change the
+// result before the caller uses it.
 namespace pmusim::process {
 
-/// A path as a call gives it.
+/// A path that a system call was given, with what is needed to resolve it.
 struct PathArgument {
-    /// The descriptor that a relative path starts from, or AT_FDCWD.
-    int folder;
+    /// A relative path starts from this descriptor, which may be AT_FDCWD. An empty path names the
+    /// descriptor's own file.
+    int directory;
     std::string path;
     bool follow_last_link = true;
 };
 
-/// The folder in argument `index` and the path in the next. `flags` may have AT_SYMLINK_NOFOLLOW and
-/// AT_EMPTY_PATH.
+/// Reads a directory's descriptor from argument `index` and a path from the next. `flags` may have
+/// AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
 PathArgument path_argument(Call& call, unsigned index, int flags = 0);
-/// One that stands for a descriptor's own file.
+/// Returns a PathArgument that names the file of the descriptor in argument `index`.
 PathArgument descriptor_argument(const Call& call, unsigned index);
-/// Gives a call whose first argument is a path the arguments of its ...at form.
-Call& from_working_folder(Call& call, std::initializer_list<u64> rest);
+/// Replaces the arguments by AT_FDCWD and `rest`, so that a call such as open can use the handler of openat.
+Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest);
 
-/// Looks in the sysroot first.
+/// Resolves a path, in the sysroot first and then on the host.
 Place locate(Call& call, const PathArgument& name);
-/// Leaves the sysroot out.
+/// Resolves a path without looking in the sysroot.
 Place locate_on_host(Call& call, const PathArgument& name);
-/// The host's path of something that a call is to create, change or remove. The guest's /proc and /sys
-/// refuse.
+/// Returns the host's path of a file that a call is to create, change or remove. Throws EPERM for the guest's
+/// /proc and /sys.
 std::string path_to_change(Call& call, const PathArgument& name, Change change = Change::attributes);
-/// The host's path of a place that a call only looks at.
+/// Returns the host's path of a file that a call only reads or examines.
 std::string path_to_look_at(const Place& place);
-/// The same for the descriptor in an argument. Throws `error` if it is not one of the host's.
+/// Returns the file of the descriptor in argument `index`, for a call that changes it. Throws `error` unless
+/// it is a host file outside the guest's /proc and /sys.
 HostFile& file_to_change(Call& call, unsigned index, int error);
 
-/// The host's path of the program that a guest names.
-std::string program_path_at(Call& call, int folder, const std::string& path);
-/// By which the host reaches an open file, even if that has no name. Empty if it is not the host's.
+/// Returns the host's path of the program that a guest names.
+std::string program_path_at(Call& call, int directory, const std::string& path);
+/// Returns a path by which the host reaches an open file, even an unlinked one. The path is empty if the file
+/// is not the host's.
 std::string host_path_of(const OpenFile& file);
 
 }  // namespace pmusim::process

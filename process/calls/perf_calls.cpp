@@ -1,14 +1,18 @@
+// This file has perf_event_open.
+
 #include "process/calls/perf_calls.hpp"
 
-#include "process/calls/calls.hpp"
+#include <array>
+
+#include "process/calls/call_rows.hpp"
 #include "process/perf/event_file.hpp"
 #include "process/perf/guest_attributes.hpp"
 #include "process/perf/refusal.hpp"
 
-namespace pmusim::process {
+namespace pmusim::process::calls {
 namespace {
 
-/// A negative number stands for any task, or any CPU.
+/// Reads the arguments pid and cpu. A value of -1 means any task, or any CPU.
 EventTarget read_target(const Call& call) {
     const int tid = call.integer(1);
     const int cpu = call.integer(2);
@@ -26,28 +30,7 @@ EventTarget read_target(const Call& call) {
     return target;
 }
 
-}  // namespace
-
-void set_own_events_enabled(Call& call, bool enabled) {
-    std::vector<PerfEvent*> events;
-    FileTable& files = call.process().files;
-    for (int descriptor = 0; static_cast<u64>(descriptor) < files.limit(); ++descriptor) {
-        const auto file = files.is_open(descriptor)
-                              ? std::dynamic_pointer_cast<EventFile>(files.at(descriptor).file)
-                              : nullptr;
-        if (file && file->opener() == call.task.id.tid) {
-            call.hold(file);
-            events.push_back(&file->event().event());
-        }
-    }
-    if (enabled) {
-        call.globals.perf->enable(call.cpu, events);
-    } else {
-        call.globals.perf->disable(call.cpu, events);
-    }
-}
-
-Result calls::perf_event_open(Call& call) {
+Result perf_event_open(Call& call) {
     constexpr u64 known_flags = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC;
     const u64 flags = call[4];
     require(call.globals.perf != nullptr, ENOSYS);
@@ -85,4 +68,33 @@ Result calls::perf_event_open(Call& call) {
     return descriptor;
 }
 
-}  // namespace pmusim::process
+constexpr auto rows = std::to_array<SystemCall>({
+    {"perf_event_open", perf_event_open},
+});
+
+}  // namespace
+
+void set_own_events_enabled(Call& call, bool enabled) {
+    std::vector<PerfEvent*> events;
+    FileTable& files = call.process().files;
+    for (int descriptor = 0; static_cast<u64>(descriptor) < files.limit(); ++descriptor) {
+        const auto file = files.is_open(descriptor)
+                              ? std::dynamic_pointer_cast<EventFile>(files.at(descriptor).file)
+                              : nullptr;
+        if (file && file->opener() == call.task.id.tid) {
+            call.hold(file);
+            events.push_back(&file->event().event());
+        }
+    }
+    if (enabled) {
+        call.globals.perf->enable(call.cpu, events);
+    } else {
+        call.globals.perf->disable(call.cpu, events);
+    }
+}
+
+CallRows perf_calls() {
+    return {rows};
+}
+
+}  // namespace pmusim::process::calls

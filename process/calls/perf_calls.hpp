@@ -2,10 +2,10 @@
 
 #include "process/tasks/call.hpp"
 
-// The calls by which a guest opens and controls perf events.
-namespace pmusim::process {
+namespace pmusim::process::calls {
 
-/// Those that the calling task has opened.
+/// Enables or disables the events that the calling task opened. Models Linux's `perf_event_task_enable` and
+/// `perf_event_task_disable`.
 void set_own_events_enabled(Call& call, bool enabled);
 
-}  // namespace pmusim::process
+}  // namespace pmusim::process::calls

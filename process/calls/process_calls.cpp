@@ -1,14 +1,18 @@
+// This file has uname, sysinfo and the calls on resource limits.
+
+#include <array>
+
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "process/calls/calls.hpp"
-#include "process/calls/task_calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 constexpr u64 unlimited = ~u64{0};
-constexpr u64 most_descriptors = 4096;
+constexpr u64 max_descriptors = 4096;
 
 struct Limit {
     u64 soft = unlimited;
@@ -26,7 +30,7 @@ Limit limit_of(const Process& process, int resource) {
     case RLIMIT_STACK:
         return {process.space.stack_limit(), hard_or(unlimited)};
     case RLIMIT_NOFILE:
-        return {process.files.limit(), hard_or(most_descriptors)};
+        return {process.files.limit(), hard_or(max_descriptors)};
     case RLIMIT_NPROC:
         return {TaskTable::most_tasks, TaskTable::most_tasks};
     case RLIMIT_CORE:
@@ -54,7 +58,7 @@ int resource_argument(const Call& call, unsigned index) {
     return call.conventions().resources.to_host(call.integer(index));
 }
 
-/// How a member of this size says that there is no limit.
+/// Returns RLIM_INFINITY for a field of `size` bytes.
 u64 infinity(const Call& call, unsigned size) {
     return size == sizeof(u64) ? unlimited : call.conventions().no_limit & low_mask(8 * size);
 }
@@ -74,24 +78,6 @@ void store_limit(Call& call, u64 address, Limit limit, unsigned size) {
         .integer(size, std::min(limit.soft, largest))
         .integer(size, std::min(limit.hard, largest))
         .store(address);
-}
-
-}  // namespace
-
-Result getuid(Call&) {
-    return ::getuid();
-}
-
-Result geteuid(Call&) {
-    return ::geteuid();
-}
-
-Result getgid(Call&) {
-    return ::getgid();
-}
-
-Result getegid(Call&) {
-    return ::getegid();
 }
 
 Result uname(Call& call) {
@@ -147,8 +133,19 @@ Result prlimit(Call& call) {
     return 0;
 }
 
-Result absent_as_in_older_kernels(Call&) {
-    throw SystemCallError(ENOSYS);
+constexpr auto rows = std::to_array<SystemCall>({
+    {"getrlimit", getrlimit},
+    {"prlimit64", prlimit},
+    {"setrlimit", setrlimit},
+    {"sysinfo", sysinfo},
+    {"ugetrlimit", getrlimit},
+    {"uname", uname},
+});
+
+}  // namespace
+
+CallRows process_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

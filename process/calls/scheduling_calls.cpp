@@ -1,18 +1,22 @@
+// This file has the calls on affinity, scheduling policy and priority.
+
 #include <algorithm>
+#include <array>
 
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "process/calls/task_calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-constexpr int least_nice = -20;
-constexpr int most_nice = 19;
-constexpr int least_real_time_priority = 1;
-constexpr int most_real_time_priority = 99;
+constexpr int min_nice = -20;
+constexpr int max_nice = 19;
+constexpr int min_real_time_priority = 1;
+constexpr int max_real_time_priority = 99;
 
 u64 online_cpus(const Call& call) {
     return low_mask(call.globals.settings.cpu_count);
@@ -28,7 +32,8 @@ void check_no_priority(Call& call, unsigned index) {
     require(call[index] != 0 && call.reader(index).integer(sizeof(i32)) == 0, EINVAL);
 }
 
-/// Those that the first two arguments of getpriority and setpriority name. There is at least one.
+/// Returns the tasks that the first two arguments of getpriority and setpriority name. Throws ESRCH if there
+/// are none.
 std::vector<Task*> tasks_argument(const Call& call) {
     const int which = call.integer(0);
     if (which == PRIO_PROCESS) {
@@ -46,8 +51,6 @@ std::vector<Task*> tasks_argument(const Call& call) {
     require(!tasks.empty(), ESRCH);
     return tasks;
 }
-
-}  // namespace
 
 Result sched_yield(Call& call) {
     call.globals.scheduler.yield(call.cpu);
@@ -95,20 +98,20 @@ Result sched_setparam(Call& call) {
 }
 
 Result sched_get_priority_min(Call& call) {
-    return is_real_time(call.integer(0)) ? least_real_time_priority : 0;
+    return is_real_time(call.integer(0)) ? min_real_time_priority : 0;
 }
 
 Result sched_get_priority_max(Call& call) {
-    return is_real_time(call.integer(0)) ? most_real_time_priority : 0;
+    return is_real_time(call.integer(0)) ? max_real_time_priority : 0;
 }
 
 Result getpriority(Call& call) {
-    // Turned round, so that it cannot be taken for an error.
-    return most_nice + 1 - std::ranges::min(tasks_argument(call), {}, &Task::nice)->nice;
+    // Linux returns 20 minus the nice value, so that the result is never negative like an error.
+    return max_nice + 1 - std::ranges::min(tasks_argument(call), {}, &Task::nice)->nice;
 }
 
 Result setpriority(Call& call) {
-    const int nice = std::clamp(call.integer(2), least_nice, most_nice);
+    const int nice = std::clamp(call.integer(2), min_nice, max_nice);
     for (Task* task : tasks_argument(call)) {
         require(nice >= task->nice || ::geteuid() == 0, EACCES);
         task->nice = nice;
@@ -133,6 +136,28 @@ Result membarrier(Call& call) {
         MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE;
     require((call.integer(0) & ~commands) == 0 && call.integer(1) == 0, EINVAL);
     return call.integer(0) == MEMBARRIER_CMD_QUERY ? commands : 0;
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"getcpu", getcpu},
+    {"getpriority", getpriority},
+    {"membarrier", membarrier},
+    {"sched_get_priority_max", sched_get_priority_max},
+    {"sched_get_priority_min", sched_get_priority_min},
+    {"sched_getaffinity", sched_getaffinity},
+    {"sched_getparam", sched_getparam},
+    {"sched_getscheduler", sched_getscheduler},
+    {"sched_setaffinity", sched_setaffinity},
+    {"sched_setparam", sched_setparam},
+    {"sched_setscheduler", sched_setscheduler},
+    {"sched_yield", sched_yield},
+    {"setpriority", setpriority},
+});
+
+}  // namespace
+
+CallRows scheduling_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

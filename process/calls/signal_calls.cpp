@@ -1,75 +1,56 @@
+// This file has the calls that send, block, handle and wait for signals.
+
 #include "process/calls/signal_calls.hpp"
 
-#include "process/calls/calls.hpp"
+#include <array>
+
+#include "process/calls/call_rows.hpp"
 #include "process/memory/signal_structs.hpp"
 #include "process/tasks/signal_delivery.hpp"
 #include "process/tasks/timers.hpp"
 
-namespace pmusim::process {
-
-int change_alternate_stack(Call& call, StructReader reader) {
-    constexpr u64 disarms_itself = bit(31);
-    const auto [stack, flags] = read_alternate_stack(reader);
-    if ((flags & disarms_itself) != 0) {
-        call.report_missing("SS_AUTODISARM");
-    }
-    if (call.task.alternate_stack.holds(call.abi().stack_pointer(call.registers()))) {
-        return EPERM;
-    }
-    if (flags != 0 && flags != SS_ONSTACK && flags != SS_DISABLE) {
-        return EINVAL;
-    }
-    if (flags != SS_DISABLE && stack.size < call.conventions().signals.smallest_stack) {
-        return ENOMEM;
-    }
-    call.task.alternate_stack = flags == SS_DISABLE ? AlternateStack{} : stack;
-    return 0;
-}
-
-namespace calls {
+namespace pmusim::process::calls {
 namespace {
 
-constexpr u64 most_queued_signals = 4096;
+constexpr u64 max_queued_signals = 4096;
 
 void check_signal(const Call& call, int signal) {
     require(signal >= 0 && signal <= call.conventions().signals.count, EINVAL);
 }
 
-/// The target is a task or a process. Signal 0 only asks whether there is one.
+/// Sends a signal to a task or a process. Signal 0 only tests that the target exists.
 template <typename Target>
 Result send_to(Call& call, Target* target, const SignalInfo& info) {
     check_signal(call, info.number);
     require(target != nullptr, ESRCH);
-    require(target->pending.count() < most_queued_signals || info.number < first_real_time_signal, EAGAIN);
+    require(target->pending.count() < max_queued_signals || info.number < first_real_time_signal, EAGAIN);
     if (info.number != 0) {
         send_signal(call.globals, *target, info);
     }
     return 0;
 }
 
-/// Null if there is none. The id of any of its threads will do.
+/// Returns the process that has this id or has a thread with it, or null.
 Process* find_process(const Call& call, u32 id) {
     Task* thread = call.globals.tasks.find(id);
     return thread != nullptr ? &thread->process : call.globals.tasks.find_process(id);
 }
 
-/// From the ids of a process and a thread in the first two arguments.
+/// Returns the thread that the first two arguments name by process id and thread id, or null.
 Task* find_thread(const Call& call) {
     require(call.integer(0) > 0 && call.integer(1) > 0, EINVAL);
     Task* thread = call.globals.tasks.find(call.integer(1));
     return thread != nullptr && thread->id.pid == static_cast<u32>(call[0]) ? thread : nullptr;
 }
 
-/// From a signal's number and the siginfo_t that follows it.
+/// Reads a signal's number from argument `index`, and a siginfo_t through the next.
 SignalInfo queued_info(Call& call, unsigned index) {
     SignalInfo info = read_signal_info(call.reader(index + 1));
     info.number = call.signal(index);
-    // Only to itself may a process pose as the kernel or as kill.
+    // A process may use the si_code of the kernel, of kill or of tkill only in a signal to itself.
     require((info.code < 0 && info.code != SI_TKILL) || static_cast<u32>(call[0]) == call.task.id.pid, EPERM);
     return info;
 }
-
-}  // namespace
 
 Result rt_sigaction(Call& call) {
     const int signal = call.signal(0);
@@ -200,5 +181,45 @@ Result rt_tgsigqueueinfo(Call& call) {
     return send_to(call, find_thread(call), queued_info(call, 2));
 }
 
-}  // namespace calls
-}  // namespace pmusim::process
+constexpr auto rows = std::to_array<SystemCall>({
+    {"kill", kill},
+    {"pause", pause},
+    {"rt_sigaction", rt_sigaction},
+    {"rt_sigpending", rt_sigpending},
+    {"rt_sigprocmask", rt_sigprocmask},
+    {"rt_sigqueueinfo", rt_sigqueueinfo},
+    {"rt_sigsuspend", rt_sigsuspend},
+    {"rt_sigtimedwait", rt_sigtimedwait},
+    {"rt_sigtimedwait_time64", rt_sigtimedwait, TimeWidth::wide},
+    {"rt_tgsigqueueinfo", rt_tgsigqueueinfo},
+    {"sigaltstack", sigaltstack},
+    {"tgkill", tgkill},
+    {"tkill", tkill},
+});
+
+}  // namespace
+
+int change_alternate_stack(Call& call, StructReader reader) {
+    constexpr u64 ss_autodisarm = bit(31);
+    const auto [stack, flags] = read_alternate_stack(reader);
+    if ((flags & ss_autodisarm) != 0) {
+        call.report_missing("SS_AUTODISARM");
+    }
+    if (call.task.alternate_stack.holds(call.abi().stack_pointer(call.registers()))) {
+        return EPERM;
+    }
+    if (flags != 0 && flags != SS_ONSTACK && flags != SS_DISABLE) {
+        return EINVAL;
+    }
+    if (flags != SS_DISABLE && stack.size < call.conventions().signals.smallest_stack) {
+        return ENOMEM;
+    }
+    call.task.alternate_stack = flags == SS_DISABLE ? AlternateStack{} : stack;
+    return 0;
+}
+
+CallRows signal_calls() {
+    return {rows};
+}
+
+}  // namespace pmusim::process::calls

@@ -2,10 +2,10 @@
 
 #include "process/tasks/call.hpp"
 
-namespace pmusim::process {
+namespace pmusim::process::calls {
 
-/// Sets the alternate stack from a stack_t, for sigaltstack and for a port's sigreturn. Returns the error,
-/// or 0.
+/// Sets the alternate signal stack from a stack_t, for sigaltstack and for a port's sigreturn. Returns the
+/// error, or 0.
 int change_alternate_stack(Call& call, StructReader reader);
 
-}  // namespace pmusim::process
+}  // namespace pmusim::process::calls

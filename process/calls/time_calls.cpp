@@ -1,18 +1,23 @@
+// This file has the calls on clocks, sleeps, timers and CPU usage.
+
+#include "process/calls/time_calls.hpp"
+
+#include <array>
 #include <ctime>
 
 #include <sys/resource.h>
 #include <sys/time.h>
 
-#include "process/calls/calls.hpp"
-#include "process/calls/task_calls.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/tasks/timers.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-constexpr u64 most_timers = 4096;
+constexpr u64 max_timers = 4096;
 
-/// A negative id names the CPU-time clock of a process or a thread, of which 0 is the caller.
+/// Decodes a negative clock id, which names the CPU-time clock of a process or a thread. An owner of 0 is the
+/// caller.
 GuestClock cpu_clock_of(const Call& call, int id) {
     constexpr int owner_shift = 3;
     constexpr unsigned thread_bit = 2;
@@ -87,7 +92,7 @@ TimerHandle itimer_argument(Call& call) {
         ClockKind clock;
         int signal;
     };
-    // ITIMER_REAL, ITIMER_VIRTUAL and ITIMER_PROF.
+    // The rows are for ITIMER_REAL, ITIMER_VIRTUAL and ITIMER_PROF.
     constexpr std::array kinds = {Kind{ClockKind::monotonic, SIGALRM}, Kind{ClockKind::user_cpu, SIGVTALRM},
                                   Kind{ClockKind::cpu, SIGPROF}};
     require(call[0] < kinds.size(), EINVAL);
@@ -105,7 +110,7 @@ TimerHandle timer_argument(Call& call) {
     return call.process().timers[call.integer(0)];
 }
 
-/// From a sigevent.
+/// Sets the timer's signal and target thread from the sigevent that argument 1 points to.
 void read_notification(Call& call, IntervalTimer& timer) {
     SignalInfo& signal = timer.signal;
     StructReader event = call.reader(1);
@@ -126,8 +131,6 @@ void read_notification(Call& call, IntervalTimer& timer) {
 u64 in_user_ticks(Nanoseconds time) {
     return scale(time, user_ticks_per_second, nanoseconds_per_second);
 }
-
-}  // namespace
 
 Result clock_gettime(Call& call) {
     store_time(call, call[1], read_clock(call, clock_argument(call, 0)), TimeUnit::nanosecond);
@@ -163,18 +166,6 @@ Result times(Call& call) {
         figures.store(call[0]);
     }
     return in_user_ticks(now);
-}
-
-void store_usage(Call& call, const Usage& usage, u64 address) {
-    // Of a rusage's 18 words, those that the model has figures for.
-    constexpr unsigned minor_faults_word = 8;
-    constexpr unsigned voluntary_switches_word = 16;
-    StructWriter writer = call.writer();
-    call.write_time(writer, usage.user, TimeUnit::microsecond);
-    call.write_time(writer, usage.kernel, TimeUnit::microsecond);
-    writer.pad_to(minor_faults_word * call.word_size()).word(usage.page_faults);
-    writer.pad_to(voluntary_switches_word * call.word_size()).word(usage.sleeps).word(usage.preemptions);
-    writer.store(address);
 }
 
 Result getrusage(Call& call) {
@@ -233,13 +224,14 @@ Result alarm(Call& call) {
     const TimerHandle timer = itimer_argument(call);
     const Nanoseconds left = read_timer(call, *timer).value;
     set_timer(call, timer, setting, false);
-    // To the nearest second, but 0 would say that no alarm was set.
+    // The result is rounded to the nearest second, but never down to 0, which would mean that no alarm was
+    // set.
     return left == 0 ? 0 : std::max<u64>((left + nanoseconds_per_second / 2) / nanoseconds_per_second, 1);
 }
 
 Result timer_create(Call& call) {
     std::map<int, TimerHandle>& timers = call.process().timers;
-    require(timers.size() < most_timers, EAGAIN);
+    require(timers.size() < max_timers, EAGAIN);
     int id = 0;
     do {
         id = call.process().next_timer_id;
@@ -279,6 +271,47 @@ Result timer_delete(Call& call) {
     set_timer(call, timer_argument(call), {}, false);
     call.process().timers.erase(call.integer(0));
     return 0;
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"alarm", alarm},
+    {"clock_getres", clock_getres},
+    {"clock_getres_time64", clock_getres, TimeWidth::wide},
+    {"clock_gettime", clock_gettime},
+    {"clock_gettime64", clock_gettime, TimeWidth::wide},
+    {"clock_nanosleep", clock_nanosleep},
+    {"clock_nanosleep_time64", clock_nanosleep, TimeWidth::wide},
+    {"getitimer", getitimer},
+    {"getrusage", getrusage},
+    {"gettimeofday", gettimeofday},
+    {"nanosleep", nanosleep},
+    {"setitimer", setitimer},
+    {"timer_create", timer_create},
+    {"timer_delete", timer_delete},
+    {"timer_getoverrun", timer_getoverrun},
+    {"timer_gettime", timer_gettime},
+    {"timer_gettime64", timer_gettime, TimeWidth::wide},
+    {"timer_settime", timer_settime},
+    {"timer_settime64", timer_settime, TimeWidth::wide},
+    {"times", times},
+});
+
+}  // namespace
+
+void store_usage(Call& call, const Usage& usage, u64 address) {
+    // A struct rusage has 18 words. The model fills the times, ru_minflt, ru_nvcsw and ru_nivcsw.
+    constexpr unsigned minor_faults_word = 8;
+    constexpr unsigned voluntary_switches_word = 16;
+    StructWriter writer = call.writer();
+    call.write_time(writer, usage.user, TimeUnit::microsecond);
+    call.write_time(writer, usage.kernel, TimeUnit::microsecond);
+    writer.pad_to(minor_faults_word * call.word_size()).word(usage.page_faults);
+    writer.pad_to(voluntary_switches_word * call.word_size()).word(usage.sleeps).word(usage.preemptions);
+    writer.store(address);
+}
+
+CallRows time_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

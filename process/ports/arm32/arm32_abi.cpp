@@ -42,7 +42,8 @@ constexpr auto pmu_encodings = std::to_array<PmuEncoding>({
 });
 
 Result cacheflush(Call& call) {
-    // Only the arguments are left to check: a store drops the code that was decoded from its page.
+    // The call only checks its arguments, because any store already invalidates the code decoded from its
+    // page.
     require(call[1] >= call[0] && call[2] == 0, EINVAL);
     require(call.process().space.is_mapped(page_of(call[0]), align_up(call[1], page_size)), EFAULT);
     return 0;
@@ -129,7 +130,7 @@ public:
         if ((location.mode & arm32::mode::thumb) == 0) {
             return match_pmu_access(pmu_encodings, word);
         }
-        // Thumb has the same encoding with the condition "always", in two halfwords of which the high one is
+        // Thumb uses the ARM encoding with the condition "always", stored as two halfwords with the high one
         // first.
         constexpr u32 always = 0xe;
         const u32 instruction = std::rotl(word, 16);
@@ -154,7 +155,7 @@ public:
         return location;
     }
 
-    /// A stat64.
+    /// Writes a struct stat64.
     void write_file_status(StructWriter& writer, const struct stat& status) const override {
         constexpr u32 padding = 0;
         writer.integer(sizeof(u64), status.st_dev).word(padding).word(status.st_ino);

@@ -5,7 +5,7 @@
 
 namespace pmusim::process {
 
-/// Linux's little-endian EABI, on an ARMv7-A core.
+/// Returns Linux's little-endian EABI for an ARMv7-A core.
 std::unique_ptr<const Abi> make_arm32_abi(const Arm32Variant& variant);
 
 }  // namespace pmusim::process

@@ -4,7 +4,7 @@
 
 #include "process/calls/call_table.hpp"
 
-// Every system call that the port has in Linux 6.1.
+// This table names every system call that the port has in Linux 6.1, modelled or not.
 namespace pmusim::process::arm32_port {
 
 inline constexpr auto call_numbers = std::to_array<CallNumbers>({

@@ -9,7 +9,7 @@
 namespace pmusim::process::arm32_port {
 namespace {
 
-/// Offsets in a ucontext_t.
+/// These are offsets in a ucontext_t.
 namespace at {
 
 constexpr u64 stack = 8;
@@ -20,7 +20,7 @@ constexpr u64 end = 744;
 }  // namespace at
 
 constexpr u64 frame_alignment = 8;
-/// Where Linux puts a copy of the returning instructions, after the ucontext_t.
+/// Linux reserves this many bytes after the ucontext_t for a copy of the code that calls sigreturn.
 constexpr u64 return_code_size = 16;
 
 constexpr u32 vfp_magic = 0x56465001;
@@ -36,7 +36,7 @@ constexpr u32 mov_r7 = 0xe3a07000;
 constexpr u32 svc = 0xef000000;
 constexpr u32 sigreturn_number = 119;
 constexpr u32 rt_sigreturn_number = 173;
-/// Two instructions for each FrameKind.
+/// The return code has two instructions for each FrameKind.
 constexpr std::array return_code = {mov_r7 | sigreturn_number, svc, mov_r7 | rt_sigreturn_number, svc};
 
 u64 context_offset(FrameKind kind) {
@@ -140,8 +140,8 @@ void pop_signal_frame(Call& call, FrameKind kind) {
     try {
         restore_context(call, context);
         if (kind == FrameKind::with_info) {
-            // As in Linux, a stack that cannot be set is left as it is.
-            change_alternate_stack(call, StructReader(call.memory, context + at::stack));
+            // Linux also ignores a failure to restore the alternate stack.
+            calls::change_alternate_stack(call, StructReader(call.memory, context + at::stack));
         }
     } catch (const SystemCallError&) {
         force_signal(call.task, {.number = SIGSEGV, .cause = "a damaged signal frame"});

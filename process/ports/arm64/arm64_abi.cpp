@@ -58,7 +58,7 @@ public:
         return describe_arm_cpu(cpu.midr, architecture, hardware_capabilities(), hwcap::names);
     }
 
-    /// The ELF class and the byte order leave no other convention.
+    /// Accepts every program, because the ELF class and the byte order already determine the ABI.
     void check_program(const ElfFile&) const override {}
     Region kernel_code() const override { return arm64_port::signal_return_page(); }
 

@@ -4,7 +4,7 @@
 
 namespace pmusim::process {
 
-/// Linux's little-endian LP64 ABI, on an ARMv8.0-A core.
+/// Returns Linux's little-endian LP64 ABI for an ARMv8.0-A core.
 std::unique_ptr<const Abi> make_arm64_abi(bool has_crypto);
 
 }  // namespace pmusim::process

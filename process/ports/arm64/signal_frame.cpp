@@ -8,7 +8,8 @@
 namespace pmusim::process::arm64_port {
 namespace {
 
-/// Offsets in a frame: a siginfo_t, a ucontext_t, and a frame record for unwinders.
+/// These are offsets in a signal frame, which holds a siginfo_t, a ucontext_t, and a frame record for
+/// unwinders.
 namespace at {
 
 constexpr u64 context = signal_info_size;
@@ -69,8 +70,8 @@ void restore_context(Call& call, u64 address) {
 
     call.registers() = restored;
     call.task.blocked_signals = mask & ~unblockable_signals;
-    // As in Linux, a stack that cannot be set is left as it is.
-    change_alternate_stack(call, StructReader(call.memory, address + at::stack));
+    // Linux also ignores a failure to restore the alternate stack.
+    calls::change_alternate_stack(call, StructReader(call.memory, address + at::stack));
 }
 
 }  // namespace

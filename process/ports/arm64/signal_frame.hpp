@@ -4,12 +4,12 @@
 
 namespace pmusim::process::arm64_port {
 
-/// The page through which a handler returns if its program names no restorer.
+/// A handler returns through this page if its program gave no sa_restorer.
 inline constexpr u64 return_page = 0xffff'f7ff'f000;
 Region signal_return_page();
 
 void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDelivery& delivery);
-/// A bad frame raises SIGSEGV.
+/// Restores the context from the frame at the stack pointer. A bad frame raises SIGSEGV.
 Result rt_sigreturn(Call& call);
 
 }  // namespace pmusim::process::arm64_port

@@ -4,7 +4,7 @@
 
 #include "process/calls/call_table.hpp"
 
-// Every system call that the port has in Linux 6.1.
+// These tables name every system call that o32 and n64 have in Linux 6.1, modelled or not.
 namespace pmusim::process::mips_port {
 
 inline constexpr auto o32_call_numbers = std::to_array<CallNumbers>({

@@ -12,7 +12,8 @@
 
 #include "process/common/conventions.hpp"
 
-// Where MIPS numbers things in its own way. In each pair its number comes first.
+// These tables list the constants that MIPS numbers differently from the host. Each pair has the MIPS number
+// first.
 namespace pmusim::process::mips_port {
 
 inline constexpr auto errors = std::to_array<NumberPair>(
@@ -66,7 +67,7 @@ inline constexpr auto map_flags = std::to_array<NumberPair>({{0x400, MAP_NORESER
 inline constexpr auto resources = std::to_array<NumberPair>(
     {{5, RLIMIT_NOFILE}, {6, RLIMIT_AS}, {7, RLIMIT_RSS}, {8, RLIMIT_NPROC}, {9, RLIMIT_MEMLOCK}});
 
-/// Number 7 is SIGEMT, which the host lacks. It takes the place of the one that MIPS lacks.
+/// Signal 7 is SIGEMT, which the host lacks. It maps to SIGSTKFLT, which MIPS lacks.
 inline constexpr auto signal_numbers = std::to_array<NumberPair>({{7, SIGSTKFLT},
                                                                   {10, SIGBUS},
                                                                   {12, SIGSYS},
@@ -111,10 +112,10 @@ inline constexpr auto terminal_requests = std::to_array<NumberPair>({{0x540d, TC
 inline constexpr auto local_terminal_flags =
     std::to_array<NumberPair>({{0x100, IEXTEN}, {0x2000, FLUSHO}, {0x8000, TOSTOP}});
 
-/// Place 11 is unused, and stands for one beyond the host's last.
 inline constexpr auto file_commands = std::to_array<NumberPair>(
     {{14, F_GETLK}, {33, wide_getlk}, {34, wide_setlk}, {35, wide_setlkw}, {23, F_GETOWN}, {24, F_SETOWN}});
 
+/// MIPS leaves index 11 of c_cc unused, so it maps to the index after the last one that the host uses.
 inline constexpr auto terminal_characters =
     std::to_array<NumberPair>({{4, VMIN}, {6, VEOL2}, {11, VEOL2 + 1}, {16, VEOF}, {17, VEOL}});
 

@@ -6,7 +6,8 @@
 #include <sys/prctl.h>
 
 #include "base/error.hpp"
-#include "process/calls/calls.hpp"
+#include "process/calls/descriptor_calls.hpp"
+#include "process/calls/prctl_calls.hpp"
 #include "process/ports/mips/call_numbers.hpp"
 #include "process/ports/mips/conventions.hpp"
 #include "process/ports/mips/registers.hpp"
@@ -16,12 +17,12 @@ namespace pmusim::process {
 namespace mips_port {
 namespace {
 
-/// o32's syscall(), whose first argument is the number of the call to make.
+/// This is the number of o32's syscall(), whose first argument is the number of the call to make.
 constexpr u64 indirect_call = 4000;
 constexpr unsigned o32_register_arguments = 4;
 
-/// A mark in an ELF header's flags, of a program that cannot run here.
-struct Refusal {
+/// A value of the ELF header's e_flags that marks a program which pmusim cannot run.
+struct UnsupportedFlag {
     u32 mask;
     u32 value;
     std::string_view reason;
@@ -33,7 +34,7 @@ constexpr u32 ef_mips_mips16 = 0x04000000;
 constexpr u32 ef_mips_arch_32r6 = 0x90000000;
 constexpr u32 ef_mips_arch_64r6 = 0xa0000000;
 
-constexpr auto refusals = std::to_array<Refusal>({
+constexpr auto unsupported_flags = std::to_array<UnsupportedFlag>({
     {EF_MIPS_ABI2, EF_MIPS_ABI2, "follows the n32 ABI", "with -mabi=32 or -mabi=64"},
     {EF_MIPS_ARCH, ef_mips_arch_32r6, "is for MIPS32 release 6", "with -march=mips32r2"},
     {EF_MIPS_ARCH, ef_mips_arch_64r6, "is for MIPS64 release 6", "with -march=mips64r2"},
@@ -42,7 +43,7 @@ constexpr auto refusals = std::to_array<Refusal>({
     {ef_mips_mips16, ef_mips_mips16, "has MIPS16 code", "without -mips16"},
 });
 
-/// Whether an o32 program needs Status.FR set.
+/// Returns whether an o32 program needs Status.FR set.
 bool needs_wide_float_registers(const ElfFile& program) {
     const GElf_Phdr* flags = program.find_segment(PT_MIPS_ABIFLAGS);
     u8 fp_abi = Val_GNU_MIPS_ABI_FP_ANY;
@@ -54,12 +55,14 @@ bool needs_wide_float_registers(const ElfFile& program) {
 }
 
 Result cacheflush(Call& call) {
-    // Only the arguments are left to check: a store drops the code that was decoded from its page.
+    // The call only checks its arguments, because any store already invalidates the code decoded from its
+    // page.
     const u64 user_end = call.abi().layout().user_end;
     require(call[1] == 0 || (call[1] <= user_end && call[0] <= user_end - call[1]), EFAULT);
     return 0;
 }
 
+/// MIPS returns the two descriptors in v0 and v1, where other ports store them in memory.
 Result pipe(Call& call) {
     const auto [reading, writing] = calls::open_pipe(call, 0);
     call.registers().slots[v1] = writing;
@@ -136,10 +139,10 @@ public:
     }
 
     void check_program(const ElfFile& program) const override {
-        for (const Refusal& refusal : refusals) {
-            if ((program.header().e_flags & refusal.mask) == refusal.value) {
-                throw Error("{} {}, which pmusim does not model; build it {}", program.path(), refusal.reason,
-                            refusal.remedy);
+        for (const UnsupportedFlag& flag : unsupported_flags) {
+            if ((program.header().e_flags & flag.mask) == flag.value) {
+                throw Error("{} {}, which pmusim does not model; build it {}", program.path(), flag.reason,
+                            flag.remedy);
             }
         }
         if (needs_wide_float_registers(program)) {
@@ -203,7 +206,7 @@ public:
         return {registers.location.pc - mips::instruction_bytes};
     }
 
-    /// o32's stat64, which is also n64's stat.
+    /// Writes o32's struct stat64, which has the same layout as n64's struct stat.
     void write_file_status(StructWriter& writer, const struct stat& status) const override {
         constexpr u64 device_size = 16;
         writer.integer(sizeof(u32), status.st_dev).pad_to(device_size).integer(sizeof(u64), status.st_ino);

@@ -5,7 +5,7 @@
 
 namespace pmusim::process {
 
-/// Linux's o32 on a 32-bit core, and its n64 on a 64-bit one.
+/// Returns Linux's o32 ABI for a 32-bit core, and its n64 ABI for a 64-bit one.
 std::unique_ptr<const Abi> make_mips_abi(const MipsVariant& variant);
 
 }  // namespace pmusim::process

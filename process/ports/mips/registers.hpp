@@ -3,7 +3,7 @@
 #include "cores/isa/mips/state.hpp"
 #include "process/memory/user_memory.hpp"
 
-// The roles that Linux gives the general registers.
+// These are the general registers that system calls and signal handlers use.
 namespace pmusim::process::mips_port {
 
 inline constexpr Slot v0 = 2;
@@ -12,7 +12,7 @@ inline constexpr Slot a0 = 4;
 inline constexpr Slot a1 = 5;
 inline constexpr Slot a2 = 6;
 inline constexpr Slot a3 = 7;
-/// Position-independent code finds its data from its own address here.
+/// Position-independent code expects a function's own address in this register on entry.
 inline constexpr Slot t9 = 25;
 
 constexpr bool is_o32(const DataModel& model) {

@@ -11,7 +11,7 @@ namespace {
 /// A plain frame, which only o32 has, is a sigcontext and a mask. The other is a siginfo_t and a ucontext_t.
 enum class FrameKind : u8 { plain, with_info };
 
-/// Offsets in a sigcontext.
+/// The offsets of the fields of a sigcontext, and its size.
 struct ContextLayout {
     u64 pc;
     u64 regs;
@@ -56,7 +56,7 @@ const ContextLayout& context_layout(const DataModel& model) {
     return is_o32(model) ? o32_context : n64_context;
 }
 
-/// After uc_flags and uc_link.
+/// Returns the offset of uc_stack, which follows uc_flags and uc_link.
 u64 stack_offset(const DataModel& model) {
     return user_context_offset + u64{2} * model.word_size;
 }
@@ -68,7 +68,8 @@ u64 context_offset(const DataModel& model, FrameKind kind) {
                : align_up(stack_offset(model) + stack_words * model.word_size, sizeof(u64));
 }
 
-/// Where o32's sigcontext has DSPControl, and the halves of the accumulators after the first.
+/// These are the offsets in o32's sigcontext of DSPControl and of the DSP extension's three further
+/// accumulators.
 constexpr u64 o32_dsp = 544;
 constexpr u64 o32_hi1 = 568;
 
@@ -136,8 +137,8 @@ Result pop_signal_frame(Call& call, FrameKind kind) {
     try {
         restore_context(call, address + context_offset(model, kind));
         if (kind == FrameKind::with_info) {
-            // As in Linux, a stack that cannot be set is left as it is.
-            change_alternate_stack(call, StructReader(call.memory, address + stack_offset(model)));
+            // Linux also ignores a failure to restore the alternate stack.
+            calls::change_alternate_stack(call, StructReader(call.memory, address + stack_offset(model)));
         }
     } catch (const SystemCallError&) {
         force_signal(call.task, {.number = SIGSEGV, .cause = "a damaged signal frame"});
@@ -153,7 +154,7 @@ u64 return_page(const DataModel& model) {
 
 Region signal_return_page(const DataModel& model) {
     const u32 rt_sigreturn_number = is_o32(model) ? o32_rt_sigreturn_number : n64_rt_sigreturn_number;
-    // Two instructions for each FrameKind.
+    // The return code has two instructions for each FrameKind.
     const std::array code = {li_v0 | o32_sigreturn_number, syscall, li_v0 | rt_sigreturn_number, syscall};
     return code_page(return_page(model), code, model.byte_order);
 }
@@ -163,7 +164,8 @@ void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDel
     const bool has_info = !is_o32(model) || (delivery.action.flags & SA_SIGINFO) != 0;
     const FrameKind kind = has_info ? FrameKind::with_info : FrameKind::plain;
     const u64 context = context_offset(model, kind);
-    // From the end of the header on, since a siginfo_t must come first in its writer.
+    // The writer starts after the header, because write_signal_info needs the siginfo_t at the start of its
+    // writer.
     StructWriter body(memory);
     if (has_info) {
         write_signal_info(body, delivery.info);

@@ -4,12 +4,12 @@
 
 namespace pmusim::process::mips_port {
 
-/// The page through which every handler returns.
+/// Returns the address of the page through which every handler returns.
 u64 return_page(const DataModel& model);
 Region signal_return_page(const DataModel& model);
 
 void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDelivery& delivery);
-/// A bad frame raises SIGSEGV.
+/// These two restore the context from the frame at the stack pointer. A bad frame raises SIGSEGV.
 Result sigreturn(Call& call);
 Result rt_sigreturn(Call& call);
 

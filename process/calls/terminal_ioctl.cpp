@@ -1,23 +1,24 @@
+#include "process/calls/terminal_ioctl.hpp"
+
 #include <sys/ioctl.h>
 #include <termios.h>
 
 #include "process/calls/descriptors.hpp"
-#include "process/calls/host_calls.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 // The kernel's termios is shorter than the C library's, but starts in the same way.
 
-template <typename Answer>
-Answer ask(const HostFile& terminal, u64 request) {
-    Answer answer{};
-    host_result(::ioctl(terminal.descriptor(), request, &answer));
-    return answer;
+template <typename Value>
+Value query(const HostFile& terminal, u64 request) {
+    Value value{};
+    host_result(::ioctl(terminal.descriptor(), request, &value));
+    return value;
 }
 
 Result store_settings(Call& call, const HostFile& file) {
-    const auto settings = ask<termios>(file, TCGETS);
+    const auto settings = query<termios>(file, TCGETS);
     const TerminalConventions& terminal = call.conventions().terminal;
     StructWriter writer = call.writer();
     for (const u32 flags : {settings.c_iflag, settings.c_oflag, settings.c_cflag,
@@ -25,15 +26,15 @@ Result store_settings(Call& call, const HostFile& file) {
         writer.integer(sizeof(u32), flags);
     }
     writer.integer(sizeof(u8), settings.c_line);
-    for (int place = 0; place < terminal.character_count; ++place) {
-        writer.integer(sizeof(u8), settings.c_cc[terminal.characters.to_host(place)]);
+    for (int index = 0; index < terminal.character_count; ++index) {
+        writer.integer(sizeof(u8), settings.c_cc[terminal.characters.to_host(index)]);
     }
     writer.store(call[2]);
     return 0;
 }
 
 Result change_settings(Call& call, const HostFile& file, int request) {
-    auto settings = ask<termios>(file, TCGETS);
+    auto settings = query<termios>(file, TCGETS);
     const TerminalConventions& terminal = call.conventions().terminal;
     StructReader reader = call.reader(2);
     for (tcflag_t* flags : {&settings.c_iflag, &settings.c_oflag, &settings.c_cflag}) {
@@ -42,17 +43,17 @@ Result change_settings(Call& call, const HostFile& file, int request) {
     settings.c_lflag = terminal.local_flags.to_host(reader.integer(sizeof(u32)));
     // The line discipline stays as it is.
     reader.integer(sizeof(u8));
-    for (int place = 0; place < terminal.character_count; ++place) {
+    for (int index = 0; index < terminal.character_count; ++index) {
         const auto character = static_cast<cc_t>(reader.integer(sizeof(u8)));
-        if (place <= VEOL2 || terminal.characters.to_host(place) != place) {
-            settings.c_cc[terminal.characters.to_host(place)] = character;
+        if (index <= VEOL2 || terminal.characters.to_host(index) != index) {
+            settings.c_cc[terminal.characters.to_host(index)] = character;
         }
     }
     return host_result(::ioctl(file.descriptor(), request, &settings));
 }
 
 Result store_window_size(Call& call, const HostFile& file) {
-    const auto size = ask<winsize>(file, TIOCGWINSZ);
+    const auto size = query<winsize>(file, TIOCGWINSZ);
     StructWriter writer = call.writer();
     for (const u16 extent : {size.ws_row, size.ws_col, size.ws_xpixel, size.ws_ypixel}) {
         writer.integer(sizeof(u16), extent);
@@ -75,7 +76,8 @@ Result control_terminal(Call& call, int request) {
     case TIOCGWINSZ:
         return store_window_size(call, file);
     default:
-        // Nothing else is passed on: requests can type at the user's terminal, or signal its processes.
+        // No other request reaches the host, because some can type at the user's terminal or signal its
+        // processes.
         throw SystemCallError(ENOTTY);
     }
 }

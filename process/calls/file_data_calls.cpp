@@ -1,4 +1,4 @@
-// Copies between files, space in them, and files in memory.
+// This file has the calls that copy, allocate and sync file data, with memfd_create and close_range.
 
 #include <algorithm>
 #include <array>
@@ -9,17 +9,19 @@
 #include <linux/close_range.h>
 #include <sys/mman.h>
 
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
-#include "process/calls/host_calls.hpp"
 #include "process/calls/paths.hpp"
 #include "process/tasks/signal_delivery.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-constexpr u64 most_bytes_per_copy = bit(16);
+constexpr u64 max_bytes_per_copy = bit(16);
 
-/// Where a copy reads or writes: at an offset that the guest keeps, or else at the file's own position.
+/// The position at which a copy reads or writes. It is an offset in user memory, or the file's own position
+/// if the offset's address is 0.
 class Position {
 public:
     Position(Call& call, HostFile& file, u64 address, unsigned size)
@@ -57,7 +59,7 @@ HostFile& regular_file_argument(Call& call, unsigned index) {
 }
 
 std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 length) {
-    std::vector<u8> bytes(std::min(length, most_bytes_per_copy));
+    std::vector<u8> bytes(std::min(length, max_bytes_per_copy));
     call.globals.mapped_files.write_back(file, offset, offset + bytes.size());
     bytes.resize(file.read_at(offset, bytes));
     return bytes;
@@ -77,15 +79,16 @@ int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64&
     return 0;
 }
 
-Result send_with(Call& call, unsigned offset_size) {
+Result sendfile_with(Call& call, unsigned offset_size) {
     call.cpu.run(Routine::file_io);
     OpenFile& target = file_argument(call, 0);
     HostFile& source = regular_file_argument(call, 1);
     const bool may_wait = target.can_block() && (target.flags() & O_NONBLOCK) == 0;
-    const u64 wanted = std::min(call[3], longest_transfer);
+    const u64 wanted = std::min(call[3], max_transfer_size);
     u64 done = 0;
     int error = 0;
-    // To a file it goes on to the end, as callers such as libstdc++ expect.
+    // The loop copies the whole length if it can, because callers such as libstdc++ expect that for a regular
+    // file.
     for (u64 written = 1; error == 0 && written != 0 && done < wanted; done += written) {
         Position from(call, source, call[2], offset_size);
         written = 0;
@@ -105,11 +108,11 @@ Result send_with(Call& call, unsigned offset_size) {
 }
 
 Result sendfile(Call& call) {
-    return send_with(call, call.word_size());
+    return sendfile_with(call, call.word_size());
 }
 
 Result sendfile64(Call& call) {
-    return send_with(call, sizeof(i64));
+    return sendfile_with(call, sizeof(i64));
 }
 
 Result copy_file_range(Call& call) {
@@ -145,8 +148,8 @@ Result fallocate(Call& call) {
     return 0;
 }
 
-/// Files take no time to read, so advice on them changes nothing.
-Result take_advice(Call& call) {
+/// Only checks the descriptor. The model has no disk latency, so advice on caching changes nothing.
+Result ignore_advice(Call& call) {
     host_file_argument(call, 0, ESPIPE);
     return 0;
 }
@@ -187,35 +190,25 @@ Result close_range(Call& call) {
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
-    {"arm_fadvise64_64", take_advice},
-    {"arm_sync_file_range", take_advice},
+    {"arm_fadvise64_64", ignore_advice},
+    {"arm_sync_file_range", ignore_advice},
     {"close_range", close_range},
     {"copy_file_range", copy_file_range},
-    {"fadvise64", take_advice},
+    {"fadvise64", ignore_advice},
     {"fallocate", fallocate},
-    {"flock", flock},
     {"memfd_create", memfd_create},
-    {"readahead", take_advice},
+    {"readahead", ignore_advice},
     {"sendfile", sendfile},
     {"sendfile64", sendfile64},
     {"sync", sync},
-    {"sync_file_range", take_advice},
+    {"sync_file_range", ignore_advice},
     {"syncfs", sync},
 });
 
 }  // namespace
 
-u64 wide_argument(const Call& call, unsigned index) {
-    if (call.word_size() == sizeof(u64)) {
-        return call[index];
-    }
-    const auto first = static_cast<unsigned>(align_up(index, 2));
-    const bool low_first = call.memory.model().byte_order == std::endian::little;
-    return low_first ? call[first] | call[first + 1] << 32 : call[first] << 32 | call[first + 1];
-}
-
-std::span<const SystemCall> content_calls() {
-    return rows;
+CallRows file_data_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

@@ -1,4 +1,7 @@
+// This file has the calls that move bytes between a file and user memory.
+
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <deque>
 
@@ -6,7 +9,8 @@
 #include <poll.h>
 #include <sys/random.h>
 
-#include "process/calls/calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/files/host_stream.hpp"
 #include "process/tasks/signal_delivery.hpp"
@@ -14,8 +18,8 @@
 namespace pmusim::process::calls {
 namespace {
 
-/// The most that the host holds at once. It is more than a pipe does, so a full chunk means that asking for
-/// another will not wait.
+/// A transfer is buffered in chunks of this size. A chunk is larger than a pipe's capacity, so after a full
+/// one the next will not block.
 constexpr u64 chunk_size = bit(20);
 
 /// The pieces of user memory that a call has yet to fill or drain.
@@ -39,7 +43,7 @@ public:
     }
 
     u64 remaining() const { return remaining_; }
-    bool starts_well(Access access) {
+    bool first_byte_is_accessible(Access access) {
         return pieces_.empty() || memory_.prepare(pieces_.front().address, 1, access) == 1;
     }
 
@@ -56,7 +60,8 @@ public:
         }
     }
 
-    /// Between `bytes` and the next pieces. Returns how many there were before a bad address.
+    /// Copies between `bytes` and the next pieces of user memory. Returns the number of bytes copied before
+    /// any bad address.
     u64 copy(std::span<u8> bytes, Access access) {
         u64 done = 0;
         while (done < bytes.size()) {
@@ -87,7 +92,7 @@ private:
 
     void add(u64 address, i64 length) {
         require(length >= 0, EINVAL);
-        if (const u64 taken = std::min<u64>(length, longest_transfer - remaining_); taken > 0) {
+        if (const u64 taken = std::min<u64>(length, max_transfer_size - remaining_); taken > 0) {
             pieces_.push_back({address, taken});
             remaining_ += taken;
         }
@@ -106,13 +111,13 @@ struct Progress {
     int error = 0;
 };
 
-/// `access` is what is done to user memory.
+/// `access` is the access to user memory, so it is Access::write for a read of the file.
 Progress move_bytes(Buffers& buffers, Access access, const FileStep& step) {
     Progress progress;
     try {
         u64 moved = 0;
         do {
-            require(buffers.starts_well(access), EFAULT);
+            require(buffers.first_byte_is_accessible(access), EFAULT);
             std::vector<u8> chunk(std::min(buffers.remaining(), chunk_size));
             const std::span<u8> bytes = chunk;
             moved = access == Access::write ? buffers.copy(bytes.first(step(bytes, progress.done)), access)
@@ -125,7 +130,8 @@ Progress move_bytes(Buffers& buffers, Access access, const FileStep& step) {
     return progress;
 }
 
-/// `file` is null if the bytes never have to be waited for.
+/// Makes one attempt at a read or a write, and blocks the call if it has to wait. `file` is null if the
+/// transfer can never block.
 Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, const FileStep& step) {
     call.cpu.run(Routine::file_io);
     // Another thread may have changed the list of buffers since the last attempt.
@@ -142,7 +148,8 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
         send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
     }
 
-    // A read ends with what there is; a write to a pipe, a socket or a terminal goes on until it is whole.
+    // A read returns whatever is available. A write to a pipe, a socket or a terminal continues until it is
+    // complete.
     const bool is_short = access == Access::read && progress.error == 0 && progress.done < wanted &&
                           may_wait && is_stream(file->status());
     const bool has_read = access == Access::write && call.progress != 0;
@@ -155,7 +162,7 @@ Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, cons
     return call.progress;
 }
 
-/// Null unless it is a file of the host's that a shared mapping may show.
+/// Returns the file if it is a regular host file that a shared mapping may cover, and otherwise null.
 const HostFile* possibly_mapped(const Call& call, const OpenFile& file) {
     const auto* host = call.globals.mapped_files.empty() ? nullptr : dynamic_cast<const HostFile*>(&file);
     return host != nullptr && S_ISREG(host->status().st_mode) ? host : nullptr;
@@ -208,12 +215,11 @@ Result write_at(Call& call, Buffers buffers, u64 offset) {
     });
 }
 
-/// The low word comes first on every port.
+/// Returns the offset of preadv and pwritev. On a 32-bit port its low word comes first, whatever the byte
+/// order.
 u64 split_offset(const Call& call) {
     return call.word_size() == sizeof(u64) ? call[3] : call[3] | call[4] << 32;
 }
-
-}  // namespace
 
 Result read(Call& call) {
     return read_into(call, Buffers::single(call));
@@ -254,6 +260,40 @@ Result getrandom(Call& call) {
         fill_randomly(bytes, call.globals.random);
         return bytes.size();
     });
+}
+
+Result pread64(Call& call) {
+    return pread(with_wide_argument(call, 3));
+}
+
+Result pwrite64(Call& call) {
+    return pwrite(with_wide_argument(call, 3));
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"getrandom", getrandom},
+    {"preadv", preadv},
+    {"pwritev", pwritev},
+    {"read", read},
+    {"readv", readv},
+    {"write", write},
+    {"writev", writev},
+});
+
+constexpr auto rows_32_bit = std::to_array<SystemCall>({
+    {"pread64", pread64},
+    {"pwrite64", pwrite64},
+});
+
+constexpr auto rows_64_bit = std::to_array<SystemCall>({
+    {"pread64", pread},
+    {"pwrite64", pwrite},
+});
+
+}  // namespace
+
+CallRows read_write_calls() {
+    return {rows, rows_32_bit, rows_64_bit};
 }
 
 }  // namespace pmusim::process::calls

@@ -1,18 +1,21 @@
-#include "process/calls/waitable_calls.hpp"
+// This file has the calls on eventfd, timerfd and epoll descriptors.
+
+#include <array>
 
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
+#include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
-#include "process/calls/waiting.hpp"
+#include "process/calls/poll_calls.hpp"
 #include "process/files/waitable_files.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-/// They have the values of open's flags.
+/// Reads flags such as EFD_CLOEXEC, which have the same values as the flags of open.
 int flags_argument(const Call& call, unsigned index, int allowed) {
     const int flags = call.conventions().open_flags.to_host(call[index]);
     require((flags & ~allowed) == 0, EINVAL);
@@ -47,14 +50,7 @@ Result wait_for_events(Call& call, Nanoseconds deadline) {
         writer.integer(sizeof(u32), event.events).integer(sizeof(u64), event.data);
     }
     writer.store(call[1]);
-    return answer_or_wait(call, ready.size(), deadline);
-}
-
-}  // namespace
-
-Result eventfd(Call& call) {
-    call.arguments[1] = 0;
-    return eventfd2(call);
+    return finish_or_block(call, ready.size(), deadline);
 }
 
 Result eventfd2(Call& call) {
@@ -64,6 +60,11 @@ Result eventfd2(Call& call) {
         std::make_shared<CounterFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
                                       static_cast<u32>(call[0]), (flags & EFD_SEMAPHORE) != 0),
         flags);
+}
+
+Result eventfd(Call& call) {
+    call.arguments[1] = 0;
+    return eventfd2(call);
 }
 
 Result timerfd_create(Call& call) {
@@ -123,13 +124,35 @@ Result epoll_wait(Call& call) {
 }
 
 Result epoll_pwait(Call& call) {
-    mask_from(call, call[4], call[5]);
+    set_wait_mask(call, call[4], call[5]);
     return epoll_wait(call);
 }
 
 Result epoll_pwait2(Call& call) {
-    mask_from(call, call[4], call[5]);
+    set_wait_mask(call, call[4], call[5]);
     return wait_for_events(call, call.deadline_from(3, TimeUnit::nanosecond));
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"epoll_create", epoll_create},
+    {"epoll_create1", epoll_create1},
+    {"epoll_ctl", epoll_ctl},
+    {"epoll_pwait", epoll_pwait},
+    {"epoll_pwait2", epoll_pwait2, TimeWidth::wide},
+    {"epoll_wait", epoll_wait},
+    {"eventfd", eventfd},
+    {"eventfd2", eventfd2},
+    {"timerfd_create", timerfd_create},
+    {"timerfd_gettime", timerfd_gettime},
+    {"timerfd_gettime64", timerfd_gettime, TimeWidth::wide},
+    {"timerfd_settime", timerfd_settime},
+    {"timerfd_settime64", timerfd_settime, TimeWidth::wide},
+});
+
+}  // namespace
+
+CallRows anonymous_file_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

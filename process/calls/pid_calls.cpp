@@ -1,8 +1,13 @@
+// This file has the calls on process ids, groups and sessions, and those that wait for a child.
+
 #include <algorithm>
+#include <array>
 
 #include <sys/wait.h>
 
-#include "process/calls/task_calls.hpp"
+#include "process/calls/arguments.hpp"
+#include "process/calls/call_rows.hpp"
+#include "process/calls/time_calls.hpp"
 #include "process/memory/signal_structs.hpp"
 #include "process/tasks/lifecycle.hpp"
 
@@ -31,7 +36,8 @@ struct WaitRequest {
     }
 };
 
-/// Stores what the call says of a child, which is null if none has news, and gives the call's value.
+/// Stores a wait call's results for `child`, and returns the call's value. `child` is null if no child has
+/// changed state.
 using Report = std::function<u64(const Process* child)>;
 
 Result wait_for_child(Call& call, const WaitRequest& request, const Report& report) {
@@ -84,19 +90,6 @@ std::optional<u32> session_of_group(const Call& call, u32 group) {
         }
     }
     return std::nullopt;
-}
-
-}  // namespace
-
-Task& task_argument(const Call& call, unsigned index) {
-    Task* task = call.integer(index) == 0 ? &call.task : call.globals.tasks.find(call.integer(index));
-    require(task != nullptr, ESRCH);
-    return *task;
-}
-
-Process& process_argument(const Call& call, unsigned index) {
-    Process* process = call.globals.tasks.find_process(call.integer(index));
-    return process != nullptr ? *process : task_argument(call, index).process;
 }
 
 Result getpid(Call& call) {
@@ -185,6 +178,26 @@ Result waitid(Call& call) {
             }
             return 0;
         });
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"getpgid", getpgid},
+    {"getpgrp", getpgrp},
+    {"getpid", getpid},
+    {"getppid", getppid},
+    {"getsid", getsid},
+    {"gettid", gettid},
+    {"setpgid", setpgid},
+    {"setsid", setsid},
+    {"wait4", wait4},
+    {"waitid", waitid},
+    {"waitpid", waitpid},
+});
+
+}  // namespace
+
+CallRows pid_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

@@ -1,9 +1,13 @@
+// This file has poll and select.
+
+#include "process/calls/poll_calls.hpp"
+
 #include <algorithm>
+#include <array>
 
 #include <poll.h>
 
-#include "process/calls/calls.hpp"
-#include "process/calls/waiting.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/common/clocks.hpp"
 
 namespace pmusim::process::calls {
@@ -11,7 +15,8 @@ namespace {
 
 constexpr u64 nanoseconds_per_millisecond = 1'000'000;
 
-/// A call that succeeds lets no signal through the mask that it waited with.
+/// Restores the signal mask at once, so that a successful call delivers no signal that only its temporary
+/// mask allowed.
 Result succeed(Call& call, u64 ready) {
     call.task.blocked_signals = call.task.saved_mask.value_or(call.task.blocked_signals);
     call.task.saved_mask.reset();
@@ -22,7 +27,7 @@ bool must_wait(Call& call, u64 ready, Nanoseconds deadline) {
     return ready == 0 && (call.is_interrupted() || !call.has_passed(deadline));
 }
 
-/// The call is woken if that may have changed.
+/// Returns a file's poll events, and arranges to wake the call when they may have changed.
 int readiness_of(Call& call, int descriptor) {
     OpenFile& file = *call.process().files.at(descriptor).file;
     call.wait_on(file);
@@ -46,10 +51,11 @@ Result poll_until(Call& call, Nanoseconds deadline) {
         ready += events != 0 ? 1 : 0;
     }
     answers.store(call[0]);
-    return answer_or_wait(call, ready, deadline);
+    return finish_or_block(call, ready, deadline);
 }
 
-/// Writes the part of an fd_set whose files show one of `events`, and returns its size.
+/// Writes to `answer` the members of an fd_set whose files have one of `events`, and returns how many there
+/// are.
 u64 select_from(Call& call, unsigned index, int events, StructWriter& answer) {
     const unsigned word_bits = 8 * call.word_size();
     const u64 count = std::min(call[0], call.process().files.limit());
@@ -68,7 +74,7 @@ u64 select_from(Call& call, unsigned index, int events, StructWriter& answer) {
 }
 
 Result select_with(Call& call, TimeUnit unit) {
-    // For the sets in arguments 1 to 3.
+    // These events make a file ready in the sets of arguments 1 to 3.
     constexpr std::array events = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
     require(call.integer(0) >= 0, EINVAL);
     const Nanoseconds deadline = call.deadline_from(4, unit);
@@ -92,31 +98,13 @@ Result select_with(Call& call, TimeUnit unit) {
     return succeed(call, ready);
 }
 
-}  // namespace
-
-void mask_from(Call& call, u64 address, u64 size) {
-    if (address != 0) {
-        call.check_set_size(size);
-        call.mask_while_waiting(StructReader(call.memory, address).signal_set());
-    }
-}
-
-Nanoseconds deadline_in_milliseconds(Call& call, unsigned index) {
-    const int milliseconds = call.integer(index);
-    return milliseconds < 0 ? never : call.deadline_after(milliseconds * nanoseconds_per_millisecond);
-}
-
-Result answer_or_wait(Call& call, u64 ready, Nanoseconds deadline) {
-    return must_wait(call, ready, deadline) ? call.block(OnSignal::fail, deadline) : succeed(call, ready);
-}
-
 Result poll(Call& call) {
     return poll_until(call, deadline_in_milliseconds(call, 2));
 }
 
 Result ppoll(Call& call) {
     const Nanoseconds deadline = call.deadline_from(2, TimeUnit::nanosecond);
-    mask_from(call, call[3], call[4]);
+    set_wait_mask(call, call[3], call[4]);
     return poll_until(call, deadline);
 }
 
@@ -128,9 +116,40 @@ Result pselect(Call& call) {
     if (call[5] != 0) {
         StructReader mask = call.reader(5);
         const u64 address = mask.word();
-        mask_from(call, address, mask.word());
+        set_wait_mask(call, address, mask.word());
     }
     return select_with(call, TimeUnit::nanosecond);
+}
+
+constexpr auto rows = std::to_array<SystemCall>({
+    {"_newselect", select},
+    {"poll", poll},
+    {"ppoll", ppoll},
+    {"ppoll_time64", ppoll, TimeWidth::wide},
+    {"pselect6", pselect},
+    {"pselect6_time64", pselect, TimeWidth::wide},
+});
+
+}  // namespace
+
+void set_wait_mask(Call& call, u64 address, u64 size) {
+    if (address != 0) {
+        call.check_set_size(size);
+        call.mask_while_waiting(StructReader(call.memory, address).signal_set());
+    }
+}
+
+Nanoseconds deadline_in_milliseconds(Call& call, unsigned index) {
+    const int milliseconds = call.integer(index);
+    return milliseconds < 0 ? never : call.deadline_after(milliseconds * nanoseconds_per_millisecond);
+}
+
+Result finish_or_block(Call& call, u64 ready, Nanoseconds deadline) {
+    return must_wait(call, ready, deadline) ? call.block(OnSignal::fail, deadline) : succeed(call, ready);
+}
+
+CallRows poll_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

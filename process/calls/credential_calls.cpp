@@ -1,19 +1,21 @@
-// A guest is the user who runs it, and can become nobody else.
+// This file has the calls on user and group ids. A guest has the ids of the user who runs pmusim, and cannot
+// change them.
 
 #include <array>
 #include <vector>
 
 #include <unistd.h>
 
-#include "process/calls/host_calls.hpp"
+#include "process/calls/call_rows.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 using OwnId = u32 (*)();
 
+/// Handles setuid and its relatives, which succeed only if none of their `Count` arguments changes an id.
 template <OwnId Own, unsigned Count>
-Result keep_ids(Call& call) {
+Result set_same_ids(Call& call) {
     constexpr u32 unchanged = ~u32{0};
     for (unsigned index = 0; index < Count; ++index) {
         const auto id = static_cast<u32>(call[index]);
@@ -22,13 +24,29 @@ Result keep_ids(Call& call) {
     return 0;
 }
 
-/// The real, the effective and the saved one.
+/// Stores the real, the effective and the saved id. The saved id is the effective one.
 template <OwnId Real, OwnId Effective>
 Result store_ids(Call& call) {
     for (unsigned index = 0; index < 3; ++index) {
         call.writer().integer(sizeof(u32), index == 0 ? Real() : Effective()).store(call[index]);
     }
     return 0;
+}
+
+Result getuid(Call&) {
+    return ::getuid();
+}
+
+Result geteuid(Call&) {
+    return ::geteuid();
+}
+
+Result getgid(Call&) {
+    return ::getgid();
+}
+
+Result getegid(Call&) {
+    return ::getegid();
 }
 
 Result getgroups(Call& call) {
@@ -45,38 +63,46 @@ Result getgroups(Call& call) {
     return groups.size();
 }
 
-/// Addresses are never randomised, so programs that ask for that have their way.
+/// Always reports ADDR_NO_RANDOMIZE, because the model never randomises addresses.
 Result personality(Call& /*call*/) {
     constexpr u64 addr_no_randomize = 0x40000;
     return addr_no_randomize;
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
+    {"getegid", getegid},
+    {"getegid32", getegid},
+    {"geteuid", geteuid},
+    {"geteuid32", geteuid},
+    {"getgid", getgid},
+    {"getgid32", getgid},
     {"getgroups", getgroups},
     {"getgroups32", getgroups},
     {"getresgid", store_ids<::getgid, ::getegid>},
     {"getresgid32", store_ids<::getgid, ::getegid>},
     {"getresuid", store_ids<::getuid, ::geteuid>},
     {"getresuid32", store_ids<::getuid, ::geteuid>},
-    {"setgid", keep_ids<::getegid, 1>},
-    {"setgid32", keep_ids<::getegid, 1>},
-    {"setregid", keep_ids<::getegid, 2>},
-    {"setregid32", keep_ids<::getegid, 2>},
-    {"setresgid", keep_ids<::getegid, 3>},
-    {"setresgid32", keep_ids<::getegid, 3>},
-    {"setresuid", keep_ids<::geteuid, 3>},
-    {"setresuid32", keep_ids<::geteuid, 3>},
-    {"setreuid", keep_ids<::geteuid, 2>},
-    {"setreuid32", keep_ids<::geteuid, 2>},
-    {"setuid", keep_ids<::geteuid, 1>},
-    {"setuid32", keep_ids<::geteuid, 1>},
+    {"getuid", getuid},
+    {"getuid32", getuid},
     {"personality", personality},
+    {"setgid", set_same_ids<::getegid, 1>},
+    {"setgid32", set_same_ids<::getegid, 1>},
+    {"setregid", set_same_ids<::getegid, 2>},
+    {"setregid32", set_same_ids<::getegid, 2>},
+    {"setresgid", set_same_ids<::getegid, 3>},
+    {"setresgid32", set_same_ids<::getegid, 3>},
+    {"setresuid", set_same_ids<::geteuid, 3>},
+    {"setresuid32", set_same_ids<::geteuid, 3>},
+    {"setreuid", set_same_ids<::geteuid, 2>},
+    {"setreuid32", set_same_ids<::geteuid, 2>},
+    {"setuid", set_same_ids<::geteuid, 1>},
+    {"setuid32", set_same_ids<::geteuid, 1>},
 });
 
 }  // namespace
 
-std::span<const SystemCall> identity_calls() {
-    return rows;
+CallRows credential_calls() {
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls

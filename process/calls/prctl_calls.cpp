@@ -1,6 +1,12 @@
+// This file has the options of prctl that all ports share.
+
+#include "process/calls/prctl_calls.hpp"
+
+#include <array>
+
 #include <sys/prctl.h>
 
-#include "process/calls/calls.hpp"
+#include "process/calls/call_rows.hpp"
 #include "process/calls/perf_calls.hpp"
 
 namespace pmusim::process::calls {
@@ -35,10 +41,10 @@ Result prctl(Call& call) {
     case PR_GET_NAME:
         call.writer().text(call.task.name).pad_to(longest_task_name + 1).store(call[1]);
         return 0;
-    // No core file is written and no task is traced, whatever these say.
+    // The model writes no core files and traces no tasks, so these two options have no effect.
     case PR_SET_DUMPABLE:
     case PR_SET_PTRACER:
-    // No program gains rights.
+    // No exec ever gains privileges, and seccomp is always off.
     case PR_SET_NO_NEW_PRIVS:
     case PR_GET_SECCOMP:
         return 0;
@@ -66,9 +72,17 @@ Result prctl(Call& call) {
         set_own_events_enabled(call, call.integer(0) == PR_TASK_PERF_EVENTS_ENABLE);
         return 0;
     default:
-        // As from a kernel that was built without the option, or for another processor.
+        // Linux gives this error for an option that is configured out or belongs to another architecture.
         throw SystemCallError(EINVAL);
     }
+}
+
+CallRows prctl_calls() {
+    static constexpr auto rows = std::to_array<SystemCall>({
+        {"prctl", prctl},
+    });
+
+    return {rows};
 }
 
 }  // namespace pmusim::process::calls
