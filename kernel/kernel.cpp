@@ -12,6 +12,8 @@
 namespace pmusim {
 namespace {
 
+/// Returns the length of a jiffy if perf's clock moves in jiffies, and nothing if it follows the clock
+/// source.
 std::optional<Nanoseconds> perf_clock_step(const Kernel::Setup& setup) {
     const bool follows_counter =
         setup.platform.clock_source.has_sched_clock || setup.settings.cp0_sched_clock;
@@ -29,20 +31,20 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, const Journa
       journal_(journal),
       symbols_(lay_out_kernel(setup_.settings, setup_.platform.kernel_text)),
       controller_(make_controller_driver(setup_.platform.controller)),
-      event_timer_(make_timer_driver(setup_.platform.timer)),
+      clock_event_(make_timer_driver(setup_.platform.timer)),
       pmu_(make_pmu_driver(setup_.settings.driver, setup_.platform)),
       clock_(setup_.platform.clock_source),
       sched_clock_(clock_, perf_clock_step(setup_)),
-      timers_(clock_, *event_timer_, processors.size()),
+      timers_(clock_, *clock_event_, processors.size()),
       interrupts_(*controller_, processors.size(), journal),
       profiler_(symbols_, processors),
       perf_(setup_.settings, *pmu_, profiler_, processors.size(), journal),
       perf_tool_(perf_, setup_.measurement, setup_.settings.perf, journal),
       task_log_(journal, perf_),
       processes_(setup_.make_process_model(task_log_, perf_)),
-      commons_{setup_.settings, symbols_, clock_, sched_clock_, timers_, interrupts_} {
+      shared_{setup_.settings, symbols_, clock_, sched_clock_, timers_, interrupts_} {
     profiler_.code().set_call_convention(processes_->call_convention());
-    commons_.check_for_stop = [this](CpuServices& cpu) {
+    shared_.check_for_stop = [this](CpuServices& cpu) {
         if (stop_requested_) {
             halt(cpu, false);
         }
@@ -60,7 +62,7 @@ void Kernel::start_devices(CpuServices& cpu) {
         cpu.processor().interrupt_pending();
     }
     controller_->start(cpu.processor());
-    event_timer_->start(cpu.processor());
+    clock_event_->start(cpu.processor());
     pmu_->start_cpu(cpu);
     request_interrupts(cpu);
     ++started_cpus_;
@@ -69,26 +71,28 @@ void Kernel::start_devices(CpuServices& cpu) {
 void Kernel::request_interrupts(CpuServices& cpu) {
     const Platform& platform = setup_.platform;
     const unsigned index = cpu.processor().index();
-    if (const std::optional<u32> line = controller_->kick_line()) {
-        const auto take_calls = [this](CpuServices& taker) {
-            perf_.handle_kick(taker);
+    if (const std::optional<u32> line = controller_->ipi_line()) {
+        const auto run_cross_calls = [this](CpuServices& handling_cpu) {
+            perf_.handle_ipi(handling_cpu);
             return true;
         };
-        interrupts_.request(cpu, {*line, "reschedule", take_calls});
+        interrupts_.request(cpu, {*line, "reschedule", run_cross_calls});
     }
-    // On a line that the two share, the PMU's handler runs before the timer's.
+    // If the PMU and the timer share a line, the PMU's handler runs first, so it is requested first.
     const bool takes_pmu_line = !platform.shared_pmu_line || platform.shared_pmu_line->first_cpu == index;
     if (takes_pmu_line && !platform.pmu.interrupts.empty()) {
-        interrupts_.request(cpu, {platform.pmu.interrupts[index], pmu_interrupt_name(platform),
-                                  [this](CpuServices& taker) { return handle_pmu_interrupt(taker); }, true,
-                                  setup_.settings.irq.pmu_nmi});
+        interrupts_.request(
+            cpu, {platform.pmu.interrupts[index], pmu_interrupt_name(platform),
+                  [this](CpuServices& handling_cpu) { return handle_pmu_interrupt(handling_cpu); }, true,
+                  setup_.settings.irq.pmu_nmi});
     }
-    interrupts_.request(cpu, {event_timer_->line(), "timer",
-                              [this](CpuServices& taker) { return timers_.handle_interrupt(taker); }});
+    interrupts_.request(cpu, {clock_event_->line(), "timer", [this](CpuServices& handling_cpu) {
+                                  return timers_.handle_interrupt(handling_cpu);
+                              }});
     if (platform.periodic_device && index == 0) {
         const u64 address = platform.periodic_device->address;
-        const auto serve = [address](CpuServices& taker) {
-            return serve_periodic_device(taker.processor(), address);
+        const auto serve = [address](CpuServices& handling_cpu) {
+            return serve_periodic_device(handling_cpu.processor(), address);
         };
         interrupts_.request(cpu, {platform.periodic_device->interrupt, periodic_device_name, serve});
         start_periodic_device(cpu.processor(), address);
@@ -99,13 +103,13 @@ bool Kernel::handle_pmu_interrupt(CpuServices& cpu) {
     const bool handled = perf_.handle_interrupt(cpu);
     const std::optional<Platform::SharedLine>& shared = setup_.platform.shared_pmu_line;
     if (!handled && shared && shared->rotate_affinity) {
-        interrupts_.pass_on(cpu, setup_.platform.pmu.interrupts[cpu.processor().index()]);
+        interrupts_.route_to_next_cpu(cpu, setup_.platform.pmu.interrupts[cpu.processor().index()]);
     }
     return handled;
 }
 
 void Kernel::start_command(CpuServices& cpu) {
-    // Nobody starts a command in step with the tick, so the seed chooses where between two ticks it starts.
+    // A real command starts at no fixed phase of the tick, so the seed chooses the phase.
     const Nanoseconds period = setup_.settings.tick.period();
     bool due = false;
     cpu.start_timer(period + Random(setup_.seed, "command start").below(period),
@@ -144,11 +148,11 @@ void Kernel::halt(CpuServices& cpu, bool ends_run) {
 
 Kernel::Entry::Entry(Kernel& kernel, Processor& processor)
     : kernel_(kernel),
-      cpu_(processor, kernel.commons_,
+      cpu_(processor, kernel.shared_,
            Tick(
                kernel.setup_.settings.tick, kernel.setup_.seed, processor.index(), kernel.journal_,
                [this](CpuServices&) { tick(); }, kernel.periodic_thread_,
-               [this] { return kernel_.perf_.watches_cpu(cpu_); }),
+               [this] { return kernel_.perf_.has_cpu_wide_events(cpu_); }),
            Random(kernel.setup_.seed, fmt::format("cpu{}.routines", processor.index()))) {}
 
 template <typename Work>

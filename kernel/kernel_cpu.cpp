@@ -11,16 +11,16 @@ namespace {
 
 constexpr u64 whole_percent = 100;
 
-/// Returns a number with the given mean, and a standard deviation of about as much. A routine's time is
-/// mostly near its least, and has a long tail of cache misses and extra work, so this is close to an
-/// exponential distribution: each step of two thirds of the mean is half as likely as the one before.
+/// Returns a random number with the given mean, and a standard deviation of about as much. A routine's time
+/// is mostly near its minimum, with a long tail of cache misses and extra work. The distribution is therefore
+/// close to exponential: each step of two thirds of the mean is half as likely as the one before.
 u64 draw_skewed(Random& random, u64 mean) {
     constexpr unsigned fraction_bits = 16;
-    constexpr unsigned most_steps = 7;
-    // The steps average 1 - 2^-most_steps, and the fraction a half.
-    constexpr u64 mean_draw = bit(fraction_bits) - bit(fraction_bits - most_steps) + bit(fraction_bits - 1);
+    constexpr unsigned max_steps = 7;
+    // The steps average 1 - 2^-max_steps, and the fraction a half.
+    constexpr u64 mean_draw = bit(fraction_bits) - bit(fraction_bits - max_steps) + bit(fraction_bits - 1);
     const u64 bits = random.next();
-    const u64 steps = std::countr_zero(bits >> fraction_bits | bit(most_steps));
+    const u64 steps = std::countr_zero(bits >> fraction_bits | bit(max_steps));
     const u64 draw = steps << fraction_bits | (bits & low_mask(fraction_bits));
     return (mean * draw + mean_draw / 2) / mean_draw;
 }
@@ -37,12 +37,12 @@ void KernelCpu::leave_for_user() {
 }
 
 void KernelCpu::delegate_emulation() {
-    // With critical sections, the trap runs more than one routine.
-    if (std::exchange(has_delegated_emulation_, true) || commons_.settings.irq.masked_percent != 0) {
+    // With critical sections the trap runs more than one routine, so the core cannot charge it as one.
+    if (std::exchange(has_delegated_emulation_, true) || shared_.settings.irq.masked_percent != 0) {
         return;
     }
     constexpr auto routine = static_cast<u32>(Routine::emulate_float);
-    EventCounts cost = commons_.settings.routines[routine].cost;
+    EventCounts cost = shared_.settings.routines[routine].cost;
     ++cost[Event::exceptions];
     ++cost[Event::exception_returns];
     processor_.delegate_emulation(cost, routine);
@@ -56,44 +56,44 @@ u64 KernelCpu::draw_cycles(Routine routine, const RoutineSettings& settings) {
 }
 
 void KernelCpu::run(Routine routine, u64 times) {
-    const RoutineSettings& settings = commons_.settings.routines[static_cast<std::size_t>(routine)];
+    const RoutineSettings& settings = shared_.settings.routines[static_cast<std::size_t>(routine)];
     if (settings.cost[Event::cycles] + settings.cold_cycles == 0) {
         return;
     }
-    const bool open = settings.interruptible && !in_handler_;
-    const u64 masked_percent = routine == Routine::irq_restore ? 0 : commons_.settings.irq.masked_percent;
+    const bool is_unmasked = settings.interruptible && !in_handler_;
+    const u64 masked_percent = routine == Routine::irq_restore ? 0 : shared_.settings.irq.masked_percent;
     EventCounts cost = settings.cost;
     for (u64 round = 0; round < times; ++round) {
         const u64 cycles = cost[Event::cycles] = draw_cycles(routine, settings);
         KernelWork work{cost, static_cast<u32>(routine)};
-        if (open) {
-            spend_open(routine, work, cycles - scale(cycles, masked_percent, whole_percent));
+        if (is_unmasked) {
+            spend_unmasked(routine, work, cycles - scale(cycles, masked_percent, whole_percent));
         }
         spend_masked(routine, work);
-        if (open && masked_percent != 0) {
+        if (is_unmasked && masked_percent != 0) {
             run(Routine::irq_restore);
         }
     }
 }
 
-void KernelCpu::spend_open(Routine routine, KernelWork& work, u64 open_cycles) {
+void KernelCpu::spend_unmasked(Routine routine, KernelWork& work, u64 unmasked_cycles) {
     processor_.spend(work, true);
-    while (work.cycles_done < open_cycles) {
-        interrupt_kernel_code(address_in(commons_.symbols[static_cast<std::size_t>(routine)], work));
+    while (work.cycles_done < unmasked_cycles) {
+        interrupt_kernel_code(address_in(shared_.symbols[static_cast<std::size_t>(routine)], work));
         processor_.spend(work, true);
     }
 }
 
 void KernelCpu::spend_masked(Routine routine, KernelWork& work) {
-    processor_.spend(work, commons_.settings.irq.pmu_nmi && admits_nmi(routine) && !only_nmi_);
+    processor_.spend(work, shared_.settings.irq.pmu_nmi && admits_nmi(routine) && !only_nmi_);
     if (work.finished()) {
         return;
     }
-    // Some interrupt is pending, so it is time to tell the controller which may come.
+    // An interrupt is pending. Only now does the priority mask matter, so only now is it written.
     only_nmi_ = true;
-    commons_.interrupts.mask_all_but_nmi(processor_, true);
-    spend_open(routine, work, work.cost[Event::cycles]);
-    commons_.interrupts.mask_all_but_nmi(processor_, false);
+    shared_.interrupts.mask_all_but_nmi(processor_, true);
+    spend_unmasked(routine, work, work.cost[Event::cycles]);
+    shared_.interrupts.mask_all_but_nmi(processor_, false);
     only_nmi_ = false;
 }
 
@@ -108,10 +108,10 @@ void KernelCpu::interrupt_kernel_code(u64 pc) {
 void KernelCpu::handle_interrupts() {
     const bool was_in_handler = std::exchange(in_handler_, true);
     processor_.count(Event::interrupts);
-    commons_.check_for_stop(*this);
+    shared_.check_for_stop(*this);
     run(Routine::irq_entry);
-    while (commons_.interrupts.handle_next(*this)) {
-        commons_.check_for_stop(*this);
+    while (shared_.interrupts.handle_next(*this)) {
+        shared_.check_for_stop(*this);
     }
     run(Routine::irq_exit);
     in_handler_ = was_in_handler;
@@ -125,35 +125,35 @@ void KernelCpu::handle_interrupts() {
 }
 
 TimerId KernelCpu::start_timer(Nanoseconds deadline, TimerCallback callback) {
-    return commons_.timers.start(*this, deadline, std::move(callback));
+    return shared_.timers.start(*this, deadline, std::move(callback));
 }
 
 void KernelCpu::poll_for_interrupt() {
-    // Another CPU's interrupt is seen only between stretches, so they are short.
-    constexpr u64 cycles_in_a_stretch = 100'000;
-    const EventCounts& turn = commons_.settings.routines[static_cast<std::size_t>(Routine::idle)].cost;
-    EventCounts stretch;
-    stretch.add(turn, divide_rounding_up(cycles_in_a_stretch, turn[Event::cycles]));
+    // An interrupt from another CPU is seen only between two chunks of work, so the chunks are short.
+    constexpr u64 chunk_cycles = 100'000;
+    const EventCounts& turn = shared_.settings.routines[static_cast<std::size_t>(Routine::idle)].cost;
+    EventCounts chunk;
+    chunk.add(turn, divide_rounding_up(chunk_cycles, turn[Event::cycles]));
     while (!processor_.interrupt_pending()) {
-        KernelWork work{stretch};
+        KernelWork work{chunk};
         processor_.spend(work, true);
     }
 }
 
 void KernelCpu::idle() {
-    if (commons_.settings.idle_polls) {
+    if (shared_.settings.idle_polls) {
         tick_.start(*this);
     } else if (tick_.enter_idle(*this)) {
-        commons_.timers.reprogram(*this);
+        shared_.timers.reprogram(*this);
     }
     run(Routine::idle);
-    if (commons_.settings.idle_polls) {
+    if (shared_.settings.idle_polls) {
         poll_for_interrupt();
     } else {
         processor_.wait_for_interrupt();
     }
-    commons_.sched_clock.update_jiffies(processor_);
-    interrupt_kernel_code(commons_.symbols[static_cast<std::size_t>(Routine::idle)].address);
+    shared_.sched_clock.update_jiffies(processor_);
+    interrupt_kernel_code(shared_.symbols[static_cast<std::size_t>(Routine::idle)].address);
 }
 
 }  // namespace pmusim

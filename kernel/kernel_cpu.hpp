@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// The parts of the kernel that every CPU uses.
+/// Every CPU uses these parts of the kernel.
 struct SharedKernelState {
     const KernelSettings& settings;
     const std::vector<KernelSymbol>& symbols;
@@ -16,53 +16,60 @@ struct SharedKernelState {
     SchedClock& sched_clock;
     TimerQueues& timers;
     InterruptTable& interrupts;
-    /// Called before each interrupt is claimed. It does not return if the run is to end.
+    /// A CPU calls this before it acknowledges each interrupt. The call does not return if the run is to end.
     std::function<void(CpuServices&)> check_for_stop;
 };
 
-/// Runs kernel code on one CPU: spends routines, and takes interrupts wherever they are not masked.
+/// Runs kernel code on one CPU. It spends the routines' time, and takes interrupts wherever they are not
+/// masked.
 class KernelCpu final : public CpuServices {
 public:
-    KernelCpu(Processor& processor, const SharedKernelState& commons, Tick tick, Random cost_variation)
-        : processor_(processor), commons_(commons), tick_(std::move(tick)), cost_variation_(cost_variation) {}
+    KernelCpu(Processor& processor, const SharedKernelState& shared, Tick tick, Random cost_variation)
+        : processor_(processor), shared_(shared), tick_(std::move(tick)), cost_variation_(cost_variation) {}
 
     void enter_from_user();
     void leave_for_user();
-    /// Spares the host the trap of each instruction that is emulated from now on.
+    /// Lets the core charge the cost of each emulated floating-point instruction itself from now on, which
+    /// saves host time. Linux has no counterpart.
     void delegate_emulation();
-    /// One interrupt exception, from entry to exit.
+    /// Handles one interrupt exception from entry to exit, and then any pending softirq. Models Linux's
+    /// `irq_enter`, the controller's handler and `irq_exit`.
     void handle_interrupts();
-    /// The tick leaves work to be done, with interrupts open, when its interrupt ends.
+    /// Makes the softirq run, with interrupts unmasked, when the present interrupt ends. Models Linux's
+    /// `raise_softirq`.
     void raise_softirq() { softirq_raised_ = true; }
 
     Processor& processor() override { return processor_; }
     Interrupted interrupted() const override { return interrupted_; }
     void run(Routine routine, u64 times = 1) override;
-    Nanoseconds clock() override { return commons_.clock.read(processor_); }
-    Nanoseconds perf_clock() override { return commons_.sched_clock.read(processor_); }
+    Nanoseconds clock() override { return shared_.clock.read(processor_); }
+    Nanoseconds perf_clock() override { return shared_.sched_clock.read(processor_); }
     TimerId start_timer(Nanoseconds deadline, TimerCallback callback) override;
-    void cancel_timer(TimerId timer) override { commons_.timers.cancel(timer); }
-    void kick(unsigned cpu) override { commons_.interrupts.kick(*this, cpu); }
+    void cancel_timer(TimerId timer) override { shared_.timers.cancel(timer); }
+    void kick(unsigned cpu) override { shared_.interrupts.kick(*this, cpu); }
     void idle() override;
     void leave_idle() override { tick_.start(*this); }
 
 private:
     /// Returns the cycles of the routine's next run.
     u64 draw_cycles(Routine routine, const RoutineSettings& settings);
-    /// Takes the interrupts that come in the work's first `open_cycles`, and stops at one that comes later.
-    void spend_open(Routine routine, KernelWork& work, u64 open_cycles);
-    /// Finishes the work, with no interrupt but an NMI.
+    /// Spends the work and takes the interrupts that come in its first `unmasked_cycles`. It returns early at
+    /// an interrupt that comes later.
+    void spend_unmasked(Routine routine, KernelWork& work, u64 unmasked_cycles);
+    /// Finishes the work, and takes no interrupt but an NMI.
     void spend_masked(Routine routine, KernelWork& work);
+    /// Spins until an interrupt is pending. Models Linux's `cpu_idle_poll`.
     void poll_for_interrupt();
+    /// Takes an interrupt exception in the kernel, at `pc`.
     void interrupt_kernel_code(u64 pc);
 
     Processor& processor_;
-    const SharedKernelState& commons_;
+    const SharedKernelState& shared_;
     Tick tick_;
     Random cost_variation_;
     Interrupted interrupted_;
     bool in_handler_ = false;
-    /// Masked code is letting NMIs in.
+    /// The controller's priority mask is raised, so that only an NMI can interrupt.
     bool only_nmi_ = false;
     bool softirq_raised_ = false;
     bool in_softirq_ = false;

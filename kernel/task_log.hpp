@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// Tells the journal and the log which task each CPU runs, and passes everything on to another observer.
+/// Writes to the journal and the log which task each CPU runs, and forwards every call to another observer.
 class TaskLog final : public TaskObserver {
 public:
     TaskLog(const Journal& journal, TaskObserver& next) : journal_(journal), next_(next) {}
@@ -78,7 +78,7 @@ private:
 
     const Journal& journal_;
     TaskObserver& next_;
-    /// By thread id.
+    /// The key is the thread id.
     std::map<u32, std::string> names_;
 };
 

@@ -9,43 +9,48 @@ namespace pmusim {
 
 class CpuServices;
 
-/// The code that an exception broke into.
+/// This is the place in the code at which an exception was taken.
 struct Interrupted {
     u64 pc = 0;
     Level level = Level::user;
 };
 
 using TimerId = u64;
-/// Runs in the timer interrupt of the CPU that started the timer.
+/// The callback runs in the timer interrupt of the CPU that started the timer.
 using TimerCallback = std::function<void(CpuServices&)>;
 
-/// What one CPU's part of the kernel offers to the code that runs on it.
+/// These are the services that the kernel offers to kernel code on one CPU.
 ///
-/// Every call but processor(), interrupted() and cancel_timer() takes simulated time, during which other CPUs
-/// run kernel code too, and run() may also take interrupts. There are no locks: code between two such calls
-/// is atomic.
+/// Every call but processor(), interrupted() and cancel_timer() can take simulated time, during which other
+/// CPUs run kernel code too, and run() may also take interrupts. There are no locks, because the code between
+/// two such calls is atomic.
 class CpuServices {
 public:
     virtual ~CpuServices() = default;
 
     virtual Processor& processor() = 0;
     virtual Interrupted interrupted() const = 0;
-    /// Spends the routine's cost, `times` over.
+    /// Spends the cost of the routine, `times` times.
     virtual void run(Routine routine, u64 times = 1) = 0;
-    /// Reads the clock source: the time since boot, which may be coarse or wrong.
+    /// Returns the time since boot by the clock source, which may be coarse or stale. Models Linux's
+    /// `ktime_get`.
     virtual Nanoseconds clock() = 0;
-    /// The clock by which perf stamps records and times events. It may be coarser still.
+    /// Returns the time by which perf stamps records and times events, which may be coarser than clock().
+    /// Models Linux's `perf_clock`.
     virtual Nanoseconds perf_clock() { return clock(); }
 
+    /// Starts a timer on this CPU. The deadline is in the time of clock(). Models Linux's `hrtimer_start`.
     virtual TimerId start_timer(Nanoseconds deadline, TimerCallback callback) = 0;
-    /// Any CPU may cancel any timer, also one that has expired.
+    /// Any CPU may cancel any timer, even one that has expired. Models Linux's `hrtimer_cancel`.
     virtual void cancel_timer(TimerId timer) = 0;
 
-    /// Interrupts another CPU, so that it passes through its way back to user mode.
+    /// Interrupts another CPU, which then runs its pending cross calls and may reschedule. Models Linux's
+    /// `smp_send_reschedule`.
     virtual void kick(unsigned cpu) = 0;
-    /// Sleeps until one interrupt has been handled. The tick may be stopped from then on.
+    /// Sleeps until one interrupt has been handled. The tick may stay stopped until leave_idle(). Models one
+    /// pass of the loop in Linux's `do_idle`.
     virtual void idle() = 0;
-    /// The CPU is to run a task, so it needs its tick.
+    /// Restarts the tick, because the CPU is about to run a task. Models Linux's `tick_nohz_idle_exit`.
     virtual void leave_idle() {}
 };
 

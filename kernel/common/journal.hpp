@@ -11,10 +11,10 @@
 
 namespace pmusim {
 
-/// What happens in a run, as typed records. Outputs are made from these alone.
+/// These records say what happens in a run. Every output is made from them alone.
 namespace record {
 
-/// Who and when, as perf stamps a record. The time is the kernel's, which may be wrong.
+/// perf stamps each record with a task, a CPU and a time. The time is the kernel's, which may be wrong.
 struct Stamp {
     Nanoseconds time = 0;
     u32 pid = 0;
@@ -22,17 +22,17 @@ struct Stamp {
     u32 cpu = 0;
 };
 
-/// One of the kernel's perf events.
+/// An EventId identifies one of the kernel's perf events.
 struct EventId {
-    /// Its place among the events that the user asked for.
+    /// This is the event's position among those that the user asked for.
     u32 index = 0;
-    /// Unique; `record` opens one for each CPU.
+    /// The id is unique to an opened event. `record` opens one event for each CPU.
     u64 id = 0;
-    /// The id again, or another for each copy that a thread or a child process has inherited.
+    /// The stream id equals `id`, except that each inherited copy of the event has its own.
     u64 stream = id;
 };
 
-// These went through a ring buffer, and appear when the reader drains it.
+// The records from here to Exit pass through a ring buffer, and reach the journal when the reader drains it.
 
 struct Sample {
     Stamp stamp;
@@ -40,14 +40,14 @@ struct Sample {
     u64 pc = 0;
     Level level = Level::user;
     u64 period = 0;
-    /// With perf's markers of the levels. Empty unless the event asked for it.
+    /// The chain includes perf's PERF_CONTEXT markers. It is empty unless the event asked for it.
     std::vector<u64> call_chain;
 };
 
 struct Throttle {
     Stamp stamp;
     EventId event;
-    /// False for an UNTHROTTLE record.
+    /// This is false in an UNTHROTTLE record.
     bool throttled = true;
 };
 
@@ -61,7 +61,7 @@ struct Comm {
     Stamp stamp;
     EventId event;
     std::string name;
-    /// False if the task only took a new name.
+    /// This is false if the task only changed its name.
     bool exec = false;
 };
 
@@ -74,7 +74,7 @@ struct Mmap {
     std::string path;
 };
 
-/// Stamped with the parent.
+/// The stamp names the parent.
 struct Fork {
     Stamp stamp;
     EventId event;
@@ -89,21 +89,21 @@ struct Exit {
     u32 parent_tid = 0;
 };
 
-/// What `stat -I` reads each time, for each event that the user asked for. It is empty for one that was
-/// refused.
+/// An Interval is one reading of `stat -I`.
 struct Interval {
-    /// Since the events were opened.
+    /// This is the time since the events were opened.
     Nanoseconds elapsed = 0;
     Nanoseconds length = 0;
+    /// There is an entry for each event that the user asked for. That of a refused event is empty.
     std::vector<std::optional<PerfReading>> growth;
 };
 
-// These are the truth, which perf does not see.
+// The remaining records are the ground truth, which perf does not see.
 
-/// Time 0 of every report.
+/// Every report counts its time from this record.
 struct CommandStarted {};
 
-/// The CPU runs this task from now on, under this name. A tid of 0 means none.
+/// The CPU runs this task from now on, under this name. A tid of 0 means that it runs no task.
 struct TaskRunning {
     u32 cpu = 0;
     u32 pid = 0;
@@ -128,15 +128,16 @@ struct InterruptHandled {
 
 struct Tick {
     u32 cpu = 0;
-    /// What the kernel took the time to be.
+    /// This is what the kernel's clock read.
     Nanoseconds clock = 0;
     /// The timer's interrupt came, but the tick's work was not done.
     bool dropped = false;
 };
 
-/// The true totals of the CPU that an event is on. Only their growth means anything.
+/// These are the true totals of the CPU that an event is on. Only the difference between two of them has a
+/// meaning.
 struct TrueTotals {
-    /// Of what the event is meant to count.
+    /// This is the total of what the event is meant to count.
     u64 events = 0;
     u64 cycles = 0;
 };
@@ -144,17 +145,17 @@ struct TrueTotals {
 /// An event is in this state from now on.
 struct EventState {
     enum class State : u8 {
-        /// Its task is not on its CPU.
+        /// No samples are expected of the event on this CPU, as it is disabled or its task is not there.
         away,
-        /// Other events have the counters that it could use.
+        /// Other events have the counters that this event could use.
         waiting,
         /// The driver does not have this CPU's PMU, or never schedules such an event.
         unsupported,
         counting,
-        /// The kernel has stopped its counter, or the whole PMU, to work on it.
+        /// The kernel has stopped the event's counter, or the whole PMU, to work on it.
         paused,
         throttled,
-        /// Its task has ended.
+        /// The event's task has ended.
         closed
     };
 
@@ -170,33 +171,35 @@ struct CounterRead {
     TrueTotals truth;
     i64 growth = 0;
     bool for_overflow = false;
-    /// The CPU's cycle, since reset, in which the counter last overflowed. Known only in a recording.
+    /// The counter last overflowed in this cycle of its CPU, counted from reset. The cycle is known only in a
+    /// recording.
     std::optional<u64> overflow_cycle;
 };
 
-/// The driver has written an event's counter. What it had counted since it was last read is gone.
+/// The driver has written an event's counter, which discards whatever it had counted since the last read.
 struct CounterLoaded {
-    /// What comes of a period that has ended.
+    /// The outcome says what became of a period that has ended.
     enum class Outcome : u8 { sample, restart, throttled, excluded };
 
     EventId event;
     TrueTotals truth;
-    /// The events since the period's end, if the driver takes it to have ended.
+    /// If the driver takes the period to have ended, this is the number of events since its end.
     std::optional<u64> overshoot;
     Outcome outcome = Outcome::sample;
-    /// The one that is now under way.
+    /// This is the period that is now under way.
     u64 period = 0;
     u32 cpu = 0;
 };
 
-/// Frequency mode looks at the rate. A PeriodChange follows, unless it disbelieves what it sees.
+/// Frequency mode has measured the event's rate. A PeriodChange follows, unless the kernel discards the
+/// measurement.
 struct RateObserved {
     EventId event;
     TrueTotals truth;
     bool from_tick = false;
 };
 
-/// It did not fit into the ring buffer.
+/// A sample did not fit into the ring buffer.
 struct SampleDropped {
     EventId event;
     u32 cpu = 0;
@@ -213,8 +216,8 @@ struct PeriodChange {
     bool abandons = false;
 };
 
-/// The kernel's log says that the PMU's interrupt took too long on average, and how many samples a second it
-/// allows from now on.
+/// The PMU's interrupt took too long on average, so the kernel allows only `rate` samples a second from now
+/// on. Linux logs this as "perf: interrupt took too long".
 struct SampleRateLowered {
     Nanoseconds average = 0;
     Nanoseconds allowed = 0;
@@ -230,15 +233,16 @@ using Record =
                  record::InterruptHandled, record::EventState, record::CounterRead, record::CounterLoaded,
                  record::RateObserved, record::SampleDropped>;
 
-/// A subscriber streams or aggregates, and never changes the run.
+/// A subscriber streams or aggregates the records. It must never change the run.
 class JournalSubscriber {
 public:
     virtual ~JournalSubscriber() = default;
 
-    /// `when` is the true time at which the record's subject happened.
+    /// `when` is the true time of what the record describes.
     virtual void receive(Picoseconds when, const Record& record) = 0;
 };
 
+/// The journal passes each record to its subscribers, and keeps none itself.
 class Journal {
 public:
     void subscribe(JournalSubscriber& subscriber) { subscribers_.push_back(&subscriber); }

@@ -6,7 +6,8 @@
 
 namespace pmusim {
 
-/// Where a modelled routine pretends to be, so that samples in it have an address and a name.
+/// A modelled routine has no code. Its symbol gives it a name and a range of addresses for the samples that
+/// land in it.
 struct KernelSymbol {
     std::string name;
     u64 address = 0;

@@ -8,7 +8,7 @@
 
 namespace pmusim {
 
-/// The routines laid out one after the other from `start`, in the order of Routine.
+/// Returns a symbol for each routine, laid out from `start` in the order of Routine.
 inline std::vector<KernelSymbol> lay_out_kernel(const KernelSettings& settings, u64 start) {
     constexpr u64 routine_bytes = 0x400;
     std::vector<KernelSymbol> symbols;
@@ -19,7 +19,7 @@ inline std::vector<KernelSymbol> lay_out_kernel(const KernelSettings& settings, 
     return symbols;
 }
 
-/// The address that a routine has reached.
+/// Returns an address that is as far into the symbol as the work is into its cycles.
 inline u64 address_in(const KernelSymbol& symbol, const KernelWork& work) {
     constexpr u64 instruction_bytes = 4;
     return symbol.address +

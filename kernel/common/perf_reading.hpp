@@ -4,12 +4,12 @@
 
 namespace pmusim {
 
-/// What reading a perf event gives, with the truth beside it.
+/// A PerfReading holds what read() returns for a perf event, and the true count beside it.
 struct PerfReading {
     u64 raw_count = 0;
     Nanoseconds time_enabled = 0;
     Nanoseconds time_running = 0;
-    /// What really happened while it was enabled.
+    /// This many events really occurred while the perf event was enabled.
     u64 true_count = 0;
 
     void add(const PerfReading& other) {
@@ -24,7 +24,7 @@ struct PerfReading {
                 time_running - earlier.time_running, true_count - earlier.true_count};
     }
 
-    /// The estimate for the whole time, rounded to nearest.
+    /// Returns the count scaled from the running time up to the enabled time, and rounded to nearest.
     u64 scaled_count() const {
         if (time_running == 0) {
             return raw_count;

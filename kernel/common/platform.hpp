@@ -10,7 +10,8 @@
 
 namespace pmusim {
 
-/// What the kernel is told about the board, as a device tree would tell it. It sees no other wiring.
+/// A Platform describes the board to the kernel, as a device tree would. The kernel knows nothing else of the
+/// wiring.
 struct Platform {
     struct Gic {
         u64 distributor = 0;
@@ -28,7 +29,7 @@ struct Platform {
         Kind kind = Kind::gic;
         Gic gic;
         u64 intc_address = 0;
-        /// By which several MIPS cores interrupt each other.
+        /// MIPS cores send their IPIs through this device.
         std::optional<Device> mailbox;
     };
 
@@ -42,15 +43,15 @@ struct Platform {
     };
 
     struct Counter {
-        /// If the count is not at `address`.
+        /// If this is set, the count is read from the system register and not from `address`.
         std::optional<SystemRegister> system_register;
         u64 address = 0;
         u64 hz = 0;
-        /// Without one, an old kernel times perf's events in jiffies.
+        /// Without a scheduler clock, an old kernel times perf's events in jiffies.
         bool has_sched_clock = true;
     };
 
-    /// The way of one core's PMU interrupt through its cross-trigger interface.
+    /// This is the route of one core's PMU interrupt through its cross-trigger interface (CTI).
     struct CtiRoute {
         u64 address = 0;
         u32 trigger_in = 0;
@@ -58,25 +59,25 @@ struct Platform {
         u32 trigger_out = 0;
     };
 
-    /// What becomes of a code that is not in the PMU's table.
+    /// This says how to treat an event code that is not in the PMU's table.
     enum class UnlistedEvents : u8 {
-        /// The chip lacks it, so it counts nothing.
+        /// The chip lacks the event, so its counter stays at zero.
         absent,
-        /// Linux's driver refuses it.
+        /// Linux's driver refuses the code.
         refused,
-        /// The table is not complete, so the chip may have it.
+        /// The table is incomplete, so the chip may have the event. pmusim refuses the code.
         not_modelled
     };
 
     struct Pmu {
         std::string name;
-        /// One for each CPU. With none, the PMU can count but not sample.
+        /// There is one line for each CPU. If there are none, the PMU can count but not sample.
         std::vector<u32> interrupts;
-        /// One for each CPU, or none.
+        /// There is one route for each CPU, or none at all.
         std::vector<CtiRoute> cti_routes;
-        /// What each code counts.
+        /// This maps each event code to the simulator's events that it counts.
         std::map<u32, EventSet> modelled_events;
-        /// Programs may use its registers themselves.
+        /// Programs may access the PMU's registers from user mode.
         bool user_access = false;
         /// The chip counts these and the model does not, so they are refused rather than left at zero.
         std::set<u32> unmodelled_events;
@@ -85,10 +86,10 @@ struct Platform {
         std::optional<unsigned> only_cpu;
     };
 
-    /// One line that all PMUs raise, though each CPU can read only its own.
+    /// All PMUs raise this one line, though each CPU can read only its own PMU.
     struct SharedLine {
         unsigned first_cpu = 0;
-        /// A CPU that finds no overflow aims the line at the next.
+        /// A CPU that finds no overflow moves the line's affinity to the next CPU.
         bool rotate_affinity = false;
     };
 

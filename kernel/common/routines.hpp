@@ -7,13 +7,13 @@
 
 namespace pmusim {
 
-// The stretches of Linux that take time. The files in configs/costs/ give each its symbol, its cost and its
-// interrupt mask.
+// A routine is a piece of Linux that takes simulated time. The files in configs/costs/ give each one its
+// symbol and its cost, and say whether it can be interrupted.
 #define PMUSIM_ROUTINES(ROUTINE)                                                    \
     ROUTINE(idle)      /* each time round the idle loop */                          \
-    ROUTINE(idle_exit) /* when a task has come */                                   \
+    ROUTINE(idle_exit) /* when a task becomes runnable */                           \
     ROUTINE(irq_entry)                                                              \
-    ROUTINE(irq_dispatch) /* for each interrupt, of several in one entry */         \
+    ROUTINE(irq_dispatch) /* for each interrupt in one exception */                 \
     ROUTINE(irq_exit)                                                               \
     ROUTINE(timer_interrupt) /* up to the first expired timer */                    \
     ROUTINE(tick)            /* up to the point where perf sees the tick */         \
@@ -51,12 +51,14 @@ namespace pmusim {
 enum class Routine : u8 { PMUSIM_ROUTINES(PMUSIM_ENUMERATOR) };
 inline constexpr std::array routine_names = {PMUSIM_ROUTINES(PMUSIM_NAME)};
 
-/// The others work on state that interrupt handlers share, so they always run with interrupts masked.
+/// Returns whether the routine may run with interrupts unmasked. The other routines work on state that
+/// interrupt handlers share, so they always mask interrupts.
 constexpr bool may_be_interrupted(Routine routine) {
     return routine == Routine::softirq || routine >= Routine::system_call;
 }
 
-/// An exception masks everything on its way in and out, and perf does not break into its own work.
+/// Returns whether a pseudo-NMI can interrupt the routine. Exception entry and exit mask everything, and
+/// perf's interrupt does not nest in perf's own routines.
 constexpr bool admits_nmi(Routine routine) {
     const bool is_perfs = routine >= Routine::perf_adjust && routine <= Routine::perf_output;
     return !is_perfs && (routine < Routine::irq_entry || routine > Routine::irq_exit);

@@ -13,11 +13,11 @@ namespace pmusim {
 
 struct RoutineSettings {
     std::string symbol;
-    /// The mean of its runs.
+    /// This is the mean cost of one run.
     EventCounts cost;
-    /// So many of the mean's cycles are drawn anew for each run.
+    /// This part of the mean's cycles is drawn at random for each run.
     u64 varying_cycles = 0;
-    /// A CPU's first run of it takes this much longer, as nothing of it is in the caches.
+    /// The routine's first run on a CPU takes this much longer, because the caches are cold.
     u64 cold_cycles = 0;
     bool interruptible = false;
 };
@@ -29,31 +29,37 @@ struct TickSettings {
     Probability drop_probability;
     /// The tick stops only once it has found its CPU idle, and not as soon as the CPU goes idle.
     bool runs_into_idle = false;
-    /// The kernel's own timers make an idle CPU tick after a random time with this mean. 0 is never.
+    /// The kernel's own timers make an idle CPU tick at random intervals with this mean. 0 turns them off.
     Nanoseconds housekeeping = 0;
-    /// One kernel thread wakes this often, on an idle CPU if there is one. 0 is never.
+    /// One kernel thread wakes at this interval, on an idle CPU if there is one. 0 turns it off.
     Nanoseconds periodic_thread = 0;
 
     Nanoseconds period() const { return (nanoseconds_per_second + hz / 2) / hz; }
 };
 
 struct IrqSettings {
-    /// The share of each open routine, at its end, that holds a lock with interrupts masked.
+    /// The last this many per cent of each interruptible routine are a critical section, with interrupts
+    /// masked.
     u64 masked_percent = 0;
-    /// The PMU's interrupt is more urgent than the rest, and the kernel masks by priority.
+    /// The PMU's interrupt is a pseudo-NMI: it has a higher priority than the rest, and the kernel masks by
+    /// priority.
     bool pmu_nmi = false;
 };
 
 struct PerfSettings {
-    /// Which of a tick's overflows throttles the event, if M are allowed. The first rule rounds M down.
+    /// The rule says which overflow in a tick throttles the event. If the limit is M a tick, the `over` rules
+    /// throttle at overflow M + 1 and the `at` rules at overflow M. `over_rate` rounds M down, and the others
+    /// round it up.
     enum class ThrottleRule : u8 { over_rate, over_limit, at_limit_but_never_first, at_limit };
-    /// Whether the tick only reads a frequency-mode counter, or stops it and starts it again.
+    /// In frequency mode, the tick either only reads the counter, or stops it and starts it again.
     enum class TickAdjustment : u8 { read, restart };
     enum class Rounding : u8 { toward_zero, away_from_zero };
-    /// Events bound to another CPU are inactive too, so the first reschedules every recording on every tick.
+    /// The trigger says when a context is rotated. Events that are bound to another CPU are inactive too, so
+    /// `any_inactive` reschedules a recording at every tick.
     enum class RotationTrigger : u8 { any_inactive, group_failed };
     enum class RotationClock : u8 { tick, timer };
-    /// Which period an overflow in frequency mode takes to have been counted since the overflow before.
+    /// At an overflow, frequency mode takes one of these periods as the count since the previous overflow:
+    /// the one that has just been loaded, or the one that has just ended.
     enum class OverflowEstimate : u8 { loaded_period, elapsed_period };
 
     u64 max_sample_rate = 1;
@@ -69,33 +75,34 @@ struct PerfSettings {
     bool pinned_failure_closes_pmu = false;
     /// The tick pauses the PMU even if it has nothing to adjust or rotate.
     bool tick_always_pauses = false;
-    /// Scheduling an event in ends its throttling, as the tick does.
+    /// Scheduling an event in unthrottles it, as the tick does.
     bool schedule_unthrottles = true;
-    /// The share of a CPU that the PMU's interrupt may take before the limit on samples falls. 0 is no limit.
+    /// The PMU's interrupt may take this share of a CPU before the kernel lowers the highest sample rate. 0
+    /// means no limit.
     u64 cpu_time_max_percent = 0;
-    /// The tick passes over the events, and so resets their interrupt counts, only in frequency mode.
+    /// The tick resets the events' interrupt counts, and unthrottles them, only if one is in frequency mode.
     bool throttle_never_reset = false;
-    /// From the wake-up of the tool that reads a ring buffer until it has emptied it.
+    /// The tool that reads a ring buffer has emptied it this long after its wake-up.
     Picoseconds reader_delay = 0;
 };
 
 enum class PmuArchitecture : u8 { armv7, pmuv3, mips };
 
 struct PmuDriverSettings {
-    /// How arm64 gives out counters of 64 bits.
+    /// The policy says how the arm64 driver provides 64-bit counters.
     enum class Chaining : u8 { first_patch, promote, merged };
     enum class MipsVersion : u8 { old, sign_extending, merged };
     enum class CtiSetup : u8 { at_boot, first_use };
 
     PmuArchitecture architecture = PmuArchitecture::armv7;
 
-    // ARM.
-    /// The most events that a counter of 32 bits is loaded for.
+    // The ARM drivers use these settings.
+    /// A 32-bit counter is loaded for at most this many events.
     u64 period_cap = 0;
-    /// The period of an event of 32 bits that only counts.
+    /// A 32-bit event that does not sample gets this period.
     u64 counting_period = 0;
     bool disable_clears_overflow = false;
-    /// The driver takes its caller's word for whether a counter has wrapped.
+    /// The driver allows for a wrap of the counter only in its interrupt handler, and always does so there.
     bool wrap_miscount = false;
     /// The driver takes a growth of 2^31 or more to be negative.
     bool signed_difference = false;
@@ -104,30 +111,30 @@ struct PmuDriverSettings {
     /// The driver takes only the PMUs of those CPUs that have an interrupt for it.
     bool needs_own_interrupt = false;
 
-    // MIPS.
+    // The MIPS driver uses these settings.
     MipsVersion mips_version = MipsVersion::merged;
     /// Events belong to the even or to the odd counters, but for those with the numbers in `either_counter`.
     bool even_odd = false;
     std::set<u32> either_counter;
 
-    /// The PMU's code for each of perf's generic and cache events that it has.
+    /// This maps each generic or cache event that the PMU supports to its event code.
     std::map<std::pair<EventAttributes::Type, u64>, u32> event_map;
 };
 
-/// The behaviours that a kernel's file chooses.
+/// These are the behaviours that a file in configs/kernels/ chooses.
 struct KernelSettings {
     std::string release;
     std::array<RoutineSettings, routine_names.size()> routines;
     TickSettings tick;
     IrqSettings irq;
-    /// An idle CPU spins, where it would stop its clock.
+    /// An idle CPU spins instead of stopping its clock, as with Linux's `idle=poll` or `nohlt`.
     bool idle_polls = false;
     PerfSettings perf;
     PmuDriverSettings driver;
-    /// On a board with no scheduler clock of its own, perf's clock follows CP0 Count. If not, it moves in
-    /// jiffies.
+    /// On a board with no scheduler clock of its own, perf's clock follows CP0 Count. If this is false, the
+    /// clock moves in jiffies.
     bool cp0_sched_clock = false;
-    /// By how much a task's timeouts are late, unless it has chosen otherwise.
+    /// A task's timeouts are late by this much, unless it has set its own slack.
     Nanoseconds timer_slack = 0;
 };
 

@@ -15,16 +15,17 @@ struct TaskId {
     bool operator==(const TaskId&) const = default;
 };
 
-/// An executable range of a process, as a profiler needs to know it.
+/// A CodeMapping is an executable range of a process's address space.
 struct CodeMapping {
     u64 start = 0;
     u64 length = 0;
     u64 file_offset = 0;
-    /// An absolute host path, or "//anon".
+    /// The path is an absolute path on the host, or "//anon".
     std::string path;
 };
 
-/// The moments in a task's life that perf follows. Each may take simulated time, with interrupts masked.
+/// The process model reports the moments of a task's life to perf through this interface. Each call may take
+/// simulated time, with interrupts masked.
 class TaskObserver {
 public:
     virtual ~TaskObserver() = default;

@@ -9,7 +9,8 @@ using namespace pmuv3;
 using armv7_pmu::cycle_counter;
 using Chaining = PmuDriverSettings::Chaining;
 
-/// An even counter counts the event, and the odd one above it the wraps.
+/// Returns whether the event has a pair of counters, of which the even one counts and the odd one above it
+/// counts the overflows. Models Linux's `armv8pmu_event_is_chained`.
 bool is_chained(const PerfEvent& event) {
     return std::popcount(event.counters) == 2;
 }
@@ -18,6 +19,7 @@ SystemRegister count_register(unsigned counter) {
     return counter == cycle_counter ? PMCCNTR_EL0 : PMEVCNTR_EL0(counter);
 }
 
+/// Returns the mask of the lowest free pair of counters, or 0. Models Linux's `armv8pmu_get_chain_idx`.
 u32 lowest_pair(u32 available) {
     constexpr u32 even_counters = 0x55555555;
     constexpr u32 pair = 0b11;
@@ -25,6 +27,7 @@ u32 lowest_pair(u32 available) {
     return starts == 0 ? 0 : pair << std::countr_zero(starts);
 }
 
+/// Models Linux's PMUv3 driver, arch/arm64/kernel/perf_event.c.
 class Arm64PmuDriver final : public ArmPmuDriver {
 public:
     Arm64PmuDriver(const PmuDriverSettings& settings, const Platform::Pmu& pmu)
@@ -32,12 +35,14 @@ public:
                        {PMCR_EL0, PMCNTENSET_EL0, PMCNTENCLR_EL0, PMINTENSET_EL1, PMINTENCLR_EL1,
                         PMOVSCLR_EL0, PMUSERENR_EL0}) {}
 
-    // CHAIN counts the overflows of another event's counter, so the driver never schedules it by itself.
+    /// CHAIN counts the overflows of another event's counter, so it is never scheduled by itself. Models
+    /// Linux's `armv8pmu_filter_match`.
     bool can_count(const PerfEvent& event, unsigned cpu) const override {
         return ArmPmuDriver::can_count(event, cpu) && event.code != chain_event;
     }
 
 private:
+    /// Models Linux's `armv8pmu_reset` and `__armv8pmu_probe_pmu`.
     void reset(Processor& cpu) override {
         ArmPmuDriver::reset(cpu);
         cpu.write_system_register(PMCR_EL0, PMCR_LC);
@@ -46,8 +51,10 @@ private:
         open_to_user_mode(cpu);
     }
 
+    /// Models Linux's `armpmu_map_raw_event`.
     u32 code_of_raw(u64 config) const override { return PMEVTYPER_EVENT.of(config); }
 
+    /// Models the checks in Linux's `__armv8_pmuv3_map_event` and `armv8pmu_set_event_filter`.
     std::optional<Refusal> check(const PerfEvent& event) const override {
         const EventAttributes& attributes = event.attributes;
         if (attributes.asks_for_user_access() && !attributes.has_task) {
@@ -57,7 +64,7 @@ private:
             event.code != cpu_cycles_event) {
             return Refusal{EOPNOTSUPP, "a pair of counters cannot be read from user mode"};
         }
-        // The driver takes a raw code on trust.
+        // Linux does not check a raw code against PMCEID.
         if (attributes.type != EventAttributes::Type::raw && event.code < common_events &&
             !test_bit(implemented_, event.code)) {
             return Refusal{ENOENT,
@@ -76,16 +83,19 @@ private:
         return std::nullopt;
     }
 
-    /// Whether the event has 64 bits when it has the cycle counter.
+    /// Returns whether the event would count in 64 bits on the cycle counter. Models Linux's
+    /// `armv8pmu_event_is_64bit`.
     bool wants_long(const PerfEvent& event) const {
         return event.attributes.asks_for_long() ||
                (event.code == cpu_cycles_event && settings().chaining != Chaining::merged);
     }
 
+    /// Models the default period that Linux's `__hw_perf_event_init` sets.
     u64 counting_period(const PerfEvent& event) const override {
         return wants_long(event) ? longest_period : settings().counting_period;
     }
 
+    /// Models Linux's `armv8pmu_get_event_idx`.
     u32 choose_counters(const PerfEvent& event, u32 used) const override {
         if (event.code == cpu_cycles_event && !test_bit(used, cycle_counter)) {
             return bit(cycle_counter);
@@ -95,20 +105,23 @@ private:
         if (policy == Chaining::promote ? wants_long(event) : event.attributes.asks_for_long()) {
             return lowest_pair(available);
         }
-        // Singles that are taken from the top leave whole pairs at the bottom.
+        // Taking single counters from the top leaves whole pairs free at the bottom.
         if (policy != Chaining::merged || available == 0) {
             return std::bit_floor(available);
         }
         return bit(std::countr_zero(available));
     }
 
+    /// Models the test of ARMPMU_EVT_64BIT in Linux's `arm_pmu_event_max_period`.
     bool counts_long(const PerfEvent& event) const override {
         return is_chained(event) || (event.counter() == cycle_counter && wants_long(event));
     }
 
+    /// Linux's `armv8pmu_handle_irq` stops the PMU, so that the counters of a group stay in step.
     bool pauses_in_handler() const override { return true; }
 
-    // A pair is only ever read or written while it stands still, so its halves cannot tear.
+    /// Models Linux's `armv8pmu_read_counter`. A pair is read and written only while it is stopped, so its
+    /// halves cannot tear.
     u64 read_count(Processor& cpu, const PerfEvent& event) const override {
         const u64 top = cpu.read_system_register(count_register(event.counter()));
         if (!is_chained(event)) {
@@ -117,6 +130,7 @@ private:
         return top << word_bits | cpu.read_system_register(count_register(event.counter() - 1));
     }
 
+    /// Models Linux's `armv8pmu_write_counter`.
     void write_count(Processor& cpu, const PerfEvent& event, u64 value) const override {
         if (is_chained(event)) {
             cpu.write_system_register(count_register(event.counter()), value >> word_bits);
@@ -124,6 +138,7 @@ private:
         cpu.write_system_register(count_register(std::countr_zero(event.counters)), value);
     }
 
+    /// Models Linux's `armv8pmu_write_event_type`.
     void write_type(Processor& cpu, const PerfEvent& event) const override {
         const Levels levels = event.attributes.levels;
         const u32 filter = (levels.user ? 0 : PMEVTYPER_U) | (levels.kernel ? 0 : PMEVTYPER_P);

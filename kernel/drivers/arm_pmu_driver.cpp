@@ -89,8 +89,8 @@ void ArmPmuDriver::load(Processor& cpu, PerfEvent& event) {
     const u64 start =
         -std::min(static_cast<u64>(event.period_left), is_long ? longest_period : settings().period_cap);
     event.previous_reading = start & low_mask(is_long ? long_bits : word_bits);
-    // A 64-bit counter that serves a 32-bit event gets ones in its top half, and so wraps when the lower
-    // does.
+    // A 64-bit counter that serves a 32-bit event gets ones in its upper half, so it overflows when its lower
+    // half does.
     write_count(cpu, event, start);
 }
 
@@ -101,8 +101,9 @@ u64 ArmPmuDriver::read_growth(Processor& cpu, PerfEvent& event, bool flagged_ove
     if (is_long) {
         return difference;
     }
-    // The defect: only the interrupt handler allows for a wrap, and it always does. A wrap that the tick
-    // meets first is booked 2^32 too low, and the interrupt that is still pending then books 2^32 too much.
+    // With this defect, only the interrupt handler allows for a wrap, and it always does. If the tick reads
+    // the counter first after a wrap, it adds 2^32 too little, and the pending interrupt then adds 2^32 too
+    // much.
     if (settings().wrap_miscount) {
         return difference + (flagged_overflow ? bit(word_bits) : 0);
     }
@@ -125,11 +126,11 @@ bool ArmPmuDriver::handle_interrupt(CpuServices& cpu, OverflowHandler& handler) 
     if (pauses_in_handler()) {
         pause(cpu);
     }
-    // Rotating the flags by one brings the cycle counter's to the front.
+    // Linux handles the cycle counter first, and rotating the flags by one brings its flag to the front.
     const auto& events = counters_of(processor).events;
     for_each_bit(std::rotl(flags, 1), [&](unsigned position) {
         if (PerfEvent* event = events[(position + cycle_counter) % events.size()]) {
-            service(cpu, *event, handler);
+            handle_overflow(cpu, *event, handler);
         }
     });
     if (pauses_in_handler()) {

@@ -101,11 +101,11 @@ void CounterDriver::start(CpuServices& cpu, PerfEvent& event) {
     const i64 left = event.period_left;
     renew_period(event);
     load(cpu.processor(), event);
-    EventTracer probe(cpu, event);
-    probe.loaded(left, EventTracer::Outcome::restart);
+    EventTracer tracer(cpu, event);
+    tracer.loaded(left, EventTracer::Outcome::restart);
     enable(cpu.processor(), event);
-    probe.set_pmu_paused(counters_[cpu.processor().index()].paused);
-    probe.set_running(true);
+    tracer.set_pmu_paused(counters_[cpu.processor().index()].paused);
+    tracer.set_running(true);
 }
 
 void CounterDriver::stop(CpuServices& cpu, PerfEvent& event) {
@@ -128,18 +128,18 @@ void CounterDriver::update(CpuServices& cpu, PerfEvent& event, bool flagged_over
     event.period_left = static_cast<i64>(static_cast<u64>(event.period_left) - growth);
 }
 
-void CounterDriver::service(CpuServices& cpu, PerfEvent& event, OverflowHandler& handler) {
+void CounterDriver::handle_overflow(CpuServices& cpu, PerfEvent& event, OverflowHandler& handler) {
     update(cpu, event, true);
     const u64 finished_period = event.last_period;
     const i64 left = event.period_left;
     const bool period_ended = renew_period(event);
     event.note_overflow(cpu.processor());
     load(cpu.processor(), event);
-    EventTracer probe(cpu, event);
-    probe.loaded(left, EventTracer::Outcome::sample);
+    EventTracer tracer(cpu, event);
+    tracer.loaded(left, EventTracer::Outcome::sample);
     if (period_ended && !handler.overflowed(cpu, event, finished_period)) {
         disable(cpu.processor(), event);
-        probe.set_running(false);
+        tracer.set_running(false);
     }
 }
 

@@ -5,7 +5,7 @@
 namespace pmusim {
 namespace {
 
-// Every interrupt but the NMI has one priority, so none preempts another.
+// All interrupts but the NMI have the same priority, so none of them preempts another.
 constexpr u32 nmi_priority = 0x20;
 constexpr u32 nmi_threshold = 0x60;
 constexpr u32 common_priority = 0xa0;
@@ -35,7 +35,7 @@ bool GicDriver::is_private(u32 line) const {
 void GicDriver::enable(Processor& cpu, u32 line) {
     set_field(cpu, gic::GICD_IPRIORITYR, line, byte_bits, common_priority);
     if (!is_private(line)) {
-        aim(cpu, line, cpu.index());
+        set_affinity(cpu, line, cpu.index());
     }
     set_field(cpu, gic::GICD_ISENABLER, line, 1, 1);
 }
@@ -53,7 +53,7 @@ void GicDriver::mask_all_but_nmi(Processor& cpu, bool masked) {
     cpu.write_device(addresses_.cpu_interface + gic::GICC_PMR, masked ? nmi_threshold : priority_threshold);
 }
 
-void GicDriver::aim(Processor& cpu, u32 line, unsigned target) {
+void GicDriver::set_affinity(Processor& cpu, u32 line, unsigned target) {
     set_field(cpu, gic::GICD_ITARGETSR, line, byte_bits, bit(target));
 }
 

@@ -21,7 +21,7 @@ std::unique_ptr<InterruptController> make_controller_driver(const Platform::Cont
     return std::make_unique<GicDriver>(controller.gic);
 }
 
-std::unique_ptr<EventTimer> make_timer_driver(const Platform::Timer& timer) {
+std::unique_ptr<ClockEventDevice> make_timer_driver(const Platform::Timer& timer) {
     switch (timer.kind) {
     case Platform::Timer::Kind::omap_gp:
         return std::make_unique<OmapGpTimerDriver>(timer);

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kernel/common/platform.hpp"
-#include "kernel/time/event_timer.hpp"
+#include "kernel/time/clock_event_device.hpp"
 
 namespace pmusim {
 
-/// What the drivers of all timers have in common: the board's description of theirs.
-class TimerDriver : public EventTimer {
+/// This base of all timer drivers holds the board's description of the timer.
+class TimerDriver : public ClockEventDevice {
 public:
     explicit TimerDriver(const Platform::Timer& timer) : timer_(timer) {}
 
@@ -17,8 +17,10 @@ public:
 protected:
     u64 address_of(u32 offset) const { return timer_.address + offset; }
 
-    u64 ticks_in(Nanoseconds delay, u64 fewest, u64 most) const {
-        return std::clamp(scale_rounding_up(delay, timer_.hz, nanoseconds_per_second), fewest, most);
+    /// Converts a delay to ticks of the timer, within its limits. Models the conversion in Linux's
+    /// `clockevents_program_event`.
+    u64 ticks_in(Nanoseconds delay, u64 min_ticks, u64 max_ticks) const {
+        return std::clamp(scale_rounding_up(delay, timer_.hz, nanoseconds_per_second), min_ticks, max_ticks);
     }
 
 private:

@@ -7,9 +7,9 @@
 namespace pmusim {
 namespace {
 
-// Linux disables a line if more than this many of so many interrupts were nobody's.
-constexpr u64 most_unhandled = 99'900;
-constexpr u64 watched_interrupts = 100'000;
+// Linux disables a line if more than 99,900 of 100,000 interrupts were unhandled.
+constexpr u64 max_unhandled = 99'900;
+constexpr u64 interrupts_per_check = 100'000;
 
 }  // namespace
 
@@ -45,7 +45,7 @@ bool InterruptTable::handle_next(CpuServices& cpu) {
         PMUSIM_LOG_ON(cpu.processor(), irq, warn,
                       "interrupt {} is spurious: no handler on this CPU found its cause", claim->line);
     }
-    watch_for_stuck_line(cpu, claim->line, handled);
+    check_for_stuck_line(cpu, claim->line, handled);
     controller_.finish(cpu.processor(), *claim);
     return controller_.claims_until_none();
 }
@@ -77,28 +77,28 @@ bool InterruptTable::run_action(CpuServices& cpu, Action& action, bool shares_li
     return handled;
 }
 
-void InterruptTable::watch_for_stuck_line(CpuServices& cpu, u32 line, bool handled) {
+void InterruptTable::check_for_stuck_line(CpuServices& cpu, u32 line, bool handled) {
     Entry& entry = entries_.at(line);
     entry.recent_unhandled += handled ? 0 : 1;
-    if (++entry.recent < watched_interrupts) {
+    if (++entry.recent < interrupts_per_check) {
         return;
     }
-    const bool stuck = entry.recent_unhandled > most_unhandled;
+    const bool stuck = entry.recent_unhandled > max_unhandled;
     entry.recent = entry.recent_unhandled = 0;
     if (stuck) {
         PMUSIM_LOG_ON(cpu.processor(), irq, warn,
                       "interrupt {} is disabled, as more than {} of its last {} were spurious", line,
-                      most_unhandled, watched_interrupts);
+                      max_unhandled, interrupts_per_check);
         tell_user("the kernel disabled interrupt {} ({}): no handler on CPU {} found its cause", line,
                   entry.actions.front().count.name, cpu.processor().index());
         controller_.disable(cpu.processor(), line);
     }
 }
 
-void InterruptTable::pass_on(CpuServices& cpu, u32 line) {
+void InterruptTable::route_to_next_cpu(CpuServices& cpu, u32 line) {
     const unsigned next = (cpu.processor().index() + 1) % cpu_count_;
     PMUSIM_LOG_ON(cpu.processor(), irq, debug, "interrupt {} is passed on to CPU {}", line, next);
-    controller_.aim(cpu.processor(), line, next);
+    controller_.set_affinity(cpu.processor(), line, next);
 }
 
 std::vector<InterruptCount> InterruptTable::counts() const {

@@ -6,56 +6,57 @@
 
 namespace pmusim {
 
-// A pinned group that has failed is still owed the truth.
-bool ContextTruth::is_owed_truth(const PerfEvent& event) const {
+// A pinned group that has failed is still meant to count, so its true count goes on.
+bool ContextTruth::is_meant_to_count(const PerfEvent& event) const {
     return event.enabled && event.group->leader().enabled &&
            event.group->may_run_on(cpu_.processor().index());
 }
 
 void ContextTruth::start_time() const {
-    tell_presence(Basis::time, true);
+    report_presence(Basis::time, true);
 }
 
 void ContextTruth::stop_time() const {
-    tell_presence(Basis::time, false);
+    report_presence(Basis::time, false);
 }
 
 void ContextTruth::start_counts(Profiler& profiler) const {
     context_.for_each_event(
         [&](PerfEvent& event) { event.true_total = event.driver->true_total(cpu_.processor(), event); });
-    tell_profiler(profiler, true);
-    tell_presence(Basis::count, true);
+    set_profiler_enabled(profiler, true);
+    report_presence(Basis::count, true);
 }
 
 void ContextTruth::stop_counts(Profiler& profiler) const {
     update_counts();
-    tell_profiler(profiler, false);
-    tell_presence(Basis::count, false);
+    set_profiler_enabled(profiler, false);
+    report_presence(Basis::count, false);
 }
 
 void ContextTruth::update_counts() const {
     context_.for_each_event([&](PerfEvent& event) {
-        if (is_owed_truth(event)) {
+        if (is_meant_to_count(event)) {
             const u64 total = event.driver->true_total(cpu_.processor(), event);
             event.true_count += total - std::exchange(event.true_total, total);
         }
     });
 }
 
-void ContextTruth::tell_presence(Basis basis, bool present) const {
+void ContextTruth::report_presence(Basis basis, bool present) const {
     context_.for_each_event([&](PerfEvent& event) {
         const Basis own = event.attributes.frequency != 0 ? Basis::time : Basis::count;
         const bool stands_still = own == Basis::time && event.group->failed;
         if (own == basis) {
-            EventTracer(cpu_, event).set_present(present && is_owed_truth(event) && !stands_still);
+            EventTracer(cpu_, event).set_present(present && is_meant_to_count(event) && !stands_still);
         }
     });
 }
 
-void ContextTruth::tell_profiler(Profiler& profiler, bool enabled) const {
+void ContextTruth::set_profiler_enabled(Profiler& profiler, bool enabled) const {
     bool has_tool_events = false;
-    context_.for_each_event(
-        [&](const PerfEvent& event) { has_tool_events |= is_owed_truth(event) && event.journal != nullptr; });
+    context_.for_each_event([&](const PerfEvent& event) {
+        has_tool_events |= is_meant_to_count(event) && event.journal != nullptr;
+    });
     if (has_tool_events) {
         profiler.set_enabled(cpu_.processor(), enabled);
     }

@@ -11,7 +11,7 @@ namespace {
 
 using GroupPointer = std::shared_ptr<EventGroup>;
 
-/// The tick's period in whole milliseconds.
+/// Returns the tick's period in whole milliseconds. Models Linux's `__perf_mux_hrtimer_init`.
 Nanoseconds rotation_interval(const TickSettings& tick) {
     constexpr Nanoseconds millisecond = 1'000'000;
     return std::max(millisecond, tick.period() / millisecond * millisecond);
@@ -94,7 +94,8 @@ void CpuEvents::start(CpuServices& cpu, EventContext& context) {
         context.updated_at = cpu.perf_clock();
         truth.start_time();
         if (context.uses_pmu()) {
-            make_way(cpu, context, context.has(GroupList::pinned) ? GroupList::pinned : GroupList::flexible);
+            schedule_out_from(cpu, context,
+                              context.has(GroupList::pinned) ? GroupList::pinned : GroupList::flexible);
         }
         context.counting = true;
         fill_pmu(cpu);
@@ -164,7 +165,7 @@ void CpuEvents::reschedule(CpuServices& cpu, EventContext& context, GroupList li
         if (list == GroupList::software) {
             schedule_out(cpu, context, list);
         } else {
-            make_way(cpu, context, list);
+            schedule_out_from(cpu, context, list);
         }
         fill_pmu(cpu);
     });
@@ -188,7 +189,7 @@ void CpuEvents::tick(CpuServices& cpu) {
     paused_if(pauses, cpu, [&] {
         if (adjusts) {
             cpu.run(Routine::perf_adjust);
-            // That cost includes one event.
+            // The cost of perf_adjust includes the first event.
             const auto adjusted = std::ranges::count_if(
                 active_, [](const PerfEvent* event) { return event->attributes.frequency != 0; });
             cpu.run(Routine::perf_counter, std::max<i64>(adjusted - 1, 0));
@@ -201,8 +202,8 @@ void CpuEvents::tick(CpuServices& cpu) {
         }
     });
 
-    // The old kernels reschedule the software context for the same bad reason as the other, and that is what
-    // ends the throttling of a clock where the tick does not.
+    // A kernel that rotates whenever an event is inactive reschedules its software context too. That
+    // unthrottles a clock event, even in a kernel whose tick does not.
     if (rotates_on_tick && settings_.rotation_trigger == PerfSettings::RotationTrigger::any_inactive) {
         for_each_counting_context([&](EventContext& context) {
             if (has_inactive_group(context, GroupList::software)) {
@@ -224,7 +225,7 @@ void CpuEvents::update_times(CpuServices& cpu, EventContext& context) const {
 
 // The order of priority is: the CPU's pinned groups, the task's pinned ones, the CPU's flexible ones, and the
 // task's flexible ones.
-void CpuEvents::make_way(CpuServices& cpu, EventContext& context, GroupList list) {
+void CpuEvents::schedule_out_from(CpuServices& cpu, EventContext& context, GroupList list) {
     for_each_counting_context([&](EventContext& other) {
         const bool comes_later = &other == &context || &context == own_context().get();
         if (!comes_later && list != GroupList::pinned) {
@@ -352,12 +353,13 @@ EventContext::Groups::iterator CpuEvents::group_to_rotate(EventContext::Groups& 
 }
 
 void CpuEvents::rotate(CpuServices& cpu) {
-    // The CPU's context is visited first, and the task's groups make way for its groups.
-    bool makes_way = false;
+    // The CPU's context comes first. If it rotates, the task's flexible groups are scheduled out too, as they
+    // have a lower priority.
+    bool outranked = false;
     for_each_counting_context([&](EventContext& context) {
         const bool moves = needs_rotation(context);
-        makes_way |= moves;
-        if (!makes_way) {
+        outranked |= moves;
+        if (!outranked) {
             return;
         }
         EventContext::Groups& groups = context[GroupList::flexible].groups;
@@ -370,7 +372,8 @@ void CpuEvents::rotate(CpuServices& cpu) {
             groups.splice(groups.end(), groups, chosen);
         }
     });
-    cpu.run(Routine::perf_schedule, 2);  // out, and in again
+    // The routine runs once to schedule out, and once to schedule in.
+    cpu.run(Routine::perf_schedule, 2);
     fill_pmu(cpu);
 }
 

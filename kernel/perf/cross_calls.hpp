@@ -7,14 +7,15 @@
 
 namespace pmusim {
 
-/// A CPU can reach only its own PMU, so it interrupts another to have work done there.
+/// A CPU can reach only its own PMU, so it sends another CPU an IPI to have work done there.
 class CrossCalls {
 public:
     using Work = std::function<void(CpuServices&)>;
 
     explicit CrossCalls(unsigned cpu_count) : cpus_(cpu_count) {}
 
-    /// Returns when `target` has done the work, or at once if it has halted.
+    /// Returns when `target` has done the work, or at once if it has halted. Models Linux's
+    /// `smp_call_function_single`.
     void call(CpuServices& cpu, unsigned target, const Work& work) {
         if (target == cpu.processor().index()) {
             work(cpu);
@@ -34,7 +35,8 @@ public:
         }
     }
 
-    /// Does what has been asked of this CPU.
+    /// Does the work that other CPUs have asked of this one. Models Linux's
+    /// `generic_smp_call_function_single_interrupt`.
     void serve(CpuServices& cpu) {
         std::deque<Request*>& requests = cpus_[cpu.processor().index()].requests;
         while (!requests.empty()) {
@@ -45,12 +47,14 @@ public:
         }
     }
 
+    /// Does the pending work, and makes later calls to this CPU return at once. Models Linux's
+    /// `smpcfd_dying_cpu`.
     void halt(CpuServices& cpu) {
         serve(cpu);
         cpus_[cpu.processor().index()].halted = true;
     }
 
-    /// The CPU has not halted after all.
+    /// Undoes halt(), for a CPU that goes on running tasks. Linux has no counterpart.
     void resume(CpuServices& cpu) { cpus_[cpu.processor().index()].halted = false; }
 
 private:

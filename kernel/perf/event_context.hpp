@@ -11,18 +11,18 @@ namespace pmusim {
 
 struct EventContext;
 
-/// The lists of a context. Linux keeps the third in a context of its own, so that its groups take no turn in
-/// the rotation.
+/// A context has these lists of groups. Linux keeps the software groups in a context of their own, so that
+/// they take no turn in the rotation.
 enum class GroupList : u8 { pinned, flexible, software };
 inline constexpr std::array group_lists = {GroupList::pinned, GroupList::flexible, GroupList::software};
 
-/// Events that go on the PMU together or not at all.
+/// The events of a group go on the PMU together or not at all. Linux keeps this state in the group's leader.
 struct EventGroup {
     /// The leader is first.
     std::list<PerfEvent*> members;
     /// The context expires with its task.
     std::weak_ptr<EventContext> context;
-    /// The group counts only on this CPU, if it has one.
+    /// If this is set, the group counts only on that CPU.
     std::optional<unsigned> cpu;
     GroupList list = GroupList::flexible;
     /// A hardware event has joined the group at some time, so it has to compete for the PMU.
@@ -33,35 +33,41 @@ struct EventGroup {
     PerfEvent& leader() const { return *members.front(); }
     bool is_enabled() const { return leader().enabled && !failed; }
     bool is_active() const { return leader().active; }
+    /// Models the test of the CPU in Linux's `event_filter_match`.
     bool may_run_on(unsigned index) const { return !cpu || *cpu == index; }
 };
 
-/// Whether the event leads a pinned group that did not fit. Linux calls this the error state.
+/// Returns whether the event leads a pinned group that did not fit, which is Linux's PERF_EVENT_STATE_ERROR.
 inline bool has_failed(const PerfEvent& event) {
     return event.group->failed && &event.group->leader() == &event;
 }
 
-/// The groups of one task, or those that count whatever one CPU runs. Models Linux's `perf_event_context`.
+/// A context holds the groups of one task, or those that count everything on one CPU. Models Linux's
+/// `perf_event_context`.
 ///
 /// Only the CPU that holds a context changes it, with one exception: any CPU may append an event that cannot
-/// count yet, which is why the groups are in lists.
+/// count yet. The groups are in linked lists so that this invalidates no iterator.
 struct EventContext {
     using Groups = std::list<std::shared_ptr<EventGroup>>;
 
     struct List {
         Groups groups;
-        /// Its groups have been offered the PMU, so those that did not fit wait until it is scheduled out.
+        /// The list's groups have been offered the PMU, so those that did not fit wait until the list is
+        /// scheduled out.
         bool scheduled_in = false;
     };
 
     std::array<List, group_lists.size()> lists;
 
+    /// This is the CPU that owns the context or runs its task. It is empty while the task does not run.
     std::optional<unsigned> held_by;
     /// The context is scheduled in on that CPU, and the times of its events run.
     bool counting = false;
     Nanoseconds updated_at = 0;
+    /// A flexible group did not fit. Linux calls this `rotate_necessary`.
     bool flexible_group_failed = false;
     /// Contexts with the same number, other than 0, have copies of the same events and nothing else.
+    /// Comparing the numbers models Linux's `context_equiv`.
     u64 clone_number = 0;
 
     List& operator[](GroupList list) { return lists[static_cast<std::size_t>(list)]; }

@@ -8,66 +8,75 @@
 
 namespace pmusim {
 
-/// Why perf_event_open fails.
+/// A Refusal says why perf_event_open fails.
 struct Refusal {
-    /// With the host's number.
+    /// This is an errno value, in the host's numbering.
     int error = 0;
-    /// For the user.
+    /// The reason is shown to the user.
     std::string reason;
 };
 
-/// The perf core, as a driver sees it.
+/// A driver reports overflows to the perf core through this interface.
 class OverflowHandler {
 public:
     virtual ~OverflowHandler() = default;
 
-    /// A period of `period` events has ended. Returns false if the event is throttled now, and must count no
-    /// more.
+    /// Reports that a period of `period` events has ended. Returns false if the driver must stop the event,
+    /// for example because it is throttled. Models Linux's `perf_event_overflow`.
     virtual bool overflowed(CpuServices& cpu, PerfEvent& event, u64 period) = 0;
 };
 
-/// Something that counts for perf. All calls but open() come with interrupts masked.
+/// This is the interface of a source of counts, hardware or software. All calls but open() come with
+/// interrupts masked. Models Linux's `struct pmu`.
 class EventDriver {
 public:
     virtual ~EventDriver() = default;
 
+    /// Checks the event's attributes, and fills in the driver's part of it. Models `pmu::event_init`.
     virtual std::optional<Refusal> open(PerfEvent& event) = 0;
-    /// An event is passed over on a CPU where this is false. Models Linux's `filter_match`.
+    /// Returns false if the event must not be scheduled on this CPU. Models `pmu::filter_match`.
     virtual bool can_count(const PerfEvent& /*event*/, unsigned /*cpu*/) const { return true; }
-    /// Gives the event its counter on this CPU, for which there is room, and starts it.
+    /// Gives the event a counter on this CPU, for which there must be room, and starts it. Models `pmu::add`.
     virtual void add(CpuServices& cpu, PerfEvent& event) = 0;
-    /// Stops it and takes its counter back.
+    /// Stops the event and frees its counter. Models `pmu::del`.
     virtual void remove(CpuServices& cpu, PerfEvent& event) = 0;
+    /// Loads what is left of the period, and starts counting. Models `pmu::start`.
     virtual void start(CpuServices& cpu, PerfEvent& event) = 0;
-    /// These two bring the event's count up to date.
+    /// Stops counting, and brings the event's count up to date. Models `pmu::stop`.
     virtual void stop(CpuServices& cpu, PerfEvent& event) = 0;
+    /// Brings the event's count up to date. Models `pmu::read`.
     virtual void read(CpuServices& cpu, PerfEvent& event) = 0;
 
-    /// How much of what the event is meant to count has happened on this CPU. For reports of the truth only.
+    /// Returns this CPU's true total of what the event is meant to count. Only reports use it. Linux has no
+    /// counterpart.
     virtual u64 true_total(const Processor& cpu, const PerfEvent& event) const = 0;
 };
 
-/// The driver of a core's PMU.
+/// This is the interface to the driver of a core's PMU.
 class PmuDriver : public EventDriver {
 public:
+    /// Resets this CPU's PMU at boot.
     virtual void start_cpu(CpuServices& cpu) = 0;
-    /// Returns whether the interrupt was this PMU's.
+    /// Handles the overflows, and returns whether this PMU raised the interrupt. Models
+    /// `arm_pmu::handle_irq`.
     virtual bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) = 0;
-    /// Whether the core is told how long each interrupt took.
+    /// Returns whether the driver reports the duration of each interrupt to Linux's `perf_sample_event_took`.
     virtual bool times_its_handler() const = 0;
 
-    /// Whether the kernel has given the driver this CPU's PMU.
+    /// Returns whether the kernel has given the driver this CPU's PMU.
     virtual bool supports(unsigned cpu) const = 0;
-    /// Whether the driver lets the last of `members` join the others. Models Linux's `validate_group`.
+    /// Returns whether the last of `members` may join the others in a group. Models Linux's `validate_group`.
     virtual bool accepts_group(std::span<PerfEvent* const> members) const = 0;
-    /// Whether those of `events` that are this driver's fit on an empty PMU, or beside what `cpu` is
-    /// counting.
+    /// Returns whether this driver's events among `events` fit beside what `cpu` is counting, or on an empty
+    /// PMU if no CPU is given.
     virtual bool has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const = 0;
-    /// Nothing is counted between these two.
+    /// Stops all of this CPU's counters until resume(). Models `pmu::pmu_disable`.
     virtual void pause(CpuServices& cpu) = 0;
+    /// Models `pmu::pmu_enable`.
     virtual void resume(CpuServices& cpu) = 0;
 
-    /// What an open event is meant to count. For reports of the truth only.
+    /// Returns the simulator's events that an open event is meant to count. Only reports use it. Linux has no
+    /// counterpart.
     virtual EventSet meaning_of(const PerfEvent& event) const = 0;
     u64 true_total(const Processor& cpu, const PerfEvent& event) const final {
         return cpu.totals().sum(meaning_of(event), event.attributes.levels);

@@ -30,39 +30,39 @@ bool is_software(const PerfEvent& event) {
 }  // namespace
 
 void EventTracer::set_present(bool present) {
-    event_.probed.present = present;
-    tell_state(state());
+    event_.trace_state.present = present;
+    report_state(state());
 }
 
 void EventTracer::set_unsupported(bool unsupported) {
-    event_.probed.unsupported = unsupported;
-    tell_state(state());
+    event_.trace_state.unsupported = unsupported;
+    report_state(state());
 }
 
 void EventTracer::set_crowded_out(bool crowded_out) {
-    event_.probed.crowded_out = crowded_out;
-    tell_state(crowded_out ? State::waiting : state());
-    // A pinned group that fails is enabled no longer.
+    event_.trace_state.crowded_out = crowded_out;
+    report_state(crowded_out ? State::waiting : state());
+    // The enabled time of a failed pinned group stops, so frequency mode expects no more samples of it.
     if (event_.group->failed && event_.attributes.frequency != 0) {
-        event_.probed.present = false;
+        event_.trace_state.present = false;
     }
-    tell_state(state());
+    report_state(state());
 }
 
 void EventTracer::set_running(bool running) {
-    event_.probed.running = running;
-    tell_state(state());
+    event_.trace_state.running = running;
+    report_state(state());
 }
 
 void EventTracer::set_pmu_paused(bool paused) {
-    event_.probed.pmu_paused = paused;
-    tell_state(state());
+    event_.trace_state.pmu_paused = paused;
+    report_state(state());
 }
 
 void EventTracer::scheduled_out() const {
     PMUSIM_LOG_EVENT(cpu_, event_, debug, "scheduled out, with a count of {}", event_.count);
     if (event_.attributes.samples() && !is_software(event_) && event_.period_left <= 0 &&
-        !std::exchange(event_.probed.period_end_is_explained, true)) {
+        !std::exchange(event_.trace_state.period_end_is_explained, true)) {
         PMUSIM_LOG_EVENT(cpu_, event_, warn,
                          "sample lost: the period ended {} events ago, and the event left the PMU before any "
                          "interrupt was served for it",
@@ -72,7 +72,7 @@ void EventTracer::scheduled_out() const {
 
 void EventTracer::close() {
     PMUSIM_LOG_EVENT(cpu_, event_, info, "ends with its task, with a count of {}", event_.count);
-    tell_state(State::closed);
+    report_state(State::closed);
 }
 
 void EventTracer::read(i64 growth, bool for_overflow) const {
@@ -124,7 +124,7 @@ void EventTracer::log_reload(i64 left, Outcome outcome) const {
 }
 
 void EventTracer::loaded(i64 left, Outcome outcome) const {
-    const bool is_explained = std::exchange(event_.probed.period_end_is_explained, false);
+    const bool is_explained = std::exchange(event_.trace_state.period_end_is_explained, false);
     if (event_.attributes.samples() && !(is_explained && outcome == Outcome::restart)) {
         log_reload(left, outcome);
     }
@@ -152,24 +152,24 @@ record::TrueTotals EventTracer::truth() const {
 }
 
 State EventTracer::state() const {
-    const Memory& memory = event_.probed;
-    if (!memory.present) {
+    const TraceState& traced = event_.trace_state;
+    if (!traced.present) {
         return State::away;
     }
-    if (memory.unsupported) {
+    if (traced.unsupported) {
         return State::unsupported;
     }
-    if (memory.crowded_out) {
+    if (traced.crowded_out) {
         return State::waiting;
     }
-    if (!memory.running && event_.throttled) {
+    if (!traced.running && event_.throttled) {
         return State::throttled;
     }
-    return memory.running && !memory.pmu_paused ? State::counting : State::paused;
+    return traced.running && !traced.pmu_paused ? State::counting : State::paused;
 }
 
-void EventTracer::tell_state(State state) {
-    if (std::exchange(event_.probed.told, state) == state) {
+void EventTracer::report_state(State state) {
+    if (std::exchange(event_.trace_state.reported, state) == state) {
         return;
     }
     PMUSIM_LOG_EVENT(cpu_, event_, trace, "{}", state_texts.at(static_cast<std::size_t>(state)));

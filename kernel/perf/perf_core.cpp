@@ -1,4 +1,4 @@
-// What can be done to an open event. Following the tasks is in perf_tasks.cpp.
+// This file has the perf core's operations on events. Its hooks in the life of a task are in perf_tasks.cpp.
 
 #include "kernel/perf/perf_core.hpp"
 
@@ -12,7 +12,7 @@
 namespace pmusim {
 namespace {
 
-/// Those that hold the events or copies of them, each once.
+/// Returns the contexts that hold the events or their copies, each once.
 std::vector<std::shared_ptr<EventContext>> contexts_of(PerfCore::Events events) {
     std::vector<std::shared_ptr<EventContext>> contexts;
     const auto add = [&](const PerfEvent& event) {
@@ -34,7 +34,8 @@ std::string describe_target(std::string_view kind, std::optional<u32> number) {
     return number ? fmt::format("{} {}", kind, *number) : fmt::format("any {}", kind);
 }
 
-/// `group` has all but its members.
+/// Makes the event the leader and only member of `group`, and adds that to its context. Models Linux's
+/// `list_add_event`.
 void lead_new_group(PerfEvent& event, EventGroup group) {
     group.members = {&event};
     event.group = std::make_shared<EventGroup>(std::move(group));
@@ -43,6 +44,7 @@ void lead_new_group(PerfEvent& event, EventGroup group) {
     }
 }
 
+/// Takes the event out of its group. If it was the leader, each other member becomes a group of its own.
 /// Models Linux's `perf_group_detach`.
 void leave_group(PerfEvent& event) {
     const std::shared_ptr<EventGroup> group = event.group;
@@ -69,12 +71,12 @@ void leave_group(PerfEvent& event) {
 }  // namespace
 
 PerfReading tally_of(const PerfEvent& event) {
-    PerfReading tally = event.tally();
-    tally.add(event.of_ended_copies);
+    PerfReading total = event.tally();
+    total.add(event.exited_copies);
     for (const std::shared_ptr<PerfEvent>& copy : event.copies) {
-        tally.add(copy->tally());
+        total.add(copy->tally());
     }
-    return tally;
+    return total;
 }
 
 PerfCore::PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& profiler, unsigned cpu_count,
@@ -128,7 +130,7 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
     }
 
     if (attributes.call_chain) {
-        profiler().code().follow_calls();
+        profiler().code().track_calls();
     }
     PMUSIM_LOG_EVENT(cpu.processor(), event, info,
                      "opened with type {}, config {:#x}, period {} and frequency {}, for {} on {}",
@@ -162,7 +164,7 @@ GroupList PerfCore::list_for(const PerfEvent& leader, bool needs_pmu) const {
 void PerfCore::move_to_pmu(CpuServices& cpu, const std::shared_ptr<EventGroup>& group) {
     const std::shared_ptr<EventContext> context = group->context.lock();
     const std::vector<PerfEvent*> members(group->members.begin(), group->members.end());
-    visit(cpu, *context, [&](CpuServices* holder, EventContext& held) {
+    call_on_holder(cpu, *context, [&](CpuServices* holder, EventContext& held) {
         change_in(holder, held, members, [](PerfEvent& event) { return event.enabled = false; });
         held.list_for(*group).remove(group);
         group->list = list_for(group->leader(), true);
@@ -173,7 +175,7 @@ void PerfCore::move_to_pmu(CpuServices& cpu, const std::shared_ptr<EventGroup>& 
     });
 }
 
-void PerfCore::visit(CpuServices& cpu, EventContext& context, const ContextWork& work) {
+void PerfCore::call_on_holder(CpuServices& cpu, EventContext& context, const ContextWork& work) {
     bool done = false;
     // The task may have moved on by the time that its CPU takes the call.
     while (!done && context.held_by) {
@@ -191,7 +193,7 @@ void PerfCore::visit(CpuServices& cpu, EventContext& context, const ContextWork&
 
 void PerfCore::change_in(CpuServices* holder, EventContext& context, Events events,
                          const std::function<bool(PerfEvent&)>& edit) {
-    std::set<GroupList> wanting;
+    std::set<GroupList> to_reschedule;
     const auto edit_all = [&] {
         for (PerfEvent* event : events) {
             if (!edit(*event) || holder == nullptr) {
@@ -199,7 +201,7 @@ void PerfCore::change_in(CpuServices* holder, EventContext& context, Events even
             }
             const EventGroup& group = *event->group;
             if ((&group.leader() == event || group.is_active()) && group.may_run_on(*context.held_by)) {
-                wanting.insert(group.list);
+                to_reschedule.insert(group.list);
             }
         }
     };
@@ -215,14 +217,14 @@ void PerfCore::change_in(CpuServices* holder, EventContext& context, Events even
         events_on(*holder).start(*holder, context);
         return;
     }
-    for (const GroupList list : wanting) {
+    for (const GroupList list : to_reschedule) {
         events_on(*holder).reschedule(*holder, context, list);
     }
 }
 
 void PerfCore::change(CpuServices& cpu, Events events, const std::function<bool(PerfEvent&)>& edit) {
     for (const std::shared_ptr<EventContext>& context : contexts_of(events)) {
-        visit(cpu, *context, [&](CpuServices* holder, EventContext& held) {
+        call_on_holder(cpu, *context, [&](CpuServices* holder, EventContext& held) {
             std::vector<PerfEvent*> chosen;
             held.for_each_event([&](PerfEvent& event) {
                 if (std::ranges::count(events, event.original != nullptr ? event.original : &event) != 0) {
@@ -285,13 +287,13 @@ void PerfCore::set_period(CpuServices& cpu, PerfEvent& event, u64 value) {
         }
     };
     if (const std::shared_ptr<EventContext> context = event.group->context.lock()) {
-        visit(cpu, *context, [&](CpuServices* holder, EventContext& /*held*/) { set(holder); });
+        call_on_holder(cpu, *context, [&](CpuServices* holder, EventContext& /*held*/) { set(holder); });
     }
 }
 
 void PerfCore::refresh(CpuServices& cpu, Events events) {
     for (const std::shared_ptr<EventContext>& context : contexts_of(events)) {
-        visit(cpu, *context, [&](CpuServices* holder, EventContext& held) {
+        call_on_holder(cpu, *context, [&](CpuServices* holder, EventContext& held) {
             if (holder != nullptr) {
                 events_on(*holder).refresh(*holder, held);
             }

@@ -16,84 +16,92 @@ class EventDriver;
 struct EventGroup;
 struct PerfEvent;
 
-/// What a profiler needs to know of a task, to name its samples.
+/// Side-band records describe the tasks, so that a profiler can resolve the samples' ids and addresses.
 using Announcement = std::variant<record::Comm, record::Mmap, record::Fork, record::Exit>;
 
-/// Where an event's records go: a ring buffer of the perf tool's, or of a guest's.
+/// An event writes its records to an output, which is a ring buffer of the perf tool or of a guest.
 class EventOutput {
 public:
     virtual ~EventOutput() = default;
 
-    /// Returns false if the event is to stop counting.
+    /// Writes a sample, and returns false if the event is to stop counting. Models Linux's
+    /// `perf_event_output`.
     virtual bool write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) = 0;
+    /// Models the output in Linux's `perf_log_throttle`.
     virtual void write_throttle(CpuServices& cpu, const PerfEvent& event,
                                 const record::Throttle& throttle) = 0;
-    /// Only for an event whose attributes say that it follows tasks.
+    /// Writes a side-band record, for an event whose attributes ask for them. Models Linux's
+    /// `perf_event_comm_output`, `perf_event_mmap_output` and `perf_event_task_output`.
     virtual void announce(CpuServices& /*cpu*/, const Announcement& /*announcement*/) {}
-    /// The task of the event, or of a copy of it, has ended. It takes no time.
+    /// Notes that the task of the event, or of a copy of it, has ended. It takes no simulated time. Models
+    /// the wake-up in Linux's `perf_event_exit_event`.
     virtual void task_ended() {}
 };
 
-/// One open event, or a copy of one that a task has inherited.
+/// A PerfEvent is an open event, or a copy of one that a task has inherited. Models Linux's `perf_event`,
+/// with its `hw_perf_event`.
 struct PerfEvent {
     record::EventId id;
     EventAttributes attributes;
     EventDriver* driver = nullptr;
     EventOutput* output = nullptr;
-    /// Null for a guest's own event, of which pmusim's reports say nothing.
+    /// This is null for a guest's own event, which pmusim's reports leave out.
     const Journal* journal = nullptr;
     std::shared_ptr<EventGroup> group;
 
-    /// Set in a copy.
+    /// An inherited copy points to the event that was opened. Linux calls that the parent, and the copies its
+    /// children.
     PerfEvent* original = nullptr;
     std::vector<std::shared_ptr<PerfEvent>> copies;
-    /// What the copies of tasks that have ended came to.
-    PerfReading of_ended_copies;
+    /// This is the sum of the copies whose tasks have exited.
+    PerfReading exited_copies;
 
-    /// No task may inherit it while its copies are being taken away.
+    /// The event is being closed, so no task may inherit it any more.
     bool closing = false;
     bool enabled = false;
-    /// Its driver has it, on a counter if it needs one.
+    /// The event is scheduled in, and has a counter if it needs one.
     bool active = false;
     u64 count = 0;
     Nanoseconds time_enabled = 0;
     Nanoseconds time_running = 0;
     u64 true_count = 0;
-    /// The CPU's true total when true_count was last brought up to date.
+    /// This was the CPU's true total when true_count was last brought up to date.
     u64 true_total = 0;
 
-    // The period: the core chooses it, and the driver counts it down.
+    // The perf core chooses the period, and the driver counts it down.
     u64 period = 0;
     i64 period_left = 0;
-    /// The period that was last loaded.
+    /// This is the period that was last loaded.
     u64 last_period = 0;
     /// A software event loads this period next.
     u64 queued_period = 0;
 
-    // Frequency mode's latest observations.
+    // Frequency mode measures the rate since these two observations.
     u64 count_at_tick = 0;
     Nanoseconds time_of_overflow = 0;
 
     bool throttled = false;
-    /// The overflows since the tick with this number.
+    /// This counts the overflows since the tick whose number is `interrupts_tick`.
     u64 interrupts = 0;
     u64 interrupts_tick = 0;
 
-    // The driver's.
+    // The fields from here to `fault_address` belong to the driver.
     u32 code = 0;
     /// Bit n is set if the event has counter n.
     u32 counters = 0;
     u64 previous_reading = 0;
     bool stopped = true;
     std::optional<TimerId> timer;
-    /// Of the latest page fault that it counted.
+    /// This is the address of the latest page fault that the event counted.
     u64 fault_address = 0;
-    /// The truth about the overflow that ended the latest period. For reports only.
+    /// This says where the overflow that ended the latest period really happened. Only reports use it.
     std::optional<Overflow> overflow;
-    EventTracer::Memory probed;
+    EventTracer::TraceState trace_state;
 
+    /// Returns the event's count and times, without those of its inherited copies.
     PerfReading tally() const { return {count, time_enabled, time_running, true_count}; }
-    void tell(CpuServices& cpu, const Record& record) const {
+    /// Writes a record to the event's journal, if it has one.
+    void write_to_journal(CpuServices& cpu, const Record& record) const {
         if (journal != nullptr) {
             journal->write(cpu.processor().now(), record);
         }
@@ -101,16 +109,17 @@ struct PerfEvent {
     /// Gives up the period that is under way, so that the next start of the event begins a new one.
     void abandon_period() {
         period_left = 0;
-        probed.period_end_is_explained = true;
+        trace_state.period_end_is_explained = true;
     }
-    /// Before its counter is loaded again.
+    /// Saves the true place of the overflow. It must come before the counter is loaded again.
     void note_overflow(Processor& cpu) { overflow = cpu.instrumentation().overflows.last(counters); }
-    /// The highest of its counters, which interrupts for it.
+    /// Returns the highest of the event's counters, which is the one that interrupts for it.
     unsigned counter() const { return std::bit_width(counters) - 1; }
 };
 
-/// Begins the next period if the present one has run out, and says whether it had. What was overshot is taken
-/// off the new period, unless that is a whole period or more.
+/// Begins the next period if the present one has run out, and returns whether it had. The overshoot is taken
+/// off the new period, unless it is a whole period or more. Models the first half of Linux's
+/// `armpmu_event_set_period`.
 inline bool renew_period(PerfEvent& event) {
     if (event.period_left > 0) {
         return false;

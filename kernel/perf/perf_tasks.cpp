@@ -1,4 +1,5 @@
-// How the perf core follows tasks: their events go where they go, and to the tasks that they make.
+// This file has the perf core's hooks in the life of a task. A task's events move with it between CPUs, and
+// the tasks that it creates inherit them.
 
 #include "kernel/perf/perf_core.hpp"
 
@@ -6,22 +7,22 @@ namespace pmusim {
 
 template <typename Kind>
 void PerfCore::announce(CpuServices& cpu, Kind announcement) {
-    std::vector<const PerfEvent*> followers;
+    std::vector<const PerfEvent*> recipients;
     for (const std::shared_ptr<EventContext>& context : events_on(cpu).contexts()) {
         context->for_each_enabled_event([&](const PerfEvent& event) {
             if (event.attributes.follows_tasks && event.group->may_run_on(cpu.processor().index())) {
-                followers.push_back(&event);
+                recipients.push_back(&event);
             }
         });
     }
-    if (followers.empty() && !listener_) {
+    if (recipients.empty() && !listener_) {
         return;
     }
     announcement.stamp = sampler_.stamp(cpu);
     if (listener_) {
         listener_(cpu, announcement);
     }
-    for (const PerfEvent* event : followers) {
+    for (const PerfEvent* event : recipients) {
         announcement.event = event->id;
         event->output->announce(cpu, announcement);
     }
@@ -123,28 +124,27 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
     const unsigned index = cpu.processor().index();
     if (idle_[index]) {
         idle_[index] = false;
-        software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
+        software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     }
     sampler_.set_task(cpu, task);
     profiler().code().switched_in(index, task);
-    FollowedTask& followed = tasks_[task.tid];
-    if (events_on(cpu).task_context() != followed.context) {
-        events_on(cpu).hold(followed.context);
+    TaskState& state = tasks_[task.tid];
+    if (events_on(cpu).task_context() != state.context) {
+        events_on(cpu).hold(state.context);
         if (!stopped_) {
-            events_on(cpu).start(cpu, *followed.context);
+            events_on(cpu).start(cpu, *state.context);
         }
-        if (followed.context->counting) {
+        if (state.context->counting) {
             cpu.run(Routine::perf_switch);
         }
     }
-    if (std::exchange(followed.last_cpu, index).value_or(index) != index) {
-        software_.happened(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
+    if (std::exchange(state.last_cpu, index).value_or(index) != index) {
+        software_.count_occurrence(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
     }
 }
 
-// Models Linux's `perf_event_context_sched_out`.
 void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) {
-    // Two tasks with copies of the same events swap them, so that they can stay on the PMU.
+    // Two tasks with copies of the same events swap their contexts, so that the events can stay on the PMU.
     const auto can_swap = [&] {
         const u64 number = events_on(cpu).task_context()->clone_number;
         return next && number != 0 && tasks_[next->tid].context->clone_number == number;
@@ -152,7 +152,7 @@ void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId>
     if (events_on(cpu).task_context()->counting && !can_swap()) {
         cpu.run(Routine::perf_switch);
     }
-    software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
+    software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     if (can_swap()) {
         std::swap(tasks_[task.tid].context, tasks_[next->tid].context);
     } else {
@@ -169,8 +169,8 @@ void PerfCore::went_idle(CpuServices& cpu) {
 
 void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Level level) {
     const Interrupted where = level == Level::user ? cpu.interrupted() : in_kernel(Routine::copy_kilobyte);
-    software_.happened(cpu, SoftwareEvent::page_faults, where, address);
-    software_.happened(cpu, SoftwareEvent::minor_faults, where, address);
+    software_.count_occurrence(cpu, SoftwareEvent::page_faults, where, address);
+    software_.count_occurrence(cpu, SoftwareEvent::minor_faults, where, address);
 }
 
 void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
@@ -191,12 +191,12 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
         event->group->context.reset();
         EventOutput* output = event->output;
         if (PerfEvent* original = event->original) {
-            original->of_ended_copies.add(event->tally());
+            original->exited_copies.add(event->tally());
             std::erase_if(original->copies, [&](const auto& copy) { return copy.get() == event; });
         }
         output->task_ended();
     }
-    software_.happened(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
+    software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     sampler_.set_task(cpu, {});
     profiler().code().exited(cpu.processor().index());
 }

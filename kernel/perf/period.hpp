@@ -6,8 +6,9 @@
 
 namespace pmusim {
 
-/// Frequency mode's next period, when `count` events were seen in `interval`: an eighth of the way from the
-/// present period to the one that would give `frequency` samples a second at that rate.
+/// Returns frequency mode's next period after `count` events in `interval`. The period moves an eighth of the
+/// way to the one that would give `frequency` samples a second at that rate. Models Linux's
+/// `perf_calculate_period`, and the filter in `perf_adjust_period`.
 ///
 /// The error is one-sided. An interval that reads too short can raise the period without limit, while one
 /// that reads too long lowers it by an eighth at most.

@@ -64,7 +64,7 @@ bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
     return take_sample(cpu, event, period, cpu.interrupted());
 }
 
-bool Sampler::occurred(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where) {
+bool Sampler::software_overflowed(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where) {
     cpu.run(Routine::perf_overflow);
     return take_sample(cpu, event, period, where);
 }
@@ -75,8 +75,8 @@ bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const 
         const Nanoseconds interval = now - event.time_of_overflow;
         event.time_of_overflow = now;
         EventTracer(cpu, event).observed_rate(false);
-        // The driver has reloaded already, so the older kernels set the new period against the time that the
-        // old one took.
+        // The driver has already reloaded the counter. A kernel that uses the loaded period therefore divides
+        // the new period by the time that the old one took.
         const bool uses_loaded = settings_.overflow_estimate == PerfSettings::OverflowEstimate::loaded_period;
         if (interval > 0 && interval < 2 * tick_period_) {
             adjust_period(cpu, event, uses_loaded ? event.last_period : period, interval, false);
@@ -140,7 +140,8 @@ void Sampler::adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanos
                      "period {} -> {} at {}, from {} events in {} ns and a target of {} Hz{}", old_period,
                      event.period, from_tick ? "the tick" : "an overflow", count, interval,
                      event.attributes.frequency, abandons ? "; the period under way is given up" : "");
-    event.tell(cpu, record::PeriodChange{event.id, from_tick, count, interval, event.period, abandons});
+    event.write_to_journal(
+        cpu, record::PeriodChange{event.id, from_tick, count, interval, event.period, abandons});
     if (abandons) {
         const bool was_running = !event.stopped;
         event.driver->stop(cpu, event);

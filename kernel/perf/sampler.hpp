@@ -10,43 +10,57 @@
 
 namespace pmusim {
 
-/// Turns overflows into samples, and decides how often they may come: frequency mode and throttling.
+/// Turns overflows into samples, and controls their rate by frequency mode and by throttling.
 class Sampler final : public OverflowHandler {
 public:
     Sampler(const KernelSettings& settings, Profiler& profiler, unsigned cpu_count, const Journal& journal);
 
     Profiler& profiler() { return profiler_; }
     void set_task(CpuServices& cpu, TaskId task) { cpus_[cpu.processor().index()].task = task; }
-    /// All zeros for the idle task.
+    /// Returns the running task, which Linux calls `current`. The idle task's ids are 0.
     TaskId task(CpuServices& cpu) const { return cpus_[cpu.processor().index()].task; }
-    /// Reads the clock.
+    /// Returns the stamp for a record. It reads the clock, which takes simulated time. Models Linux's
+    /// `perf_event_header__init_id`.
     record::Stamp stamp(CpuServices& cpu) const;
 
-    /// Returns whether the interrupt was the PMU's.
+    /// Runs and times the driver's handler, and returns whether the PMU raised the interrupt. Models Linux's
+    /// `armpmu_dispatch_irq`.
     bool handle_interrupt(CpuServices& cpu, PmuDriver& pmu);
+    /// Models Linux's `perf_event_overflow`.
     bool overflowed(CpuServices& cpu, PerfEvent& event, u64 period) override;
-    /// The same for a software event that is no clock, which is never throttled.
-    bool occurred(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
+    /// Does what overflowed() does for a software event other than a clock, which is never throttled. Models
+    /// Linux's `perf_swevent_overflow`.
+    bool software_overflowed(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
 
     u64 max_sample_rate() const { return limit_.rate(); }
 
-    /// Begins a tick. Returns whether the active events need tick_event(), for which the PMU must be paused.
+    /// Begins a tick, and returns whether the active events need tick_event(). Models the test at the start
+    /// of Linux's `perf_adjust_freq_unthr_context`, and the step of `perf_throttled_seq`.
     bool begin_tick(CpuServices& cpu, std::span<PerfEvent* const> active);
+    /// Unthrottles an event, and adjusts its period in frequency mode. The PMU must be paused. Models the
+    /// body of the loop in Linux's `perf_adjust_freq_unthr_context`.
     void tick_event(CpuServices& cpu, PerfEvent& event);
-    /// Lets a throttled event sample again, once its caller has started it.
+    /// Lets a throttled event sample again. The caller must then start it. Models the unthrottling in Linux's
+    /// `perf_adjust_freq_unthr_context` and `event_sched_in`.
     void unthrottle(CpuServices& cpu, PerfEvent& event) const;
 
 private:
     struct CpuState {
         TaskId task;
-        /// Counts the ticks that reset the events' interrupt counts.
+        /// This counts the ticks that reset the events' interrupt counts. Models Linux's
+        /// `perf_throttled_seq`.
         u64 tick = 0;
     };
 
-    /// Adjusts the period and writes the sample. Models the rest of `__perf_event_overflow`.
+    /// Adjusts the period in frequency mode, and writes the sample. Models the second half of Linux's
+    /// `__perf_event_account_interrupt`, and the rest of `__perf_event_overflow`.
     bool take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const Interrupted& where);
+    /// Counts an overflow, and returns whether it throttles the event. Models the first half of Linux's
+    /// `__perf_event_account_interrupt`.
     bool exceeds_limit(CpuServices& cpu, PerfEvent& event) const;
+    /// Models Linux's `perf_log_throttle`.
     void write_throttle_record(CpuServices& cpu, const PerfEvent& event) const;
+    /// Chooses a new period from `count` events in `interval`. Models Linux's `perf_adjust_period`.
     void adjust_period(CpuServices& cpu, PerfEvent& event, u64 count, Nanoseconds interval,
                        bool from_tick) const;
 

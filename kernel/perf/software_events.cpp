@@ -61,11 +61,11 @@ void SoftwareEvents::start(CpuServices& cpu, PerfEvent& event) {
             arm(cpu, event, event.period_left < 0 ? shortest_clock_period : event.period_left);
         }
     }
-    EventTracer probe(cpu, event);
+    EventTracer tracer(cpu, event);
     if (event.attributes.samples()) {
-        probe.loaded(static_cast<i64>(event.period), EventTracer::Outcome::restart);
+        tracer.loaded(static_cast<i64>(event.period), EventTracer::Outcome::restart);
     }
-    probe.set_running(true);
+    tracer.set_running(true);
 }
 
 void SoftwareEvents::stop(CpuServices& cpu, PerfEvent& event) {
@@ -78,8 +78,8 @@ void SoftwareEvents::stop(CpuServices& cpu, PerfEvent& event) {
 }
 
 void SoftwareEvents::read(CpuServices& cpu, PerfEvent& event) {
-    // A throttled clock has lost only its timer. It goes on counting, but its restart forgets what has not
-    // been read by then.
+    // Throttling stops only a clock's timer. The clock goes on counting, but its restart discards what has
+    // not been read by then.
     if (!event.attributes.is_clock() || (event.stopped && !event.throttled)) {
         return;
     }
@@ -110,7 +110,8 @@ void SoftwareEvents::expire(CpuServices& cpu, PerfEvent& event) {
         stop(cpu, event);
         return;
     }
-    // The timer skips the periods that ended while the sample was written. Models `hrtimer_forward_now`.
+    // The timer skips the periods that ended while the sample was written. Models Linux's
+    // `hrtimer_forward_now`.
     const Nanoseconds spent = cpu.clock() - event.previous_reading;
     const auto left_now = static_cast<Nanoseconds>(event.period_left);
     const u64 skipped =
@@ -127,12 +128,12 @@ u64 SoftwareEvents::true_total(const Processor& cpu, const PerfEvent& event) con
     return (levels.user ? occurrences.in_user : 0) + (levels.kernel ? occurrences.in_kernel : 0);
 }
 
-void SoftwareEvents::happened(CpuServices& cpu, SoftwareEvent what, const Interrupted& where,
-                              u64 fault_address) {
+void SoftwareEvents::count_occurrence(CpuServices& cpu, SoftwareEvent what, const Interrupted& where,
+                                      u64 fault_address) {
     CpuState& state = cpus_[cpu.processor().index()];
     Occurrences& occurrences = state.occurrences[static_cast<std::size_t>(what)];
     ++(where.level == Level::user ? occurrences.in_user : occurrences.in_kernel);
-    sampler_.profiler().occurred(cpu.processor(), what, where);
+    sampler_.profiler().count_software_event(cpu.processor(), what, where);
     for (PerfEvent* event : state.active) {
         if (!event->attributes.is(what) || event->stopped || !event->attributes.levels.has(where.level)) {
             continue;
@@ -157,7 +158,7 @@ void SoftwareEvents::count_down(CpuServices& cpu, PerfEvent& event, const Interr
         event.period_left = static_cast<i64>(event.last_period);
     }
     EventTracer(cpu, event).loaded(left, EventTracer::Outcome::sample);
-    if (left <= 0 && !sampler_.occurred(cpu, event, samples_each ? 1 : event.last_period, where)) {
+    if (left <= 0 && !sampler_.software_overflowed(cpu, event, samples_each ? 1 : event.last_period, where)) {
         stop(cpu, event);
     }
 }

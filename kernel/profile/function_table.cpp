@@ -27,14 +27,14 @@ std::vector<Symbol> symbols_by_offset(const std::string& path) {
             }
         }
     } catch (const Error&) {
-        // A program may run code from any file, or from none.
+        // A program may run code from a file that is not ELF, and such code simply has no symbols.
         return {};
     }
     std::ranges::stable_sort(placed, {}, &Symbol::start);
     return placed;
 }
 
-// A C function's name may happen to be the code of a type, as "f" is of float.
+// Only C++ names are demangled, because a C name can look like a mangled type: "f" would become "float".
 std::string demangled(const std::string& name) {
     return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
 }

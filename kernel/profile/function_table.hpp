@@ -11,7 +11,8 @@
 
 namespace pmusim {
 
-/// Names and numbers the functions that a run meets. A function of a file is the same in every process.
+/// Gives a name and an id to each function that a run executes. A function in a file has the same id in every
+/// process.
 class FunctionTable {
 public:
     /// `routines` are in the order of Routine, and must outlive this.
@@ -20,15 +21,16 @@ public:
     const std::vector<Function>& functions() const { return functions_; }
     FunctionExtent routine(FunctionId id) const;
     FunctionExtent routine_at(u64 pc) const;
-    /// `mappings` are those of one process, oldest first.
+    /// Returns the function that contains `pc`. `mappings` are those of one process, oldest first.
     FunctionExtent function_at(u64 pc, const std::vector<CodeMapping>& mappings);
 
 private:
     struct Object {
         std::string name;
-        /// In order, with offsets in the file for addresses.
+        /// The symbols are sorted by their start, which is an offset in the file.
         std::vector<Symbol> symbols;
-        /// For each symbol, and last for the code that has none.
+        /// There is an id for each symbol, and a last one for the code that no symbol covers. Each is
+        /// assigned at first use.
         std::vector<std::optional<FunctionId>> ids;
     };
 
@@ -37,7 +39,7 @@ private:
 
     const std::vector<KernelSymbol>& routines_;
     std::vector<Function> functions_;
-    /// By path.
+    /// The key is the file's path.
     std::map<std::string, Object> objects_;
 };
 

@@ -20,67 +20,67 @@ Profiler::Profiler(const std::vector<KernelSymbol>& routines, std::span<Processo
     }
 }
 
-void Profiler::begin(const std::vector<Subject>& subjects) {
+void Profiler::begin(const std::vector<ProfiledEvent>& events) {
     std::vector<EventSet> columns;
-    for (const auto& [attributes, meaning] : subjects) {
-        tallies_.push_back({attributes});
+    for (const auto& [attributes, meaning] : events) {
+        events_.push_back({attributes});
         columns.push_back(attributes.is_clock() ? set_of(Event::cycles) : meaning);
     }
     for (const CpuState& cpu : cpus_) {
-        cpu.probe.counts.set_columns(columns);
+        cpu.instrumentation.counts.set_columns(columns);
     }
-    code_.follow_functions();
+    code_.track_functions();
 }
 
 void Profiler::set_enabled(Processor& cpu, bool enabled) {
-    auto& [probe, idle_before] = cpus_[cpu.index()];
-    idle_cycles_ += probe.idle_cycles - idle_before.value_or(probe.idle_cycles);
-    idle_before = enabled ? std::optional(probe.idle_cycles) : std::nullopt;
-    probe.counts.set_counting(enabled && !tallies_.empty());
+    auto& [instrumentation, idle_before] = cpus_[cpu.index()];
+    idle_cycles_ += instrumentation.idle_cycles - idle_before.value_or(instrumentation.idle_cycles);
+    idle_before = enabled ? std::optional(instrumentation.idle_cycles) : std::nullopt;
+    instrumentation.counts.set_counting(enabled && !events_.empty());
 }
 
-void Profiler::occurred(Processor& cpu, SoftwareEvent what, const Interrupted& where) {
+void Profiler::count_software_event(Processor& cpu, SoftwareEvent what, const Interrupted& where) {
     const unsigned index = cpu.index();
-    for (Tally& tally : tallies_) {
-        if (cpus_[index].idle_before && tally.attributes.is(what) &&
-            tally.attributes.levels.has(where.level)) {
-            ++tally.shares[code_.function_at(index, where.pc, where.level).id].true_count;
+    for (EventData& event : events_) {
+        if (cpus_[index].idle_before && event.attributes.is(what) &&
+            event.attributes.levels.has(where.level)) {
+            ++event.shares[code_.function_at(index, where.pc, where.level).id].true_count;
         }
     }
 }
 
-// A routine has no code, so one place in it is as good as another.
+// A kernel routine has no instructions, so every place in it is reported as its start.
 FunctionPlace Profiler::place_of(unsigned cpu, u64 pc, Level level) {
     const FunctionExtent function = code_.function_at(cpu, pc, level);
     const u64 address = level == Level::kernel ? function.start : pc;
     return {function.id, address - function.start, address};
 }
 
-void Profiler::sampled(Processor& cpu, const record::Sample& sample,
-                       const std::optional<Overflow>& overflow) {
-    Tally& tally = tallies_[sample.event.index];
+void Profiler::add_sample(Processor& cpu, const record::Sample& sample,
+                          const std::optional<Overflow>& overflow) {
+    EventData& event = events_[sample.event.index];
     const FunctionPlace place = place_of(cpu.index(), sample.pc, sample.level);
-    FunctionShare& share = tally.shares[place.function];
+    FunctionShare& share = event.shares[place.function];
     ++share.samples;
     share.sampled_count += sample.period;
     if (!overflow) {
         return;
     }
-    ++tally.shares[overflow->function].overflows;
+    ++event.shares[overflow->function].overflows;
     const u64 pc =
         overflow->level == Level::kernel ? code_.table().routine(overflow->function).start : overflow->pc;
-    tally.skid.add(place_of(cpu.index(), pc, overflow->level), overflow->progress, place,
+    event.skid.add(place_of(cpu.index(), pc, overflow->level), overflow->progress, place,
                    cpu.instrumentation().at_last_exception);
 }
 
 u64 Profiler::counted_by_cores(std::size_t index, FunctionId function, const Clock& cpu_clock) const {
-    const EventAttributes& attributes = tallies_[index].attributes;
+    const EventAttributes& attributes = events_[index].attributes;
     if (!attributes.levels.has(code_.table().functions()[function].level)) {
         return 0;
     }
     u64 count = 0;
     for (const CpuState& cpu : cpus_) {
-        count += cpu.probe.counts.count(function, index);
+        count += cpu.instrumentation.counts.count(function, index);
     }
     if (!attributes.is_clock()) {
         return count;
@@ -90,11 +90,11 @@ u64 Profiler::counted_by_cores(std::size_t index, FunctionId function, const Clo
 }
 
 EventProfile Profiler::profile(std::size_t index, const Clock& cpu_clock) const {
-    const Tally& tally = tallies_[index];
+    const EventData& event = events_[index];
     const std::vector<Function>& functions = code_.table().functions();
-    EventProfile profile{.skid = tally.skid.result(functions)};
+    EventProfile profile{.skid = event.skid.result(functions)};
     for (FunctionId id = 0; id < functions.size(); ++id) {
-        FunctionShare share = tally.shares.contains(id) ? tally.shares.at(id) : FunctionShare();
+        FunctionShare share = event.shares.contains(id) ? event.shares.at(id) : FunctionShare();
         share.function = functions[id];
         share.true_count += counted_by_cores(index, id, cpu_clock);
         if (share.true_count != 0 || share.samples != 0 || share.overflows != 0) {
@@ -110,8 +110,8 @@ EventProfile Profiler::profile(std::size_t index, const Clock& cpu_clock) const 
 
 std::vector<EventProfile> Profiler::profiles(const Clock& cpu_clock) const {
     std::vector<EventProfile> profiles;
-    profiles.reserve(tallies_.size());
-    for (std::size_t index = 0; index < tallies_.size(); ++index) {
+    profiles.reserve(events_.size());
+    for (std::size_t index = 0; index < events_.size(); ++index) {
         profiles.push_back(profile(index, cpu_clock));
     }
     return profiles;

@@ -2,47 +2,51 @@
 
 #include "kernel/common/event_attributes.hpp"
 #include "kernel/common/journal.hpp"
-#include "kernel/profile/followed_code.hpp"
+#include "kernel/profile/code_tracker.hpp"
 #include "kernel/profile/skid_histogram.hpp"
 
 namespace pmusim {
 
-/// Sets the true profile of the perf tool's recording beside the sampled one. It takes no simulated time, and
-/// does nothing until begin().
+/// Gathers the true profile of the perf tool's recording, and the sampled one beside it. It takes no
+/// simulated time, and records nothing until begin(). Linux has no counterpart.
 class Profiler {
 public:
-    struct Subject {
+    struct ProfiledEvent {
         EventAttributes attributes;
-        /// What a hardware event stands for.
+        /// A hardware event counts these events of the simulator.
         EventSet meaning = 0;
     };
 
     Profiler(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors);
 
-    FollowedCode& code() { return code_; }
+    CodeTracker& code() { return code_; }
 
-    /// Before any program runs. The subjects are in the order of record::EventId::index.
-    void begin(const std::vector<Subject>& subjects);
-    /// Whether the tool's events are enabled on this CPU, on a counter or not.
+    /// Starts profiling, and must come before any program runs. The events are in the order of
+    /// record::EventId::index.
+    void begin(const std::vector<ProfiledEvent>& events);
+    /// Notes whether the tool's events are enabled on this CPU, whether or not they have a counter.
     void set_enabled(Processor& cpu, bool enabled);
-    void occurred(Processor& cpu, SoftwareEvent what, const Interrupted& where);
-    /// The sample has found room in its ring buffer.
-    void sampled(Processor& cpu, const record::Sample& sample, const std::optional<Overflow>& overflow);
+    /// Adds one occurrence of a software event to the true profile.
+    void count_software_event(Processor& cpu, SoftwareEvent what, const Interrupted& where);
+    /// Adds a sample that has found room in its ring buffer.
+    void add_sample(Processor& cpu, const record::Sample& sample, const std::optional<Overflow>& overflow);
 
-    /// After the run.
+    /// Returns a profile for each event, once the run is over.
     std::vector<EventProfile> profiles(const Clock& cpu_clock) const;
 
 private:
-    struct Tally {
+    struct EventData {
         EventAttributes attributes;
-        /// What the cores do not count themselves; the functions' names are not filled in.
+        /// These hold the samples, and the true counts that the cores do not keep. The functions' names are
+        /// not filled in.
         std::map<FunctionId, FunctionShare> shares;
         SkidHistogram skid;
     };
 
     struct CpuState {
-        Instrumentation& probe;
-        /// While the events are enabled, the core's idle cycles up to then.
+        Instrumentation& instrumentation;
+        /// This is the core's count of idle cycles when the events were enabled. It is empty while they are
+        /// disabled.
         std::optional<u64> idle_before;
     };
 
@@ -50,9 +54,9 @@ private:
     u64 counted_by_cores(std::size_t index, FunctionId function, const Clock& cpu_clock) const;
     EventProfile profile(std::size_t index, const Clock& cpu_clock) const;
 
-    FollowedCode code_;
+    CodeTracker code_;
     std::vector<CpuState> cpus_;
-    std::vector<Tally> tallies_;
+    std::vector<EventData> events_;
     u64 idle_cycles_ = 0;
 };
 

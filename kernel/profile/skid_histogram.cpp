@@ -5,8 +5,8 @@
 namespace pmusim {
 namespace {
 
-constexpr std::size_t most_paths_kept = 20'000;
-constexpr std::size_t most_paths_shown = 10;
+constexpr std::size_t max_paths_kept = 20'000;
+constexpr std::size_t max_paths_shown = 10;
 
 }  // namespace
 
@@ -41,8 +41,8 @@ void SkidHistogram::add(const FunctionPlace& overflow, Progress at_overflow, con
     cycles_.add(at_interrupt.cycles - at_overflow.cycles);
 
     ++paths_[{overflow, sampled}];
-    // Only the frequent ones are shown, so the rarest can make room.
-    for (u64 rare = 1; paths_.size() > most_paths_kept; rare *= 2) {
+    // Only the most frequent paths are shown, so the rarest are dropped to bound the memory.
+    for (u64 rare = 1; paths_.size() > max_paths_kept; rare *= 2) {
         std::erase_if(paths_, [&](const auto& path) { return path.second <= rare; });
     }
 }
@@ -59,7 +59,7 @@ Skid SkidHistogram::result(const std::vector<Function>& functions) const {
         skid.paths.push_back({named(places.first), named(places.second), samples});
     }
     std::ranges::stable_sort(skid.paths, std::greater(), &SkidPath::samples);
-    skid.paths.resize(std::min(skid.paths.size(), most_paths_shown));
+    skid.paths.resize(std::min(skid.paths.size(), max_paths_shown));
     return skid;
 }
 

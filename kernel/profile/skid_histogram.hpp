@@ -31,7 +31,7 @@ private:
         Histogram histogram(u64 samples) const;
 
     private:
-        /// By the number of bits in the value.
+        /// The index is the bit width of the value.
         std::array<u64, std::numeric_limits<u64>::digits + 1> bins_{};
         u64 least_ = never;
         u64 most_ = 0;
@@ -41,7 +41,7 @@ private:
     Skid counts_;
     Distribution instructions_;
     Distribution cycles_;
-    /// By the places of the overflow and of the sample.
+    /// This counts the samples for each pair of an overflow's place and its sample's place.
     std::map<std::pair<FunctionPlace, FunctionPlace>, u64> paths_;
 };
 

@@ -7,23 +7,23 @@
 
 namespace pmusim {
 
-/// A function of a program or library, or a routine of the modelled kernel.
+/// A Function belongs to a program or a library, or is a routine of the modelled kernel.
 struct Function {
-    /// Demangled; "[unknown]" for all the code of an object that no symbol covers.
+    /// The name is demangled. All the code of an object that no symbol covers is called "[unknown]".
     std::string name;
-    /// The file's name without its folder, "[kernel]", or "[anonymous]" for code that a program made.
+    /// This is the file's base name, "[kernel]", or "[anonymous]" for code that a program generated.
     std::string object;
     Level level = Level::user;
 };
 
-/// What one function did of one event, and what the samples say it did.
+/// A FunctionShare sets one function's true count of an event beside what the samples attribute to it.
 struct FunctionShare {
     Function function;
     u64 true_count = 0;
     u64 samples = 0;
-    /// The sum of those samples' periods, by which perf report weighs them.
+    /// This is the sum of the samples' periods, by which `perf report` weighs them.
     u64 sampled_count = 0;
-    /// The samples whose counter overflowed here, wherever they landed.
+    /// This counts the samples whose counter overflowed in this function, wherever they landed.
     u64 overflows = 0;
 };
 
@@ -34,7 +34,7 @@ struct Histogram {
         u64 samples = 0;
     };
 
-    /// 0, 1, 2 to 3, 4 to 7 and so on, from the first that has a sample to the last.
+    /// The bins are 0, 1, 2 to 3, 4 to 7 and so on, from the first that has a sample to the last.
     std::vector<Bin> bins;
     u64 least = 0;
     u64 most = 0;
@@ -47,33 +47,34 @@ struct CodePlace {
     u64 pc = 0;
 };
 
-/// The samples that name one instruction after an overflow at another.
+/// A SkidPath counts the samples that landed at `sampled` after an overflow at `overflow`.
 struct SkidPath {
     CodePlace overflow;
     CodePlace sampled;
     u64 samples = 0;
 };
 
-/// What ran after the instruction with which a counter overflowed, and before the one that the sample names.
-/// Only a hardware event has any.
+/// Skid is what ran between the instruction at which a counter overflowed and the one that the sample names.
+/// Only a hardware event has skid.
 struct Skid {
-    /// Those in each histogram.
+    /// Each histogram holds this many samples.
     u64 samples = 0;
-    /// Of those, the ones that landed outside the function of their overflow.
+    /// This many of the samples landed outside the function in which their counter overflowed.
     u64 in_another_function = 0;
-    /// Samples left out, because their counter overflowed after the interrupt that took them had begun.
+    /// This many samples are left out, because their counter overflowed after the interrupt that took them
+    /// had begun.
     u64 before_overflow = 0;
     Histogram instructions;
     Histogram cycles;
-    /// The few most frequent.
+    /// Only the few most frequent paths are kept.
     std::vector<SkidPath> paths;
 };
 
-/// One recorded event.
+/// This is the true and the sampled profile of one recorded event.
 struct EventProfile {
-    /// Every function with a count or a sample, from the highest true count down.
+    /// Every function with a count or a sample is listed, from the highest true count down.
     std::vector<FunctionShare> functions;
-    /// The sums over those.
+    /// These three are the sums over all functions.
     u64 true_count = 0;
     u64 samples = 0;
     u64 sampled_count = 0;

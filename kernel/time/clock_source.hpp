@@ -7,12 +7,13 @@
 
 namespace pmusim {
 
-/// The kernel's only notion of time: 32 bits of a free-running counter, extended in software. If the counter
-/// is coarse or stale, so is everything built on it.
+/// The kernel's only source of time is 32 bits of a free-running counter, which it extends in software. If
+/// the counter is coarse or stale, so is everything built on it. Models Linux's `clocksource`.
 class ClockSource {
 public:
     explicit ClockSource(const Platform::Counter& counter) : counter_(counter) {}
 
+    /// Returns the time since boot. Models Linux's `ktime_get`.
     Nanoseconds read(Processor& cpu) {
         const u32 count = counter_.system_register ? cpu.read_system_register(*counter_.system_register)
                                                    : cpu.read_device(counter_.address);
@@ -23,7 +24,8 @@ public:
         return to_nanoseconds(extended);
     }
 
-    /// Reads further apart than this could miss a wrap.
+    /// Returns the longest time between two reads that is sure not to miss a wrap. Models Linux's
+    /// `timekeeping_max_deferment`.
     Nanoseconds longest_gap() const {
         constexpr u64 quarter_range = bit(30);
         return to_nanoseconds(quarter_range);

@@ -7,7 +7,7 @@
 namespace pmusim {
 
 Tick::Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
-           PeriodicThread& thread, std::function<bool()> is_watched)
+           PeriodicThread& thread, std::function<bool()> has_cpu_wide_events)
     : settings_(settings),
       cpu_(cpu),
       thread_phase_(Random(seed, "periodic thread").below(settings.periodic_thread + 1)),
@@ -16,7 +16,7 @@ Tick::Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& 
       journal_(journal),
       work_(std::move(work)),
       thread_(thread),
-      is_watched_(std::move(is_watched)) {}
+      has_cpu_wide_events_(std::move(has_cpu_wide_events)) {}
 
 void Tick::start(CpuServices& cpu) {
     is_idle_ = ticked_in_idle_ = false;
@@ -33,11 +33,11 @@ bool Tick::enter_idle(CpuServices& cpu) {
     }
     is_idle_ = true;
     thread_.idle_cpus |= bit(cpu_);
-    // Ticks that nothing can notice are left out, so that a long sleep costs the host nothing.
-    if (!housekeeping_is_armed_ && settings_.housekeeping != 0 && is_watched_()) {
+    // Idle ticks that no event would count are left out, so that a long sleep costs no host time.
+    if (!housekeeping_is_armed_ && settings_.housekeeping != 0 && has_cpu_wide_events_()) {
         arm_housekeeping(cpu, housekeeping_random_.below(draw_housekeeping_interval()));
     }
-    if (!thread_.timer_is_armed && settings_.periodic_thread != 0 && is_watched_()) {
+    if (!thread_.timer_is_armed && settings_.periodic_thread != 0 && has_cpu_wide_events_()) {
         arm_periodic_thread(cpu);
     }
     if (!timer_ || (settings_.runs_into_idle && !ticked_in_idle_)) {
@@ -92,7 +92,7 @@ void Tick::arm_periodic_thread(CpuServices& cpu) {
             return;
         }
         run_thread(expiring);
-        if (is_watched_()) {
+        if (has_cpu_wide_events_()) {
             arm_periodic_thread(expiring);
         }
     });
@@ -104,7 +104,7 @@ void Tick::arm_housekeeping(CpuServices& cpu, Nanoseconds delay) {
     cpu.start_timer(((cpu.clock() + delay) / period + 1) * period, [this](CpuServices& expiring) {
         run_thread(expiring);
         housekeeping_is_armed_ = false;
-        if (is_watched_()) {
+        if (has_cpu_wide_events_()) {
             arm_housekeeping(expiring, draw_housekeeping_interval());
         }
     });

@@ -8,39 +8,44 @@
 
 namespace pmusim {
 
-/// A kernel thread that wakes at fixed intervals, as Linux's kcompactd does. The scheduler wakes it on the
-/// CPU that it last ran on, unless that is busy and another is idle.
+/// This is a kernel thread that wakes at fixed intervals, as Linux's kcompactd does. The scheduler wakes it
+/// on the CPU that it last ran on, unless that is busy and another is idle.
 struct PeriodicThread {
     /// Bit n is set while CPU n is idle.
     u64 idle_cpus = 0;
     bool timer_is_armed = false;
-    /// It has been woken on this CPU, which has not run it yet.
+    /// The thread has been woken on this CPU, which has not run it yet.
     std::optional<unsigned> woken_on;
 };
 
-/// One CPU's periodic tick: a timer that sets itself again, for the next multiple of the period. Models
+/// One CPU's periodic tick is a timer that sets itself again for the next multiple of the period. Models
 /// Linux's `tick_sched`.
 class Tick {
 public:
-    /// `is_watched` says whether any event would notice what the CPU does while it is idle.
+    /// `has_cpu_wide_events` returns whether any event would count what the CPU does while it is idle.
     Tick(const TickSettings& settings, u64 seed, unsigned cpu, const Journal& journal, TimerCallback work,
-         PeriodicThread& thread, std::function<bool()> is_watched);
+         PeriodicThread& thread, std::function<bool()> has_cpu_wide_events);
 
-    /// Models `tick_nohz_idle_exit`. It does nothing to a tick that is running.
+    /// Starts the tick, unless it is running. Models Linux's `tick_nohz_idle_exit`.
     void start(CpuServices& cpu);
-    /// The CPU is about to sleep. Returns whether the tick has been stopped just now. Models
+    /// Prepares for the CPU to sleep, and returns whether this call stopped the tick. Models Linux's
     /// `tick_nohz_idle_stop_tick`.
     bool enter_idle(CpuServices& cpu);
 
 private:
+    /// Sets the timer for the next tick. Models Linux's `tick_nohz_restart`.
     void arm(CpuServices& cpu, Nanoseconds now);
-    /// Does the tick's work, and returns the time.
+    /// Does the tick's work, and returns the time. Models Linux's `tick_sched_timer`.
     Nanoseconds expire(CpuServices& cpu);
-    /// This timer stands for those of the kernel's own threads, which make an idle CPU tick now and then.
+    /// Sets a timer that stands for the kernel's own timers and threads, which make an idle CPU tick now and
+    /// then. It models no single function of Linux.
     void arm_housekeeping(CpuServices& cpu, Nanoseconds delay);
     Nanoseconds draw_housekeeping_interval();
+    /// Sets the timer for the first tick at which the PeriodicThread is due. Models Linux's
+    /// `schedule_timeout`.
     void arm_periodic_thread(CpuServices& cpu);
-    /// Makes an idle CPU tick, and leave idle for a moment, as it does to run a kernel thread.
+    /// Makes an idle CPU tick and leave idle for a moment, as it would to run a kernel thread. It models no
+    /// single function of Linux.
     void run_thread(CpuServices& cpu);
 
     TickSettings settings_;
@@ -51,7 +56,7 @@ private:
     const Journal& journal_;
     TimerCallback work_;
     PeriodicThread& thread_;
-    std::function<bool()> is_watched_;
+    std::function<bool()> has_cpu_wide_events_;
     std::optional<TimerId> timer_;
     bool is_idle_ = false;
     bool ticked_in_idle_ = false;

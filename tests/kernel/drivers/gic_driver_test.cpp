@@ -76,7 +76,7 @@ TEST_CASE("the GIC driver routes a shared interrupt to the CPU that enables it, 
     CHECK_FALSE(bench.first.interrupt_pending());
     CHECK(bench.serve(bench.second) == device_id);
 
-    bench.driver.aim(bench.second, device_id, 0);
+    bench.driver.set_affinity(bench.second, device_id, 0);
     CHECK_FALSE(bench.second.interrupt_pending());
     CHECK(bench.serve(bench.first) == device_id);
 }
@@ -110,7 +110,7 @@ TEST_CASE("the GIC driver's priority mask lets only the pseudo-NMI through") {
 
 TEST_CASE("each inter-processor interrupt from the GIC driver arrives once, at its target") {
     GicBench bench;
-    const u32 sgi = bench.driver.kick_line().value();
+    const u32 sgi = bench.driver.ipi_line().value();
     CHECK(bench.driver.is_private(sgi));
     bench.driver.enable(bench.first, sgi);
     bench.driver.enable(bench.second, sgi);

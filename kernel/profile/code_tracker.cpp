@@ -1,4 +1,4 @@
-#include "kernel/profile/followed_code.hpp"
+#include "kernel/profile/code_tracker.hpp"
 
 #include <linux/perf_event.h>
 
@@ -6,35 +6,35 @@
 
 namespace pmusim {
 
-FollowedCode::FollowedCode(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors)
+CodeTracker::CodeTracker(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors)
     : table_(routines) {
     for (Processor* processor : processors) {
         cpus_.emplace_back(*processor, table_);
     }
 }
 
-FunctionExtent FollowedCode::Cpu::function_at(u64 pc) {
+FunctionExtent CodeTracker::Cpu::function_at(u64 pc) {
     return thread ? table.function_at(pc, *thread->mappings) : table.function_at(pc, {});
 }
 
-void FollowedCode::follow_functions() {
+void CodeTracker::track_functions() {
     for (Cpu& cpu : cpus_) {
         cpu.processor.instrumentation().functions = &cpu;
     }
 }
 
-void FollowedCode::follow_calls() {
-    follows_calls_ = true;
+void CodeTracker::track_calls() {
+    tracks_calls_ = true;
     for (Cpu& cpu : cpus_) {
         run(cpu, cpu.thread);
     }
 }
 
-FunctionExtent FollowedCode::function_at(unsigned cpu, u64 pc, Level level) {
+FunctionExtent CodeTracker::function_at(unsigned cpu, u64 pc, Level level) {
     return level == Level::kernel ? table_.routine_at(pc) : cpus_[cpu].function_at(pc);
 }
 
-std::vector<u64> FollowedCode::call_chain(unsigned cpu, Interrupted where) const {
+std::vector<u64> CodeTracker::call_chain(unsigned cpu, Interrupted where) const {
     const bool in_kernel = where.level == Level::kernel;
     std::vector<u64> chain = {in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER, where.pc};
     if (const std::shared_ptr<Thread>& thread = cpus_[cpu].thread) {
@@ -48,19 +48,19 @@ std::vector<u64> FollowedCode::call_chain(unsigned cpu, Interrupted where) const
     return chain;
 }
 
-void FollowedCode::run(Cpu& cpu, std::shared_ptr<Thread> thread) const {
-    cpu.processor.instrumentation().calls = follows_calls_ && thread ? &thread->calls : nullptr;
+void CodeTracker::run(Cpu& cpu, std::shared_ptr<Thread> thread) const {
+    cpu.processor.instrumentation().calls = tracks_calls_ && thread ? &thread->calls : nullptr;
     cpu.thread = std::move(thread);
 }
 
-void FollowedCode::forget(const std::shared_ptr<Thread>& thread) {
+void CodeTracker::forget(const std::shared_ptr<Thread>& thread) {
     // A thread that has executed a program may have taken the id already.
     if (const auto entry = threads_.find(thread->tid); entry != threads_.end() && entry->second == thread) {
         threads_.erase(entry);
     }
 }
 
-void FollowedCode::forked(unsigned cpu, TaskId parent, TaskId child) {
+void CodeTracker::forked(unsigned cpu, TaskId parent, TaskId child) {
     Thread copy = *cpus_[cpu].thread;
     copy.tid = child.tid;
     if (child.pid == parent.pid) {
@@ -71,13 +71,13 @@ void FollowedCode::forked(unsigned cpu, TaskId parent, TaskId child) {
     threads_[child.tid] = std::make_shared<Thread>(std::move(copy));
 }
 
-void FollowedCode::executed(unsigned cpu, TaskId task) {
+void CodeTracker::executed(unsigned cpu, TaskId task) {
     forget(cpus_[cpu].thread);
     threads_.erase(task.tid);
     switched_in(cpu, task);
 }
 
-void FollowedCode::mapped_code(unsigned cpu, const CodeMapping& mapping) {
+void CodeTracker::mapped_code(unsigned cpu, const CodeMapping& mapping) {
     if (cpus_[cpu].processor.instrumentation().functions != nullptr) {
         FileSnapshots::of_this_process().take_code(mapping.path);
     }
@@ -88,7 +88,7 @@ void FollowedCode::mapped_code(unsigned cpu, const CodeMapping& mapping) {
     mappings.push_back(mapping);
 }
 
-void FollowedCode::switched_in(unsigned cpu, TaskId task) {
+void CodeTracker::switched_in(unsigned cpu, TaskId task) {
     std::shared_ptr<Thread>& thread = threads_[task.tid];
     if (!thread) {
         thread = std::make_shared<Thread>(Thread{.calls = CallStack(convention_), .tid = task.tid});
@@ -96,11 +96,11 @@ void FollowedCode::switched_in(unsigned cpu, TaskId task) {
     run(cpus_[cpu], thread);
 }
 
-void FollowedCode::switched_out(unsigned cpu) {
+void CodeTracker::switched_out(unsigned cpu) {
     run(cpus_[cpu], nullptr);
 }
 
-void FollowedCode::exited(unsigned cpu) {
+void CodeTracker::exited(unsigned cpu) {
     forget(cpus_[cpu].thread);
     switched_out(cpu);
 }

@@ -10,26 +10,27 @@
 
 namespace pmusim {
 
-/// Where each CPU is in the code of its task: in which function, and inside which calls. It takes no
-/// simulated time.
-class FollowedCode {
+/// Tracks which function each CPU is in, and which calls led there. It is part of the simulator and not of
+/// the modelled kernel, so it takes no simulated time.
+class CodeTracker {
 public:
     /// `routines` must outlive this.
-    FollowedCode(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors);
+    CodeTracker(const std::vector<KernelSymbol>& routines, std::span<Processor* const> processors);
 
     /// Sets the registers by which calls are followed. It must come before any task runs.
     void set_call_convention(CallStack::Convention convention) { convention_ = convention; }
-    /// Before any program runs.
-    void follow_functions();
-    /// The calls that a thread is inside already stay unknown.
-    void follow_calls();
+    /// Makes the cores attribute their events to functions. It must come before any program runs.
+    void track_functions();
+    /// Makes the cores track call stacks. The calls that a thread has already entered stay unknown.
+    void track_calls();
 
     const FunctionTable& table() const { return table_; }
     FunctionExtent function_at(unsigned cpu, u64 pc, Level level);
-    /// As PERF_SAMPLE_CALLCHAIN has it: innermost first, with a marker before the addresses of each level.
+    /// Returns the chain in the format of PERF_SAMPLE_CALLCHAIN: innermost first, with a marker before the
+    /// addresses of each privilege level. Models Linux's `perf_callchain`.
     std::vector<u64> call_chain(unsigned cpu, Interrupted where) const;
 
-    // As TaskObserver has them.
+    // The perf core forwards the calls of TaskObserver to these functions.
     void forked(unsigned cpu, TaskId parent, TaskId child);
     void executed(unsigned cpu, TaskId task);
     void mapped_code(unsigned cpu, const CodeMapping& mapping);
@@ -42,7 +43,7 @@ private:
 
     struct Thread {
         CallStack calls;
-        /// Shared by the threads of a process.
+        /// The threads of a process share their mappings.
         std::shared_ptr<Mappings> mappings = std::make_shared<Mappings>();
         u32 tid = 0;
     };
@@ -54,7 +55,7 @@ private:
 
         Processor& processor;
         FunctionTable& table;
-        /// Null between tasks.
+        /// This is null while the CPU runs no task.
         std::shared_ptr<Thread> thread;
     };
 
@@ -63,9 +64,9 @@ private:
 
     CallStack::Convention convention_;
     FunctionTable table_;
-    bool follows_calls_ = false;
+    bool tracks_calls_ = false;
     std::deque<Cpu> cpus_;
-    /// By thread id.
+    /// The key is the thread id.
     std::map<u32, std::shared_ptr<Thread>> threads_;
 };
 
