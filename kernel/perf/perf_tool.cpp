@@ -8,23 +8,15 @@
 namespace pmusim {
 namespace {
 
-constexpr u64 field_bytes = sizeof(u64);
-
-u64 string_bytes(const std::string& text) {
-    return align_up(text.size() + 1, field_bytes);
-}
-
-u64 payload_bytes(const record::Comm& comm) {
-    return sizeof(TaskId) + string_bytes(comm.name);
-}
-
-u64 payload_bytes(const record::Mmap& map) {
-    return sizeof(TaskId) + 3 * field_bytes + string_bytes(map.path);  // start, length and offset
-}
-
-template <typename ForkOrExit>
-u64 payload_bytes(const ForkOrExit& /*record*/) {
-    return 2 * sizeof(TaskId) + sizeof(Nanoseconds);
+/// Returns the format that `perf record` would ask for, which decides how much of a ring buffer a sample
+/// takes. Models perf's `evsel__config`. pmusim's perf.data has more fields, which take no space in the ring.
+RecordFormat sample_format(const Measurement& measurement, const EventAttributes& attributes) {
+    const auto field_if = [](bool is_needed, u64 field) { return is_needed ? field : 0; };
+    return {.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                           field_if(attributes.frequency != 0, PERF_SAMPLE_PERIOD) |
+                           field_if(measurement.events.size() > 1, PERF_SAMPLE_ID) |
+                           field_if(!measurement.cpus.empty(), PERF_SAMPLE_CPU) |
+                           field_if(attributes.call_chain, PERF_SAMPLE_CALLCHAIN)};
 }
 
 }  // namespace
@@ -42,9 +34,8 @@ PerfTool::PerfTool(PerfCore& core, Measurement measurement, const PerfSettings& 
     for (unsigned cpu = 0; cpu < core_.cpu_count(); ++cpu) {
         rings_.emplace_back(*measurement_.ring_bytes, settings.reader_delay, journal);
     }
-    core_.listen_to_tasks([this](CpuServices& cpu, const Announcement& announcement) {
-        write_announcement(cpu, announcement);
-    });
+    core_.listen_to_tasks(
+        [this](CpuServices& cpu, const Announcement& announcement) { store_side_band(cpu, announcement); });
 }
 
 std::vector<EventTarget> PerfTool::targets(TaskId command) const {
@@ -68,7 +59,7 @@ std::optional<Refusal> PerfTool::open(CpuServices& cpu, u32 index, const std::ve
     const bool leads = request.leader == index;
     std::deque<PerfEvent>& events = requests_[index].events;
     for (const EventTarget& target : targets) {
-        // A group waits for its leader.
+        // Only the leader is opened disabled, since a group does not count until its leader is enabled.
         PerfEvent& event = events.emplace_back(
             PerfEvent{.id = {index, event_id(index, target.cpu.value_or(0), core_.cpu_count())},
                       .attributes = request.attributes,
@@ -96,7 +87,7 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
     started_at_ = cpu.processor().now();
     for (u32 index = 0; index < requests_.size(); ++index) {
         const EventRequest& request = measurement_.events[index];
-        // A rerun leaves an event out in this way, so that the others keep their numbers.
+        // A rerun leaves an event out by marking it disabled, so that the other events keep their indices.
         if (request.attributes.disabled) {
             continue;
         }
@@ -117,15 +108,15 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
         }
     }
     if (measurement_.ring_bytes) {
-        std::vector<Profiler::Subject> subjects;
-        subjects.reserve(requests_.size());
+        std::vector<Profiler::ProfiledEvent> profiled;
+        profiled.reserve(requests_.size());
         for (u32 index = 0; index < requests_.size(); ++index) {
             const std::deque<PerfEvent>& events = requests_[index].events;
-            subjects.push_back(events.empty() ? Profiler::Subject{measurement_.events[index].attributes}
-                                              : Profiler::Subject{events.front().attributes,
-                                                                  core_.meaning_of(events.front())});
+            profiled.push_back(events.empty() ? Profiler::ProfiledEvent{measurement_.events[index].attributes}
+                                              : Profiler::ProfiledEvent{events.front().attributes,
+                                                                        core_.meaning_of(events.front())});
         }
-        core_.profiler().begin(subjects);
+        core_.profiler().begin(profiled);
     }
     if (!measurement_.cpus.empty()) {
         std::vector<PerfEvent*> leaders;
@@ -153,44 +144,37 @@ void PerfTool::end_interval(Picoseconds now) {
     record::Interval interval{elapsed, elapsed - std::exchange(last_interval_, elapsed)};
     for (u32 index = 0; index < requests_.size(); ++index) {
         Request& request = requests_[index];
-        const PerfReading tally = read(index);
-        const PerfReading growth = tally.since(std::exchange(request.at_last_interval, tally));
+        const PerfReading reading = read(index);
+        const PerfReading growth = reading.since(std::exchange(request.at_last_interval, reading));
         interval.growth.push_back(request.refusal ? std::nullopt : std::optional(growth));
     }
     journal_.write(now, interval);
 }
 
 bool PerfTool::write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) {
-    constexpr u64 fixed_fields = 4;  // header, address, thread and time
-    const bool has_period = event.attributes.frequency != 0;
-    const bool has_id = requests_.size() > 1;
-    const bool has_cpu = !measurement_.cpus.empty();
-    const u64 chain_fields = event.attributes.call_chain ? 1 + sample.call_chain.size() : 0;
-    const u64 fields = fixed_fields + chain_fields + u64{has_period} + u64{has_id} + u64{has_cpu};
-    if (rings_[cpu.processor().index()].write(cpu.processor().now(), sample, fields * field_bytes)) {
-        core_.profiler().sampled(cpu.processor(), sample, event.overflow);
+    const u64 bytes = encoded_size(sample_format(measurement_, event.attributes), sample);
+    if (rings_[cpu.processor().index()].write(cpu.processor().now(), sample, bytes)) {
+        core_.profiler().add_sample(cpu.processor(), sample, event.overflow);
     } else {
         PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
                          "sample lost: the ring buffer of {} bytes is full; -m makes it larger",
                          *measurement_.ring_bytes);
-        event.tell(cpu, record::SampleDropped{event.id, cpu.processor().index()});
+        event.write_to_journal(cpu, record::SampleDropped{event.id, cpu.processor().index()});
     }
     return true;
 }
 
 void PerfTool::write_throttle(CpuServices& cpu, const PerfEvent& /*event*/,
                               const record::Throttle& throttle) {
-    constexpr u64 bytes = RingBuffer::side_record_bytes + 3 * field_bytes;  // a time and two ids
-    rings_[cpu.processor().index()].write(cpu.processor().now(), throttle, bytes);
+    rings_[cpu.processor().index()].write_side_band(cpu.processor().now(), throttle);
 }
 
-void PerfTool::write_announcement(CpuServices& cpu, const Announcement& announcement) {
+void PerfTool::store_side_band(CpuServices& cpu, const Announcement& announcement) {
     const unsigned index = cpu.processor().index();
     std::visit(
         [&](auto record) {
             record.event = {0, event_id(0, index, core_.cpu_count())};
-            rings_[index].write(cpu.processor().now(), record,
-                                RingBuffer::side_record_bytes + payload_bytes(record));
+            rings_[index].write_side_band(cpu.processor().now(), record);
         },
         announcement);
 }
@@ -212,7 +196,6 @@ u64 PerfTool::dropped_records() const {
     return dropped;
 }
 
-// perf reads a group in one call, and gives up unless the answer has a count for each member.
 bool PerfTool::is_readable(u32 index) const {
     return !requests_[measurement_.events[index].leader].lacks_member;
 }
@@ -221,13 +204,13 @@ PerfReading PerfTool::read(u32 index) const {
     const Request& request = requests_[index];
     PerfReading sum;
     for (const PerfEvent& event : request.events) {
-        PerfReading tally = tally_of(event);
+        PerfReading reading = tally_of(event);
         // Linux does not open a hardware event on a CPU that has no PMU, so only the truth is kept there.
         const std::optional<unsigned> cpu = event.group->cpu;
         if (!measurement_.cpus.empty() && event.group->needs_pmu && cpu && !core_.has_pmu(*cpu)) {
-            tally.time_enabled = 0;
+            reading.time_enabled = 0;
         }
-        sum.add(tally);
+        sum.add(reading);
     }
     if (!is_readable(index)) {
         return {.true_count = sum.true_count};

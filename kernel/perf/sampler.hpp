@@ -20,7 +20,7 @@ public:
     /// Returns the running task, which Linux calls `current`. The idle task's ids are 0.
     TaskId task(CpuServices& cpu) const { return cpus_[cpu.processor().index()].task; }
     /// Returns the stamp for a record. It reads the clock, which takes simulated time. Models Linux's
-    /// `perf_event_header__init_id`.
+    /// `__perf_event_header__init_id`.
     record::Stamp stamp(CpuServices& cpu) const;
 
     /// Runs and times the driver's handler, and returns whether the PMU raised the interrupt. Models Linux's
