@@ -106,11 +106,11 @@ public:
             start_command(cpu);
         }
         if (ending_cpu_ == cpu.processor().index()) {
-            children_go_on_ = true;
+            waits_for_children_ = true;
             ending_cpu_ = globals_.tasks.all().empty() ? ending_cpu_ : std::nullopt;
         }
         while (ending_cpu_ != cpu.processor().index()) {
-            globals_.scheduler.send_kicks(cpu);
+            globals_.scheduler.send_ipis(cpu);
             Task* task = globals_.scheduler.current(cpu);
             if (task == nullptr) {
                 find_work(cpu);
@@ -158,7 +158,7 @@ private:
         if (globals_.scheduler.switch_to_next(cpu)) {
             return;
         }
-        if (children_go_on_ ? !ending_cpu_ : started_ && !globals_.exit_status) {
+        if (waits_for_children_ ? !ending_cpu_ : started_ && !globals_.exit_status) {
             check_for_deadlock(globals_);
         }
         globals_.observer.went_idle(cpu);
@@ -174,23 +174,24 @@ private:
     /// is none.
     bool do_pending_work(const Context& context) {
         Task& task = context.task;
-        if (!task.unpaid_faults.empty()) {
-            const u64 address = task.unpaid_faults.front();
-            task.unpaid_faults.pop_front();
+        if (!task.uncharged_faults.empty()) {
+            const u64 address = task.uncharged_faults.front();
+            task.uncharged_faults.pop_front();
             context.charge_page_fault(address, Level::kernel);
         } else if (task.must_end) {
             end_task(context);
             const bool is_over =
-                children_go_on_ ? globals_.tasks.all().empty() : globals_.exit_status.has_value();
+                waits_for_children_ ? globals_.tasks.all().empty() : globals_.exit_status.has_value();
             if (is_over && !ending_cpu_) {
                 ending_cpu_ = context.cpu.processor().index();
             }
-        } else if (return_unwanted_signals(globals_, task)) {
-            // Another thread has to be told.
-        } else if (!globals_.scheduler.is_settled(context.cpu)) {
-            globals_.scheduler.review(context.cpu);
+        } else if (retarget_process_signals(globals_, task)) {
+            // The signals have gone back to the process. The caller's loop then interrupts the thread that
+            // takes them.
+        } else if (!globals_.scheduler.may_keep_running(context.cpu)) {
+            globals_.scheduler.reschedule(context.cpu);
         } else {
-            return attend_to_signals_and_calls(context);
+            return handle_signals_and_calls(context);
         }
         return true;
     }
@@ -204,10 +205,10 @@ private:
         }
     }
 
-    static bool attend_to_signals_and_calls(const Context& context) {
+    static bool handle_signals_and_calls(const Context& context) {
         Task& task = context.task;
         const std::optional<int> signal = next_signal(task);
-        // A handler has to wait until the call has settled how it ends.
+        // A handler has to wait until the blocked call has decided whether it fails or restarts.
         const bool signal_first =
             signal &&
             (!task.blocked_call || task.process.actions.disposition(*signal) != Disposition::handle);
@@ -227,10 +228,10 @@ private:
 
     GlobalState globals_;
     bool started_ = false;
-    /// The command has ended, and its children are being given the time to finish.
-    bool children_go_on_ = false;
-    /// The one on which the command, or later its last child, has ended. The others go on until it stops the
-    /// run.
+    /// This is set once the command has ended and its children are being given time to finish.
+    bool waits_for_children_ = false;
+    /// The command, or later its last child, has ended on this CPU. The other CPUs go on until this one stops
+    /// the run.
     std::optional<unsigned> ending_cpu_;
 };
 

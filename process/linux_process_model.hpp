@@ -22,8 +22,8 @@ public:
     virtual process::GlobalState& set_debugger(process::ProcessDebugger& debugger) = 0;
 };
 
-/// Loads the command. Throws an Error that names the cause if it is no program for this core. Without a perf
-/// core, perf_event_open fails.
+/// Loads the command. Throws an Error that names the cause if the program cannot run on this core. Without a
+/// perf core, perf_event_open fails.
 std::unique_ptr<LinuxProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
                                                       PhysicalMemory& memory, TaskObserver& observer,
                                                       PerfCore* perf = nullptr);

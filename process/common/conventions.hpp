@@ -12,7 +12,7 @@ struct NumberPair {
     int host;
 };
 
-/// A number with no row is the same on both sides.
+/// Translates numbers between guest and host. A number with no row is the same on both sides.
 struct Numbers {
     std::span<const NumberPair> rows;
 
@@ -20,7 +20,7 @@ struct Numbers {
     int to_guest(int host) const;
 };
 
-/// A bit that no row has, on either side, keeps its place.
+/// Translates flags between guest and host. A bit that appears in no row keeps its position.
 struct Flags {
     std::span<const NumberPair> rows;
 
@@ -28,35 +28,35 @@ struct Flags {
     u32 to_guest(int host) const;
 };
 
-/// The order of the members of siginfo_t, stack_t and sigaction. MIPS took its own from IRIX.
+/// Selects the order of the members of siginfo_t, stack_t and sigaction. MIPS took its order from IRIX.
 enum class SignalLayout : u8 { generic, irix };
 
 struct SignalConventions {
     SignalLayout layout = SignalLayout::generic;
-    /// Also the bits in a sigset_t.
+    /// This is the number of signals, and also the number of bits in a sigset_t.
     int count = 64;
     Numbers numbers;
-    /// si_code.
+    /// These are the values of si_code.
     Numbers codes;
-    /// SIG_BLOCK and its like.
+    /// These are SIG_BLOCK, SIG_UNBLOCK and SIG_SETMASK.
     Numbers mask_operations;
     Flags action_flags;
-    /// MINSIGSTKSZ.
+    /// This is the port's MINSIGSTKSZ.
     u64 smallest_stack = 2048;
-    /// The codes of breakpoint instructions that raise SIGFPE, each with its si_code.
+    /// Each row pairs the code of a breakpoint instruction that raises SIGFPE with its si_code.
     std::span<const NumberPair> arithmetic_breakpoints;
 };
 
 struct TerminalConventions {
     Numbers requests;
-    /// c_lflag.
+    /// These are the bits of c_lflag.
     Flags local_flags;
-    /// The length of c_cc, and the places in it.
+    /// These give the length of c_cc and the index of each control character in it.
     int character_count = 19;
     Numbers characters;
 };
 
-/// The commands of fcntl by which a 32-bit port takes locks with 64-bit offsets.
+/// A 32-bit port takes locks with 64-bit offsets through these fcntl commands (F_GETLK64 and so on).
 inline constexpr int wide_getlk = 12;
 inline constexpr int wide_setlk = 13;
 inline constexpr int wide_setlkw = 14;
@@ -65,18 +65,18 @@ struct Conventions {
     Numbers errors;
     Flags open_flags;
     Flags map_flags;
-    /// Of fcntl.
+    /// These are the commands of fcntl.
     Numbers file_commands;
-    /// struct statfs and struct flock are laid out as MIPS has them.
+    /// If this is set, struct statfs and struct flock have the MIPS layout.
     bool irix_file_structures = false;
     Numbers resources;
-    /// RLIM_INFINITY, before it is cut to a word.
+    /// This is RLIM_INFINITY, before it is truncated to the port's word size.
     u64 no_limit = ~u64{0};
     SignalConventions signals;
     TerminalConventions terminal;
 };
 
-/// The flags of open, as both of Arm's ports have them.
+/// Returns the flags of open() that both Arm ports share.
 Flags arm_open_flags();
 
 }  // namespace pmusim::process

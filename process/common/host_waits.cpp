@@ -8,16 +8,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The host is looked at this often, by its clock and by the simulated one.
+/// The host is polled at this interval, in both host time and simulated time.
 constexpr std::chrono::milliseconds check_interval = 10ms;
 constexpr std::chrono::seconds brief_wait = 1s;
 
 }  // namespace
 
-bool HostWaits::stand_still(Patience patience, const std::function<bool()>& is_ready, pollfd request) const {
-    const bool is_alone = patience >= Patience::while_alone && run_.only_caller_can_run();
-    const bool waits = is_alone || patience == Patience::brief || patience == Patience::brief_or_while_alone;
-    // A limit on simulated time could never be reached while that stands still.
+bool HostWaits::stand_still(Patience wait_limit, const std::function<bool()>& is_ready,
+                            pollfd request) const {
+    const bool is_alone = wait_limit >= Patience::while_alone && run_.only_caller_can_run();
+    const bool waits =
+        is_alone || wait_limit == Patience::brief || wait_limit == Patience::brief_or_while_alone;
+    // A limit on simulated time could never be reached while simulated time is stopped.
     const bool is_endless = is_alone && !run_.has_deadline();
     const auto deadline = std::chrono::steady_clock::now() + brief_wait;
     while (!is_ready()) {

@@ -26,13 +26,14 @@ public:
     virtual std::shared_ptr<const void> copy_timer_token() const = 0;
 };
 
-/// Something that a guest waits for and that a process of the host can bring about.
+/// A HostWatch is a condition that a guest waits for and that a host process can bring about.
 class HostWatch {
 public:
     virtual ~HostWatch() = default;
 
     virtual bool has_waiters() const { return true; }
-    /// What to sleep on until check() may have something to do. The descriptor is -1 if poll cannot tell.
+    /// Returns what to poll for until check() may have work to do. The descriptor is -1 if poll cannot detect
+    /// the condition.
     virtual pollfd poll_request() const { return {-1, 0, 0}; }
     /// Wakes the waiters if the host has changed something. It never waits.
     virtual void check() = 0;
@@ -43,34 +44,35 @@ private:
     bool is_watched_ = false;
 };
 
-/// How guests wait for the host's processes.
+/// Lets guests wait for host processes.
 ///
-/// At first simulated time stands still, so that the speed of the host does not show in a result. If the wait
-/// goes on, only the waiting task sleeps, and a timer looks at the host on its behalf. While every task
-/// sleeps, that timer holds simulated time to the pace of the host's clock.
+/// At first simulated time is stopped, so that the speed of the host does not show in a result. If the wait
+/// goes on, only the waiting task sleeps, and a timer polls the host on its behalf. While every task sleeps,
+/// that timer holds simulated time to the pace of the host's clock.
 class HostWaits {
 public:
-    /// How long simulated time may stand still for a wait.
+    /// Says for how long a wait may stop simulated time.
     enum class Patience : u8 {
         none,
-        /// It may for a second.
+        /// The wait lasts at most a second of host time.
         brief,
-        /// It may for as long as nothing else could happen in the simulation.
+        /// The wait happens only if nothing else could happen in the simulation. It then has no limit, unless
+        /// the run has a deadline, which limits it to a second.
         while_alone,
-        /// It may for the longer of those two.
+        /// The wait lasts for the longer of those two.
         brief_or_while_alone,
     };
 
     explicit HostWaits(const RunStatus& run) : run_(run) {}
 
-    /// Waits with simulated time stopped, and returns whether `is_ready` came true. `request` is for sleeping
-    /// between two tests.
-    bool stand_still(Patience patience, const std::function<bool()>& is_ready,
+    /// Waits with simulated time stopped, and returns whether `is_ready` came true. Between two tests it
+    /// sleeps in poll() on `request`.
+    bool stand_still(Patience wait_limit, const std::function<bool()>& is_ready,
                      pollfd request = {-1, 0, 0}) const;
 
     /// The watch is checked from now on, for as long as it has waiters.
     void add(const std::shared_ptr<HostWatch>& watch);
-    /// Starts the timer if a watch needs it. That takes simulated time.
+    /// Starts the polling timer if a watch needs it. Starting it takes simulated time.
     void keep_watching(CpuServices& cpu);
 
 private:

@@ -10,12 +10,12 @@
 
 namespace pmusim {
 
-/// What /proc and /sys say of the cores, besides what the kernel knows itself.
+/// Holds the facts about the cores that /proc and /sys show and that the kernel model does not know itself.
 struct CpuIdentity {
     std::string name;
-    /// On Arm.
+    /// Only Arm cores have a MIDR.
     u32 midr = 0;
-    /// The content of files below /sys, by their paths from there.
+    /// Maps paths relative to /sys to the content of those files.
     std::map<std::string, std::string> files;
 };
 
@@ -24,27 +24,28 @@ struct ProcessSettings {
     CpuFeatures features;
     unsigned cpu_count = 1;
     CpuIdentity cpu;
-    /// What uname reports.
+    /// uname reports this as the kernel's release.
     std::string release;
-    /// Of a task that has not chosen its own.
+    /// A task has this timer slack until it chooses its own.
     Nanoseconds timer_slack = 0;
-    /// Where a dynamic program's libraries are. Empty means Debian's cross libc for the program.
+    /// A dynamic program's libraries are found under this folder. If it is empty, Debian's cross libc for the
+    /// program is used.
     std::string sysroot;
     u64 seed = 1;
-    /// See FrameAllocator.
+    /// FrameAllocator explains the gaps.
     u32 frame_gap_period = 0;
-    /// Programs may use the PMU's registers themselves.
+    /// If this is set, programs may access the PMU's registers directly.
     bool pmu_user_access = false;
-    /// The run ends at some simulated time, so that must not stand still for ever.
+    /// If this is set, the run ends at some simulated time, so no wait may stop simulated time for ever.
     bool has_time_limit = false;
-    /// Whether the user has asked for the run to end. It may be empty.
+    /// Returns whether the user has asked for the run to end. The function may be empty.
     std::function<bool()> is_stopping;
 };
 
 struct Command {
-    /// The ELF file.
+    /// This is the path of the ELF file.
     std::string path;
-    /// From argv[0] on.
+    /// The arguments include argv[0].
     std::vector<std::string> arguments;
     std::vector<std::string> environment;
 };

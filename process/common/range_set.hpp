@@ -8,7 +8,7 @@
 
 namespace pmusim::process {
 
-/// The addresses or file offsets in [start, end).
+/// An Extent is the addresses or file offsets in [start, end).
 struct Extent {
     u64 start = 0;
     u64 end = ~u64{0};
@@ -17,24 +17,24 @@ struct Extent {
     bool operator==(const Extent&) const = default;
 };
 
-/// A set of addresses or file offsets, kept as extents that neither overlap nor touch.
+/// Holds a set of addresses or file offsets, as extents that neither overlap nor touch.
 class RangeSet {
 public:
     void add(Extent extent);
     void remove(Extent extent);
 
     bool empty() const { return ends_.empty(); }
-    /// The lowest of the set's extents that overlaps `extent`, whole.
+    /// Returns the lowest of the set's extents that overlaps `extent`, without clipping it.
     std::optional<Extent> first_in(Extent extent) const;
-    /// All of the set's extents that overlap `extent`, whole.
+    /// Returns all of the set's extents that overlap `extent`, without clipping them.
     std::vector<Extent> overlapping(Extent extent) const;
-    /// The parts of `extent` that are in the set.
+    /// Returns the parts of `extent` that are in the set.
     std::vector<Extent> parts_in(Extent extent) const;
-    /// The parts of `extent` that are not in the set.
+    /// Returns the parts of `extent` that are not in the set.
     std::vector<Extent> gaps_in(Extent extent) const;
 
 private:
-    /// The key is the start of each extent.
+    /// Maps the start of each extent to its end.
     std::map<u64, u64> ends_;
 };
 

@@ -13,7 +13,7 @@
 namespace pmusim::process {
 
 inline constexpr int first_real_time_signal = 32;
-/// In the port that has most.
+/// MIPS has this many signals, which is the most of any port.
 inline constexpr int last_signal = 128;
 
 /// Bit n - 1 is signal n.
@@ -27,33 +27,33 @@ inline constexpr SignalSet unblockable_signals = signal_bit(SIGKILL) | signal_bi
 inline constexpr SignalSet stopping_signals =
     signal_bit(SIGSTOP) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
 
-/// "SIGSEGV", or "signal 40" for one that has no name.
+/// Returns a name such as "SIGSEGV", or "signal 40" for a signal that has none.
 std::string signal_name(int number);
 
-/// One instance of a signal.
+/// Describes one instance of a signal, as siginfo_t does.
 struct SignalInfo {
     struct File {
-        /// As poll reports it.
+        /// This is si_band, which holds poll events.
         int band = 0;
         int descriptor = 0;
     };
 
     int number = 0;
-    /// si_code, which says which of the other members count.
+    /// This is si_code, which determines which of the other members are valid.
     int code = SI_KERNEL;
     u64 fault_address = 0;
-    /// The process and user that sent it, or a timer and its overruns.
+    /// These hold the sender's pid and uid, or a timer's id and its overrun count.
     u32 sender = 0;
     u32 sender_detail = 0;
     u64 value = 0;
-    /// For a fault, what the program did, in words for the user.
+    /// For a fault, this tells the user what the program did. It is empty for other signals.
     std::string cause;
     bool fault_was_write = false;
-    /// For news of a child: its exit code, or the host's number of a signal.
+    /// When a child changes state, this holds its exit code or the host's number of the signal.
     std::optional<int> child_status;
-    /// For news of a file with O_ASYNC.
+    /// This is set for a signal from a file with O_ASYNC.
     std::optional<File> file;
-    /// It was sent to the process, so any thread may take it, and this one is asked first.
+    /// Any thread may take a signal that was sent to the process. It is offered to `preferred_thread` first.
     bool for_process = false;
     u32 preferred_thread = 0;
 };
@@ -61,7 +61,7 @@ struct SignalInfo {
 struct SignalAction {
     static constexpr u64 default_handler = 0;
     static constexpr u64 ignore_handler = 1;
-    /// SA_RESTORER, which the C library keeps to itself.
+    /// This is SA_RESTORER, which the C library's headers do not export.
     static constexpr u32 has_restorer = 0x04000000;
 
     u64 handler = default_handler;
@@ -72,13 +72,13 @@ struct SignalAction {
 
 enum class Disposition : u8 { ignore, handle, terminate, stop };
 
-/// What a process does with each signal.
+/// Holds a process's action for each signal.
 class SignalActions {
 public:
     SignalAction& operator[](int number) { return actions_[number - 1]; }
     Disposition disposition(int number) const;
     SignalSet ignored() const;
-    /// What is ignored stays so.
+    /// Resets every action to the default, as exec does, except that ignored signals stay ignored.
     void forget_handlers();
 
 private:
@@ -89,11 +89,12 @@ class PendingSignals {
 public:
     /// A standard signal that is pending already is lost; real-time signals queue.
     void add(const SignalInfo& info);
-    /// Which of `wanted` goes first: SIGKILL, a fault, or else the lowest number.
+    /// Returns which of `wanted` is delivered first: SIGKILL, then a fault, then the lowest number.
     std::optional<int> next(SignalSet wanted) const;
     SignalInfo take(int number);
     void discard(SignalSet unwanted);
-    /// Moves those of `wanted` that were sent to the process. Returns whether there were any.
+    /// Moves to `other` the signals in `wanted` that were sent to the process. Returns whether there were
+    /// any.
     bool pass_to(PendingSignals& other, SignalSet wanted);
 
     SignalSet set() const { return for_thread_.set | for_process_.set; }
@@ -101,7 +102,7 @@ public:
 
 private:
     struct Queues {
-        /// The key is the signal's number. None is empty.
+        /// Maps a signal's number to its instances, oldest first. No list is empty.
         std::map<int, std::list<SignalInfo>> lists;
         SignalSet set = 0;
         u64 count = 0;
@@ -114,13 +115,13 @@ private:
     Queues for_process_;
 };
 
-/// What sigaltstack sets.
+/// Describes the stack that sigaltstack sets.
 struct AlternateStack {
     u64 start = 0;
     u64 size = 0;
 
     bool holds(u64 stack_pointer) const { return stack_pointer > start && stack_pointer - start <= size; }
-    /// ss_flags.
+    /// Returns ss_flags for a task with this stack pointer.
     int flags_at(u64 stack_pointer) const;
 };
 

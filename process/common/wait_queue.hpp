@@ -8,16 +8,18 @@
 
 namespace pmusim::process {
 
-/// Wakes one task, in no time. It belongs to a system call, so a call that has ended is on no queue.
+/// A Waker wakes one task and takes no simulated time. The system call owns it and queues hold it weakly, so
+/// a call that has ended is on no queue.
 using Waker = std::shared_ptr<const std::function<void()>>;
 
-/// What a waiting system call keeps from one attempt to the next. It is destroyed when the call ends.
+/// Holds what a blocked system call keeps from one attempt to the next. It is destroyed when the call ends.
 class CallState {
 public:
     virtual ~CallState() = default;
 };
 
-/// The tasks that wait for something to change. Each makes its call again, and so sees for itself.
+/// Holds the tasks that wait for something to change. A woken task retries its call, which tests the
+/// condition again.
 class WaitQueue {
 public:
     void add(const Waker::weak_type& waker) {

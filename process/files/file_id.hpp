@@ -6,7 +6,7 @@
 
 namespace pmusim::process {
 
-/// The device and inode numbers, which name a file whatever path or descriptor leads to it.
+/// The device and inode numbers identify a file, whatever path or descriptor leads to it.
 using FileId = std::pair<dev_t, ino_t>;
 
 inline FileId id_of(const struct stat& status) {

@@ -63,8 +63,8 @@ void LockedFile::share_with_host(const HostFile& file) {
     if (host_locks_) {
         return;
     }
-    // Guests may come with read locks and with write locks, and each kind needs its access mode. If the file
-    // cannot be opened for both, the first guest's access has to do.
+    // Guests may take both read locks and write locks, and each kind needs its access mode. If the file
+    // cannot be opened for both, the first guest's descriptor is duplicated instead.
     const int both = S_ISREG(file.status().st_mode) ? open(file.host_path().c_str(), O_RDWR | O_CLOEXEC) : -1;
     host_locks_.emplace(both >= 0 ? both : host_result(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0)));
 }
@@ -94,15 +94,15 @@ int LockOwner::set(const Lock& lock) {
     if (const int error = lock.type == F_UNLCK ? 0 : file_->set_on_host(lock); error != 0) {
         return error;
     }
-    RangeSet given_up;
+    RangeSet released;
     for (RangeSet* held : {&read_locks_, &write_locks_}) {
         for (const Extent& part : held->parts_in(lock.extent)) {
-            given_up.add(part);
+            released.add(part);
         }
         held->remove(lock.extent);
     }
     if (lock.type == F_UNLCK) {
-        for (const Extent& part : given_up.parts_in(lock.extent)) {
+        for (const Extent& part : released.parts_in(lock.extent)) {
             file_->release_on_host(part);
         }
     } else {
@@ -115,7 +115,7 @@ int LockOwner::set(const Lock& lock) {
     } else if (!is_holder && place_) {
         file_->holders_.erase(*std::exchange(place_, std::nullopt));
     }
-    if (!given_up.empty() && lock.type != F_WRLCK) {
+    if (!released.empty() && lock.type != F_WRLCK) {
         waiters.wake_all();
     }
     return 0;

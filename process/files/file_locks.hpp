@@ -7,44 +7,44 @@
 #include "process/common/range_set.hpp"
 #include "process/files/open_file.hpp"
 
-// The guests' file locks. To the host all guests are one process, so the model decides between them, and the
-// host holds the sum of their locks against its other processes.
+// These classes model the guests' file locks. To the host all guests are one process, so the model arbitrates
+// between them, and the host holds the union of their locks against its other processes.
 namespace pmusim::process {
 
 class LockOwner;
 class LockWait;
 
 struct Lock {
-    /// One more than the largest offset in a file.
+    /// This is one more than the largest offset in a file.
     static constexpr u64 end_of_any_file = bit(63);
 
-    /// F_RDLCK, F_WRLCK or F_UNLCK.
+    /// The type is F_RDLCK, F_WRLCK or F_UNLCK.
     int type = F_UNLCK;
     Extent extent{0, end_of_any_file};
 
     bool operator==(const Lock&) const = default;
 };
 
-/// A lock that stands in the way of another.
+/// Describes a lock that conflicts with a requested one.
 struct LockConflict {
     Lock lock;
-    /// As F_GETLK reports it.
+    /// F_GETLK reports this as l_pid.
     int pid = -1;
-    /// Null if it is a process of the host.
+    /// The owner is null if a host process holds the lock.
     LockOwner* owner = nullptr;
 };
 
-/// The record locks on one file, or the locks of flock, which do not interact with those.
+/// Holds either the record locks or the flock locks on one file. The two kinds do not interact.
 class LockedFile {
 public:
-    /// The first guest's lock that `asker` would have to wait for.
+    /// Returns the first lock of another guest that `asker` would have to wait for.
     std::optional<LockConflict> guest_conflict(const Lock& lock, const LockOwner* asker) const;
-    /// The same among the record locks of the host's processes.
+    /// Returns a conflicting record lock of a host process, if there is one.
     std::optional<LockConflict> host_conflict(const Lock& lock) const;
-    /// From now on the host is told of each record lock, through a descriptor of this object's own.
+    /// Mirrors each later record lock to the host, through a descriptor that this object owns.
     void share_with_host(const HostFile& file);
 
-    /// The newest waiter. Another that wants the same lock queues behind it.
+    /// This is the newest waiter. Another that wants the same lock queues behind it.
     std::weak_ptr<LockWait> last_wait;
 
 private:
@@ -52,14 +52,14 @@ private:
 
     /// Returns the error, or 0.
     int set_on_host(const Lock& lock) const;
-    /// Unlocks what no guest holds of the extent.
+    /// Unlocks on the host the parts of the extent that no guest holds.
     void release_on_host(Extent extent) const;
 
     std::list<LockOwner*> holders_;
     std::optional<HostDescriptor> host_locks_;
 };
 
-/// What one process, or one open file, has locked in a file. Its locks end with it.
+/// Holds the locks that one process, or one open file, has on a file. Destroying it releases them.
 class LockOwner {
 public:
     /// The pid is -1 if the owner is an open file.
@@ -68,7 +68,8 @@ public:
     LockOwner& operator=(const LockOwner&) = delete;
     ~LockOwner() { set({}); }
 
-    /// No other guest's lock may conflict. Returns the host's error, or 0.
+    /// Takes or releases a lock, which must not conflict with another guest's. Returns the host's error, or
+    /// 0.
     int set(const Lock& lock);
 
     LockedFile& file() const { return *file_; }
@@ -76,9 +77,9 @@ public:
     bool holds_any() const { return place_.has_value(); }
     bool holds(int type) const { return !(type == F_WRLCK ? write_locks_ : read_locks_).empty(); }
 
-    /// They are woken when it gives a lock up.
+    /// These tasks are woken when the owner releases or downgrades a lock.
     WaitQueue waiters;
-    /// It is set while the owner itself waits for a lock on this file.
+    /// This is set while the owner itself waits for a lock on this file.
     std::weak_ptr<LockWait> own_wait;
 
 private:
@@ -88,13 +89,14 @@ private:
     int pid_;
     RangeSet read_locks_;
     RangeSet write_locks_;
-    /// Its place among the file's holders, while it holds a lock.
+    /// While the owner holds a lock, this is its position in the file's list of holders.
     std::optional<std::list<LockOwner*>::iterator> place_;
 };
 
-/// The `struct flock` that describes a lock, from the start of the file.
+/// Returns the `struct flock` that describes a lock, with offsets from the start of the file.
 struct flock as_flock(const Lock& lock);
-/// `origin` is the offset that l_whence stands for. Throws as Linux's `flock64_to_posix_lock` fails.
+/// Models Linux's `flock64_to_posix_lock`, and throws its errors. `origin` is the offset that l_whence stands
+/// for.
 Lock lock_from(const struct flock& request, i64 origin);
 
 }  // namespace pmusim::process

@@ -10,7 +10,8 @@ namespace pmusim::process {
 
 class HostWaits;
 
-/// A process's descriptors. Their numbers are the guest's own, so none reaches a file of the simulator.
+/// Holds a process's file descriptors. Their numbers are the guest's own, so a guest cannot reach a file of
+/// the simulator through one.
 class FileTable {
 public:
     struct Entry {
@@ -30,19 +31,21 @@ public:
 
     bool is_open(int number) const { return entries_.contains(number); }
     const std::map<int, Entry>& entries() const { return entries_; }
-    /// Throws EBADF.
+    /// Throws EBADF if the descriptor is not open.
     Entry& at(int number);
-    /// Returns the lowest free number from `lowest` on. Throws EMFILE.
+    /// Installs the entry at the lowest free number from `lowest` on, and returns it. Throws EMFILE at the
+    /// limit.
     int add(const Entry& entry, int lowest = 0);
     void replace(int number, const Entry& entry);
     void close(int number);
     void close_all();
     void close_for_exec();
 
-    /// The process's record locks on a file, or null. They end when it closes any descriptor of that file.
+    /// Returns the process's record locks on a file, or null. Closing any descriptor of that file releases
+    /// them.
     std::shared_ptr<LockOwner>& locks_on(FileId file) { return record_locks_[file]; }
 
-    /// How many more can be opened.
+    /// Returns how many more descriptors can be opened.
     u64 room() const;
     u64 limit() const { return limit_; }
     void set_limit(u64 limit) { limit_ = limit; }
@@ -55,7 +58,7 @@ private:
     u64 limit_ = default_limit;
 };
 
-/// For a standard input that is a file standing in for a pipe. `fill` gives the file its content, and is
+/// Makes a standard input that is a regular file look like a pipe. `fill` writes the file's content, and is
 /// called only if the guest reads it.
 void treat_standard_input_as_pipe(std::function<void()> fill);
 

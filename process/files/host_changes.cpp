@@ -22,7 +22,7 @@ bool is_by_descriptor(const std::string& path) {
     return path.starts_with("/proc/self/fd/");
 }
 
-/// How a path ends is left for the host to judge: it refuses to remove "x/." or to open "file/".
+/// Restores the path's trailing "/" or "/.", so that the host can refuse to remove "x/." or to open "file/".
 std::string with_ending_of(const std::string& path, const fs::path& place) {
     if (path.ends_with("/.")) {
         return place / ".";
@@ -43,7 +43,7 @@ HostChanges& HostChanges::of_this_process() {
 void HostChanges::keep_originals(const fs::path& store) {
     undo_log_ = std::make_unique<UndoLog>(store);
     input_.open(kept_input(store));
-    // Reruns open a regular file again.
+    // Input from a regular file need not be saved, because reruns open that file again.
     if (struct stat input{}; fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
         input_.close();
     }
@@ -73,29 +73,29 @@ void HostChanges::input_was_read(std::span<const u8> bytes) {
     }
 }
 
-void HostChanges::guests_met_at(const std::string& pipe) {
+void HostChanges::note_guests_pipe(const std::string& pipe) {
     if (undo_log_) {
-        undo_log_->note_guests_pipe(tidied(pipe));
+        undo_log_->note_guests_pipe(normalized(pipe));
     }
 }
 
-std::optional<fs::path> HostChanges::name_behind(const std::string& path) {
+std::optional<fs::path> HostChanges::real_name(const std::string& path) {
     std::error_code nameless;
-    const fs::path name = is_by_descriptor(path) ? fs::canonical(path, nameless) : tidied(path);
+    const fs::path name = is_by_descriptor(path) ? fs::canonical(path, nameless) : normalized(path);
     return nameless ? std::nullopt : std::optional(name);
 }
 
 std::string HostChanges::place_to_look(const std::string& path) {
-    return overlay_ ? with_ending_of(path, overlay_->place_to_look(tidied(path))) : path;
+    return overlay_ ? with_ending_of(path, overlay_->place_to_look(normalized(path))) : path;
 }
 
 std::string HostChanges::place_to_execute(const std::string& path) {
-    return overlay_ ? with_ending_of(path, overlay_->place_with_content(tidied(path))) : path;
+    return overlay_ ? with_ending_of(path, overlay_->path_with_content(normalized(path))) : path;
 }
 
 std::string HostChanges::place_to_change(const std::string& path, Change change) {
-    // A file with no name is new, or was kept when it lost its name.
-    const std::optional<fs::path> name = undo_log_ || overlay_ ? name_behind(path) : std::nullopt;
+    // A file with no name is either new or was logged when it lost its name.
+    const std::optional<fs::path> name = undo_log_ || overlay_ ? real_name(path) : std::nullopt;
     if (!name || (overlay_ && overlay_->is_private(*name))) {
         return path;
     }
@@ -136,10 +136,11 @@ std::string HostChanges::place_to_open(const std::string& path, int flags) {
     }
     status = as_first_found(status);
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode) ||
-        overlay_->is_guests_pipe(tidied(path))) {
+        overlay_->is_guests_pipe(normalized(path))) {
         return place_to_change(path, Change::attributes);
     }
-    // What is read from a pipe or a terminal is gone, and what is written to one or to a disk stays.
+    // A rerun gets /dev/null, because a read from a pipe or a terminal consumes the data, and a write to one
+    // or to a disk cannot be undone.
     return is_stream(status) || S_ISBLK(status.st_mode) ? "/dev/null" : path;
 }
 

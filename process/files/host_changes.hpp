@@ -18,55 +18,56 @@ class HostFile;
 class Overlay;
 class UndoLog;
 
-/// What a call is about to change.
+/// Says what a system call is about to change.
 enum class Change : u8 {
-    /// It changes the owner, mode, dates or number of links of what is at the path.
+    /// The call changes the owner, mode, timestamps or link count of the file at the path.
     attributes,
-    /// It makes, removes or replaces the name.
+    /// The call creates, removes or replaces the directory entry.
     entry,
-    /// It moves the name, and with it all that is below.
+    /// The call renames the directory entry, and so moves everything below it.
     tree,
 };
 
 /// Lets a guest be run again as it ran the first time, without doing anything to the host twice.
 ///
-/// The first run keeps its standard input and an UndoLog. A rerun sees the files through an Overlay. Any
-/// other run goes straight to the host. The host is the process's, and so is this.
+/// The first run saves its standard input and keeps an UndoLog. A rerun sees the files through an Overlay.
+/// Any other run goes straight to the host. There is one instance for each pmusim process.
 class HostChanges {
 public:
     static HostChanges& of_this_process();
     ~HostChanges();
 
-    /// For the first run. `store` is an empty folder. The process must live for as long as the reruns do.
+    /// Starts logging for the first run. `store` is an empty folder. This process must outlive the reruns,
+    /// which read removed files through its descriptors.
     void keep_originals(const std::filesystem::path& store);
-    /// Why the first run cannot be repeated, if it cannot.
+    /// Returns why the first run cannot be repeated, if it cannot.
     std::optional<std::string> obstacle() const;
-    /// For a later run, with the store of the first.
+    /// Sets up the overlay for a rerun. `store` is the folder that the first run used.
     void begin_rerun(const std::filesystem::path& store);
     bool is_rerun() const { return overlay_ != nullptr; }
     static std::filesystem::path kept_input(const std::filesystem::path& store) { return store / "input"; }
 
     void input_was_read(std::span<const u8> bytes);
-    /// Guests have both ends of a named pipe, so a rerun needs one of its own there.
-    void guests_met_at(const std::string& pipe);
+    /// Records that guests have both ends of a named pipe, so that a rerun gets a private pipe at that path.
+    void note_guests_pipe(const std::string& pipe);
 
-    // Each of these gives the host's path for a guest's absolute path that has no symbolic link before its
-    // last part.
+    // Each of these returns the host path to use for a guest's path. The guest's path must be absolute, and
+    // have no symbolic link before its last component.
     std::string place_to_look(const std::string& path);
     std::string place_to_execute(const std::string& path);
     std::string place_to_change(const std::string& path, Change change);
     std::string place_to_open(const std::string& path, int flags);
-    /// The guest's file, for a descriptor of what place_to_open() returned.
+    /// Wraps a descriptor, opened at the path that path_for_open() returned, as the guest's file.
     std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name, int flags);
-    /// What the guest is to see of a status from the host.
+    /// Converts a status from the host to the one that the guest should see. Only a rerun changes it.
     struct stat as_first_found(const struct stat& status) const;
 
 private:
     HostChanges();
 
-    /// The path of the file that a path in /proc/self/fd stands for, if it has a name. Any other is only
-    /// tidied.
-    static std::optional<std::filesystem::path> name_behind(const std::string& path);
+    /// Returns the path of the file behind a link in /proc/self/fd, or nothing if that file has no name. Any
+    /// other path is only normalized.
+    static std::optional<std::filesystem::path> real_name(const std::string& path);
     void keep_before_open(const std::string& path, int flags);
 
     std::unique_ptr<UndoLog> undo_log_;

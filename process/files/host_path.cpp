@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned most_links = 40;
+constexpr unsigned max_symlinks = 40;
 
 using Parts = std::deque<std::string>;
 
@@ -39,12 +39,12 @@ fs::path on_host(const fs::path& path) {
     return HostChanges::of_this_process().place_to_look(path);
 }
 
-class Walk {
+class PathWalk {
 public:
-    Walk(fs::path root, const ProcNode& system, const std::string& path, bool follow_last_link)
+    PathWalk(fs::path root, const ProcNode& system, const std::string& path, bool follow_last_link)
         : root_(std::move(root)), system_(system), place_(root_) {
         prepend_parts(parts_, path);
-        // How the path ends is left for the host to judge: it refuses to remove "x/." or to open "file/".
+        // A trailing "/" or "/." is kept, so that the host can refuse to remove "x/." or to open "file/".
         const bool ends_in_dots = !parts_.empty() && (parts_.back() == "." || parts_.back() == "..");
         ending_ = ends_in_dots ? "/." : std::string(path.ends_with('/') ? "/" : "");
         follows_last_link_ = follow_last_link || !ending_.empty();
@@ -54,10 +54,10 @@ public:
         while (!parts_.empty() && !file_) {
             const fs::path next = place_ == root_ && parts_.front() == ".." ? root_ : place_ / parts_.front();
             parts_.pop_front();
-            if (is_system_path(tidied(next))) {
-                step_in_system(tidied(next));
+            if (is_system_path(normalized(next))) {
+                step_in_system(normalized(next));
             } else {
-                step_on_host(is_system_path(place_) ? tidied(next) : next);
+                step_on_host(is_system_path(place_) ? normalized(next) : next);
             }
         }
         if (file_) {
@@ -89,9 +89,9 @@ private:
             require(errno == ENOENT && parts_.empty(), errno);
             place_ = next;
         } else if (!S_ISLNK(status.st_mode)) {
-            // The host may have them mounted in other places too.
+            // The host may have procfs and sysfs mounted in other places too, and guests must not see them.
             require(!describes_host(next), ENOENT);
-            place_ = tidied(next);
+            place_ = normalized(next);
         } else if (!follows_link()) {
             place_ = next;
         } else {
@@ -103,7 +103,7 @@ private:
     }
 
     void follow(const fs::path& target) {
-        require(++links_ <= most_links, ELOOP);
+        require(++links_ <= max_symlinks, ELOOP);
         prepend_parts(parts_, target);
         place_ = target.is_absolute() ? root_ : place_;
     }
@@ -121,14 +121,14 @@ private:
 }  // namespace
 
 Place resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link) {
-    return Walk("/", system, path, follow_last_link).finish();
+    return PathWalk("/", system, path, follow_last_link).finish();
 }
 
 std::optional<std::string> find_below(const std::string& root, const std::string& path,
                                       bool follow_last_link) {
     try {
         const ProcNode nothing = ProcNode::folder_of({});
-        const std::string found = Walk(root, nothing, path, follow_last_link).finish().path;
+        const std::string found = PathWalk(root, nothing, path, follow_last_link).finish().path;
         struct stat status{};
         return lstat(on_host(found).c_str(), &status) == 0 ? std::optional(found) : std::nullopt;
     } catch (const SystemCallError&) {

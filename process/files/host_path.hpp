@@ -9,28 +9,28 @@
 
 namespace pmusim::process {
 
-/// Where a guest's path leads.
+/// Says where a guest's path leads.
 struct Place {
-    /// Absolute, with no symbolic link before its last part. It is the host's, unless one of these is set.
-    /// A call that uses it asks HostChanges where it is.
+    /// The path is absolute, with no symbolic link before its last component. It names a host file unless
+    /// `node` or `file` is set. A call must map it through HostChanges before using it.
     std::string path;
-    /// What the guest has at that path in its own /proc or /sys.
+    /// This is set if the path leads into the guest's own /proc or /sys.
     std::optional<ProcNode> node;
-    /// The guest's open file that /dev/stdout, /proc/self/fd/N and the like lead to.
+    /// This is set if the path leads to one of the guest's open files, as /dev/stdout and /proc/self/fd/N do.
     std::shared_ptr<OpenFile> file;
 };
 
-/// With no dots, and no slash at its end.
-inline std::filesystem::path tidied(const std::filesystem::path& path) {
+/// Returns the path without "." and ".." components and without a trailing slash.
+inline std::filesystem::path normalized(const std::filesystem::path& path) {
     return (path / "").lexically_normal().parent_path();
 }
 
-/// Walks an absolute path as the host would, but through `system` in place of the host's /proc and /sys,
-/// which tell of the simulator and the host instead of the guest and its board. Throws a SystemCallError.
+/// Resolves an absolute path as the host would, but through `system` in place of the host's /proc and /sys,
+/// which describe the simulator and the host instead of the guest and its board. Throws a SystemCallError.
 Place resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link);
 
-/// The host's path of what is at `path` if `root` is taken for the root, also by symbolic links. Empty if
-/// nothing is.
+/// Resolves `path` with `root` as the root directory, also for symbolic links. Returns the host path, or
+/// nothing if no file is there.
 std::optional<std::string> find_below(const std::string& root, const std::string& path,
                                       bool follow_last_link);
 

@@ -12,10 +12,11 @@ namespace pmusim::process {
 namespace {
 
 constexpr int both_directions = POLLIN | POLLOUT;
-/// /dev/null, /dev/zero, /dev/full and the random devices.
+/// These are the minor numbers of /dev/null, /dev/zero, /dev/full and the random devices, which never block.
 constexpr u64 instant_devices = bit(3) | bit(5) | bit(7) | bit(8) | bit(9);
 
-/// A terminal in this mode ends a read by itself, although poll says that it is not ready.
+/// Returns whether this is a terminal in non-canonical mode with VMIN 0. A read from one returns by itself,
+/// although poll says that it is not ready.
 bool reads_time_out(int descriptor) {
     termios mode{};
     return tcgetattr(descriptor, &mode) == 0 && (mode.c_lflag & ICANON) == 0 && mode.c_cc[VMIN] == 0;
@@ -44,13 +45,13 @@ int HostStream::poll_now(int events) const {
 
 bool HostStream::await(int events, bool call_blocks) const {
     using enum HostWaits::Patience;
-    const bool is_patient = !is_slow_ && !has_guest_peer();
-    const HostWaits::Patience when_blocking = is_patient ? brief_or_while_alone : while_alone;
-    const HostWaits::Patience when_polling = is_patient ? brief : none;
+    const bool expects_fast_peer = !is_slow_ && !has_guest_peer();
+    const HostWaits::Patience when_blocking = expects_fast_peer ? brief_or_while_alone : while_alone;
+    const HostWaits::Patience when_polling = expects_fast_peer ? brief : none;
     const bool is_ready =
         waits_.stand_still(call_blocks ? when_blocking : when_polling, [&] { return poll_now(events) != 0; },
                            {descriptor(), static_cast<short>(events), 0});
-    is_slow_ |= is_patient && !is_ready;
+    is_slow_ |= expects_fast_peer && !is_ready;
     return is_ready;
 }
 
@@ -58,7 +59,7 @@ ssize_t HostStream::transfer(int event, const std::function<ssize_t()>& operatio
     const int host_flags = HostFile::flags();
     const bool guest_blocks = nonblocking_flag_.value_or(host_flags & O_NONBLOCK) == 0;
     require((host_flags & O_ACCMODE) != (event == POLLIN ? O_WRONLY : O_RDONLY), EBADF);
-    // Whatever comes of this call, the next time that the stream is ready is news to its waiters.
+    // Whatever this call returns, the waiters must be woken the next time that the stream is ready.
     known_events_ &= both_directions & ~event;
     if ((host_flags & O_NONBLOCK) != 0) {
         if (const ssize_t length = operation(); length >= 0 || errno != EAGAIN || !guest_blocks) {
@@ -119,7 +120,7 @@ void HostStream::add_waiter(const Waker::weak_type& waker) {
 }
 
 pollfd HostStream::poll_request() const {
-    // poll would report a hang-up at once, whatever it is asked for.
+    // poll would report a known hang-up again at once, whatever events it is asked for.
     const bool has_hung_up = (known_events_ & ~both_directions) != 0;
     return {has_hung_up ? -1 : descriptor(), static_cast<short>(both_directions & ~known_events_), 0};
 }

@@ -5,15 +5,16 @@
 
 namespace pmusim::process {
 
-/// Whether reading or writing the file can wait for another process or for a person.
+/// Returns whether reading or writing the file can wait for another process or for a person.
 bool is_stream(const struct stat& status);
 
-/// A pipe, a socket or a terminal of the host. No call on it blocks in the host: HostWaits does the waiting.
+/// A HostStream is a pipe, a socket or a terminal of the host. No call on it blocks in the host: HostWaits
+/// does the waiting.
 class HostStream : public HostFile, public HostWatch, public std::enable_shared_from_this<HostStream> {
 public:
-    /// For a descriptor that pmusim has inherited. Other processes share its flags.
+    /// Wraps a descriptor that pmusim has inherited. Other processes share its flags.
     HostStream(HostDescriptor descriptor, HostWaits& waits);
-    /// For a descriptor that was opened with O_NONBLOCK for a guest that asked for `flags`.
+    /// Wraps a descriptor that was opened with O_NONBLOCK for a guest that asked for `flags`.
     HostStream(HostDescriptor descriptor, std::string path, int flags, HostWaits& waits);
 
     u64 read(std::span<u8> bytes) override;
@@ -29,23 +30,25 @@ public:
     void check() override;
 
 protected:
-    /// If so, simulated time must not stand still for the peer, which needs it to pass.
+    /// Returns whether a guest has the other end. Simulated time must not be stopped to wait for such a peer,
+    /// which needs it to pass.
     virtual bool has_guest_peer() const { return false; }
 
 private:
-    /// Makes a read or a write once the host will not block in it. Returns what that returns, or fails with
-    /// EAGAIN.
+    /// Runs a read or a write once the host will not block in it. Returns the operation's result, or -1 with
+    /// errno set to EAGAIN.
     ssize_t transfer(int event, const std::function<ssize_t()>& operation);
     /// Returns whether one of the events, a hang-up or an error has come.
     bool await(int events, bool call_blocks) const;
     int poll_now(int events) const;
 
     HostWaits& waits_;
-    /// O_NONBLOCK or 0, as the guest has set it. It is empty if the host's flag is the guest's.
+    /// This is O_NONBLOCK or 0, as the guest has set it. It is empty if the guest uses the host's flag
+    /// directly.
     std::optional<int> nonblocking_flag_;
-    /// The stream is a terminal, or has kept the simulation waiting for too long before.
+    /// A stream is slow if it is a terminal, or if a brief wait for it has timed out before.
     mutable bool is_slow_;
-    /// The events of which the waiters already know.
+    /// The waiters have already been woken for these poll events.
     mutable int known_events_ = 0;
 };
 

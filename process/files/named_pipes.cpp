@@ -45,7 +45,7 @@ public:
             users_->writers.push_back(this);
         }
         if (!users_->readers.empty() && !users_->writers.empty()) {
-            HostChanges::of_this_process().guests_met_at(name);
+            HostChanges::of_this_process().note_guests_pipe(name);
         }
     }
 
@@ -80,12 +80,12 @@ private:
     bool writes_;
 };
 
-/// Whether the pipe has a writer, or has had one since this reader opened it.
-bool has_met_writer(int reader) {
+/// Returns whether the pipe has a writer, or has had one since this reader opened it.
+bool has_had_writer(int reader) {
     if (pollfd request{reader, POLLIN, 0}; poll(&request, 1, 0) > 0) {
         return true;
     }
-    // poll says nothing of a writer that is silent. tee tells it from none, as read would, but takes no data.
+    // poll cannot tell a silent writer from no writer. tee can, as read could, but it consumes no data.
     std::array<int, 2> ends = {-1, -1};
     const bool has_scratch_pipe = pipe2(ends.data(), O_CLOEXEC) == 0;
     const HostDescriptor scratch_reader(ends[0]);
@@ -149,7 +149,7 @@ void PipeOpening::check() {
             check_all(users_->waiting_writers);
         }
     }
-    if (!is_finished_ && (error_ != 0 || mode != O_RDONLY || !blocks || has_met_writer(end_->descriptor()))) {
+    if (!is_finished_ && (error_ != 0 || mode != O_RDONLY || !blocks || has_had_writer(end_->descriptor()))) {
         is_finished_ = true;
         users_->waiting_with(flags_).remove(this);
         waiters.wake_all();

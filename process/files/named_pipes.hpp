@@ -4,15 +4,15 @@
 #include "process/files/open_file.hpp"
 #include "process/files/shared_by_file.hpp"
 
-// The host's named pipes. The data goes through the host, so its processes can take part. Guests that meet at
-// one wake each other at once, as they do at a pipe of their own.
+// Guests open the host's named pipes. The data goes through the host, so host processes can take part. Guests
+// at the two ends of one pipe wake each other at once, as they do with an anonymous pipe.
 namespace pmusim::process {
 
-/// The guests that have one named pipe open, or wait to open it.
+/// Lists the guests that have one named pipe open, or wait to open it.
 struct PipeUsers;
 using NamedPipes = SharedByFile<PipeUsers>;
 
-/// An open of a named pipe, which may have to wait for the other end.
+/// Tracks an open() of a named pipe, which may have to wait for the other end.
 class PipeOpening final : public CallState, public HostWatch {
 public:
     /// `place` is the host's path of the pipe, and `name` the guest's.
@@ -23,7 +23,7 @@ public:
 
     void check() override;
     bool is_finished() const { return is_finished_; }
-    /// The result of a finished open. Throws its error.
+    /// Returns the file once the open has finished, or throws the open's error.
     std::shared_ptr<OpenFile> file() const;
 
     WaitQueue waiters;
@@ -33,7 +33,7 @@ private:
     int open_end();
 
     HostWaits& waits_;
-    /// An O_PATH descriptor, since the name may go while the call waits.
+    /// The pipe is held by an O_PATH descriptor, since it may be unlinked while the call waits.
     HostDescriptor pipe_;
     std::string name_;
     int flags_;

@@ -82,7 +82,7 @@ void HostFile::allocate(int mode, Extent extent) {
 }
 
 void HostFile::count_write(u64 length) const {
-    // What goes to a pipe or a device takes no room.
+    // A write to a pipe or a device takes no disk space.
     if (struct stat status{}; fstat(descriptor(), &status) == 0 && S_ISREG(status.st_mode)) {
         HostUse::of_this_process().count_written(length);
     }

@@ -22,44 +22,45 @@ namespace pmusim::process {
 class LockOwner;
 class SharedPages;
 
-/// What a guest's descriptor refers to. Failures throw a SystemCallError; EAGAIN means that the call would
-/// have to wait.
+/// A guest's descriptor refers to an OpenFile, as Linux's does to a `struct file`. Failures throw a
+/// SystemCallError; EAGAIN means that the call would have to wait.
 class OpenFile {
 public:
-    /// Who gets a signal when the file has O_ASYNC and something happens to it.
+    /// Says who gets a signal when the file has O_ASYNC and an event occurs on it.
     struct Owner {
-        /// F_OWNER_TID and its like.
+        /// The kind is F_OWNER_TID, F_OWNER_PID or F_OWNER_PGRP.
         int kind = 0;
         u32 id = 0;
-        /// 0 is SIGIO.
+        /// Signal 0 stands for SIGIO.
         int signal = 0;
         int descriptor = 0;
     };
 
     virtual ~OpenFile() = default;
 
-    /// The part of a read that takes time.
+    /// Does the part of a read that takes simulated time.
     virtual void prepare_read(CpuServices& /*cpu*/) {}
     virtual u64 read(std::span<u8> bytes) = 0;
     virtual u64 write(std::span<const u8> bytes) = 0;
-    /// Whether a read or a write that gives EAGAIN makes the task wait, unless O_NONBLOCK is set.
+    /// Returns whether a read or a write that gives EAGAIN makes the task wait, unless O_NONBLOCK is set.
     virtual bool can_block() const { return true; }
-    /// As poll reports it.
+    /// Returns the events that poll would report.
     virtual int readiness() const = 0;
     virtual struct stat status() const = 0;
-    /// The access mode and the status flags, as F_GETFL gives them.
+    /// Returns the access mode and the status flags, as F_GETFL does.
     virtual int flags() const = 0;
     virtual void set_flags(int flags) = 0;
 
-    /// For FIONREAD. Empty if the file does not say.
+    /// Returns the count for FIONREAD, or nothing if the file does not support it.
     virtual std::optional<u64> bytes_to_read() const { return std::nullopt; }
 
-    /// What a shared mapping of a file of the kernel's own shows. Null if there can be none.
+    /// Returns the pages behind a shared mapping of a file that the kernel implements itself, or null if the
+    /// file has none.
     virtual std::shared_ptr<SharedPages> pages_to_map(u64 /*offset*/, u64 /*length*/, int /*protection*/) {
         return nullptr;
     }
 
-    /// For whenever the file may have become ready. It takes no time.
+    /// Must be called whenever the file may have become ready. It takes no simulated time.
     void wake_waiters() { waiters_.wake_all(); }
     virtual void add_waiter(const Waker::weak_type& waker) { waiters_.add(waker); }
 
@@ -75,18 +76,21 @@ struct DirectoryEntry {
     u8 type = 0;
 };
 
-/// In the order of their names. `path` starts from the descriptor `folder`, as for openat.
+/// Returns a folder's entries, sorted by name. `path` is relative to the descriptor `folder`, as for openat.
 std::vector<DirectoryEntry> list_folder(int folder, const std::string& path);
 
-/// Whether it is one of Linux's memory devices, such as /dev/null. `minors` has a bit for each that is meant.
+/// Returns whether the file is one of Linux's memory devices, such as /dev/null. `minors` has a bit set for
+/// each minor number to accept.
 bool is_memory_device(const struct stat& status, u64 minors);
 
-/// Whether fallocate in this mode shifts the rest of the file.
+/// Returns whether fallocate in this mode shifts the rest of the file.
 bool moves_content(int fallocate_mode);
-/// The part of a file whose content fallocate can change. It is empty if the mode only reserves space.
+/// Returns the part of a file whose content fallocate can change. It is empty if the mode only reserves
+/// space.
 Extent extent_changed_by_fallocate(int mode, Extent extent);
 
-/// A file of the host that is always ready. Simulated time stands still while the host waits for its disk.
+/// A HostFile is a host file that is always ready. No simulated time passes while the host waits for its
+/// disk.
 class HostFile : public OpenFile {
 public:
     /// `path` is absolute, or empty if it is not known.
@@ -111,20 +115,20 @@ public:
     virtual ssize_t load(u64 offset, std::span<u8> bytes) const;
     virtual ssize_t store(u64 offset, std::span<const u8> bytes) const;
     virtual void truncate(u64 length);
-    /// `mode` is that of fallocate.
+    /// `mode` has the same meaning as for fallocate.
     virtual void allocate(int mode, Extent extent);
-    /// Counts towards the limits on the use of the host. It never throws.
+    /// Counts a write towards the limits on the use of the host. It never throws.
     virtual void count_write(u64 length) const;
-    /// Counts, and ends the run if that passes a limit.
+    /// Counts a write, and ends the run if it exceeds a limit.
     void prepare_write(u64 length) const;
     virtual u64 seek(i64 offset, int whence);
 
-    /// The entries of a folder that are still to be read. They are in the order of their names, and
-    /// positions count them, because the host's order and positions depend on its file system.
+    /// Returns the entries of a folder that are still to be read. They are sorted by name, and a position is
+    /// an index among them, because the host's order and positions depend on its file system.
     std::span<const DirectoryEntry> remaining_entries();
     u64 entry_position() const { return entry_position_; }
 
-    // The locks of F_OFD_SETLK and of flock. Each is null until it has been used.
+    // These hold the locks of F_OFD_SETLK and of flock. Each is null until it has been used.
     std::shared_ptr<LockOwner> record_locks;
     std::shared_ptr<LockOwner> whole_file_lock;
 
@@ -137,7 +141,8 @@ private:
     u64 entry_position_ = 0;
 };
 
-/// A file of memfd_create's. It takes the host's memory instead of its disk, until it is closed.
+/// A MemoryFile comes from memfd_create. It counts against the host's memory instead of its disk, until it is
+/// closed.
 class MemoryFile final : public HostFile {
 public:
     using HostFile::HostFile;
@@ -151,7 +156,7 @@ private:
 
 void fill_randomly(std::span<u8> bytes, Random& random);
 
-/// /dev/random and /dev/urandom.
+/// Models /dev/random and /dev/urandom with the run's seeded generator.
 class RandomDevice final : public HostFile {
 public:
     RandomDevice(HostDescriptor descriptor, std::string path, Random& random)

@@ -30,7 +30,7 @@ mode_t mode_of_copy(const Original& original) {
     constexpr unsigned owner_shift = 6;
     const mode_t mode = original.status.st_mode & ACCESSPERMS;
     if (S_ISDIR(original.status.st_mode)) {
-        // More copies go into it, and it has to be removed in the end.
+        // The folder must stay writable, because more copies go into it and it is removed in the end.
         return mode | S_IRWXU;
     }
     const bool is_own = geteuid() == original.status.st_uid || geteuid() == 0;
@@ -60,7 +60,7 @@ Overlay::Overlay(fs::path store)
       undo_(UndoRecords::read(store_)) {
     fs::remove_all(private_folder_);
     fs::create_directory(private_folder_);
-    // The map has each folder before what is in it.
+    // The map's order puts each folder before its entries.
     for (const auto& [path, id] : undo_.entries) {
         copy_up(path.parent_path());
         if (id) {
@@ -190,7 +190,7 @@ void Overlay::add_copy(const fs::path& path, const Original& original) {
         host_result(link(copy.anchor.c_str(), in_tree(path).c_str()));
         --copy.missing_links;
     }
-    // To the guest the entry has always been there.
+    // The folder's timestamps and link count must look as if the entry had always been there.
     set_dates(folder, folder_before);
     if (Copy* folder_copy = copy_at(folder)) {
         folder_copy->missing_links -= static_cast<i64>(status_at(folder).st_nlink - folder_before.st_nlink);
@@ -267,7 +267,7 @@ void Overlay::complete(Copy& copy) const {
     set_dates(copy.anchor, before);
 }
 
-fs::path Overlay::place_with_content(const fs::path& path) {
+fs::path Overlay::path_with_content(const fs::path& path) {
     fs::path place = place_to_look(path);
     Copy* copy = copy_at(place);
     if (copy == nullptr || !S_ISREG(copy->original.status.st_mode)) {

@@ -4,51 +4,52 @@
 
 namespace pmusim::process {
 
-/// The host's files as a rerun sees them: as the first run found them, with the rerun's own changes on top.
+/// Shows a rerun the host's files as the first run found them, with the rerun's own changes on top.
 ///
 /// As in Linux's overlayfs, whatever is opened or changed is first copied up into a private tree that mirrors
 /// the root, and a folder there is merged with the host's. A file is copied up without its content: it starts
 /// as one hole, and what the rerun has not written is read from the original.
 ///
-/// Paths are the guest's, absolute and tidy. Failures throw a SystemCallError.
+/// Paths are the guest's, absolute and normalized. Failures throw a SystemCallError.
 class Overlay {
 public:
-    /// What has been copied up.
+    /// Describes a file, folder or link that has been copied up.
     struct Copy {
         Original original;
-        /// What the host said of the copy when it was made.
+        /// This is the copy's status on the host when it was made.
         struct stat first_status{};
-        /// By this many links the original has more than the copy.
+        /// The original has this many more hard links than the copy.
         i64 missing_links = 0;
-        /// The parts of a file that are to be read from the copy.
+        /// These parts of a file are read from the copy, and the rest from the original.
         RangeSet own_content;
-        /// A file's other name, outside the tree, by which further hard links are made.
+        /// A file has this second name outside the tree, from which further hard links are made.
         std::filesystem::path anchor;
     };
 
-    /// `store` is that of the first run's UndoLog.
+    /// `store` is the folder of the first run's UndoLog.
     explicit Overlay(std::filesystem::path store);
 
     // Each of these returns the host's path for a call to use.
     std::filesystem::path place_to_look(const std::filesystem::path& path);
-    /// For opening what is at the path, or changing its attributes.
+    /// Prepares for opening the file at the path, or changing its attributes.
     std::filesystem::path copy_up(const std::filesystem::path& path);
-    /// For making, removing or replacing the name.
+    /// Prepares for creating, removing or replacing the directory entry.
     std::filesystem::path copy_up_entry(const std::filesystem::path& path);
-    /// For moving the name, which may be a folder's.
+    /// Prepares for renaming the directory entry, which may be a folder.
     std::filesystem::path copy_up_tree(const std::filesystem::path& path);
-    /// For a reader that does not go through open_file(), such as the loader.
-    std::filesystem::path place_with_content(const std::filesystem::path& path);
+    /// Returns a path with the file's whole content, for a reader such as the loader that does not go through
+    /// open_file().
+    std::filesystem::path path_with_content(const std::filesystem::path& path);
 
-    /// `descriptor` is of what copy_up() returned, and was opened with `flags`.
+    /// `descriptor` must have been opened with `flags` at the path that copy_up() returned.
     std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name, int flags);
-    /// The entries of a folder that are still only on the host.
+    /// Returns the entries of a folder that have not been copied up.
     std::vector<DirectoryEntry> entries_on_host(const std::filesystem::path& folder) const;
-    /// What the guest is to see of a status from the host.
+    /// Converts a copy's status on the host to the one that the guest should see.
     struct stat as_first_found(struct stat status) const;
-    /// The file that has what the first run overwrote of the original.
+    /// Returns the path of the file that holds the parts of the original that the first run overwrote.
     std::filesystem::path saved_content(const Copy& copy) const;
-    /// Gives a file the rest of its content.
+    /// Fills a copy with all the content that it still reads from the original.
     void complete(Copy& copy) const;
 
     bool is_private(const std::filesystem::path& host_path) const;
@@ -57,25 +58,26 @@ public:
 private:
     std::filesystem::path in_tree(const std::filesystem::path& path) const;
     bool is_in_tree(const std::filesystem::path& path) const;
-    /// Null if the host's path leads to no copy.
+    /// Returns null if the host path leads to no copy.
     Copy* copy_at(const std::filesystem::path& host_path);
     void add_copy(const std::filesystem::path& path, const Original& original);
-    /// Makes a copy with the original's attributes at a path of the host's.
+    /// Makes a copy with the original's attributes at a host path.
     Copy& make_copy(const std::filesystem::path& host_path, const Original& original);
     void forget_removed_folder();
 
     std::filesystem::path store_;
     std::filesystem::path private_folder_;
     UndoRecords undo_;
-    /// The tree alone says what is at these paths and below them.
+    /// At these paths and below them, the private tree hides the host's files.
     std::set<std::filesystem::path> opaque_;
     /// These folders are in the tree, and have more entries on the host.
     std::set<std::filesystem::path> merged_;
-    /// The key is the copy's id.
+    /// Maps the id of each copy to its record.
     std::map<FileId, Copy> copies_;
-    /// The key is the original's id. Folders are not here.
+    /// Maps the id of an original to its copy. Folders are not listed.
     std::map<FileId, Copy*> copied_files_;
-    /// The last call may have removed this folder, and the host would give its id to another.
+    /// The last call may have removed this folder. Holding it open keeps the host from reusing its id before
+    /// `copies_` has dropped it.
     std::optional<HostDescriptor> removable_folder_;
 };
 

@@ -15,7 +15,8 @@ OverlayFile::OverlayFile(HostDescriptor descriptor, std::string path, const Over
     : HostFile(std::move(descriptor), std::move(path)),
       overlay_(overlay),
       copy_(copy),
-      // Another file may have the name of one that was saved whole, and that could be a pipe.
+      // If the original was saved whole, another file may now have its name. That could be a pipe, so the
+      // open must not block.
       source_(open(copy.original.source.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)),
       saved_(open(overlay.saved_content(copy).c_str(), O_RDONLY | O_CLOEXEC)) {}
 
@@ -54,7 +55,8 @@ u64 OverlayFile::write(std::span<const u8> bytes) {
 
 ssize_t OverlayFile::store(u64 offset, std::span<const u8> bytes) const {
     const ssize_t length = HostFile::store(offset, bytes);
-    // With O_APPEND the bytes have gone to the end, and what lies beyond the original is the copy's already.
+    // With O_APPEND the bytes have gone to the end, and everything beyond the original's size already belongs
+    // to the copy.
     if (length > 0 && (flags() & O_APPEND) == 0) {
         copy_.own_content.add({offset, offset + length});
     }
@@ -105,7 +107,7 @@ u64 OverlayFile::seek(i64 offset, int whence) {
 }
 
 std::vector<DirectoryEntry> OverlayFolder::list_entries() const {
-    std::vector<DirectoryEntry> entries = overlay_.entries_on_host(tidied(path()));
+    std::vector<DirectoryEntry> entries = overlay_.entries_on_host(normalized(path()));
     for (DirectoryEntry& entry : list_folder(descriptor(), ".")) {
         struct stat status{};
         host_result(fstatat(descriptor(), entry.name.c_str(), &status, AT_SYMLINK_NOFOLLOW));

@@ -2,10 +2,11 @@
 
 #include "process/files/overlay.hpp"
 
-// The files and folders that a rerun has open.
+// These classes are the files and folders that a rerun has open.
 namespace pmusim::process {
 
-/// The descriptor is the copy's, which has the size, the position and whatever the rerun has written.
+/// An OverlayFile reads through to the original. Its descriptor is the copy's, which has the size, the
+/// position and whatever the rerun has written.
 class OverlayFile final : public HostFile {
 public:
     OverlayFile(HostDescriptor descriptor, std::string path, const Overlay& overlay, Overlay::Copy& copy);
@@ -19,17 +20,19 @@ public:
     u64 seek(i64 offset, int whence) override;
 
 private:
-    /// Fills in what the copy lacks of bytes that were read from it. Returns false if that fails.
+    /// Completes bytes that were read from the copy with the parts that only the original has. Returns false
+    /// if that fails.
     bool add_original_content(u64 offset, std::span<u8> bytes) const;
 
     const Overlay& overlay_;
     Overlay::Copy& copy_;
-    /// The original as the first run left it, and the parts that it overwrote.
+    /// `source_` is the original as the first run left it, and `saved_` has the parts that the first run
+    /// overwrote.
     HostDescriptor source_;
     HostDescriptor saved_;
 };
 
-/// It lists the entries of the copy together with those that are only on the host.
+/// An OverlayFolder lists the entries of the copy together with those that are only on the host.
 class OverlayFolder final : public HostFile {
 public:
     OverlayFolder(HostDescriptor descriptor, std::string path, const Overlay& overlay)

@@ -17,7 +17,7 @@ constexpr u64 capacity = 16 * page_size;
 
 struct Pipe {
     std::deque<u8> content;
-    /// By their access modes. Null once closed.
+    /// The index is the end's access mode. An end is null once it is closed.
     std::array<OpenFile*, 2> ends{};
 };
 

@@ -6,8 +6,8 @@
 
 namespace pmusim::process {
 
-/// The end for reading and the end for writing. They live in the model, so that waiting on one takes
-/// simulated time.
+/// Returns the read end and the write end of a new pipe. The pipe lives in the model, so that waiting on it
+/// takes simulated time.
 std::array<std::shared_ptr<OpenFile>, 2> make_pipe(int status_flags);
 
 }  // namespace pmusim::process

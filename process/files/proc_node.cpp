@@ -13,7 +13,8 @@
 namespace pmusim::process {
 namespace {
 
-/// The same in every run, and within 31 bits for programs without large files.
+/// Returns an inode number that is the same in every run. It fits in 31 bits, for programs without large-file
+/// support.
 u64 inode_of(const std::string& path) {
     return 1 + Random(0, path).below(low_mask(31));
 }
@@ -25,7 +26,7 @@ HostDescriptor sealed_copy(const std::string& content) {
     return copy;
 }
 
-/// Its content is in a file of the host's, so that every way of reading works.
+/// An OpenNode keeps its content in a sealed host file, so that every way of reading works.
 class OpenNode final : public HostFile {
 public:
     OpenNode(const ProcNode& node, const std::string& path, Nanoseconds now)

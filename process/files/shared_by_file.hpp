@@ -11,7 +11,7 @@ namespace pmusim::process {
 template <typename Shared>
 class SharedByFile {
 public:
-    /// Null if the file has none.
+    /// Returns null if the file has no object.
     std::shared_ptr<Shared> find(FileId id) const {
         const auto found = objects_.find(id);
         return found != objects_.end() ? found->second.lock() : nullptr;
@@ -31,7 +31,7 @@ public:
         return object;
     }
 
-    /// Some of them may have expired.
+    /// Some of the returned pointers may have expired.
     const std::map<FileId, std::weak_ptr<Shared>>& all() const { return objects_; }
 
 private:

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 constexpr const char* log_name = "undo-log";
 constexpr const char* content_folder = "originals";
 
-/// A record of the log is one of these and a text that ends in a zero. Only this very program reads it.
+/// Each record of the log is a RecordHead followed by a null-terminated string. Only the same build of pmusim
+/// reads it, so the layout need not be portable.
 struct RecordHead {
     enum class Kind : u8 { file, entry, absent_entry, saved_extent, guests_pipe };
 
@@ -33,15 +34,15 @@ std::string record_of(const RecordHead& head, const std::string& text = "") {
     return std::string(reinterpret_cast<const char*>(&head), sizeof head) + text + '\0';
 }
 
-/// The rest are left to the guests.
-u64 most_held_files() {
+/// Returns how many descriptors the log may hold open. The rest of the host's limit is left to the guests.
+u64 max_held_files() {
     constexpr u64 share = 4;
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur / share;
 }
 
-/// A file that the first run can write to, and that had content before.
+/// A LoggedFile is writable and had content before the first run. It saves each part before overwriting it.
 class LoggedFile final : public HostFile {
 public:
     LoggedFile(HostDescriptor descriptor, std::string path, UndoLog& log, FileId id)
@@ -157,17 +158,17 @@ UndoLog::UndoLog(fs::path store) : store_(std::move(store)), log_(store_ / log_n
 }
 
 void UndoLog::keep_file(const fs::path& path) {
-    // What is under a name that has changed is either new or kept already.
-    if (!obstacle_ && !covers(records_.entries, path)) {
+    // Anything under a name that has changed is either new or already logged.
+    if (!rerun_blocker_ && !covers(records_.entries, path)) {
         record_file(path);
     }
 }
 
 void UndoLog::keep_entry(const fs::path& path) {
-    if (obstacle_ || covers(records_.entries, path)) {
+    if (rerun_blocker_ || covers(records_.entries, path)) {
         return;
     }
-    // A folder with something in it can be neither removed nor replaced.
+    // A folder that is not empty can be neither removed nor replaced.
     std::error_code ignored;
     if (!fs::is_directory(fs::symlink_status(path, ignored)) || fs::is_empty(path, ignored)) {
         record_entry(path);
@@ -175,7 +176,7 @@ void UndoLog::keep_entry(const fs::path& path) {
 }
 
 void UndoLog::keep_tree(const fs::path& path) {
-    if (obstacle_ || covers(records_.entries, path) || !path.has_relative_path()) {
+    if (rerun_blocker_ || covers(records_.entries, path) || !path.has_relative_path()) {
         return;
     }
     std::error_code error;
@@ -210,7 +211,7 @@ std::optional<FileId> UndoLog::record_file(const fs::path& path) {
     }
     const bool has_content = S_ISREG(original->status.st_mode) && original->status.st_size != 0;
     HostDescriptor held(
-        has_content && held_files_.size() < most_held_files() ? open(path.c_str(), O_PATH | O_CLOEXEC) : -1);
+        has_content && held_files_.size() < max_held_files() ? open(path.c_str(), O_PATH | O_CLOEXEC) : -1);
     const bool is_held = held.is_open();
     if (std::error_code ignored; is_held) {
         original->source = fs::canonical("/proc/self/fd", ignored) / std::to_string(held.number());
@@ -226,7 +227,7 @@ std::optional<FileId> UndoLog::record_file(const fs::path& path) {
 
 void UndoLog::keep_content(FileId id, Extent extent) {
     const auto found = records_.files.find(id);
-    if (obstacle_ || found == records_.files.end() || !S_ISREG(found->second.status.st_mode)) {
+    if (rerun_blocker_ || found == records_.files.end() || !S_ISREG(found->second.status.st_mode)) {
         return;
     }
     Original& original = found->second;
@@ -234,7 +235,7 @@ void UndoLog::keep_content(FileId id, Extent extent) {
     if (extent.start >= std::min(extent.end, size)) {
         return;
     }
-    // Less than a page would take as much of the disk.
+    // Whole pages are saved, since less than a page would take as much disk space.
     const Extent pages{page_of(extent.start),
                        std::min(align_up(std::min(extent.end, size), page_size), size)};
     for (const Extent& gap : original.saved.gaps_in(pages)) {
@@ -285,12 +286,12 @@ bool UndoLog::reserve(u64 bytes) {
     if (kept_bytes_ > HostUse::of_this_process().room_to_write()) {
         give_up("keeping what it overwrote would pass limits.written_mib; raise that with --set");
     }
-    return !obstacle_;
+    return !rerun_blocker_;
 }
 
 void UndoLog::give_up(const std::string& reason) {
-    if (!obstacle_) {
-        obstacle_ = reason;
+    if (!rerun_blocker_) {
+        rerun_blocker_ = reason;
         held_files_.clear();
         std::error_code ignored;
         fs::remove_all(store_ / content_folder, ignored);

@@ -19,7 +19,7 @@ u64 in_order(u64 value, std::endian byte_order) {
     return byte_order == std::endian::native ? value : swap_bytes(value);
 }
 
-/// Takes `part` of a count away, into a buffer.
+/// Subtracts `part` from the count, and stores `part` in the buffer.
 u64 read_count(std::span<u8> bytes, std::endian byte_order, u64& count, u64 part) {
     require(bytes.size() >= sizeof count, EINVAL);
     require(count != 0, EAGAIN);
@@ -77,7 +77,7 @@ int CounterFile::readiness() const {
 }
 
 u64 TimerFile::read(std::span<u8> bytes) {
-    // It has expired since prepare_read(). The reader has to come again, to start it.
+    // The timer has expired since prepare_read(). The reader has to retry, so that the expiry is counted.
     if (has_expired_ && expiries_ == 0) {
         wake_waiters();
     }
@@ -104,7 +104,7 @@ void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
             timer->wake_waiters();
         }
     });
-    // Starting takes time, in which another task may have set the timer.
+    // Starting takes simulated time, in which another task may have set the timer.
     if (deadline_ == deadline && !started_) {
         started_ = Started{id, timer_token_.lock()};
     } else {

@@ -11,10 +11,10 @@
 #include "process/common/clocks.hpp"
 #include "process/files/open_file.hpp"
 
-// The files that exist to be waited on.
+// These classes model the files that exist to be waited on: eventfd, timerfd and epoll.
 namespace pmusim::process {
 
-/// A file with no name and no content.
+/// A WaitableFile has no name and no content, like Linux's anonymous inodes.
 class WaitableFile : public OpenFile {
 public:
     explicit WaitableFile(int status_flags) : status_flags_(status_flags) {}
@@ -29,7 +29,7 @@ private:
     int status_flags_;
 };
 
-/// eventfd.
+/// Models a file from eventfd().
 class CounterFile final : public WaitableFile {
 public:
     CounterFile(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
@@ -45,10 +45,11 @@ private:
     bool is_semaphore_;
 };
 
-/// timerfd. A periodic one starts again only when it is read, and then counts the periods that it missed.
+/// Models a file from timerfd_create(). A periodic timer restarts only when it is read or queried, and then
+/// counts the periods that it missed.
 class TimerFile final : public WaitableFile, public std::enable_shared_from_this<TimerFile> {
 public:
-    /// It holds a copy of GlobalState::timer_token while it runs.
+    /// The timer holds a copy of GlobalState::timer_token while it runs.
     TimerFile(int status_flags, std::endian byte_order, ClockKind clock,
               std::weak_ptr<const void> timer_token)
         : WaitableFile(status_flags),
@@ -71,7 +72,7 @@ private:
     };
 
     void start(CpuServices& cpu, Nanoseconds deadline);
-    /// Returns the time.
+    /// Counts the expiries so far, and restarts a periodic timer that has expired. Returns the current time.
     Nanoseconds catch_up(CpuServices& cpu);
 
     std::endian byte_order_;
@@ -84,7 +85,8 @@ private:
     u64 expiries_ = 0;
 };
 
-/// epoll. As in Linux, a file that changes puts itself on a ready list, and a wait looks only at that.
+/// Models an epoll instance. As in Linux, a file that changes puts itself on a ready list, and a wait looks
+/// only at that list.
 class PollSet final : public WaitableFile {
 public:
     struct Event {
@@ -96,18 +98,19 @@ public:
 
     int readiness() const override;
 
-    /// `operation` is EPOLL_CTL_ADD or its like.
+    /// `operation` is EPOLL_CTL_ADD, EPOLL_CTL_MOD or EPOLL_CTL_DEL.
     void control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
-    /// Those that are taken go to the back, so that none starves.
+    /// Returns at most `most` ready events. Level-triggered ones go to the back of the ready list, so that
+    /// none starves.
     std::vector<Event> take_ready(u64 most);
 
 private:
     struct Interest {
         /// The interest lasts until the file's last descriptor is closed.
         std::weak_ptr<OpenFile> file;
-        /// With no events once a single shot has been fired.
+        /// The event mask is cleared once an EPOLLONESHOT interest has fired.
         Event wanted;
-        /// It is on the file's wait queue.
+        /// This waker is on the file's wait queue.
         Waker on_change;
         std::optional<std::list<Interest*>::iterator> place_in_ready_list;
 
@@ -122,7 +125,7 @@ private:
     void note_change(Interest& interest);
 
     Interests interests_;
-    /// These may be ready, and no others are.
+    /// Only the interests on this list can be ready.
     std::list<Interest*> ready_list_;
 };
 

@@ -33,7 +33,7 @@ bool continues(const Region& lower, const Region& upper) {
 
 bool Region::allows(Access access) const {
     if (access == Access::read) {
-        // No MMU here can grant another right without that of reading.
+        // None of the modelled MMUs can allow writing or executing without also allowing reading.
         return protection != PROT_NONE;
     }
     return (protection & (access == Access::write ? PROT_WRITE : PROT_EXEC)) != 0;
@@ -90,10 +90,10 @@ FaultOutcome AddressSpace::handle_fault(u64 address, Access access) {
     if (translate(page, access)) {
         return FaultOutcome::resolved;
     }
-    if (const std::optional<Mapping> borrowed = state_->pages.find(page)) {
+    if (const std::optional<Mapping> shared = state_->pages.find(page)) {
         const u64 copy = state_->frames.allocate();
-        if (borrowed->physical_page != state_->frames.zero_frame()) {
-            std::ranges::copy(memory().read(borrowed->physical_page, page_size),
+        if (shared->physical_page != state_->frames.zero_frame()) {
+            std::ranges::copy(memory().read(shared->physical_page, page_size),
                               memory().modify(copy, page_size).begin());
         }
         state_->flush(page, page + page_size);
@@ -247,7 +247,7 @@ bool AddressSpace::is_mapped(u64 start, u64 end) const {
 }
 
 std::optional<u64> AddressSpace::find_free(u64 length, u64 floor, u64 ceiling) const {
-    return state_->free.highest_place(length, {floor, ceiling});
+    return state_->free.highest_fit(length, {floor, ceiling});
 }
 
 }  // namespace pmusim::process

@@ -11,30 +11,30 @@
 
 namespace pmusim::process {
 
-/// What a region's pages are first filled from.
+/// Supplies the initial content of a region's pages.
 struct PageSource {
-    /// Empty if it is no file.
+    /// The path is empty if the source is not a file.
     std::string path;
-    /// Returns how many bytes there were.
+    /// Fills `bytes` from `offset` on, and returns how many bytes the source had.
     std::function<u64(u64 offset, std::span<u8> bytes)> read_at;
 };
 
-/// A range of whole pages with one set of rights.
+/// A Region is a range of whole pages with one protection, like Linux's `vm_area_struct`.
 struct Region {
     u64 start = 0;
     u64 end = 0;
-    /// PROT_READ, PROT_WRITE and PROT_EXEC.
+    /// The protection is a mask of PROT_READ, PROT_WRITE and PROT_EXEC.
     int protection = 0;
-    /// Null for anonymous memory.
+    /// The source is null for anonymous memory.
     std::shared_ptr<const PageSource> source;
-    /// Where `start` is in the source, or in the shared pages.
+    /// This is the offset of `start` in the source, or in the shared pages.
     u64 offset = 0;
-    /// Null if the region is private. If not, the source only names it.
+    /// This is null if the region is private. A shared region uses `source` only for its name.
     std::shared_ptr<SharedPages> pages;
     bool grows_down = false;
-    /// False for a shared mapping of a file that was opened only for reading.
+    /// This is false for a shared mapping of a file that was opened only for reading.
     bool may_become_writable = true;
-    /// What a child finds here.
+    /// A forked child gets a copy of the region, no region (MADV_DONTFORK), or zeros (MADV_WIPEONFORK).
     enum class OnFork : u8 { copy, nothing, zeros } on_fork = OnFork::copy;
 
     bool allows(Access access) const;
@@ -42,8 +42,8 @@ struct Region {
 
 enum class FaultOutcome : u8 { resolved, unmapped, forbidden, beyond_file };
 
-/// A process's regions, whose pages get frames when they are first touched. Every range is of whole pages.
-/// Copies of this object are one and the same space, as a vfork child has it.
+/// Holds a process's regions, whose pages get frames when they are first touched. Every range must consist of
+/// whole pages. Copies of this object share one address space, as a vfork child shares its parent's.
 class AddressSpace final : public Translator {
 public:
     /// Makes every core forget its translations of [start, end).
@@ -58,29 +58,28 @@ public:
     PhysicalMemory& memory() const { return state_->frames.memory(); }
     bool is_shared() const { return state_.use_count() > 1; }
 
-    /// Fills an empty space as fork does: each side gets a private page's copy when it writes to it. Throws
-    /// OutOfMemory.
+    /// Fills an empty space as fork does, with private pages shared copy-on-write. Throws OutOfMemory.
     void copy_from(const AddressSpace& parent);
 
     /// Gives the page a frame, if the access is allowed. Throws OutOfMemory.
     FaultOutcome handle_fault(u64 address, Access access);
 
-    /// Replaces what was there.
+    /// Maps the region in place of anything that it overlaps.
     void map(const Region& region);
     void unmap(u64 start, u64 end);
     void protect(u64 start, u64 end, int protection);
     void set_on_fork(u64 start, u64 end, Region::OnFork on_fork);
-    /// Private pages go back to what they held when they were mapped.
+    /// Drops the pages of a range, as MADV_DONTNEED does. Private pages revert to their initial content.
     void discard(u64 start, u64 end);
-    /// Takes part of one region, with its pages, to a free place.
+    /// Moves part of one region, with its pages, to an unmapped range.
     void move(u64 start, u64 end, u64 new_start);
 
     const Region* region_at(u64 address) const;
-    /// Cut to the range.
+    /// Returns the regions that overlap the range, clipped to it.
     std::vector<Region> regions_in(u64 start, u64 end) const;
     bool is_free(u64 start, u64 end) const;
     bool is_mapped(u64 start, u64 end) const;
-    /// The highest free place within [floor, ceiling).
+    /// Returns the highest address at which `length` unmapped bytes fit within [floor, ceiling).
     std::optional<u64> find_free(u64 length, u64 floor, u64 ceiling) const;
 
     u64 region_count() const { return state_->regions.size(); }
@@ -94,7 +93,7 @@ private:
     void split_at(u64 address);
     void merge_at(u64 address);
     void grow_stack_to(u64 page);
-    /// Empty if the page lies beyond the end of its file.
+    /// Returns the frame for a page's first access, or nothing if the page lies beyond the end of its file.
     std::optional<u64> first_frame(const Region& region, u64 page, Access access);
 
     struct State {
@@ -102,7 +101,7 @@ private:
         PageTable pages;
         u16 id;
         Flush flush;
-        /// By their start.
+        /// The key is each region's start.
         std::map<u64, Region> regions;
         FreeRanges free;
         u64 stack_limit = default_stack_limit;

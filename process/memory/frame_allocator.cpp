@@ -28,10 +28,10 @@ u64 FrameAllocator::take_unused() {
         if (!is_in_gap) {
             return frame;
         }
-        passed_over_.push_back(frame);
+        skipped_.push_back(frame);
     }
-    const u64 frame = passed_over_.back();
-    passed_over_.pop_back();
+    const u64 frame = skipped_.back();
+    skipped_.pop_back();
     owners_[index_of(frame)] = 1;
     return frame;
 }
@@ -50,7 +50,7 @@ void FrameAllocator::release(u64 frame) {
 
 u64 FrameAllocator::free_bytes() const {
     return memory_.base() + memory_.size() - first_unused() +
-           (released_.size() + passed_over_.size()) * page_size;
+           (released_.size() + skipped_.size()) * page_size;
 }
 
 }  // namespace pmusim::process

@@ -17,15 +17,15 @@ struct OutOfMemory : std::exception {};
 /// are handed out only when no others are left.
 class FrameAllocator {
 public:
-    /// With a period of 0, frames come in order.
+    /// With a period of 0, frames are allocated in order.
     explicit FrameAllocator(PhysicalMemory& memory, u32 gap_period = 0)
         : memory_(memory), gap_period_(gap_period) {}
 
     PhysicalMemory& memory() const { return memory_; }
-    /// Stands in for all anonymous memory that has only been read.
+    /// Returns the frame that backs all anonymous pages that have only been read.
     u64 zero_frame() const { return memory_.base(); }
 
-    /// A frame of zeros. Throws OutOfMemory.
+    /// Returns a frame filled with zeros. Throws OutOfMemory.
     u64 allocate();
     /// Gives a frame one more owner. It is free again when each has released it.
     void share(u64 frame);
@@ -41,10 +41,10 @@ private:
 
     PhysicalMemory& memory_;
     u32 gap_period_;
-    /// For each frame that has ever been used or passed over.
+    /// Holds the reference count of each frame that has ever been used or skipped.
     std::vector<u32> owners_ = {1};
     std::vector<u64> released_;
-    std::vector<u64> passed_over_;
+    std::vector<u64> skipped_;
 };
 
 }  // namespace pmusim::process

@@ -27,7 +27,7 @@ bool FreeRanges::contains(Extent extent) const {
     return extent.start >= extent.end || (gap && gap->start <= extent.start && gap->end >= extent.end);
 }
 
-std::optional<u64> FreeRanges::highest_place(u64 length, Extent bounds) const {
+std::optional<u64> FreeRanges::highest_fit(u64 length, Extent bounds) const {
     // Only a part of the gap that reaches the upper bound can be used, so its size says nothing.
     const std::optional<Extent> top = free_.first_in({bounds.end - 1, bounds.end});
     const u64 top_start = top ? top->start : bounds.end;

@@ -6,7 +6,7 @@
 
 namespace pmusim::process {
 
-/// The unmapped parts of an address space, indexed by size so that mmap need not walk all the regions.
+/// Holds the unmapped parts of an address space, indexed by size so that mmap need not walk all the regions.
 class FreeRanges {
 public:
     FreeRanges() { release({}); }
@@ -15,8 +15,8 @@ public:
     void release(Extent extent) { update(extent, &RangeSet::add); }
 
     bool contains(Extent extent) const;
-    /// The highest start of `length` free bytes within `bounds`.
-    std::optional<u64> highest_place(u64 length, Extent bounds) const;
+    /// Returns the highest address at which `length` free bytes fit within `bounds`.
+    std::optional<u64> highest_fit(u64 length, Extent bounds) const;
     u64 taken_bytes() const { return Extent{}.size() - free_bytes_; }
 
 private:

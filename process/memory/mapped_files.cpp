@@ -18,20 +18,21 @@ public:
     void mark_dirty(u64 offset) override { dirty_.insert(offset); }
     u64 dirty_count() const { return dirty_.size(); }
 
-    /// Keeps the descriptor that has the most rights.
-    void reach_through(const std::shared_ptr<HostFile>& file) {
+    /// Uses this descriptor for the file's I/O, unless the present one already allows writing.
+    void use_descriptor(const std::shared_ptr<HostFile>& file) {
         if (!writable_) {
             file_ = file;
             writable_ = (file->flags() & (O_ACCMODE | O_APPEND)) == O_RDWR;
         }
     }
 
-    /// Returns false if the host refuses.
+    /// Writes the dirty pages in the range to the file. Returns false if the host refuses a write.
     bool write_back(Extent offsets) {
         bool written = true;
         for (auto next = dirty_.lower_bound(page_of(offsets.start));
              next != dirty_.end() && *next < offsets.end;) {
-            // A mapping never makes its file longer, and one that changed nothing leaves its date alone.
+            // A mapping never makes its file longer, and one that changed nothing leaves the file's
+            // timestamps alone.
             const u64 offset = *next;
             const u64 frame = frames().at(offset);
             std::array<u8, page_size> stored{};
@@ -69,13 +70,13 @@ private:
 
     std::shared_ptr<HostFile> file_;
     bool writable_ = false;
-    /// The offsets of the pages that may differ from the file.
+    /// The pages at these offsets may differ from the file.
     std::set<u64> dirty_;
 };
 
 std::shared_ptr<SharedPages> MappedFiles::pages_of(const std::shared_ptr<HostFile>& file) {
     std::shared_ptr<FilePages> pages = files_.find_or_make(id_of(file->status()), frames_);
-    pages->reach_through(file);
+    pages->use_descriptor(file);
     return pages;
 }
 
@@ -93,7 +94,7 @@ void MappedFiles::write_back(SharedPages& pages, Extent offsets) const {
     const u64 dirty_before = file_pages->dirty_count();
     const bool written = file_pages->write_back(offsets);
     if (file_pages->dirty_count() != dirty_before) {
-        forget_translations_();
+        flush_translations_();
     }
     require(written, EIO);
 }

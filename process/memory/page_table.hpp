@@ -7,8 +7,8 @@
 
 namespace pmusim::process {
 
-/// Which frame each present page has. The entries are kept on the host, but each table of them holds a
-/// frame, so that a walk has a physical address to read.
+/// Maps each present page to its frame. The entries are kept on the host, but each table of them holds a
+/// frame, so that a page-table walk has a physical address to read.
 class PageTable {
 public:
     PageTable(FrameAllocator& frames, unsigned descriptor_size)
@@ -19,13 +19,13 @@ public:
 
     std::optional<Mapping> find(u64 address) const;
     u64 page_count() const { return page_count_; }
-    /// Takes the frame over, and releases the one that the page had. Throws OutOfMemory.
+    /// Takes ownership of the frame, and releases the one that the page had. Throws OutOfMemory.
     void set(u64 address, u64 frame);
     /// Shares the frames that another table has in [start, end).
     void copy_from(const PageTable& other, u64 start, u64 end);
     /// Releases the frames of [start, end), and the tables that this empties.
     void clear(u64 start, u64 end);
-    /// The ranges must not overlap.
+    /// Moves the entries of [start, end) to `new_start`. The two ranges must not overlap.
     void move(u64 start, u64 end, u64 new_start);
 
 private:
@@ -47,7 +47,7 @@ private:
 
     FrameAllocator& frames_;
     unsigned descriptor_size_;
-    /// By the first address that each covers.
+    /// The key is the first address that each table covers.
     std::map<u64, Table> tables_;
     u64 page_count_ = 0;
 };

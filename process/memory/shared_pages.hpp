@@ -7,8 +7,8 @@
 
 namespace pmusim::process {
 
-/// Memory that is the same in every region that maps it, and that the kernel may use too. It starts as
-/// zeros, and a page gets a frame when it is first touched.
+/// Holds memory that every region which maps it shares, and that the kernel may use too. It starts as zeros,
+/// and a page gets a frame when it is first touched.
 class SharedPages {
 public:
     explicit SharedPages(FrameAllocator& frames) : allocator_(frames) {}
@@ -16,24 +16,24 @@ public:
     SharedPages& operator=(const SharedPages&) = delete;
     virtual ~SharedPages();
 
-    /// Of the page at `offset`; empty if there is no such page. Throws OutOfMemory.
+    /// Returns the frame of the page at `offset`, or nothing if there is no such page. Throws OutOfMemory.
     std::optional<u64> frame_at(u64 offset);
-    /// Copies the page at `offset` into a page of zeros, and gives it no frame. False if there is no such
-    /// page.
+    /// Copies the page at `offset` into `page`, which must hold zeros, without allocating a frame. Returns
+    /// false if there is no such page.
     bool peek(u64 offset, std::span<u8> page) const;
     /// Every page of the range must exist. Throws OutOfMemory.
     void read(u64 offset, std::span<u8> bytes);
     void write(u64 offset, std::span<const u8> bytes);
 
-    /// The page at `offset` is about to be written through a mapping.
+    /// Is called before the page at `offset` is written through a mapping.
     virtual void mark_dirty(u64 /*offset*/) {}
 
 protected:
-    /// Gives a page of zeros its first content. Returns false if there is no such page.
+    /// Writes a page's initial content over zeros. Returns false if there is no such page.
     virtual bool fill(u64 /*offset*/, std::span<u8> /*page*/) const { return true; }
 
     PhysicalMemory& memory() const { return allocator_.memory(); }
-    /// Of the pages that have been touched, by their offsets.
+    /// Maps the offset of each page that has been touched to its frame.
     const std::map<u64, u64>& frames() const { return frames_; }
 
 private:

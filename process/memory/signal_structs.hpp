@@ -3,20 +3,21 @@
 #include "process/common/signal_state.hpp"
 #include "process/memory/user_memory.hpp"
 
-// The structures of the signal calls, in the port's layout and with its numbers.
+// These functions read and write the structures of the signal calls, in the port's layout and with its
+// numbers.
 namespace pmusim::process {
 
 inline constexpr u64 signal_info_size = 128;
 
-/// A siginfo_t, which must be the first thing written.
+/// Writes a siginfo_t. The writer must be empty.
 void write_signal_info(StructWriter& writer, const SignalInfo& info);
-/// The members that a sender fills in.
+/// Reads the members of a siginfo_t that a sender fills in.
 SignalInfo read_signal_info(StructReader reader);
 
 SignalAction read_signal_action(StructReader reader);
 void write_signal_action(StructWriter& writer, const SignalAction& action);
 
-/// A stack_t.
+/// Holds the members of a stack_t.
 struct StackRequest {
     AlternateStack stack;
     u32 flags = 0;

@@ -7,18 +7,20 @@
 
 namespace pmusim::process {
 
-/// How C's types lie in a program's memory, and what its numbers mean.
+/// Describes how C's types lie in a program's memory, and which numbers its port uses for errors, signals and
+/// flags.
 struct DataModel {
-    /// Of a long and of a pointer.
+    /// This is the size in bytes of a long and of a pointer.
     unsigned word_size = 0;
     std::endian byte_order = std::endian::little;
     Conventions conventions;
 };
 
-/// A process's memory as the kernel reaches it. A bad address throws EFAULT.
+/// Gives the kernel access to a process's memory, like Linux's `copy_from_user` and `copy_to_user`. A bad
+/// address throws EFAULT.
 class UserMemory {
 public:
-    /// Told of each page fault before it is handled. No simulated time may pass.
+    /// The hook is called for each page fault before it is handled. It must take no simulated time.
     using FaultHook = std::function<void(u64 address)>;
 
     UserMemory(AddressSpace& space, const DataModel& model, FaultHook on_fault)
@@ -30,9 +32,9 @@ public:
     u64 prepare(u64 address, u64 length, Access access);
     void read(u64 address, std::span<u8> bytes);
     void write(u64 address, std::span<const u8> bytes);
-    /// Throws `error` unless it ends within `limit` bytes.
+    /// Reads a null-terminated string. Throws `error` unless the string ends within `limit` bytes.
     std::string read_string(u64 address, u64 limit, int error = ENAMETOOLONG);
-    /// For accesses whose failure nobody is to hear of: they end at a bad address, or when RAM runs out.
+    /// Runs accesses whose failure is not reported. They stop at the first bad address, or when RAM runs out.
     static void try_to(const std::function<void()>& accesses);
 
 private:
@@ -51,7 +53,8 @@ public:
     u64 integer(unsigned size);
     i64 signed_integer(unsigned size) { return sign_extend(integer(size), 8 * size); }
     u64 word() { return integer(memory_.model().word_size); }
-    /// A sigset_t, whose low word comes first in either byte order. The set has the host's numbers.
+    /// Reads a sigset_t, whose low word comes first in either byte order. The result uses the host's signal
+    /// numbers.
     u128 signal_set();
     const DataModel& model() const { return memory_.model(); }
     void skip_to(u64 offset) { offset_ = offset; }
@@ -63,19 +66,19 @@ private:
     u64 offset_ = 0;
 };
 
-/// Builds a C structure in the same way.
+/// Builds a C structure member by member, each at its natural alignment.
 class StructWriter {
 public:
     explicit StructWriter(UserMemory& memory) : model_(memory.model()), memory_(&memory) {}
-    /// For one that is not to be stored.
+    /// Makes a writer that only collects bytes. store() must not be called on it.
     explicit StructWriter(const DataModel& model) : model_(model) {}
 
     StructWriter& integer(unsigned size, u64 value);
     StructWriter& word(u64 value) { return integer(model_.word_size, value); }
     StructWriter& signal_set(u128 set);
-    /// With its terminating zero.
+    /// Appends the text and its terminating zero.
     StructWriter& text(std::string_view value);
-    /// With zeros.
+    /// Pads the structure with zeros up to `offset`.
     StructWriter& pad_to(u64 offset);
     StructWriter& align_to_word() { return pad_to(align_up(size(), model_.word_size)); }
 

@@ -1,4 +1,4 @@
-// What /proc says of one process.
+// This file builds /proc/PID, which describes one process.
 
 #include <algorithm>
 #include <map>
@@ -49,7 +49,7 @@ std::string maps(const Process& process) {
     return text;
 }
 
-/// The first letter stands for it.
+/// Returns the state as the `status` file shows it. The `stat` file shows only its first letter.
 std::string_view state_of(const Task& task) {
     if (task.process.stopped_by) {
         return "T (stopped)";

@@ -39,7 +39,7 @@ std::string memory_info(const FrameAllocator& frames) {
     return text;
 }
 
-/// The averages are not kept, and sysinfo gives zeros too.
+/// The model keeps no load averages, so they read as zeros here and in sysinfo.
 std::string load_average(TaskTable& tasks) {
     const auto runnable = std::ranges::count_if(
         tasks.all(), [](const auto& entry) { return entry.second.state == TaskState::runnable; });
@@ -47,7 +47,7 @@ std::string load_average(TaskTable& tasks) {
                        tasks.all().rbegin()->first);
 }
 
-/// The time spent idle is not kept.
+/// The model does not keep the idle time, so the second field is zero.
 std::string uptime(Nanoseconds now) {
     const u64 hundredths = scale(now, 100, nanoseconds_per_second);
     return fmt::format("{}.{:02} 0.00\n", hundredths / 100, hundredths % 100);

@@ -5,10 +5,10 @@
 
 namespace pmusim::process {
 
-/// The folder that holds /proc and /sys, as a task sees them.
+/// Returns a folder that holds /proc and /sys, as `reader` sees them.
 ProcNode system_tree(GlobalState& globals, const Task& reader);
 
-/// /proc/PID. `thread` is set for one of those in /proc/PID/task.
+/// Returns /proc/PID, or /proc/PID/task/TID if `thread` is given.
 ProcNode process_folder(Process& process, Task* thread = nullptr);
 
 }  // namespace pmusim::process

@@ -8,22 +8,22 @@
 
 namespace pmusim::process {
 
-/// Where things go in an address space, from the bottom up.
+/// Gives the layout of an address space, from the bottom up.
 struct MemoryLayout {
     u64 lowest_address = 0;
-    /// Where a position-independent program is loaded.
+    /// A position-independent program is loaded at this address.
     u64 movable_program = 0;
-    /// mmap works down from here.
+    /// mmap allocates downwards from this address.
     u64 mapping_ceiling = 0;
-    /// Also the top of the stack.
+    /// User space ends here, at the top of the stack.
     u64 user_end = 0;
 };
 
-/// What a handler is entered with.
+/// Holds what is needed to enter a signal handler.
 struct SignalDelivery {
     const SignalInfo& info;
     const SignalAction& action;
-    /// What sigreturn will restore.
+    /// sigreturn will restore this mask.
     SignalSet old_mask = 0;
     const AlternateStack& alternate_stack;
     /// The frame goes below this address.
@@ -42,7 +42,7 @@ struct PmuEncoding {
 /// Returns the access of the first row that matches the instruction, if any does.
 std::optional<PmuAccess> match_pmu_access(std::span<const PmuEncoding> encodings, u32 instruction);
 
-/// All that differs between Linux's ports.
+/// Holds everything that differs between Linux's ports.
 class Abi {
 public:
     virtual ~Abi() = default;
@@ -50,22 +50,23 @@ public:
     virtual const InstructionSet& instruction_set() const = 0;
     virtual const DataModel& data_model() const = 0;
     virtual MemoryLayout layout() const = 0;
-    /// For uname and AT_PLATFORM, which an empty name leaves out.
+    /// These two return the names for uname and for AT_PLATFORM. An empty platform name leaves AT_PLATFORM
+    /// out.
     virtual std::string_view machine_name() const = 0;
     virtual std::string_view platform_name() const = 0;
-    /// AT_HWCAP.
+    /// Returns the value of AT_HWCAP.
     virtual u64 hardware_capabilities() const = 0;
-    /// One CPU's lines in /proc/cpuinfo, after its number.
+    /// Returns one CPU's lines in /proc/cpuinfo, which follow its `processor` line.
     virtual std::string describe_cpu(const CpuIdentity& cpu) const = 0;
 
-    /// Throws an Error if the program follows another convention of this instruction set.
+    /// Throws an Error if the program was built for another ABI of this instruction set.
     virtual void check_program(const ElfFile& program) const = 0;
-    /// The code that the kernel gives every process, for the return from a signal handler.
+    /// Returns the page that the kernel maps into every process for the return from a signal handler.
     virtual Region kernel_code() const = 0;
     virtual Registers initial_registers(u64 entry, u64 stack_top) const = 0;
     virtual u64 stack_pointer(const Registers& registers) const = 0;
     virtual void set_stack_pointer(Registers& registers, u64 address) const = 0;
-    /// Where the last call would return to.
+    /// Returns the address in the link register, to which the last call would return.
     virtual u64 link_address(const Registers& registers) const = 0;
     /// Returns the registers by which a profiler follows calls.
     virtual CallStack::Convention call_convention() const = 0;
@@ -74,14 +75,14 @@ public:
     /// one number in the program's byte order.
     virtual std::optional<PmuAccess> pmu_access_of(u32 word, Location location) const = 0;
 
-    /// Throws EFAULT if arguments are on a stack that cannot be read.
+    /// Reads a system call's number and arguments. Throws EFAULT if some are on a stack that cannot be read.
     virtual CallRequest read_request(UserMemory& memory, const Registers& registers) const = 0;
-    /// Null if Linux has no such call.
+    /// Returns null if Linux has no such call.
     virtual const SystemCall* find_call(u64 number) const = 0;
     virtual void set_result(Registers& registers, u64 value) const = 0;
-    /// The error has the host's number.
+    /// `error` uses the host's numbering.
     virtual void set_error(Registers& registers, int error) const = 0;
-    /// Of the instruction that made the system call in progress.
+    /// Returns the location of the instruction that made the system call in progress.
     virtual Location call_location(const Registers& registers) const = 0;
 
     virtual void write_file_status(StructWriter& writer, const struct stat& status) const = 0;
@@ -92,11 +93,12 @@ public:
                                const SignalDelivery& delivery) const = 0;
 };
 
-/// What both of Arm's ports put in /proc/cpuinfo. `names` are those of the bits of AT_HWCAP, from the lowest.
+/// Returns the lines that both Arm ports put in /proc/cpuinfo. `names` has the name of each bit of AT_HWCAP,
+/// from the lowest.
 std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
                              std::span<const std::string_view> names);
 
-/// An executable page that starts with these instructions.
+/// Returns an executable page that starts with these instructions.
 Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order);
 
 }  // namespace pmusim::process

@@ -10,7 +10,7 @@
 namespace pmusim::process {
 namespace {
 
-/// Longer than the simulation runs between two looks at the host's signals.
+/// The pause is longer than the simulation runs between two checks for the host's signals.
 constexpr Nanoseconds pause_after_host_signal = 25'000'000;
 
 std::string describe_request(const Task& task, const SystemCall* row, const CallRequest& request) {
@@ -57,8 +57,8 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
         error = failure.number;
     }
     if (error == EINTR) {
-        // The host's: the simulator has got a signal, which the timer's interrupt gives it the chance to act
-        // on.
+        // This EINTR comes from the host: pmusim itself has received a signal. The task sleeps for a while,
+        // so that the run loop can act on the signal.
         call.block(OnSignal::restart_if_asked, context.cpu.clock() + pause_after_host_signal);
     } else if (error != 0) {
         context.abi().set_error(context.registers(), error);
@@ -91,7 +91,7 @@ unsigned Call::seconds_size() const {
 Nanoseconds Call::read_time(StructReader& from, TimeUnit unit) const {
     const u64 unit_length = static_cast<u64>(unit);
     const i64 seconds = from.signed_integer(seconds_size());
-    // The fraction is a long, and what widens it is padding.
+    // The fraction is a long. Where seconds are wider than that, its upper half is padding.
     const u64 fraction = from.integer(seconds_size()) & low_mask(8 * word_size());
     require(seconds >= 0 && fraction < nanoseconds_per_second / unit_length, EINVAL);
     return time_after(scale(seconds, nanoseconds_per_second, 1), fraction * unit_length);
@@ -154,7 +154,7 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
         }
         return std::nullopt;
     }
-    // A signal that stops or kills does so with the call still under way.
+    // A signal that stops or kills the task does so with the call still blocked.
     if (!task.woken && (!signal || has_handler)) {
         task.state = TaskState::sleeping;
     }

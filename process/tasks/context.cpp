@@ -14,10 +14,11 @@
 namespace pmusim::process {
 namespace {
 
-/// Which takes over orphans.
+/// The init process adopts orphans.
 constexpr TaskId init_task = {1, 1};
 
-/// In the shared library that a region shows, whose name goes before the symbol's or stands in for it.
+/// Looks an address up in the shared library that a region maps. The library's file name goes before the
+/// symbol's name, or replaces it if there is no symbol.
 std::optional<Symbol> library_symbol_at(const Region& region, u64 address) {
     const u64 offset = address - region.start + region.offset;
     try {
@@ -57,7 +58,8 @@ std::string describe_address(const Process& process, u64 address) {
                   : fmt::format("{:#x}", address);
 }
 
-/// Empty unless the link register leads to another function, which is usually, but not always, the caller.
+/// Names the function that the link register points into, which is usually, but not always, the caller.
+/// Returns "" if that is the current function or is unknown.
 std::string describe_link(const Process& process, u64 pc, u64 link_address) {
     // A call that never returns may be the last instruction of its function.
     const std::optional<Symbol> caller = symbol_at(process, link_address - 1);
@@ -76,7 +78,7 @@ TaskId parent_of(const Process& process) {
 
 UserMemory Context::user_memory() const {
     return {process().space, abi().data_model(),
-            [&faults = task.unpaid_faults](u64 address) { faults.push_back(address); }};
+            [&faults = task.uncharged_faults](u64 address) { faults.push_back(address); }};
 }
 
 void Context::charge_page_fault(u64 address, Level level) const {
@@ -108,7 +110,7 @@ void Context::begin_program() const {
 }
 
 void Context::exit(ChildEvent ending) const {
-    // If it has been told to end, another thread has got there first.
+    // If the task has already been told to end, another thread has got there first.
     if (!task.must_end) {
         process().ending = ending;
         end_threads(globals, process());
@@ -116,9 +118,9 @@ void Context::exit(ChildEvent ending) const {
 }
 
 void Context::kill(int signal, const std::string& cause) const {
-    const bool is_news = task.id.pid == first_task.pid || !cause.empty() || signal == SIGABRT;
-    // A shell keeps quiet about SIGPIPE too: it is how a pipeline normally ends.
-    if (is_news && signal != SIGPIPE && !task.must_end) {
+    const bool is_reported = task.id.pid == first_task.pid || !cause.empty() || signal == SIGABRT;
+    // A shell does not report SIGPIPE either, since it is how a pipeline normally ends.
+    if (is_reported && signal != SIGPIPE && !task.must_end) {
         tell_user("{} was killed by {}{} at {}", describe_task(task), signal_name(signal),
                   cause.empty() ? "" : " (" + cause + ")", describe_instruction(*this));
     }
@@ -138,7 +140,7 @@ std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned leng
 }
 
 std::string describe_task(const Task& task) {
-    // A guest chooses its name, and must not steer the terminal with it.
+    // A guest chooses its own name, so control characters must not reach the terminal.
     std::string name = task.name;
     std::ranges::replace_if(name, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
     if (task.id.tid != task.id.pid) {

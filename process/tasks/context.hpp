@@ -4,12 +4,12 @@
 
 namespace pmusim::process {
 
-/// The shell that started the command, which is not simulated.
+/// This is the id of the shell that started the command. That shell is not simulated.
 inline constexpr TaskId command_parent = {default_first_pid - 1, default_first_pid - 1};
 
 TaskId parent_of(const Process& process);
 
-/// A task in the kernel, on its CPU.
+/// A Context is a task that is running in the kernel, together with its CPU.
 struct Context {
     GlobalState& globals;
     CpuServices& cpu;
@@ -21,8 +21,8 @@ struct Context {
 
     Nanoseconds timer_slack() const { return task.timer_slack.value_or(globals.settings.timer_slack); }
 
-    /// Its faults cost time, as the program's own do, but only on the way back to user mode. So no other task
-    /// runs during an access.
+    /// Returns access to the task's memory. Page faults cost time, as the program's own do, but are charged
+    /// only on the way back to user mode, so no other task runs during an access.
     UserMemory user_memory() const;
     void charge_page_fault(u64 address, Level level) const;
     /// Tells the observer of the executable regions in a range.
@@ -33,19 +33,19 @@ struct Context {
 
     /// Tells every thread of the process to end.
     void exit(ChildEvent ending) const;
-    /// Does so as a fatal signal would. `cause` may be empty. The user is told, unless it is a child that
-    /// somebody else has killed.
+    /// Ends the process as a fatal signal would. `cause` may be empty. The user is told, unless the signal is
+    /// SIGPIPE or another task has killed a child of the command.
     void kill(int signal, const std::string& cause) const;
 };
 
-/// Returns fewer bytes if the executable memory ends sooner.
+/// Reads code from an address space. Returns fewer than `length` bytes if the executable memory ends sooner.
 std::vector<u8> fetch_code(const AddressSpace& space, u64 address, unsigned length);
 
-/// Its name, with its ids unless it is the command's first thread.
+/// Returns the task's name, with its ids unless it is the command's first thread.
 std::string describe_task(const Task& task);
-/// Of the system call in progress: "0x10444 (pause+0x8), link register in main".
+/// Says where the system call in progress was made, as in "0x10444 (pause+0x8), link register in main".
 std::string describe_call(const GlobalState& globals, const Process& process, const Registers& registers);
-/// The same for the current instruction, with its disassembly if it can be fetched.
+/// Says where the current instruction is in the same form, with its disassembly if it can be fetched.
 std::string describe_instruction(const Context& context);
 
 }  // namespace pmusim::process

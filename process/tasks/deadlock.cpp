@@ -5,7 +5,7 @@
 namespace pmusim::process {
 namespace {
 
-constexpr u64 most_tasks_listed = 32;
+constexpr u64 max_tasks_listed = 32;
 
 std::string describe_wait(const GlobalState& globals, const Task& task) {
     const std::string place = describe_call(globals, task.process, task.registers);
@@ -33,8 +33,8 @@ void check_for_deadlock(GlobalState& globals) {
     std::string list;
     u64 listed = 0;
     for (const auto& [tid, task] : tasks) {
-        if (listed++ == most_tasks_listed) {
-            list += fmt::format("\n  and {} more", tasks.size() - most_tasks_listed);
+        if (listed++ == max_tasks_listed) {
+            list += fmt::format("\n  and {} more", tasks.size() - max_tasks_listed);
             break;
         }
         list += "\n  " + describe_wait(globals, task);

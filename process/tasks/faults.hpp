@@ -4,7 +4,8 @@
 
 namespace pmusim::process {
 
-/// Any trap but an interrupt or a system call: mends its cause, or raises the signal for it.
+/// Handles any trap other than an interrupt or a system call, by resolving its cause or raising the signal
+/// for it.
 void handle_fault(const Context& context, const Trap& trap);
 
 }  // namespace pmusim::process

@@ -10,9 +10,9 @@ namespace pmusim::process {
 class Scheduler;
 struct Task;
 
-/// Names a word of memory, whatever address a process knows it by.
+/// Identifies a futex word, at whatever address a process has it mapped. Models Linux's `futex_key`.
 struct FutexKey {
-    /// Null if the word is private to an address space.
+    /// This is null if the word is private to an address space.
     std::shared_ptr<const SharedPages> pages;
     u16 address_space = 0;
     u64 offset = 0;
@@ -27,11 +27,11 @@ inline constexpr u32 any_futex_bit = ~u32{0};
 struct FutexWait {
     FutexKey key;
     u32 bits = any_futex_bit;
-    /// It has been woken through the futex, and is off the queue.
+    /// This is set once the task has been woken through the futex and has left the queue.
     bool granted = false;
 };
 
-/// Who waits on which word, in the order in which they came.
+/// Holds the tasks that wait on each futex word, in order of arrival.
 class Futexes {
 public:
     explicit Futexes(Scheduler& scheduler) : scheduler_(scheduler) {}
@@ -39,10 +39,10 @@ public:
     void enqueue(Task& task, const FutexKey& key, u32 bits = any_futex_bit);
     /// Ends the task's wait, if it has one.
     void leave(Task& task);
-    /// Null if nobody waits.
+    /// Returns null if no task waits on the word.
     Task* first_waiter(const FutexKey& key) const;
 
-    // Each returns how many tasks it found.
+    // Each of these returns how many tasks it woke or moved.
     u64 wake(const FutexKey& key, u64 most, u32 bits = any_futex_bit);
     u64 requeue(const FutexKey& from, const FutexKey& to, u64 most);
 

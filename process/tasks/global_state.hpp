@@ -28,9 +28,9 @@ struct GlobalState final : RunStatus {
     GlobalState(ProcessSettings given_settings, std::unique_ptr<const Abi> port, PhysicalMemory& memory,
                 TaskObserver& task_observer);
 
-    /// With an id that no other has.
+    /// Returns an empty address space with an id that no process is using.
     AddressSpace make_address_space();
-    /// Whether a timer, or an event that samples a CPU, can wake a task while all sleep.
+    /// Returns whether a timer, or an event that samples a CPU, can wake a task while all tasks sleep.
     bool time_can_wake_a_task() const { return timer_token.use_count() > 1 || cpu_samplers != 0; }
 
     bool only_caller_can_run() const override { return tasks.all().size() == 1 && !time_can_wake_a_task(); }
@@ -42,13 +42,13 @@ struct GlobalState final : RunStatus {
     ProcessSettings settings;
     std::unique_ptr<const Abi> abi;
     TaskObserver& observer;
-    /// Null where there is none for guests to use.
+    /// This is null if guests have no perf core to use.
     PerfCore* perf = nullptr;
     ProcessDebugger* debugger = nullptr;
     std::set<std::string> refusals_told;
-    /// The guests' open events that sample a CPU, and so can wake a task while all sleep.
+    /// Counts the guests' open events that sample a CPU, and so can wake a task while all tasks sleep.
     u32 cpu_samplers = 0;
-    /// Every timer that runs on behalf of a guest holds a copy, so the count of copies is theirs.
+    /// Every timer that runs on behalf of a guest holds a copy, so use_count() shows whether any is running.
     std::shared_ptr<const void> timer_token = std::make_shared<char>();
     FrameAllocator frames;
     Scheduler scheduler;
@@ -61,7 +61,7 @@ struct GlobalState final : RunStatus {
     SharedByFile<LockedFile> whole_file_locks;
     TaskTable tasks;
     u16 last_address_space_id = 0;
-    /// The command's, as a shell gives it.
+    /// This holds the command's exit status, as a shell would give it, once the command has ended.
     std::optional<int> exit_status;
     std::optional<std::string> killed_by;
 };

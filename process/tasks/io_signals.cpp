@@ -24,7 +24,7 @@ void signal_owner(GlobalState& globals, OpenFile& file, int code) {
     if ((file.flags() & O_ASYNC) == 0 || owner.id == 0) {
         return;
     }
-    // Only a signal that was chosen says which file it is about.
+    // Only a signal chosen with F_SETSIG says which file it is about.
     SignalInfo info{.number = SIGIO};
     if (owner.signal != 0) {
         const int band = code == POLL_HUP ? POLLHUP | POLLERR : POLLIN | POLLRDNORM;

@@ -2,13 +2,13 @@
 
 #include "process/tasks/call.hpp"
 
-// The signals that a file with O_ASYNC sends to its owner. Only perf events send any.
+// A file with O_ASYNC sends signals to its owner. In this model only perf events send any.
 namespace pmusim::process {
 
-/// `code` is POLL_IN or POLL_HUP. It takes no time.
+/// Signals the file's owner, and takes no simulated time. `code` is POLL_IN or POLL_HUP.
 void signal_owner(GlobalState& globals, OpenFile& file, int code);
 
-/// The commands of fcntl that set and get the owner and the signal, by the host's numbers.
+/// Handles the fcntl commands that set and get the owner and the signal. `command` uses the host's numbering.
 Result control_owner(Call& call, OpenFile& file, int command);
 
 }  // namespace pmusim::process

@@ -20,36 +20,37 @@ void wake_one_waiter(const Context& context, u64 address) {
     context.globals.futexes.wake(futex_key(context.process().space, address, false), 1);
 }
 
-/// Marks the lock if the task holds it. `in_transit` if the task was taking or releasing it.
-void abandon_lock(const Context& context, UserMemory& memory, u64 address, bool in_transit) {
+/// Sets FUTEX_OWNER_DIED if the task holds the lock, like Linux's `handle_futex_death`. `op_pending` says
+/// that the task was taking or releasing the lock.
+void release_robust_lock(const Context& context, UserMemory& memory, u64 address, bool op_pending) {
     const u64 value = StructReader(memory, address).integer(sizeof(u32));
     if ((value & FUTEX_TID_MASK) == context.task.id.tid) {
         StructWriter(memory).integer(sizeof(u32), (value & FUTEX_WAITERS) | FUTEX_OWNER_DIED).store(address);
         wake_one_waiter(context, address);
-    } else if (in_transit && value == 0) {
+    } else if (op_pending && value == 0) {
         wake_one_waiter(context, address);
     }
 }
 
-void abandon_robust_locks(const Context& context, UserMemory& memory, u64 list) {
+void release_robust_list(const Context& context, UserMemory& memory, u64 list) {
     // Bit 0 of a link marks a lock with priority inheritance.
     const auto entry_of = [](u64 link) { return link & ~bit(0); };
     StructReader head(memory, list);
     u64 entry = entry_of(head.word());
     const i64 lock_offset = head.signed_integer(memory.model().word_size);
-    const u64 in_transit = entry_of(head.word());
+    const u64 op_pending = entry_of(head.word());
     for (unsigned count = 0; entry != list && count < ROBUST_LIST_LIMIT; ++count) {
-        if (entry != in_transit) {
-            abandon_lock(context, memory, entry + lock_offset, false);
+        if (entry != op_pending) {
+            release_robust_lock(context, memory, entry + lock_offset, false);
         }
         entry = entry_of(StructReader(memory, entry).word());
     }
-    if (in_transit != 0) {
-        abandon_lock(context, memory, in_transit + lock_offset, true);
+    if (op_pending != 0) {
+        release_robust_lock(context, memory, op_pending + lock_offset, true);
     }
 }
 
-void release_lender(Process& process) {
+void complete_vfork(Process& process) {
     if (process.parent == nullptr) {
         return;
     }
@@ -61,30 +62,30 @@ void release_lender(Process& process) {
     }
 }
 
-/// Tells the parent, or forgets the process if no parent will wait for it.
-void announce_end(GlobalState& globals, Process& process) {
+/// Notifies the parent, and reaps the process at once if no parent will wait for it.
+void notify_parent_of_exit(GlobalState& globals, Process& process) {
     const SignalAction* action = process.parent != nullptr ? &process.parent->actions[SIGCHLD] : nullptr;
     const bool awaited = action != nullptr && action->handler != SignalAction::ignore_handler &&
                          (action->flags & SA_NOCLDWAIT) == 0;
-    tell_parent(globals, process, *process.ending);
+    notify_parent(globals, process, *process.ending);
     if (!awaited) {
         globals.tasks.remove(process);
     }
 }
 
-void give_children_away(GlobalState& globals, Process& process) {
-    Process* guardian = process.parent;
-    while (guardian != nullptr && !guardian->is_subreaper) {
-        guardian = guardian->parent;
+void reparent_children(GlobalState& globals, Process& process) {
+    Process* reaper = process.parent;
+    while (reaper != nullptr && !reaper->is_subreaper) {
+        reaper = reaper->parent;
     }
     for (Process* child : std::exchange(process.children, {})) {
-        child->parent = guardian;
+        child->parent = reaper;
         child->exit_signal = SIGCHLD;
-        if (guardian != nullptr) {
-            guardian->children.push_back(child);
+        if (reaper != nullptr) {
+            reaper->children.push_back(child);
         }
         if (child->is_zombie()) {
-            announce_end(globals, *child);
+            notify_parent_of_exit(globals, *child);
         } else if (const int signal = child->tasks.front()->parent_death_signal; signal != 0) {
             send_signal(globals, *child, {.number = signal, .code = SI_USER, .sender = process.pid});
         }
@@ -102,8 +103,8 @@ void end_process(GlobalState& globals, Process& process) {
     }
     process.image() = Image(globals.make_address_space());
     process.files.close_all();
-    give_children_away(globals, process);
-    announce_end(globals, process);
+    reparent_children(globals, process);
+    notify_parent_of_exit(globals, process);
 }
 
 }  // namespace
@@ -112,21 +113,21 @@ void leave_memory(const Context& context) {
     Task& task = context.task;
     UserMemory memory(task.process.space, context.abi().data_model(), [](u64) {});
     if (const u64 list = std::exchange(task.robust_list, 0); list != 0) {
-        UserMemory::try_to([&] { abandon_robust_locks(context, memory, list); });
+        UserMemory::try_to([&] { release_robust_list(context, memory, list); });
     }
     if (const u64 address = std::exchange(task.tid_address, 0);
         address != 0 && (task.process.tasks.size() > 1 || task.process.space.is_shared())) {
         UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), 0).store(address); });
         wake_one_waiter(context, address);
     }
-    release_lender(task.process);
+    complete_vfork(task.process);
 }
 
 void end_threads(GlobalState& globals, Process& process, const Task* survivor) {
     for (Task* task : process.tasks) {
         if (task != survivor) {
             task->must_end = true;
-            globals.scheduler.alert(*task);
+            globals.scheduler.wake_or_interrupt(*task);
         }
     }
 }
@@ -141,25 +142,25 @@ void end_task(const Context& context) {
         context.cpu.cancel_timer(*task.blocked_call->timeout);
     }
     task.blocked_call.reset();
-    return_unwanted_signals(globals, task);
+    retarget_process_signals(globals, task);
     if (process.ending) {
         cancel_timers(context.cpu, process);
     }
 
     context.cpu.run(Routine::exit);
-    // Nobody asks what the command has used.
+    // Nothing reads the command's own usage, so the clock is not read for it.
     const bool ends_run = process.pid == first_task.pid && process.ending;
     const Usage usage = task.usage(ends_run ? 0 : context.cpu.clock());
     globals.observer.exited(context.cpu, task.id, parent_of(process));
-    // The task's events have ended, so they do not count this.
+    // The task's perf events have ended, so they do not count this work.
     if (!ends_run && process.tasks.size() == 1) {
         context.cpu.run(Routine::free_address_space);
     }
 
-    // From here on no time passes, so others see the task either whole or gone.
+    // No simulated time passes from here on, so other CPUs never see a half-removed task.
     leave_memory(context);
     process.usage_of_ended_tasks += usage;
-    globals.scheduler.retire(context.cpu);
+    globals.scheduler.remove_current(context.cpu);
     globals.tasks.remove(task);
     process.family_waiters.wake_all();
     if (process.is_zombie()) {
@@ -179,7 +180,7 @@ SignalInfo child_info(const Process& child, ChildEvent event) {
             .child_status = event.status};
 }
 
-void tell_parent(GlobalState& globals, Process& process, ChildEvent event) {
+void notify_parent(GlobalState& globals, Process& process, ChildEvent event) {
     process.news = event;
     if (process.parent == nullptr) {
         return;

@@ -16,7 +16,7 @@ namespace {
 constexpr u64 stack_alignment = 16;
 constexpr u64 initial_stack_size = 32 * page_size;
 /// As in Linux, arguments and environment may fill a quarter of the stack.
-constexpr u64 most_argument_bytes = AddressSpace::default_stack_limit / 4;
+constexpr u64 max_argument_bytes = AddressSpace::default_stack_limit / 4;
 constexpr unsigned random_byte_count = 16;
 
 void check_kind(const ElfFile& program, const GlobalState& globals) {
@@ -41,12 +41,12 @@ void check_kind(const ElfFile& program, const GlobalState& globals) {
     globals.abi->check_program(program);
 }
 
-/// An ELF file, and where it goes.
+/// An Executable is an ELF file together with its load address.
 struct Executable {
     std::shared_ptr<const ElfFile> file;
-    /// Absolute.
+    /// The path is absolute.
     std::string path;
-    /// What is added to the addresses in the file.
+    /// The bias is added to every address in the file.
     u64 bias = 0;
 
     u64 entry() const { return file->header().e_entry + bias; }
@@ -102,7 +102,7 @@ public:
           layout_(globals.abi->layout()),
           memory_(process.space, globals.abi->data_model(), [](u64) {}) {}
 
-    /// Where the first instruction is.
+    /// Returns the address of the first instruction, which is the interpreter's if there is one.
     u64 start() const { return interpreter_.value_or(program_).entry(); }
 
     void map_images() {
@@ -114,7 +114,7 @@ public:
         }
     }
 
-    /// Returns the stack pointer.
+    /// Builds the initial stack, and returns the stack pointer.
     u64 build_stack(const Command& command) {
         map_stack(command);
         const u64 path = push_string(command.path);
@@ -140,7 +140,7 @@ public:
     }
 
 private:
-    /// Puts a file that can move where mmap would.
+    /// Returns the bias that puts a position-independent file where mmap would, or 0 for any other file.
     u64 free_bias(const Executable& image) const {
         if (image.file->header().e_type != ET_DYN) {
             return 0;
@@ -157,7 +157,7 @@ private:
         return *place;
     }
 
-    /// Returns where it ends.
+    /// Maps the file's loadable segments, and returns the end of the highest.
     u64 map_image(const Executable& image) {
         u64 end = 0;
         for (const GElf_Phdr& segment : image.file->segments()) {
@@ -190,7 +190,7 @@ private:
         }
     }
 
-    /// A segment that continues beyond its content must not show the rest of the file's page.
+    /// A segment that is larger in memory than in the file must not show the rest of the file's page.
     static std::shared_ptr<const PageSource> source_of(const Executable& image, const GElf_Phdr& segment) {
         const u64 end = segment.p_memsz > segment.p_filesz ? segment.p_offset + segment.p_filesz : never;
         return std::make_shared<const PageSource>(
@@ -200,7 +200,7 @@ private:
                        }});
     }
 
-    /// Returns where it ends.
+    /// Returns the page-aligned end of the segment.
     u64 map_segment(const Executable& image, const GElf_Phdr& segment) {
         const u64 address = segment.p_vaddr + image.bias;
         const u64 start = page_of(address);
@@ -224,13 +224,13 @@ private:
                 bytes += text.size() + 1 + memory_.model().word_size;
             }
         }
-        if (bytes > most_argument_bytes) {
+        if (bytes > max_argument_bytes) {
             throw Error("the arguments and environment of {} take {} bytes; shorten them to {}", command.path,
-                        bytes, most_argument_bytes);
+                        bytes, max_argument_bytes);
         }
         // A program that does not say otherwise may put code on its stack.
-        const GElf_Phdr* wish = program_.file->find_segment(PT_GNU_STACK);
-        const bool executable = wish == nullptr || (wish->p_flags & PF_X) != 0;
+        const GElf_Phdr* stack_header = program_.file->find_segment(PT_GNU_STACK);
+        const bool executable = stack_header == nullptr || (stack_header->p_flags & PF_X) != 0;
         process_.space.map({.start = layout_.user_end - initial_stack_size,
                             .end = layout_.user_end,
                             .protection = PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0),
@@ -244,7 +244,7 @@ private:
         return stack_;
     }
 
-    /// The first ends up lowest.
+    /// Pushes the strings so that the first has the lowest address, and returns their addresses.
     std::vector<u64> push_strings(const std::vector<std::string>& texts) {
         std::vector<u64> addresses(texts.size());
         for (std::size_t index = texts.size(); index > 0; --index) {

@@ -3,7 +3,7 @@
 namespace pmusim::process {
 namespace {
 
-/// Empty if four bytes cannot be fetched.
+/// Returns the four bytes at the program counter, or nothing if they cannot be fetched.
 std::optional<u32> current_instruction(const Context& context) {
     const Location location = context.registers().location;
     const std::vector<u8> code = fetch_code(context.process().space, location.pc, sizeof(u32));

@@ -7,7 +7,8 @@
 
 namespace pmusim::process {
 
-/// If the instruction that has just been refused uses the PMU, this says why it may not, and what would work.
+/// If the undefined instruction that has just trapped uses the PMU, returns why it may not and what would
+/// work.
 std::optional<std::string> explain_refused_pmu_access(const Context& context);
 
 }  // namespace pmusim::process

@@ -5,7 +5,7 @@ namespace pmusim::process {
 struct Process;
 struct Task;
 
-/// The moments at which a debugger may stop a process. None takes simulated time.
+/// Is told of the moments at which a debugger may stop a process. No call takes simulated time.
 class ProcessDebugger {
 public:
     virtual ~ProcessDebugger() = default;

@@ -8,9 +8,10 @@
 namespace pmusim::process {
 namespace {
 
-/// How far the current task may get ahead of another before it gives way.
+/// The current task is preempted once its virtual time is more than this many nanoseconds ahead of another's.
 constexpr i64 granularity = 1'000'000;
-/// How far behind the others a task can get by sleeping, so that it runs as soon as it wakes.
+/// A sleeping task's virtual time can fall this many nanoseconds behind the others', so that it runs as soon
+/// as it wakes.
 constexpr i64 sleeper_credit = 3'000'000;
 
 /// Each step of niceness makes time count a quarter more.
@@ -29,27 +30,29 @@ void Scheduler::RunQueue::charge(Nanoseconds now) {
     current->time.update(now);
     *current->virtual_time += weighted(current->time.total() - charged, current->nice);
     charged = current->time.total();
-    const i64 least = waiting.empty() ? *current->virtual_time
-                                      : std::min(*current->virtual_time, *(*neediest())->virtual_time);
-    floor = std::max(floor, least);
+    const i64 least = waiting.empty()
+                          ? *current->virtual_time
+                          : std::min(*current->virtual_time, *(*first_by_virtual_time())->virtual_time);
+    min_virtual_time = std::max(min_virtual_time, least);
 }
 
 void Scheduler::RunQueue::admit_arrivals() {
     for (Task* task : arrivals) {
-        task->virtual_time = std::max(task->virtual_time.value_or(floor), floor - sleeper_credit);
+        task->virtual_time =
+            std::max(task->virtual_time.value_or(min_virtual_time), min_virtual_time - sleeper_credit);
         waiting.push_back(task);
     }
     arrivals.clear();
 }
 
-std::deque<Task*>::iterator Scheduler::RunQueue::neediest() {
+std::deque<Task*>::iterator Scheduler::RunQueue::first_by_virtual_time() {
     return std::ranges::min_element(waiting, {}, &Task::virtual_time);
 }
 
 void Scheduler::RunQueue::choose_next() {
     admit_arrivals();
     if (next == nullptr && !waiting.empty()) {
-        const auto chosen = neediest();
+        const auto chosen = first_by_virtual_time();
         next = *chosen;
         waiting.erase(chosen);
     }
@@ -61,7 +64,7 @@ bool Scheduler::is_idle() const {
 
 unsigned Scheduler::choose_cpu(const Task& task) const {
     std::optional<unsigned> best;
-    // Of equals it is the one that it last ran on, whose caches are warm.
+    // The search starts at the task's last CPU, whose caches are warm, so that CPU wins a tie.
     for (unsigned step = 0; step < queues_.size(); ++step) {
         const unsigned cpu = (task.cpu + step) % queues_.size();
         if (test_bit(task.allowed_cpus, cpu) && (!best || queues_[cpu].load() < queues_[*best].load())) {
@@ -73,12 +76,12 @@ unsigned Scheduler::choose_cpu(const Task& task) const {
 
 void Scheduler::move_to(Task& task, unsigned cpu) {
     if (task.virtual_time) {
-        *task.virtual_time += queues_[cpu].floor - queues_[task.cpu].floor;
+        *task.virtual_time += queues_[cpu].min_virtual_time - queues_[task.cpu].min_virtual_time;
     }
     task.cpu = cpu;
     queues_[cpu].arrivals.push_back(&task);
-    queues_[cpu].needs_review = true;
-    unsent_kicks_ |= bit(cpu);
+    queues_[cpu].needs_reschedule = true;
+    unsent_ipis_ |= bit(cpu);
 }
 
 void Scheduler::enqueue(Task& task) {
@@ -90,14 +93,14 @@ void Scheduler::wake(Task& task) {
     const bool slept = std::exchange(task.state, TaskState::runnable) == TaskState::sleeping;
     if (slept && queues_[task.cpu].current != &task) {
         enqueue(task);
-        unpaid_wake_ups_.push_back({task.id.tid, task.cpu});
+        uncharged_wake_ups_.push_back({task.id.tid, task.cpu});
     }
 }
 
-void Scheduler::alert(Task& task) {
+void Scheduler::wake_or_interrupt(Task& task) {
     wake(task);
     if (queues_[task.cpu].current == &task) {
-        unsent_kicks_ |= bit(task.cpu);
+        unsent_ipis_ |= bit(task.cpu);
     }
 }
 
@@ -110,22 +113,22 @@ void Scheduler::set_affinity(Task& task, u64 allowed_cpus) {
     if (std::erase(queue.waiting, &task) + std::erase(queue.arrivals, &task) != 0) {
         enqueue(task);
     } else if (queue.current == &task) {
-        unsent_kicks_ |= bit(task.cpu);
+        unsent_ipis_ |= bit(task.cpu);
     }
 }
 
-void Scheduler::send_kicks(CpuServices& cpu) {
-    if (const u64 count = unpaid_wake_ups_.size(); count != 0) {
-        for (const WakeUp& wake_up : unpaid_wake_ups_) {
+void Scheduler::send_ipis(CpuServices& cpu) {
+    if (const u64 count = uncharged_wake_ups_.size(); count != 0) {
+        for (const WakeUp& wake_up : uncharged_wake_ups_) {
             PMUSIM_LOG_ON(cpu.processor(), sched, debug, "task {} is woken, to run on CPU {}", wake_up.tid,
                           wake_up.cpu);
         }
-        unpaid_wake_ups_.clear();
+        uncharged_wake_ups_.clear();
         cpu.run(Routine::wake_up, count);
     }
-    while (unsent_kicks_ != 0) {
-        const unsigned target = std::countr_zero(unsent_kicks_);
-        unsent_kicks_ &= ~bit(target);
+    while (unsent_ipis_ != 0) {
+        const unsigned target = std::countr_zero(unsent_ipis_);
+        unsent_ipis_ &= ~bit(target);
         if (target != cpu.processor().index()) {
             cpu.kick(target);
         }
@@ -134,27 +137,27 @@ void Scheduler::send_kicks(CpuServices& cpu) {
 
 void Scheduler::yield(CpuServices& cpu) {
     RunQueue& queue = queue_of(cpu);
-    queue.needs_review = queue.yielding = queue.load() > 1;
+    queue.needs_reschedule = queue.yielding = queue.load() > 1;
 }
 
 bool Scheduler::may_idle(CpuServices& cpu) {
-    return queue_of(cpu).load() == 0 && unsent_kicks_ == 0;
+    return queue_of(cpu).load() == 0 && unsent_ipis_ == 0;
 }
 
-bool Scheduler::is_settled(CpuServices& cpu) {
+bool Scheduler::may_keep_running(CpuServices& cpu) {
     const RunQueue& queue = queue_of(cpu);
     const Task& task = *queue.current;
     return task.state == TaskState::runnable && test_bit(task.allowed_cpus, task.cpu) &&
-           (!queue.needs_review || queue.load() == 1);
+           (!queue.needs_reschedule || queue.load() == 1);
 }
 
-void Scheduler::review(CpuServices& cpu) {
+void Scheduler::reschedule(CpuServices& cpu) {
     RunQueue& queue = queue_of(cpu);
     Task& task = *queue.current;
     if (task.state == TaskState::runnable && test_bit(task.allowed_cpus, task.cpu)) {
         queue.charge(cpu.clock());
         queue.admit_arrivals();
-        queue.needs_review = false;
+        queue.needs_reschedule = false;
         if (queue.waiting.empty()) {
             return;
         }
@@ -162,7 +165,7 @@ void Scheduler::review(CpuServices& cpu) {
             for (const Task* other : queue.waiting) {
                 task.virtual_time = std::max(task.virtual_time, other->virtual_time);
             }
-        } else if (*task.virtual_time - *(*queue.neediest())->virtual_time <= granularity) {
+        } else if (*task.virtual_time - *(*queue.first_by_virtual_time())->virtual_time <= granularity) {
             return;
         }
     }
@@ -175,7 +178,7 @@ void Scheduler::switch_in(CpuServices& cpu, Task& task) {
     queue.processor = &processor;
     queue.current = &task;
     queue.charged = task.time.total();
-    task.virtual_time = task.virtual_time.value_or(queue.floor);
+    task.virtual_time = task.virtual_time.value_or(queue.min_virtual_time);
     processor.set_instruction_set(instruction_set_);
     processor.set_address_space(task.process.space);
     processor.registers() = task.registers;
@@ -205,10 +208,10 @@ bool Scheduler::switch_to_next(CpuServices& cpu) {
     if (queue.load() == 0) {
         steal_for(cpu.processor().index());
     }
-    // This CPU is looking at its queue now.
-    unsent_kicks_ &= ~bit(cpu.processor().index());
+    // This CPU is already looking at its queue, so it needs no interrupt.
+    unsent_ipis_ &= ~bit(cpu.processor().index());
     queue.choose_next();
-    queue.needs_review = queue.yielding = false;
+    queue.needs_reschedule = queue.yielding = false;
     if (queue.next == nullptr) {
         return false;
     }
@@ -235,7 +238,7 @@ void Scheduler::switch_out(CpuServices& cpu) {
     task.time.switched_in_at.reset();
     task.registers = cpu.processor().registers();
     queue.current = nullptr;
-    // Also if it has been woken on its way out.
+    // The task is runnable if it was preempted, or if it was woken while it was being switched out.
     if (task.state == TaskState::runnable) {
         enqueue(task);
     }

@@ -7,20 +7,20 @@
 
 namespace pmusim::process {
 
-/// Which task is on which CPU, and which wait for one. Each CPU runs the task of its queue that has had the
-/// least time, weighted by niceness.
+/// Decides which task runs on each CPU. As in Linux's CFS, each CPU runs the task of its queue that has had
+/// the least CPU time, weighted by niceness.
 ///
-/// The calls that are given no CPU take no time, so they suit any context. The interrupts that they need are
-/// sent by the next send_kicks().
+/// The calls that take no CpuServices take no simulated time, so they are safe in any context. The interrupts
+/// that they need are sent by the next send_ipis().
 class Scheduler {
 public:
     Scheduler(unsigned cpu_count, const InstructionSet& instruction_set, TaskObserver& observer)
         : queues_(cpu_count), instruction_set_(instruction_set), observer_(observer) {}
 
-    /// Null if the CPU has no task.
+    /// Returns null if the CPU has no task.
     Task* current(CpuServices& cpu) { return queue_of(cpu).current; }
     const Task* current(unsigned cpu) const { return queues_[cpu].current; }
-    /// Whether no task is runnable.
+    /// Returns whether no task is runnable.
     bool is_idle() const;
     bool may_idle(CpuServices& cpu);
 
@@ -28,43 +28,45 @@ public:
     void enqueue(Task& task);
     /// Ends a task's sleep, or keeps it from beginning one.
     void wake(Task& task);
-    /// Also brings a task that is running into the kernel.
-    void alert(Task& task);
+    /// Wakes the task, and interrupts it if it is running so that it enters the kernel.
+    void wake_or_interrupt(Task& task);
     void set_affinity(Task& task, u64 allowed_cpus);
-    void send_kicks(CpuServices& cpu);
+    void send_ipis(CpuServices& cpu);
 
-    void tick(CpuServices& cpu) { queue_of(cpu).needs_review = true; }
-    /// Lets every task of this CPU's queue go before the current one, at the next review.
+    void tick(CpuServices& cpu) { queue_of(cpu).needs_reschedule = true; }
+    /// Lets every task in this CPU's queue run before the current one, from the next reschedule().
     void yield(CpuServices& cpu);
-    /// Whether the current task may stay, as far as is known without a review.
-    bool is_settled(CpuServices& cpu);
+    /// Returns whether the current task may go on without a call of reschedule().
+    bool may_keep_running(CpuServices& cpu);
     /// Takes the current task off the CPU if it sleeps, may not run there, or has had its share.
-    void review(CpuServices& cpu);
+    void reschedule(CpuServices& cpu);
 
     /// Puts a task on a CPU that has none.
     void switch_in(CpuServices& cpu, Task& task);
-    /// Does so with a task from its queue, or from another CPU's. Returns false if none waits.
+    /// Switches in a task from the CPU's queue, or steals one from another CPU's. Returns false if none
+    /// waits.
     bool switch_to_next(CpuServices& cpu);
-    /// Takes the CPU's task away for good. It takes no time.
-    void retire(CpuServices& cpu) { queue_of(cpu).current = nullptr; }
+    /// Takes the exiting task off its CPU. It takes no simulated time.
+    void remove_current(CpuServices& cpu) { queue_of(cpu).current = nullptr; }
 
     void flush_translations(u16 address_space_id, u64 start, u64 end);
 
 private:
     struct RunQueue {
-        /// Null until the CPU has run a task.
+        /// This is null until the CPU has run a task.
         Processor* processor = nullptr;
         Task* current = nullptr;
         /// This task has been chosen, and is not yet current.
         Task* next = nullptr;
         std::deque<Task*> waiting;
-        /// Waiting too, but not yet measured against the others.
+        /// These tasks wait too, but their virtual times have not yet been adjusted to this queue.
         std::deque<Task*> arrivals;
-        bool needs_review = false;
+        bool needs_reschedule = false;
         bool yielding = false;
-        /// The least virtual time of its tasks, except that it never falls.
-        i64 floor = 0;
-        /// How much of the current task's CPU time its virtual time includes.
+        /// This follows the least virtual time of the queue's tasks but never falls, like Linux's
+        /// `min_vruntime`.
+        i64 min_virtual_time = 0;
+        /// The current task's virtual time already includes this much of its CPU time.
         Nanoseconds charged = 0;
 
         u64 load() const {
@@ -73,10 +75,10 @@ private:
         }
         void charge(Nanoseconds now);
         void admit_arrivals();
-        /// Makes the neediest task the next one, unless none waits or one has been chosen.
+        /// Makes the task with the least virtual time the next one, unless none waits or one has been chosen.
         void choose_next();
-        /// There must be one.
-        std::deque<Task*>::iterator neediest();
+        /// `waiting` must not be empty.
+        std::deque<Task*>::iterator first_by_virtual_time();
     };
 
     struct WakeUp {
@@ -91,10 +93,10 @@ private:
     void switch_out(CpuServices& cpu);
 
     std::vector<RunQueue> queues_;
-    /// These tasks have been woken since the last send_kicks(), which logs that and spends the time for it.
-    std::vector<WakeUp> unpaid_wake_ups_;
-    /// One bit for each CPU.
-    u64 unsent_kicks_ = 0;
+    /// These tasks have been woken since the last send_ipis(), which logs that and spends the time for it.
+    std::vector<WakeUp> uncharged_wake_ups_;
+    /// A bit is set for each CPU that send_ipis() has to interrupt.
+    u64 unsent_ipis_ = 0;
     const InstructionSet& instruction_set_;
     TaskObserver& observer_;
 };

@@ -13,7 +13,7 @@ bool is_blocked(const Task& task, int signal) {
     return (task.blocked_signals & signal_bit(signal)) != 0;
 }
 
-/// Those that would end the task's wait, or interrupt it.
+/// Returns the signals that would end the task's wait, or interrupt it.
 SignalSet wanted_signals(const Task& task) {
     const SignalSet awaited = task.blocked_call ? task.blocked_call->awaited : 0;
     return task.must_end ? 0 : ~task.blocked_signals | awaited;
@@ -23,7 +23,7 @@ void offer_signals(GlobalState& globals, Task& task) {
     PendingSignals& pending = task.process.pending;
     if ((pending.set() & wanted_signals(task)) != 0) {
         pending.pass_to(task.pending, ~task.blocked_signals);
-        globals.scheduler.alert(task);
+        globals.scheduler.wake_or_interrupt(task);
     }
 }
 
@@ -34,14 +34,15 @@ void offer_signals(GlobalState& globals, Process& process) {
     process.signal_waiters.wake_all();
 }
 
-void alert_all(GlobalState& globals, const Process& process) {
+void wake_or_interrupt_all(GlobalState& globals, const Process& process) {
     for (Task* task : process.tasks) {
-        globals.scheduler.alert(*task);
+        globals.scheduler.wake_or_interrupt(*task);
     }
 }
 
-/// What a signal does as it is sent, even if it is blocked or ignored.
-void control_job(GlobalState& globals, Process& process, int signal) {
+/// Applies the effects that SIGCONT and the stop signals have as they are sent, even if they are blocked or
+/// ignored.
+void apply_job_control(GlobalState& globals, Process& process, int signal) {
     if ((signal_bit(signal) & stopping_signals) != 0) {
         discard_signals(process, signal_bit(SIGCONT));
     }
@@ -50,8 +51,8 @@ void control_job(GlobalState& globals, Process& process, int signal) {
     }
     discard_signals(process, stopping_signals);
     if (std::exchange(process.stopped_by, std::nullopt)) {
-        alert_all(globals, process);
-        tell_parent(globals, process, {CLD_CONTINUED, SIGCONT});
+        wake_or_interrupt_all(globals, process);
+        notify_parent(globals, process, {CLD_CONTINUED, SIGCONT});
     }
 }
 
@@ -111,13 +112,13 @@ bool is_dropped(const Task& task, int signal) {
 }
 
 void send_signal(GlobalState& globals, Task& task, const SignalInfo& info) {
-    control_job(globals, task.process, info.number);
+    apply_job_control(globals, task.process, info.number);
     if (is_dropped(task, info.number)) {
         return;
     }
     task.pending.add(info);
     if ((wanted_signals(task) & signal_bit(info.number)) != 0) {
-        globals.scheduler.alert(task);
+        globals.scheduler.wake_or_interrupt(task);
     }
     task.process.signal_waiters.wake_all();
 }
@@ -126,7 +127,7 @@ void send_signal(GlobalState& globals, Process& process, SignalInfo info) {
     if (process.is_zombie()) {
         return;
     }
-    control_job(globals, process, info.number);
+    apply_job_control(globals, process, info.number);
     if (is_dropped(*process.tasks.front(), info.number)) {
         return;
     }
@@ -138,7 +139,7 @@ void send_signal(GlobalState& globals, Process& process, SignalInfo info) {
     offer_signals(globals, process);
 }
 
-bool return_unwanted_signals(GlobalState& globals, Task& task) {
+bool retarget_process_signals(GlobalState& globals, Task& task) {
     if (task.pending.count() == 0 ||
         !task.pending.pass_to(task.process.pending, task.must_end ? ~SignalSet{0} : task.blocked_signals)) {
         return false;
@@ -194,14 +195,14 @@ SignalInfo take_signal(const Context& context, int signal) {
 }
 
 void deliver_signal(const Context& context, int signal) {
-    // Taking it can take time, in which another thread may change the action.
+    // Taking the signal can take simulated time, in which another thread may change the action.
     Process& process = context.process();
     const Disposition disposition = process.actions.disposition(signal);
     const SignalAction action = process.actions[signal];
     if (disposition == Disposition::stop) {
         process.stopped_by = signal;
-        alert_all(context.globals, process);
-        tell_parent(context.globals, process, {CLD_STOPPED, signal});
+        wake_or_interrupt_all(context.globals, process);
+        notify_parent(context.globals, process, {CLD_STOPPED, signal});
     }
     const SignalInfo info = take_signal(context, signal);
     if (disposition == Disposition::handle) {

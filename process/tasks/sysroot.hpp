@@ -6,11 +6,12 @@
 
 namespace pmusim::process {
 
-/// The folder in which a program's absolute paths are looked for first: the one that the user chose, or else
-/// Debian's cross C library for a dynamic program. Empty if there is none.
+/// Returns the folder in which a program's absolute paths are looked for first: the one that the user chose,
+/// or else Debian's cross C library for a dynamic program. Returns "" if there is none.
 std::string sysroot_of(const ElfFile& program, const std::string& chosen);
 
-/// The host's path of a dynamic program's interpreter. Throws an Error that says how to get it.
+/// Returns the host path of a dynamic program's interpreter. If it is missing, throws an Error that says how
+/// to get it.
 std::string find_interpreter(const ElfFile& program, const std::string& chosen_sysroot);
 
 }  // namespace pmusim::process

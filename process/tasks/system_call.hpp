@@ -9,16 +9,17 @@ namespace pmusim::process {
 
 class Call;
 
-/// A call's value. Empty leaves the registers alone: the call waits, will be made again, or has set them.
+/// A Result is a call's return value. An empty one leaves the registers alone, because the call has blocked,
+/// will be restarted, or has set them itself.
 using Result = std::optional<u64>;
 using CallHandler = Result (*)(Call&);
 
-/// Ports with 32-bit words have each call that takes a time twice, with seconds of 32 and of 64 bits.
+/// A 32-bit port has two versions of each call that takes a time, with seconds of 32 and of 64 bits.
 enum class TimeWidth : u8 { word, wide };
 
 struct SystemCall {
     std::string_view name;
-    /// Null if Linux has the call and the model lacks it.
+    /// The handler is null if Linux has the call and the model lacks it.
     CallHandler handler = nullptr;
     TimeWidth time_width = TimeWidth::word;
 };

@@ -17,26 +17,26 @@ namespace pmusim::process {
 struct Task;
 
 inline constexpr unsigned longest_task_name = 15;
-/// A timer of setitimer or timer_create.
+/// Models a timer of setitimer or timer_create.
 struct IntervalTimer {
     GuestClock clock;
-    /// Number 0 is no signal.
+    /// A signal number of 0 means that no signal is sent.
     SignalInfo signal;
-    /// The thread that gets the signal. With 0 it goes to the process.
+    /// This thread gets the signal. If it is 0, the signal goes to the process.
     u32 thread = 0;
-    /// Since boot, or in CPU time.
+    /// The deadline is a time since boot, or a CPU time if the clock counts that.
     Nanoseconds deadline = never;
     Nanoseconds interval = 0;
-    /// Set while the CPU's timer runs.
+    /// This is set while a kernel timer runs for the deadline.
     std::optional<TimerId> started;
     /// A periodic timer that has expired starts again only when its signal has been taken.
     bool awaits_delivery = false;
     u32 overruns = 0;
-    /// It is among its process's `cpu_timers`.
-    bool is_ticked = false;
+    /// This is set once the timer has been added to its process's `cpu_timers`.
+    bool is_in_cpu_timers = false;
 };
 
-/// What getrusage reports.
+/// Holds the figures that getrusage reports.
 struct Usage {
     Nanoseconds user = 0;
     Nanoseconds kernel = 0;
@@ -47,49 +47,51 @@ struct Usage {
     Usage& operator+=(const Usage& other);
 };
 
-/// A program in memory: what exec replaces.
+/// An Image is a program in memory, which is the part of a process that exec replaces.
 struct Image {
     explicit Image(AddressSpace empty_space) : space(std::move(empty_space)) {}
 
     AddressSpace space;
     std::shared_ptr<const ElfFile> program;
-    /// Absolute.
+    /// The path is absolute.
     std::string program_path;
-    /// What is added to the addresses in the program's file.
+    /// The bias is added to every address in the program's file.
     u64 load_bias = 0;
     u64 heap_start = 0;
     u64 heap_end = 0;
-    /// What it was started with, as /proc shows it.
+    /// These hold what the program was started with, in the form that /proc shows.
     std::string arguments;
     std::string environment;
     std::string auxiliary_vector;
 };
 
-/// What lasts through exec, and what a child starts with a copy of.
+/// Holds the attributes that survive exec, and that fork copies to a child.
 struct InheritedAttributes {
     u32 group = 0;
     u32 session = 0;
 
     FileTable files;
-    /// Kept apart from the simulator's, whose outputs must not move with it.
+    /// The guest's working folder is separate from the simulator's, so that chdir does not move pmusim's
+    /// outputs.
     std::string working_folder;
     mode_t umask = 0;
 
-    /// Those that have been set, by resource. The soft limits are kept where they act.
+    /// Maps a resource to its hard limit, if one has been set. Each soft limit is kept by the class that
+    /// enforces it.
     std::map<int, u64> hard_limits;
 
     SignalActions actions;
 };
 
-/// Something that has happened to a process, as its parent is told.
+/// Describes a change in a process's state, as its parent is told of it.
 struct ChildEvent {
-    /// CLD_EXITED and its like.
+    /// The code is CLD_EXITED, CLD_KILLED, CLD_STOPPED or CLD_CONTINUED.
     int code = CLD_EXITED;
-    /// The exit code, or the host's number of the signal.
+    /// The status is the exit code, or the host's number of the signal.
     int status = 0;
 };
 
-/// What the threads of a program share.
+/// Holds what the threads of a program share.
 struct Process : Image, InheritedAttributes {
     Process(u32 id, Image first_image, InheritedAttributes heritage)
         : Image(std::move(first_image)), InheritedAttributes(std::move(heritage)), pid(id) {}
@@ -99,38 +101,41 @@ struct Process : Image, InheritedAttributes {
     bool is_zombie() const { return tasks.empty(); }
 
     u32 pid;
-    /// Null for the command and for orphans, whose parents are not simulated.
+    /// The parent is null for the command and for orphans, whose parents are not simulated.
     Process* parent = nullptr;
     std::vector<Process*> children;
     std::vector<Task*> tasks;
 
-    /// What its parent gets when it ends.
+    /// The parent gets this signal when the process ends.
     int exit_signal = SIGCHLD;
     bool has_executed = false;
-    /// Takes over the orphans among its descendants.
+    /// A subreaper adopts the orphans among its descendants.
     bool is_subreaper = false;
-    /// The signal that has stopped it.
+    /// While the process is stopped, this is the signal that stopped it.
     std::optional<int> stopped_by;
-    /// Set once all its threads have been told to end.
+    /// This is set once all the threads have been told to end.
     std::optional<ChildEvent> ending;
-    /// That of the last thread to end by itself, which stands if none ends the whole process.
+    /// This is the exit code of the last thread to exit by itself. It becomes the process's if no thread ends
+    /// the whole process.
     int thread_exit_code = 0;
-    /// What its parent has yet to wait for.
+    /// This is the change of state that the parent has yet to collect with wait().
     std::optional<ChildEvent> news;
-    /// Woken when a child has news or leaves a borrowed address space, and when a thread ends.
+    /// These tasks are woken when a child changes state or ends a vfork, and when a thread of this process
+    /// ends.
     WaitQueue family_waiters;
 
-    /// Those that every thread blocks.
+    /// These signals were sent to the process, and every thread blocks them.
     PendingSignals pending;
-    /// Woken by every signal, even a blocked one.
+    /// These tasks are woken by every signal, even a blocked one.
     WaitQueue signal_waiters;
-    /// Those of setitimer have negative keys. A call holds on to its timer while time passes.
+    /// The key is the timer's id, which is negative for setitimer's. A call holds a reference to its timer
+    /// while simulated time passes.
     std::map<int, std::shared_ptr<IntervalTimer>> timers;
     /// As in Linux, the id of a deleted timer is not soon given out again.
     int next_timer_id = 0;
-    /// The tick looks only at these, which count CPU time.
+    /// The tick checks only these timers, which count CPU time.
     std::vector<std::weak_ptr<IntervalTimer>> cpu_timers;
-    /// The periodic timers that await the delivery of a signal, by its number.
+    /// Maps a signal's number to the periodic timers that await its delivery.
     std::map<int, std::vector<std::weak_ptr<IntervalTimer>>> undelivered_timers;
 
     Usage usage_of_ended_tasks;
@@ -144,29 +149,30 @@ struct CallRequest {
     CallArguments arguments{};
 };
 
-/// A system call that waits. It is made again from the start each time its task wakes.
+/// Describes a system call that waits. The call is retried from the start each time its task wakes.
 struct BlockedCall {
     CallRequest request;
     Nanoseconds deadline = never;
-    /// Set while the CPU's timer runs.
+    /// This is set while a kernel timer runs for the deadline.
     std::optional<TimerId> timeout;
     bool timed_out = false;
-    /// Blocked signals that wake it too.
+    /// These signals wake the task even though they are blocked.
     SignalSet awaited = 0;
     Waker waker;
-    /// Whatever the handler has noted of the work that it has done.
+    /// These keep Call::progress and Call::state between attempts.
     u64 progress = 0;
     std::shared_ptr<CallState> state;
 };
 
-/// A task's time on a CPU. As in Linux, the total is measured and ticks tell how it divides.
+/// Accounts for a task's CPU time. As in Linux, the total is measured, and ticks decide how it divides
+/// between user and kernel.
 struct CpuTime {
     Nanoseconds before_last_switch = 0;
-    /// Set while the task is on a CPU.
+    /// This is set while the task is on a CPU.
     std::optional<Nanoseconds> switched_in_at;
     u64 user_ticks = 0;
     u64 kernel_ticks = 0;
-    /// The last figures given out, which later ones never fall below.
+    /// These are the last figures given out. Later ones never fall below them.
     Nanoseconds user = 0;
     Nanoseconds kernel = 0;
 
@@ -177,7 +183,7 @@ struct CpuTime {
 
 enum class TaskState : u8 { runnable, sleeping };
 
-/// A thread.
+/// A Task is one thread, like Linux's `task_struct`.
 struct Task {
     Task(Process& owner, u32 tid) : process(owner), id{owner.pid, tid} {}
 
@@ -185,50 +191,54 @@ struct Task {
 
     Process& process;
     TaskId id;
-    /// As ps shows it.
+    /// This is the name that ps shows, Linux's `comm`.
     std::string name;
 
     TaskState state = TaskState::runnable;
-    /// It has been woken since its call began, so what the call has seen may be out of date.
+    /// This is set if the task has been woken during the current attempt at its call, so what the call has
+    /// seen may be out of date.
     bool woken = false;
-    /// It ends on its way back to user mode.
+    /// If this is set, the task ends on its way back to user mode.
     bool must_end = false;
-    /// The CPU that runs it, or will next.
+    /// This CPU runs the task, or will run it next.
     unsigned cpu = 0;
     u64 allowed_cpus = ~u64{0};
     int nice = 0;
-    /// Its weighted running time, on the scale of its CPU's queue. Empty until it has been on one.
+    /// This is the task's weighted running time (Linux's `vruntime`), on the scale of its CPU's queue. It is
+    /// empty until the task has been on a queue.
     std::optional<i64> virtual_time;
-    /// Valid while it is off its CPU.
+    /// The registers are valid only while the task is off its CPU.
     Registers registers;
     std::optional<BlockedCall> blocked_call;
     std::optional<FutexWait> futex_wait;
 
-    /// User addresses for when it ends, or 0: the word to clear and wake, and the head of its robust list.
+    /// When the task ends, it clears and wakes the word at the first address, and walks the robust list at
+    /// the second. Either may be 0.
     u64 tid_address = 0;
     u64 robust_list = 0;
-    /// The child of its vfork, until that has no more use for their memory.
+    /// The task waits in vfork until this child calls exec or exits.
     Process* borrower = nullptr;
-    /// What its process gets when its parent ends, or 0.
+    /// The task's process gets this signal when its parent ends. 0 means none.
     int parent_death_signal = 0;
-    /// By how much its timeouts are late. Empty for the kernel's default.
+    /// The task's timeouts expire this much late. If it is empty, the kernel's default applies.
     std::optional<Nanoseconds> timer_slack;
 
     PendingSignals pending;
     SignalSet blocked_signals = 0;
-    /// The mask to go back to after a call, such as sigsuspend, that sets one while it waits.
+    /// This mask is restored after a call, such as sigsuspend, that sets another while it waits.
     std::optional<SignalSet> saved_mask;
     AlternateStack alternate_stack;
 
     CpuTime time;
     u64 page_faults = 0;
-    /// The addresses of faults that the kernel has met on its behalf, and not yet spent the time for.
-    std::deque<u64> unpaid_faults;
+    /// The kernel has handled page faults at these addresses for the task, and has not yet spent the
+    /// simulated time for them.
+    std::deque<u64> uncharged_faults;
     u64 sleeps = 0;
     u64 preemptions = 0;
 };
 
-/// Of all its threads, past and present.
+/// Returns the usage of all the process's threads, including those that have ended.
 Usage usage_of(const Process& process, Nanoseconds now);
 
 }  // namespace pmusim::process

@@ -8,7 +8,7 @@
 namespace pmusim::process {
 namespace {
 
-/// The ids from the command's own up to Linux's default pid_max.
+/// Ids run from the command's own up to Linux's default pid_max.
 constexpr u32 id_count = 32768 - default_first_pid;
 
 }  // namespace

@@ -7,15 +7,15 @@
 namespace pmusim::process {
 namespace {
 
-/// DELAYTIMER_MAX.
-constexpr u64 most_overruns = std::numeric_limits<i32>::max();
+/// This is POSIX's DELAYTIMER_MAX.
+constexpr u64 max_overruns = std::numeric_limits<i32>::max();
 
-/// On the scale of the timer's deadline.
+/// Returns the current time on the same scale as the timer's deadline.
 Nanoseconds now_for(const Context& context, const IntervalTimer& timer) {
     return read_clock(context, timer.clock.counts_cpu_time() ? timer.clock : GuestClock{});
 }
 
-/// How often a periodic timer has expired from its deadline until now.
+/// Returns how often a periodic timer has expired from its deadline until now.
 u64 expiries(const IntervalTimer& timer, Nanoseconds now) {
     return time_until(now, timer.deadline) / timer.interval + 1;
 }
@@ -55,7 +55,7 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
     cancel(context.cpu, *timer);
     timer->deadline = deadline;
     timer->awaits_delivery = false;
-    if (timer->clock.counts_cpu_time() && !std::exchange(timer->is_ticked, true)) {
+    if (timer->clock.counts_cpu_time() && !std::exchange(timer->is_in_cpu_timers, true)) {
         context.process().cpu_timers.push_back(timer);
     }
     if (deadline == never || timer->clock.counts_cpu_time()) {
@@ -68,7 +68,7 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
                 expire(globals, process, expired);
             }
         });
-    // Starting takes time, in which another thread may have set the timer.
+    // Starting takes simulated time, in which another thread may have set the timer.
     if (timer->deadline == deadline && !timer->started) {
         timer->started = id;
     } else {
@@ -78,12 +78,12 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
 
 /// Drops the deleted timers from the list. It returns a copy, since other threads create and delete timers
 /// while time passes.
-std::vector<TimerHandle> living(std::vector<std::weak_ptr<IntervalTimer>>& timers) {
+std::vector<TimerHandle> live_timers(std::vector<std::weak_ptr<IntervalTimer>>& timers) {
     std::erase_if(timers, [](const auto& timer) { return timer.expired(); });
     return {timers.begin(), timers.end()};
 }
 
-bool is_in_flight(const Process& process, int signal) {
+bool is_pending_in_process(const Process& process, int signal) {
     SignalSet pending = 0;
     for (const Task* task : process.tasks) {
         pending |= pending_signals(*task);
@@ -115,7 +115,7 @@ TimerSetting read_timer(const Context& context, const IntervalTimer& timer) {
         return {0, timer.interval};
     }
     const Nanoseconds deadline = timer.awaits_delivery ? next_deadline(timer, now) : timer.deadline;
-    // Zero would say that it is off.
+    // A value of zero would mean that the timer is disarmed.
     return {std::max<Nanoseconds>(time_until(deadline, now), 1), timer.interval};
 }
 
@@ -134,22 +134,22 @@ void restart_delivered_timers(const Context& context) {
     std::vector<TimerHandle> delivered;
     for (auto& [signal, timers] : context.process().undelivered_timers) {
         if (!timers.empty() && !is_dropped(context.task, signal) &&
-            !is_in_flight(context.process(), signal)) {
-            std::ranges::copy(living(timers), std::back_inserter(delivered));
+            !is_pending_in_process(context.process(), signal)) {
+            std::ranges::copy(live_timers(timers), std::back_inserter(delivered));
             timers.clear();
         }
     }
     for (const TimerHandle& timer : delivered) {
         const Nanoseconds now = now_for(context, *timer);
         if (timer->awaits_delivery) {
-            timer->overruns = std::min(expiries(*timer, now) - 1, most_overruns);
+            timer->overruns = std::min(expiries(*timer, now) - 1, max_overruns);
             start(context, timer, next_deadline(*timer, now));
         }
     }
 }
 
 void expire_cpu_timers(const Context& context) {
-    for (const TimerHandle& timer : living(context.process().cpu_timers)) {
+    for (const TimerHandle& timer : live_timers(context.process().cpu_timers)) {
         const auto is_running = [&] { return timer->deadline != never && !timer->awaits_delivery; };
         if (!is_running()) {
             continue;
