@@ -46,7 +46,7 @@ public:
     Nanoseconds perf_clock() override { return shared_.sched_clock.read(processor_); }
     TimerId start_timer(Nanoseconds deadline, TimerCallback callback) override;
     void cancel_timer(TimerId timer) override { shared_.timers.cancel(timer); }
-    void kick(unsigned cpu) override { shared_.interrupts.kick(*this, cpu); }
+    void send_ipi(unsigned cpu) override { shared_.interrupts.send_ipi(*this, cpu); }
     void idle() override;
     void leave_idle() override { tick_.start(*this); }
 

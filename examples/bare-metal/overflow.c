@@ -1,4 +1,4 @@
-// A sampling profiler for a PandaBoard with no operating system. docs/course/9-bare-metal.md builds and runs
+// A sampling profiler for a PandaBoard with no operating system. docs/learn/9-bare-metal.md builds and runs
 // it.
 //
 //     counter 0 -> the PMU's line -> CTI -> GIC -> core -> handle_irq()

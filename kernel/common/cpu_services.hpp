@@ -46,7 +46,7 @@ public:
 
     /// Interrupts another CPU, which then runs its pending cross calls and may reschedule. Models Linux's
     /// `smp_send_reschedule`.
-    virtual void kick(unsigned cpu) = 0;
+    virtual void send_ipi(unsigned cpu) = 0;
     /// Sleeps until one interrupt has been handled. The tick may stay stopped until leave_idle(). Models one
     /// pass of the loop in Linux's `do_idle`.
     virtual void idle() = 0;

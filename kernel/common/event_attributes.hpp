@@ -57,7 +57,7 @@ struct EventAttributes {
     bool inherit_thread = false;
     bool enable_on_exec = false;
     /// The event's output gets the side-band records COMM, MMAP, FORK and EXIT.
-    bool follows_tasks = false;
+    bool wants_side_band = false;
 
     /// This bit is the arm64 driver's format term `long`, which asks for a 64-bit counter.
     static constexpr u64 config1_long = bit(0);

@@ -70,7 +70,7 @@ void GicDriver::finish(Processor& cpu, const Claim& claim) {
     cpu.write_device(addresses_.cpu_interface + gic::GICC_EOIR, claim.token);
 }
 
-void GicDriver::kick(Processor& cpu, unsigned target) {
+void GicDriver::send_ipi(Processor& cpu, unsigned target) {
     cpu.write_device(addresses_.distributor + gic::GICD_SGIR,
                      gic::GICD_SGIR_TARGETS.with(bit(target)) | gic::GICD_SGIR_ID.with(reschedule_sgi));
 }

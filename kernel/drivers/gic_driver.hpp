@@ -29,7 +29,7 @@ public:
     void set_affinity(Processor& cpu, u32 line, unsigned target) override;
     std::optional<u32> ipi_line() const override { return reschedule_sgi; }
     /// Models Linux's `gic_ipi_send_mask`.
-    void kick(Processor& cpu, unsigned target) override;
+    void send_ipi(Processor& cpu, unsigned target) override;
 
 private:
     static constexpr u32 reschedule_sgi = 2;

@@ -50,7 +50,7 @@ public:
     }
 
     /// Models Linux's `octeon_send_ipi_single`.
-    void kick(Processor& cpu, unsigned target) override {
+    void send_ipi(Processor& cpu, unsigned target) override {
         if (mailbox_) {
             cpu.write_device(mailbox_->address + mailbox::MBOX_SET(target), reschedule_message);
         }

@@ -45,7 +45,7 @@ public:
     /// Returns the line on which an inter-processor interrupt (IPI) arrives.
     virtual std::optional<u32> ipi_line() const { return std::nullopt; }
     /// Interrupts `target`. Models `irq_chip::ipi_send_mask`.
-    virtual void kick(Processor& /*cpu*/, unsigned /*target*/) {}
+    virtual void send_ipi(Processor& /*cpu*/, unsigned /*target*/) {}
 };
 
 }  // namespace pmusim

@@ -50,7 +50,7 @@ public:
     /// Routes a line that is not private to the next CPU. Models Linux's `irq_set_affinity`.
     void route_to_next_cpu(CpuServices& cpu, u32 line);
     void mask_all_but_nmi(Processor& cpu, bool masked) { controller_.mask_all_but_nmi(cpu, masked); }
-    void kick(CpuServices& cpu, unsigned target) { controller_.kick(cpu.processor(), target); }
+    void send_ipi(CpuServices& cpu, unsigned target) { controller_.send_ipi(cpu.processor(), target); }
 
     /// Returns the rows in the order of their lines. Models Linux's `show_interrupts`.
     std::vector<InterruptCount> counts() const;

@@ -26,7 +26,7 @@ public:
         }
         Request request{work};
         cpus_[target].requests.push_back(&request);
-        cpu.kick(target);
+        cpu.send_ipi(target);
         while (!request.done) {
             // The target may be waiting for this CPU in turn.
             serve(cpu);

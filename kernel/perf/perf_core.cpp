@@ -70,11 +70,11 @@ void leave_group(PerfEvent& event) {
 
 }  // namespace
 
-PerfReading tally_of(const PerfEvent& event) {
-    PerfReading total = event.tally();
+PerfReading total_reading(const PerfEvent& event) {
+    PerfReading total = event.own_reading();
     total.add(event.exited_copies);
     for (const std::shared_ptr<PerfEvent>& copy : event.copies) {
-        total.add(copy->tally());
+        total.add(copy->own_reading());
     }
     return total;
 }

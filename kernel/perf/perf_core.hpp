@@ -22,7 +22,7 @@ struct EventTarget {
 class PerfCore final : public TaskObserver {
 public:
     using Events = std::span<PerfEvent* const>;
-    using Listener = std::function<void(CpuServices&, const Announcement&)>;
+    using Listener = std::function<void(CpuServices&, const SideBandRecord&)>;
 
     PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& profiler, unsigned cpu_count,
              const Journal& journal);
@@ -137,7 +137,7 @@ private:
     /// Stamps a side-band record, and passes it to the listener and to each event that asks for it. Models
     /// Linux's `perf_iterate_sb`.
     template <typename Kind>
-    void announce(CpuServices& cpu, Kind announcement);
+    void write_side_band(CpuServices& cpu, Kind side_band);
 
     PmuDriver& pmu_;
     bool has_software_context_;
@@ -157,6 +157,6 @@ private:
 
 /// Returns the sum of an event and all its copies, as of when each was last brought up to date. Models
 /// Linux's `__perf_event_read_value`.
-PerfReading tally_of(const PerfEvent& event);
+PerfReading total_reading(const PerfEvent& event);
 
 }  // namespace pmusim

@@ -17,7 +17,7 @@ struct EventGroup;
 struct PerfEvent;
 
 /// Side-band records describe the tasks, so that a profiler can resolve the samples' ids and addresses.
-using Announcement = std::variant<record::Comm, record::Mmap, record::Fork, record::Exit>;
+using SideBandRecord = std::variant<record::Comm, record::Mmap, record::Fork, record::Exit>;
 
 /// An event writes its records to an output, which is a ring buffer of the perf tool or of a guest.
 class EventOutput {
@@ -32,7 +32,7 @@ public:
                                 const record::Throttle& throttle) = 0;
     /// Writes a side-band record, for an event whose attributes ask for them. Models Linux's
     /// `perf_event_comm_output`, `perf_event_mmap_output` and `perf_event_task_output`.
-    virtual void announce(CpuServices& /*cpu*/, const Announcement& /*announcement*/) {}
+    virtual void write_side_band(CpuServices& /*cpu*/, const SideBandRecord& /*side_band*/) {}
     /// Notes that the task of the event, or of a copy of it, has ended. It takes no simulated time. Models
     /// the wake-up in Linux's `perf_event_exit_event`.
     virtual void task_ended() {}
@@ -99,7 +99,7 @@ struct PerfEvent {
     EventTracer::TraceState trace_state;
 
     /// Returns the event's count and times, without those of its inherited copies.
-    PerfReading tally() const { return {count, time_enabled, time_running, true_count}; }
+    PerfReading own_reading() const { return {count, time_enabled, time_running, true_count}; }
     /// Writes a record to the event's journal, if it has one.
     void write_to_journal(CpuServices& cpu, const Record& record) const {
         if (journal != nullptr) {

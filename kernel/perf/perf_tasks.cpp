@@ -6,11 +6,11 @@
 namespace pmusim {
 
 template <typename Kind>
-void PerfCore::announce(CpuServices& cpu, Kind announcement) {
+void PerfCore::write_side_band(CpuServices& cpu, Kind side_band) {
     std::vector<const PerfEvent*> recipients;
     for (const std::shared_ptr<EventContext>& context : events_on(cpu).contexts()) {
         context->for_each_enabled_event([&](const PerfEvent& event) {
-            if (event.attributes.follows_tasks && event.group->may_run_on(cpu.processor().index())) {
+            if (event.attributes.wants_side_band && event.group->may_run_on(cpu.processor().index())) {
                 recipients.push_back(&event);
             }
         });
@@ -18,13 +18,13 @@ void PerfCore::announce(CpuServices& cpu, Kind announcement) {
     if (recipients.empty() && !listener_) {
         return;
     }
-    announcement.stamp = sampler_.stamp(cpu);
+    side_band.stamp = sampler_.stamp(cpu);
     if (listener_) {
-        listener_(cpu, announcement);
+        listener_(cpu, side_band);
     }
     for (const PerfEvent* event : recipients) {
-        announcement.event = event->id;
-        event->output->announce(cpu, announcement);
+        side_band.event = event->id;
+        event->output->write_side_band(cpu, side_band);
     }
 }
 
@@ -77,14 +77,14 @@ void PerfCore::forked(CpuServices& cpu, TaskId parent, TaskId child) {
         }
         context->clone_number = parents.clone_number;
     }
-    announce(cpu, record::Fork{.child_pid = child.pid, .child_tid = child.tid});
+    write_side_band(cpu, record::Fork{.child_pid = child.pid, .child_tid = child.tid});
     u64 copies = 0;
     context->for_each_event([&](const PerfEvent& /*copy*/) { ++copies; });
     cpu.run(Routine::perf_inherit, copies);
 }
 
 void PerfCore::renamed(CpuServices& cpu, TaskId /*task*/, const std::string& name) {
-    announce(cpu, record::Comm{.name = name});
+    write_side_band(cpu, record::Comm{.name = name});
 }
 
 void PerfCore::executed(CpuServices& cpu, TaskId task, const std::string& command) {
@@ -105,15 +105,15 @@ void PerfCore::executed(CpuServices& cpu, TaskId task, const std::string& comman
         context.clone_number = 0;
         change_in(&cpu, context, waiting, [](PerfEvent& event) { return event.enabled = true; });
     }
-    announce(cpu, record::Comm{.name = command, .exec = true});
+    write_side_band(cpu, record::Comm{.name = command, .exec = true});
 }
 
 void PerfCore::mapped_code(CpuServices& cpu, TaskId /*task*/, const CodeMapping& mapping) {
     profiler().code().mapped_code(cpu.processor().index(), mapping);
-    announce(cpu, record::Mmap{.start = mapping.start,
-                               .length = mapping.length,
-                               .file_offset = mapping.file_offset,
-                               .path = mapping.path});
+    write_side_band(cpu, record::Mmap{.start = mapping.start,
+                                      .length = mapping.length,
+                                      .file_offset = mapping.file_offset,
+                                      .path = mapping.path});
 }
 
 Interrupted PerfCore::in_kernel(Routine routine) {
@@ -176,7 +176,7 @@ void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Leve
 void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
     const std::shared_ptr<EventContext> context = events_on(cpu).task_context();
     events_on(cpu).stop(cpu, *context);
-    announce(cpu, record::Exit{.parent_pid = parent.pid, .parent_tid = parent.tid});
+    write_side_band(cpu, record::Exit{.parent_pid = parent.pid, .parent_tid = parent.tid});
     events_on(cpu).release();
     // A thread that has executed a program may have taken the id already.
     if (tasks_[task.tid].context == context) {
@@ -191,7 +191,7 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
         event->group->context.reset();
         EventOutput* output = event->output;
         if (PerfEvent* original = event->original) {
-            original->exited_copies.add(event->tally());
+            original->exited_copies.add(event->own_reading());
             std::erase_if(original->copies, [&](const auto& copy) { return copy.get() == event; });
         }
         output->task_ended();

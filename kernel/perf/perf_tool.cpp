@@ -35,7 +35,7 @@ PerfTool::PerfTool(PerfCore& core, Measurement measurement, const PerfSettings& 
         rings_.emplace_back(*measurement_.ring_bytes, settings.reader_delay, journal);
     }
     core_.listen_to_tasks(
-        [this](CpuServices& cpu, const Announcement& announcement) { store_side_band(cpu, announcement); });
+        [this](CpuServices& cpu, const SideBandRecord& side_band) { store_side_band(cpu, side_band); });
 }
 
 std::vector<EventTarget> PerfTool::targets(TaskId command) const {
@@ -169,14 +169,14 @@ void PerfTool::write_throttle(CpuServices& cpu, const PerfEvent& /*event*/,
     rings_[cpu.processor().index()].write_side_band(cpu.processor().now(), throttle);
 }
 
-void PerfTool::store_side_band(CpuServices& cpu, const Announcement& announcement) {
+void PerfTool::store_side_band(CpuServices& cpu, const SideBandRecord& side_band) {
     const unsigned index = cpu.processor().index();
     std::visit(
         [&](auto record) {
             record.event = {0, event_id(0, index, core_.cpu_count())};
             rings_[index].write_side_band(cpu.processor().now(), record);
         },
-        announcement);
+        side_band);
 }
 
 void PerfTool::finish(Picoseconds end) {
@@ -204,7 +204,7 @@ PerfReading PerfTool::read(u32 index) const {
     const Request& request = requests_[index];
     PerfReading sum;
     for (const PerfEvent& event : request.events) {
-        PerfReading reading = tally_of(event);
+        PerfReading reading = total_reading(event);
         // Linux does not open a hardware event on a CPU that has no PMU, so only the truth is kept there.
         const std::optional<unsigned> cpu = event.group->cpu;
         if (!measurement_.cpus.empty() && event.group->needs_pmu && cpu && !core_.has_pmu(*cpu)) {
@@ -219,7 +219,7 @@ PerfReading PerfTool::read(u32 index) const {
     if (measurement_.cpus.empty() && !request.events.empty()) {
         sum.time_enabled = 0;
         for (const PerfEvent& event : request.events) {
-            sum.time_enabled = std::max(sum.time_enabled, tally_of(event).time_enabled);
+            sum.time_enabled = std::max(sum.time_enabled, total_reading(event).time_enabled);
         }
     }
     return sum;

@@ -44,7 +44,7 @@ private:
     void write_throttle(CpuServices& cpu, const PerfEvent& event, const record::Throttle& throttle) override;
     /// Writes a side-band record to this CPU's ring buffer, under the id of the first event. That is perf's
     /// tracking event.
-    void store_side_band(CpuServices& cpu, const Announcement& announcement);
+    void store_side_band(CpuServices& cpu, const SideBandRecord& side_band);
 
     /// Returns the task and CPU of each perf_event_open for one event. Models `evlist__create_maps`.
     std::vector<EventTarget> targets(TaskId command) const;

@@ -88,7 +88,7 @@ void Tick::arm_periodic_thread(CpuServices& cpu) {
         if (!is_idle_ && thread_.idle_cpus != 0) {
             // That CPU arms the timer when it goes back to sleep.
             thread_.woken_on = std::countr_zero(thread_.idle_cpus);
-            expiring.kick(*thread_.woken_on);
+            expiring.send_ipi(*thread_.woken_on);
             return;
         }
         run_thread(expiring);

@@ -42,11 +42,11 @@ void store_setting(Call& call, u64 address, TimerSetting setting) {
 
 Result wait_for_events(Call& call, Nanoseconds deadline) {
     require(call.integer(2) > 0, EINVAL);
-    auto& set = first_argument<PollSet>(call);
+    auto& set = first_argument<Epoll>(call);
     call.wait_on(set);
-    const std::vector<PollSet::Event> ready = set.take_ready(call.integer(2));
+    const std::vector<Epoll::Event> ready = set.take_ready(call.integer(2));
     StructWriter writer = call.writer();
-    for (const PollSet::Event& event : ready) {
+    for (const Epoll::Event& event : ready) {
         writer.integer(sizeof(u32), event.events).integer(sizeof(u64), event.data);
     }
     writer.store(call[1]);
@@ -55,11 +55,10 @@ Result wait_for_events(Call& call, Nanoseconds deadline) {
 
 Result eventfd2(Call& call) {
     const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK | EFD_SEMAPHORE);
-    return add_descriptor(
-        call,
-        std::make_shared<CounterFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
-                                      static_cast<u32>(call[0]), (flags & EFD_SEMAPHORE) != 0),
-        flags);
+    return add_descriptor(call,
+                          std::make_shared<EventFd>(flags & O_NONBLOCK, call.memory.model().byte_order,
+                                                    static_cast<u32>(call[0]), (flags & EFD_SEMAPHORE) != 0),
+                          flags);
 }
 
 Result eventfd(Call& call) {
@@ -73,14 +72,14 @@ Result timerfd_create(Call& call) {
     const ClockKind kind = clock == CLOCK_REALTIME ? ClockKind::realtime : ClockKind::monotonic;
     const int flags = flags_argument(call, 1, O_CLOEXEC | O_NONBLOCK);
     return add_descriptor(call,
-                          std::make_shared<TimerFile>(flags & O_NONBLOCK, call.memory.model().byte_order,
-                                                      kind, call.globals.timer_token),
+                          std::make_shared<TimerFd>(flags & O_NONBLOCK, call.memory.model().byte_order, kind,
+                                                    call.globals.timer_token),
                           flags);
 }
 
 Result timerfd_settime(Call& call) {
     require((call.integer(1) & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET)) == 0, EINVAL);
-    auto& timer = first_argument<TimerFile>(call);
+    auto& timer = first_argument<TimerFd>(call);
     StructReader reader = call.reader(2);
     const Nanoseconds interval = call.read_time(reader, TimeUnit::nanosecond);
     const Nanoseconds value = call.read_time(reader, TimeUnit::nanosecond);
@@ -92,21 +91,21 @@ Result timerfd_settime(Call& call) {
 }
 
 Result timerfd_gettime(Call& call) {
-    store_setting(call, call[1], first_argument<TimerFile>(call).setting(call.cpu));
+    store_setting(call, call[1], first_argument<TimerFd>(call).setting(call.cpu));
     return 0;
 }
 
 Result epoll_create(Call& call) {
     require(call.integer(0) > 0, EINVAL);
-    return add_descriptor(call, std::make_shared<PollSet>(), 0);
+    return add_descriptor(call, std::make_shared<Epoll>(), 0);
 }
 
 Result epoll_create1(Call& call) {
-    return add_descriptor(call, std::make_shared<PollSet>(), flags_argument(call, 0, O_CLOEXEC));
+    return add_descriptor(call, std::make_shared<Epoll>(), flags_argument(call, 0, O_CLOEXEC));
 }
 
 Result epoll_ctl(Call& call) {
-    PollSet::Event event;
+    Epoll::Event event;
     if (call.integer(1) != EPOLL_CTL_DEL) {
         StructReader reader = call.reader(3);
         event.events = reader.integer(sizeof(u32));
@@ -115,7 +114,7 @@ Result epoll_ctl(Call& call) {
     const std::shared_ptr<OpenFile> file = call.process().files.at(call.integer(2)).file;
     const mode_t mode = file->status().st_mode;
     require(!S_ISREG(mode) && !S_ISDIR(mode), EPERM);
-    first_argument<PollSet>(call).control(call.integer(1), call.integer(2), file, event);
+    first_argument<Epoll>(call).control(call.integer(1), call.integer(2), file, event);
     return 0;
 }
 

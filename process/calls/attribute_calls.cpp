@@ -69,7 +69,7 @@ Result utimes(Call& call) {
     return futimesat(with_at_fdcwd(call, {call[0], call[1]}));
 }
 
-struct statfs file_system_of(const Place& place) {
+struct statfs file_system_of(const ResolvedPath& place) {
     struct statfs info{};
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     if (place.node || path.empty()) {

@@ -51,14 +51,14 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
             throw SystemCallError(ENOMEM);
         }
     }
-    Process& child = call.globals.tasks.add_process(pid, std::move(image), process.heritage());
+    Process& child = call.globals.tasks.add_process(pid, std::move(image), process.inherited());
     child.exit_signal = request.exit_signal;
     child.parent = request.has(CLONE_PARENT) ? process.parent : &process;
     if (child.parent != nullptr) {
         child.parent->children.push_back(&child);
     }
     if (request.has(CLONE_CLEAR_SIGHAND)) {
-        child.actions.forget_handlers();
+        child.actions.reset_handlers();
     }
     return child;
 }
@@ -75,7 +75,7 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
     if (!request.has(CLONE_VM) || request.has(CLONE_VFORK)) {
         child.alternate_stack = parent.alternate_stack;
     }
-    child.tid_address = request.has(CLONE_CHILD_CLEARTID) ? request.child_tid : 0;
+    child.clear_child_tid = request.has(CLONE_CHILD_CLEARTID) ? request.child_tid : 0;
     child.registers = call.registers();
     call.abi().set_result(child.registers, 0);
     if (request.stack_pointer != 0) {
@@ -89,7 +89,7 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
 /// Ignores a bad address, because Linux creates the child even if it cannot store the id.
 void store_tid(const Call& call, Process& process, u64 address, u32 tid) {
     UserMemory memory(process.space, call.abi().data_model(), [](u64) {});
-    UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), tid).store(address); });
+    UserMemory::ignoring_faults([&] { StructWriter(memory).integer(sizeof(u32), tid).store(address); });
 }
 
 u32 make_child(Call& call, const CloneRequest& request) {
@@ -110,7 +110,7 @@ u32 make_child(Call& call, const CloneRequest& request) {
         store_tid(call, process, request.child_tid, tid);
     }
     if (request.has(CLONE_VFORK) && process.parent == &call.process()) {
-        call.task.borrower = &process;
+        call.task.vfork_child = &process;
     }
     globals.observer.forked(call.cpu, call.task.id, child.id);
     globals.scheduler.enqueue(child);
@@ -121,8 +121,8 @@ Result start_task(Call& call, const CloneRequest& request) {
     if (call.progress == 0) {
         call.progress = make_child(call, request);
     }
-    if (call.task.borrower != nullptr) {
-        call.wait_on(call.process().family_waiters);
+    if (call.task.vfork_child != nullptr) {
+        call.wait_on(call.process().child_waiters);
         return call.block(OnSignal::wait_on);
     }
     return call.progress;
@@ -181,7 +181,7 @@ Result exit(Call& call) {
 }
 
 Result set_tid_address(Call& call) {
-    call.task.tid_address = call[0];
+    call.task.clear_child_tid = call[0];
     return call.task.id.tid;
 }
 

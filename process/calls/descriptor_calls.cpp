@@ -120,7 +120,7 @@ Result fcntl(Call& call) {
     case F_GETOWN_EX:
     case F_SETSIG:
     case F_GETSIG:
-        return control_owner(call, *entry.file, command);
+        return fcntl_owner(call, *entry.file, command);
     case F_ADD_SEALS:
     case F_GET_SEALS:
         return host_result(

@@ -15,7 +15,7 @@ HostFile& host_file_argument(Call& call, unsigned index, int error) {
 }
 
 struct stat as_guest_sees(struct stat status) {
-    status = HostChanges::of_this_process().as_first_found(status);
+    status = HostChanges::of_this_process().with_original_status(status);
     // stdio sizes its buffers by this field, so the host's value would change the guest's work.
     status.st_blksize = page_size;
     return status;

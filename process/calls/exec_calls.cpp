@@ -94,7 +94,7 @@ struct LoadedProgram {
 
 /// Loads a program into a new address space, so that the caller's program survives to see an error.
 LoadedProgram load(const Call& call, const Command& command) {
-    Process scratch(call.task.id.pid, Image(call.globals.make_address_space()), call.process().heritage());
+    Process scratch(call.task.id.pid, Image(call.globals.make_address_space()), call.process().inherited());
     scratch.space.set_stack_limit(call.process().space.stack_limit());
     Task scratch_task(scratch, call.task.id.pid);
     try {
@@ -110,17 +110,17 @@ LoadedProgram load(const Call& call, const Command& command) {
 void replace_program(Call& call, LoadedProgram loaded, const std::string& name) {
     Task& task = call.task;
     Process& process = call.process();
-    leave_memory(call);
+    release_user_memory(call);
     call.globals.tasks.make_main_thread(task);
     process.image() = std::move(loaded.image);
     process.files.close_for_exec();
-    process.actions.forget_handlers();
+    process.actions.reset_handlers();
     process.has_executed = true;
     process.exit_signal = SIGCHLD;
     // POSIX timers are deleted, but those of setitimer survive an exec.
     cancel_timers(call.cpu, process, 0);
     task.alternate_stack = {};
-    task.name = std::filesystem::path(name).filename().string().substr(0, longest_task_name);
+    task.name = std::filesystem::path(name).filename().string().substr(0, max_task_name_length);
     call.registers() = loaded.registers;
     call.cpu.processor().set_address_space(process.space);
     call.cpu.run(Routine::free_address_space);
@@ -142,7 +142,7 @@ Result execute(Call& call, const std::string& path, const std::string& name, uns
     LoadedProgram loaded = load(call, command);
     if (call.process().tasks.size() > 1) {
         end_threads(call.globals, call.process(), &call.task);
-        call.wait_on(call.process().family_waiters);
+        call.wait_on(call.process().child_waiters);
         return call.block(OnSignal::wait_on);
     }
     replace_program(call, std::move(loaded), name);
@@ -160,7 +160,7 @@ Result execveat(Call& call) {
     const bool of_descriptor = name.empty() && (call.integer(4) & AT_EMPTY_PATH) != 0;
     const std::string path =
         of_descriptor
-            ? HostChanges::of_this_process().place_to_execute(host_file_argument(call, 0, EACCES).path())
+            ? HostChanges::of_this_process().path_for_exec(host_file_argument(call, 0, EACCES).path())
             : program_path_at(call, call.integer(0), name);
     return execute(call, path, path, 1);
 }

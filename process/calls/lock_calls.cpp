@@ -131,9 +131,9 @@ Result take_lock(Call& call, const std::shared_ptr<LockOwner>& owner, const Lock
     const std::optional<LockConflict> conflict = owner->file().guest_conflict(lock, owner.get());
     int error = EAGAIN;
     if (!conflict) {
-        const auto patience =
-            waits && !call.state ? HostWaits::Patience::while_alone : HostWaits::Patience::none;
-        call.globals.host_waits.stand_still(patience, [&] {
+        const auto wait_limit =
+            waits && !call.state ? HostWaits::WaitLimit::while_alone : HostWaits::WaitLimit::none;
+        call.globals.host_waits.wait_with_time_stopped(wait_limit, [&] {
             error = set();
             return error != EAGAIN;
         });

@@ -53,7 +53,7 @@ u64 choose_free_address(const Call& call, u64 hint, u64 length) {
         space.is_free(hint, hint + length)) {
         return hint;
     }
-    const std::optional<u64> place = space.find_free(length, layout.lowest_address, layout.mapping_ceiling);
+    const std::optional<u64> place = space.find_free(length, layout.lowest_address, layout.mmap_base);
     require(place.has_value(), ENOMEM);
     return *place;
 }
@@ -126,7 +126,7 @@ Result set_on_fork(const Call& call, Range range, Region::OnFork on_fork) {
 
 Result brk(Call& call) {
     Process& process = call.process();
-    if (call[0] < process.heap_start || call[0] > call.abi().layout().mapping_ceiling) {
+    if (call[0] < process.heap_start || call[0] > call.abi().layout().mmap_base) {
         return process.heap_end;
     }
     call.cpu.run(Routine::memory_map);
@@ -173,7 +173,7 @@ Result mmap(Call& call) {
     require(!region.grows_down || (!region.source && !region.pages), EINVAL);
 
     space.map(region);
-    call.announce_code(region.start, region.end);
+    call.report_code_mappings(region.start, region.end);
     if ((flags & (MAP_POPULATE | MAP_LOCKED)) != 0) {
         populate(call, region);
     }
@@ -202,7 +202,7 @@ Result mprotect(Call& call) {
         require(region.may_become_writable || (call.integer(2) & PROT_WRITE) == 0, EACCES);
     }
     space.protect(range.start, range.end, call.integer(2) & all_protections);
-    call.announce_code(range.start, range.end);
+    call.report_code_mappings(range.start, range.end);
     return 0;
 }
 
@@ -239,7 +239,7 @@ Result mremap(Call& call) {
     if (length > kept) {
         extend(call, start + kept, start + length);
     }
-    call.announce_code(start, start + length);
+    call.report_code_mappings(start, start + length);
     return start;
 }
 

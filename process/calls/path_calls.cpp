@@ -53,7 +53,7 @@ std::string entry_to_change(Call& call, unsigned index, Change change = Change::
     return path_to_change(call, begin_lookup(call, index, AT_SYMLINK_NOFOLLOW), change);
 }
 
-struct stat status_of(const Place& place) {
+struct stat status_of(const ResolvedPath& place) {
     if (place.file) {
         return place.file->status();
     }
@@ -85,7 +85,7 @@ std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
         opening->check();
         return opening->is_finished();
     };
-    if (call.globals.host_waits.stand_still(HostWaits::Patience::while_alone, is_finished)) {
+    if (call.globals.host_waits.wait_with_time_stopped(HostWaits::WaitLimit::while_alone, is_finished)) {
         return opening->file();
     }
     call.wait_on(opening->waiters);
@@ -97,7 +97,7 @@ std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
 std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
                                        int flags) {
     HostChanges& changes = HostChanges::of_this_process();
-    const std::string place = changes.place_to_open(path, flags);
+    const std::string place = changes.path_for_open(path, flags);
     struct stat status{};
     const bool exists =
         ::fstatat(AT_FDCWD, place.c_str(), &status, path == name ? AT_SYMLINK_NOFOLLOW : 0) == 0;
@@ -138,7 +138,7 @@ std::shared_ptr<OpenFile> reopen(Call& call, const std::shared_ptr<OpenFile>& fi
 }
 
 std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int flags) {
-    Place place = locate(call, name);
+    ResolvedPath place = locate(call, name);
     Nanoseconds now = 0;
     if (place.node) {
         now = call.cpu.clock();
@@ -154,7 +154,7 @@ std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int f
 }
 
 Result change_directory(Call& call, const PathArgument& name) {
-    const Place place = locate_on_host(call, name);
+    const ResolvedPath place = locate_on_host(call, name);
     require(S_ISDIR(status_of(place).st_mode), ENOTDIR);
     if (!place.node) {
         host_result(::access(path_to_look_at(place).c_str(), X_OK));
@@ -164,7 +164,7 @@ Result change_directory(Call& call, const PathArgument& name) {
 }
 
 Result check_access(Call& call, int flags) {
-    const Place place = locate(call, begin_lookup(call, 0, flags));
+    const ResolvedPath place = locate(call, begin_lookup(call, 0, flags));
     const int wanted = call.integer(2);
     if (place.node) {
         require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
@@ -244,7 +244,7 @@ Result faccessat2(Call& call) {
 
 Result readlinkat(Call& call) {
     require(call.integer(3) > 0, EINVAL);
-    const Place place = locate(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW));
+    const ResolvedPath place = locate(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW));
     require(S_ISLNK(status_of(place).st_mode), EINVAL);
     std::error_code error;
     const std::string target = place.node

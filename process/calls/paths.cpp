@@ -52,7 +52,7 @@ Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest) {
     return call;
 }
 
-Place locate_on_host(Call& call, const PathArgument& name) {
+ResolvedPath locate_on_host(Call& call, const PathArgument& name) {
     if (name.path.empty()) {
         return {.file = call.process().files.at(name.directory).file};
     }
@@ -65,10 +65,11 @@ Place locate_on_host(Call& call, const PathArgument& name) {
     return resolve_path(system_tree(call.globals, call.task), path, name.follow_last_link);
 }
 
-Place locate(Call& call, const PathArgument& name) {
+ResolvedPath locate(Call& call, const PathArgument& name) {
     const std::string sysroot = sysroot_of(*call.process().program, call.globals.settings.sysroot);
     if (!sysroot.empty() && may_be_in_sysroot(name.path)) {
-        if (const std::optional<std::string> found = find_below(sysroot, name.path, name.follow_last_link)) {
+        if (const std::optional<std::string> found =
+                resolve_in_root(sysroot, name.path, name.follow_last_link)) {
             return {*found};
         }
         // The host's copies of these files would send the guest's dynamic linker to the host's libraries.
@@ -83,15 +84,15 @@ std::string host_path_of(const OpenFile& file) {
 }
 
 std::string path_to_change(Call& call, const PathArgument& name, Change change) {
-    const Place place = locate_on_host(call, name);
+    const ResolvedPath place = locate_on_host(call, name);
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     require(!place.node && !path.empty(), EPERM);
     FileSnapshots::of_this_process().release_input(path);
-    return HostChanges::of_this_process().place_to_change(path, change);
+    return HostChanges::of_this_process().path_for_change(path, change);
 }
 
-std::string path_to_look_at(const Place& place) {
-    return HostChanges::of_this_process().place_to_look(place.path);
+std::string path_to_look_at(const ResolvedPath& place) {
+    return HostChanges::of_this_process().path_for_lookup(place.path);
 }
 
 HostFile& file_to_change(Call& call, unsigned index, int error) {
@@ -102,12 +103,12 @@ HostFile& file_to_change(Call& call, unsigned index, int error) {
 
 std::string program_path_at(Call& call, int directory, const std::string& path) {
     require(!path.empty(), ENOENT);
-    const Place place = locate(call, {directory, path});
+    const ResolvedPath place = locate(call, {directory, path});
     // An open file is named by its path, because the host's descriptor number must not show in the guest.
     const auto* file = dynamic_cast<const HostFile*>(place.file.get());
     std::string found = file != nullptr ? file->path() : place.path;
     require(!found.empty() && !is_system_path(found), EACCES);
-    return HostChanges::of_this_process().place_to_execute(found);
+    return HostChanges::of_this_process().path_for_exec(found);
 }
 
 }  // namespace pmusim::process

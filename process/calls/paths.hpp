@@ -28,14 +28,14 @@ PathArgument descriptor_argument(const Call& call, unsigned index);
 Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest);
 
 /// Resolves a path, in the sysroot first and then on the host.
-Place locate(Call& call, const PathArgument& name);
+ResolvedPath locate(Call& call, const PathArgument& name);
 /// Resolves a path without looking in the sysroot.
-Place locate_on_host(Call& call, const PathArgument& name);
+ResolvedPath locate_on_host(Call& call, const PathArgument& name);
 /// Returns the host's path of a file that a call is to create, change or remove. Throws EPERM for the guest's
 /// /proc and /sys.
 std::string path_to_change(Call& call, const PathArgument& name, Change change = Change::attributes);
 /// Returns the host's path of a file that a call only reads or examines.
-std::string path_to_look_at(const Place& place);
+std::string path_to_look_at(const ResolvedPath& place);
 /// Returns the file of the descriptor in argument `index`, for a call that changes it. Throws `error` unless
 /// it is a host file outside the guest's /proc and /sys.
 HostFile& file_to_change(Call& call, unsigned index, int error);

@@ -46,13 +46,13 @@ Result wait_for_child(Call& call, const WaitRequest& request, const Report& repo
     const auto selected = [&](const Process* child) { return request.selects(*child); };
     require(std::ranges::any_of(process.children, selected), ECHILD);
     const auto found = std::ranges::find_if(process.children, [&](const Process* child) {
-        return selected(child) && child->news && request.wants(*child->news);
+        return selected(child) && child->wait_status && request.wants(*child->wait_status);
     });
     if (found == process.children.end()) {
         if ((request.options & WNOHANG) != 0) {
             return report(nullptr);
         }
-        call.wait_on(process.family_waiters);
+        call.wait_on(process.child_waiters);
         return call.block(OnSignal::restart_if_asked);
     }
 
@@ -64,7 +64,7 @@ Result wait_for_child(Call& call, const WaitRequest& request, const Report& repo
     }
     const u64 value = report(&child);
     if ((request.options & WNOWAIT) == 0) {
-        child.news.reset();
+        child.wait_status.reset();
         if (child.is_zombie()) {
             process.usage_of_children += usage;
             call.globals.tasks.remove(child);
@@ -150,7 +150,7 @@ Result wait4(Call& call) {
             return 0;
         }
         if (call[1] != 0) {
-            call.writer().integer(sizeof(i32), wait_status(call, *child->news)).store(call[1]);
+            call.writer().integer(sizeof(i32), wait_status(call, *child->wait_status)).store(call[1]);
         }
         return child->pid;
     });
@@ -172,8 +172,8 @@ Result waitid(Call& call) {
         call, {static_cast<idtype_t>(kind), id, options, call[4]}, [&](const Process* child) {
             if (call[2] != 0) {
                 StructWriter writer = call.writer();
-                write_signal_info(
-                    writer, child != nullptr ? child_info(*child, *child->news) : SignalInfo{.code = 0});
+                write_signal_info(writer, child != nullptr ? child_info(*child, *child->wait_status)
+                                                           : SignalInfo{.code = 0});
                 writer.store(call[2]);
             }
             return 0;

@@ -15,7 +15,7 @@ namespace {
 Result set_name(Call& call) {
     std::string name;
     StructReader reader = call.reader(1);
-    while (name.size() < longest_task_name) {
+    while (name.size() < max_task_name_length) {
         const auto letter = static_cast<char>(reader.integer(sizeof(char)));
         if (letter == '\0') {
             break;
@@ -39,7 +39,7 @@ Result prctl(Call& call) {
     case PR_SET_NAME:
         return set_name(call);
     case PR_GET_NAME:
-        call.writer().text(call.task.name).pad_to(longest_task_name + 1).store(call[1]);
+        call.writer().text(call.task.name).pad_to(max_task_name_length + 1).store(call[1]);
         return 0;
     // The model writes no core files and traces no tasks, so these two options have no effect.
     case PR_SET_DUMPABLE:

@@ -32,7 +32,7 @@ Limit limit_of(const Process& process, int resource) {
     case RLIMIT_NOFILE:
         return {process.files.limit(), hard_or(max_descriptors)};
     case RLIMIT_NPROC:
-        return {TaskTable::most_tasks, TaskTable::most_tasks};
+        return {TaskTable::max_tasks, TaskTable::max_tasks};
     case RLIMIT_CORE:
         return {0, 0};
     default:

@@ -211,7 +211,7 @@ int change_alternate_stack(Call& call, StructReader reader) {
     if (flags != 0 && flags != SS_ONSTACK && flags != SS_DISABLE) {
         return EINVAL;
     }
-    if (flags != SS_DISABLE && stack.size < call.conventions().signals.smallest_stack) {
+    if (flags != SS_DISABLE && stack.size < call.conventions().signals.min_stack_size) {
         return ENOMEM;
     }
     call.task.alternate_stack = flags == SS_DISABLE ? AlternateStack{} : stack;

@@ -42,7 +42,7 @@ struct SignalConventions {
     Numbers mask_operations;
     Flags action_flags;
     /// This is the port's MINSIGSTKSZ.
-    u64 smallest_stack = 2048;
+    u64 min_stack_size = 2048;
     /// Each row pairs the code of a breakpoint instruction that raises SIGFPE with its si_code.
     std::span<const NumberPair> arithmetic_breakpoints;
 };

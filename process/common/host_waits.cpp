@@ -14,11 +14,11 @@ constexpr std::chrono::seconds brief_wait = 1s;
 
 }  // namespace
 
-bool HostWaits::stand_still(Patience wait_limit, const std::function<bool()>& is_ready,
-                            pollfd request) const {
-    const bool is_alone = wait_limit >= Patience::while_alone && run_.only_caller_can_run();
+bool HostWaits::wait_with_time_stopped(WaitLimit wait_limit, const std::function<bool()>& is_ready,
+                                       pollfd request) const {
+    const bool is_alone = wait_limit >= WaitLimit::while_alone && run_.only_caller_can_run();
     const bool waits =
-        is_alone || wait_limit == Patience::brief || wait_limit == Patience::brief_or_while_alone;
+        is_alone || wait_limit == WaitLimit::brief || wait_limit == WaitLimit::brief_or_while_alone;
     // A limit on simulated time could never be reached while simulated time is stopped.
     const bool is_endless = is_alone && !run_.has_deadline();
     const auto deadline = std::chrono::steady_clock::now() + brief_wait;

@@ -52,7 +52,7 @@ private:
 class HostWaits {
 public:
     /// Says for how long a wait may stop simulated time.
-    enum class Patience : u8 {
+    enum class WaitLimit : u8 {
         none,
         /// The wait lasts at most a second of host time.
         brief,
@@ -67,8 +67,8 @@ public:
 
     /// Waits with simulated time stopped, and returns whether `is_ready` came true. Between two tests it
     /// sleeps in poll() on `request`.
-    bool stand_still(Patience wait_limit, const std::function<bool()>& is_ready,
-                     pollfd request = {-1, 0, 0}) const;
+    bool wait_with_time_stopped(WaitLimit wait_limit, const std::function<bool()>& is_ready,
+                                pollfd request = {-1, 0, 0}) const;
 
     /// The watch is checked from now on, for as long as it has waiters.
     void add(const std::shared_ptr<HostWatch>& watch);

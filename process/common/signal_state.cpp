@@ -47,7 +47,7 @@ SignalSet SignalActions::ignored() const {
     return set;
 }
 
-void SignalActions::forget_handlers() {
+void SignalActions::reset_handlers() {
     for (SignalAction& action : actions_) {
         const bool ignores = action.handler == SignalAction::ignore_handler;
         action = {.handler = ignores ? SignalAction::ignore_handler : SignalAction::default_handler};

@@ -79,7 +79,7 @@ public:
     Disposition disposition(int number) const;
     SignalSet ignored() const;
     /// Resets every action to the default, as exec does, except that ignored signals stay ignored.
-    void forget_handlers();
+    void reset_handlers();
 
 private:
     std::array<SignalAction, last_signal> actions_{};

@@ -49,8 +49,8 @@ void HostChanges::keep_originals(const fs::path& store) {
     }
 }
 
-std::optional<std::string> HostChanges::obstacle() const {
-    return undo_log_ ? undo_log_->obstacle() : std::nullopt;
+std::optional<std::string> HostChanges::rerun_blocker() const {
+    return undo_log_ ? undo_log_->rerun_blocker() : std::nullopt;
 }
 
 void HostChanges::begin_rerun(const fs::path& store) {
@@ -63,7 +63,7 @@ void HostChanges::begin_rerun(const fs::path& store) {
 }
 
 void HostChanges::input_was_read(std::span<const u8> bytes) {
-    if (!input_.is_open() || undo_log_->obstacle()) {
+    if (!input_.is_open() || undo_log_->rerun_blocker()) {
         return;
     }
     HostUse::of_this_process().count_written(bytes.size());
@@ -85,15 +85,15 @@ std::optional<fs::path> HostChanges::real_name(const std::string& path) {
     return nameless ? std::nullopt : std::optional(name);
 }
 
-std::string HostChanges::place_to_look(const std::string& path) {
-    return overlay_ ? with_ending_of(path, overlay_->place_to_look(normalized(path))) : path;
+std::string HostChanges::path_for_lookup(const std::string& path) {
+    return overlay_ ? with_ending_of(path, overlay_->path_for_lookup(normalized(path))) : path;
 }
 
-std::string HostChanges::place_to_execute(const std::string& path) {
+std::string HostChanges::path_for_exec(const std::string& path) {
     return overlay_ ? with_ending_of(path, overlay_->path_with_content(normalized(path))) : path;
 }
 
-std::string HostChanges::place_to_change(const std::string& path, Change change) {
+std::string HostChanges::path_for_change(const std::string& path, Change change) {
     // A file with no name is either new or was logged when it lost its name.
     const std::optional<fs::path> name = undo_log_ || overlay_ ? real_name(path) : std::nullopt;
     if (!name || (overlay_ && overlay_->is_private(*name))) {
@@ -112,32 +112,32 @@ void HostChanges::keep_before_open(const std::string& path, int flags) {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) {
         if ((flags & O_CREAT) != 0) {
-            place_to_change(path, Change::entry);
+            path_for_change(path, Change::entry);
         }
     } else if (S_ISREG(status.st_mode) && ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0)) {
-        place_to_change(path, Change::attributes);
+        path_for_change(path, Change::attributes);
         if ((flags & (O_TRUNC | O_EXCL)) == O_TRUNC) {
             undo_log_->keep_content(id_of(status), {});
         }
     }
 }
 
-std::string HostChanges::place_to_open(const std::string& path, int flags) {
+std::string HostChanges::path_for_open(const std::string& path, int flags) {
     if (undo_log_) {
         keep_before_open(path, flags);
     }
     if (!overlay_ || is_by_descriptor(path)) {
         return path;
     }
-    std::string place = place_to_look(path);
+    std::string place = path_for_lookup(path);
     struct stat status{};
     if (lstat(place.c_str(), &status) != 0) {
-        return (flags & O_CREAT) != 0 ? place_to_change(path, Change::entry) : place;
+        return (flags & O_CREAT) != 0 ? path_for_change(path, Change::entry) : place;
     }
-    status = as_first_found(status);
+    status = with_original_status(status);
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode) ||
         overlay_->is_guests_pipe(normalized(path))) {
-        return place_to_change(path, Change::attributes);
+        return path_for_change(path, Change::attributes);
     }
     // A rerun gets /dev/null, because a read from a pipe or a terminal consumes the data, and a write to one
     // or to a disk cannot be undone.
@@ -154,8 +154,8 @@ std::shared_ptr<HostFile> HostChanges::open_file(HostDescriptor descriptor, cons
                : std::make_shared<HostFile>(std::move(descriptor), name);
 }
 
-struct stat HostChanges::as_first_found(const struct stat& status) const {
-    return overlay_ ? overlay_->as_first_found(status) : status;
+struct stat HostChanges::with_original_status(const struct stat& status) const {
+    return overlay_ ? overlay_->with_original_status(status) : status;
 }
 
 }  // namespace pmusim::process

@@ -41,7 +41,7 @@ public:
     /// which read removed files through its descriptors.
     void keep_originals(const std::filesystem::path& store);
     /// Returns why the first run cannot be repeated, if it cannot.
-    std::optional<std::string> obstacle() const;
+    std::optional<std::string> rerun_blocker() const;
     /// Sets up the overlay for a rerun. `store` is the folder that the first run used.
     void begin_rerun(const std::filesystem::path& store);
     bool is_rerun() const { return overlay_ != nullptr; }
@@ -53,14 +53,14 @@ public:
 
     // Each of these returns the host path to use for a guest's path. The guest's path must be absolute, and
     // have no symbolic link before its last component.
-    std::string place_to_look(const std::string& path);
-    std::string place_to_execute(const std::string& path);
-    std::string place_to_change(const std::string& path, Change change);
-    std::string place_to_open(const std::string& path, int flags);
+    std::string path_for_lookup(const std::string& path);
+    std::string path_for_exec(const std::string& path);
+    std::string path_for_change(const std::string& path, Change change);
+    std::string path_for_open(const std::string& path, int flags);
     /// Wraps a descriptor, opened at the path that path_for_open() returned, as the guest's file.
     std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name, int flags);
     /// Converts a status from the host to the one that the guest should see. Only a rerun changes it.
-    struct stat as_first_found(const struct stat& status) const;
+    struct stat with_original_status(const struct stat& status) const;
 
 private:
     HostChanges();

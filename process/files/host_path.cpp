@@ -36,7 +36,7 @@ bool describes_host(const fs::path& path) {
 }
 
 fs::path on_host(const fs::path& path) {
-    return HostChanges::of_this_process().place_to_look(path);
+    return HostChanges::of_this_process().path_for_lookup(path);
 }
 
 class PathWalk {
@@ -50,7 +50,7 @@ public:
         follows_last_link_ = follow_last_link || !ending_.empty();
     }
 
-    Place finish() {
+    ResolvedPath finish() {
         while (!parts_.empty() && !file_) {
             const fs::path next = place_ == root_ && parts_.front() == ".." ? root_ : place_ / parts_.front();
             parts_.pop_front();
@@ -63,8 +63,8 @@ public:
         if (file_) {
             return {.file = file_};
         }
-        return is_system_path(place_) ? Place{place_, system_.find(place_)}
-                                      : Place{place_.string() + ending_};
+        return is_system_path(place_) ? ResolvedPath{place_, system_.find(place_)}
+                                      : ResolvedPath{place_.string() + ending_};
     }
 
 private:
@@ -120,12 +120,12 @@ private:
 
 }  // namespace
 
-Place resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link) {
+ResolvedPath resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link) {
     return PathWalk("/", system, path, follow_last_link).finish();
 }
 
-std::optional<std::string> find_below(const std::string& root, const std::string& path,
-                                      bool follow_last_link) {
+std::optional<std::string> resolve_in_root(const std::string& root, const std::string& path,
+                                           bool follow_last_link) {
     try {
         const ProcNode nothing = ProcNode::folder_of({});
         const std::string found = PathWalk(root, nothing, path, follow_last_link).finish().path;

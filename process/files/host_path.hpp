@@ -10,7 +10,7 @@
 namespace pmusim::process {
 
 /// Says where a guest's path leads.
-struct Place {
+struct ResolvedPath {
     /// The path is absolute, with no symbolic link before its last component. It names a host file unless
     /// `node` or `file` is set. A call must map it through HostChanges before using it.
     std::string path;
@@ -27,11 +27,11 @@ inline std::filesystem::path normalized(const std::filesystem::path& path) {
 
 /// Resolves an absolute path as the host would, but through `system` in place of the host's /proc and /sys,
 /// which describe the simulator and the host instead of the guest and its board. Throws a SystemCallError.
-Place resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link);
+ResolvedPath resolve_path(const ProcNode& system, const std::string& path, bool follow_last_link);
 
 /// Resolves `path` with `root` as the root directory, also for symbolic links. Returns the host path, or
 /// nothing if no file is there.
-std::optional<std::string> find_below(const std::string& root, const std::string& path,
-                                      bool follow_last_link);
+std::optional<std::string> resolve_in_root(const std::string& root, const std::string& path,
+                                           bool follow_last_link);
 
 }  // namespace pmusim::process

@@ -44,13 +44,13 @@ int HostStream::poll_now(int events) const {
 }
 
 bool HostStream::await(int events, bool call_blocks) const {
-    using enum HostWaits::Patience;
+    using enum HostWaits::WaitLimit;
     const bool expects_fast_peer = !is_slow_ && !has_guest_peer();
-    const HostWaits::Patience when_blocking = expects_fast_peer ? brief_or_while_alone : while_alone;
-    const HostWaits::Patience when_polling = expects_fast_peer ? brief : none;
-    const bool is_ready =
-        waits_.stand_still(call_blocks ? when_blocking : when_polling, [&] { return poll_now(events) != 0; },
-                           {descriptor(), static_cast<short>(events), 0});
+    const HostWaits::WaitLimit when_blocking = expects_fast_peer ? brief_or_while_alone : while_alone;
+    const HostWaits::WaitLimit when_polling = expects_fast_peer ? brief : none;
+    const bool is_ready = waits_.wait_with_time_stopped(call_blocks ? when_blocking : when_polling,
+                                                        [&] { return poll_now(events) != 0; },
+                                                        {descriptor(), static_cast<short>(events), 0});
     is_slow_ |= expects_fast_peer && !is_ready;
     return is_ready;
 }

@@ -82,7 +82,7 @@ bool Overlay::is_private(const fs::path& host_path) const {
     return host_path.native().starts_with((private_folder_ / "").native());
 }
 
-fs::path Overlay::place_to_look(const fs::path& path) {
+fs::path Overlay::path_for_lookup(const fs::path& path) {
     if (is_in_tree(path)) {
         return in_tree(path);
     }
@@ -209,7 +209,7 @@ std::vector<DirectoryEntry> Overlay::entries_on_host(const fs::path& folder) con
     return entries;
 }
 
-struct stat Overlay::as_first_found(struct stat status) const {
+struct stat Overlay::with_original_status(struct stat status) const {
     const auto found = copies_.find(id_of(status));
     if (found == copies_.end()) {
         return status;
@@ -268,12 +268,12 @@ void Overlay::complete(Copy& copy) const {
 }
 
 fs::path Overlay::path_with_content(const fs::path& path) {
-    fs::path place = place_to_look(path);
+    fs::path place = path_for_lookup(path);
     Copy* copy = copy_at(place);
     if (copy == nullptr || !S_ISREG(copy->original.status.st_mode)) {
         return place;
     }
-    const struct stat now = as_first_found(status_at(place));
+    const struct stat now = with_original_status(status_at(place));
     const timespec& changed = copy->original.status.st_ctim;
     const bool is_untouched = now.st_ctim.tv_sec == changed.tv_sec && now.st_ctim.tv_nsec == changed.tv_nsec;
     if (is_untouched && !undo_.files.contains(id_of(now))) {

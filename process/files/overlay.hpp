@@ -30,7 +30,7 @@ public:
     explicit Overlay(std::filesystem::path store);
 
     // Each of these returns the host's path for a call to use.
-    std::filesystem::path place_to_look(const std::filesystem::path& path);
+    std::filesystem::path path_for_lookup(const std::filesystem::path& path);
     /// Prepares for opening the file at the path, or changing its attributes.
     std::filesystem::path copy_up(const std::filesystem::path& path);
     /// Prepares for creating, removing or replacing the directory entry.
@@ -46,7 +46,7 @@ public:
     /// Returns the entries of a folder that have not been copied up.
     std::vector<DirectoryEntry> entries_on_host(const std::filesystem::path& folder) const;
     /// Converts a copy's status on the host to the one that the guest should see.
-    struct stat as_first_found(struct stat status) const;
+    struct stat with_original_status(struct stat status) const;
     /// Returns the path of the file that holds the parts of the original that the first run overwrote.
     std::filesystem::path saved_content(const Copy& copy) const;
     /// Fills a copy with all the content that it still reads from the original.

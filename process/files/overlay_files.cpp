@@ -111,7 +111,7 @@ std::vector<DirectoryEntry> OverlayFolder::list_entries() const {
     for (DirectoryEntry& entry : list_folder(descriptor(), ".")) {
         struct stat status{};
         host_result(fstatat(descriptor(), entry.name.c_str(), &status, AT_SYMLINK_NOFOLLOW));
-        status = overlay_.as_first_found(status);
+        status = overlay_.with_original_status(status);
         entries.push_back({std::move(entry.name), status.st_ino, static_cast<u8>(IFTODT(status.st_mode))});
     }
     std::ranges::sort(entries, {}, &DirectoryEntry::name);

@@ -76,7 +76,7 @@ public:
     /// change.
     std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name);
 
-    const std::optional<std::string>& obstacle() const { return rerun_blocker_; }
+    const std::optional<std::string>& rerun_blocker() const { return rerun_blocker_; }
     /// Discards what has been kept, as there will be no rerun.
     void give_up(const std::string& reason);
 

@@ -54,13 +54,13 @@ void WaitableFile::set_flags(int flags) {
     status_flags_ = flags & O_NONBLOCK;
 }
 
-u64 CounterFile::read(std::span<u8> bytes) {
+u64 EventFd::read(std::span<u8> bytes) {
     const u64 length = read_count(bytes, byte_order_, count_, is_semaphore_ ? 1 : count_);
     wake_waiters();
     return length;
 }
 
-u64 CounterFile::write(std::span<const u8> bytes) {
+u64 EventFd::write(std::span<const u8> bytes) {
     u64 value = 0;
     require(bytes.size() >= sizeof value, EINVAL);
     std::memcpy(&value, bytes.data(), sizeof value);
@@ -72,11 +72,11 @@ u64 CounterFile::write(std::span<const u8> bytes) {
     return sizeof value;
 }
 
-int CounterFile::readiness() const {
+int EventFd::readiness() const {
     return (count_ != 0 ? POLLIN : 0) | (count_ < largest_count ? POLLOUT : 0);
 }
 
-u64 TimerFile::read(std::span<u8> bytes) {
+u64 TimerFd::read(std::span<u8> bytes) {
     // The timer has expired since prepare_read(). The reader has to retry, so that the expiry is counted.
     if (has_expired_ && expiries_ == 0) {
         wake_waiters();
@@ -84,11 +84,11 @@ u64 TimerFile::read(std::span<u8> bytes) {
     return read_count(bytes, byte_order_, expiries_, expiries_);
 }
 
-int TimerFile::readiness() const {
+int TimerFd::readiness() const {
     return has_expired_ || expiries_ != 0 ? POLLIN : 0;
 }
 
-void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
+void TimerFd::start(CpuServices& cpu, Nanoseconds deadline) {
     if (started_) {
         cpu.cancel_timer(std::exchange(started_, std::nullopt)->id);
     }
@@ -98,7 +98,7 @@ void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
         return;
     }
     const TimerId id = cpu.start_timer(deadline, [weak = weak_from_this()](CpuServices&) {
-        if (const std::shared_ptr<TimerFile> timer = weak.lock()) {
+        if (const std::shared_ptr<TimerFd> timer = weak.lock()) {
             timer->started_.reset();
             timer->has_expired_ = true;
             timer->wake_waiters();
@@ -112,7 +112,7 @@ void TimerFile::start(CpuServices& cpu, Nanoseconds deadline) {
     }
 }
 
-Nanoseconds TimerFile::catch_up(CpuServices& cpu) {
+Nanoseconds TimerFd::catch_up(CpuServices& cpu) {
     const Nanoseconds now = cpu.clock();
     if (has_expired_) {
         const u64 periods = interval_ == 0 ? 1 : time_until(now, deadline_) / interval_ + 1;
@@ -122,12 +122,12 @@ Nanoseconds TimerFile::catch_up(CpuServices& cpu) {
     return now;
 }
 
-TimerSetting TimerFile::setting(CpuServices& cpu) {
+TimerSetting TimerFd::setting(CpuServices& cpu) {
     const Nanoseconds now = catch_up(cpu);
     return {deadline_ == never ? 0 : time_until(deadline_, now), interval_};
 }
 
-void TimerFile::set(CpuServices& cpu, TimerSetting setting, bool absolute) {
+void TimerFd::set(CpuServices& cpu, TimerSetting setting, bool absolute) {
     const Nanoseconds deadline =
         absolute ? since_boot(setting.value, clock_) : time_after(cpu.clock(), setting.value);
     interval_ = setting.interval;
@@ -135,24 +135,24 @@ void TimerFile::set(CpuServices& cpu, TimerSetting setting, bool absolute) {
     start(cpu, setting.value == 0 ? never : deadline);
 }
 
-u32 PollSet::Interest::ready_events() const {
+u32 Epoll::Interest::ready_events() const {
     const std::shared_ptr<OpenFile> open = file.lock();
     return open ? open->readiness() & wanted.events : 0;
 }
 
-int PollSet::readiness() const {
+int Epoll::readiness() const {
     const auto is_ready = [](const Interest* interest) { return interest->ready_events() != 0; };
     return std::ranges::any_of(ready_list_, is_ready) ? POLLIN : 0;
 }
 
-bool PollSet::reaches(const OpenFile& other) const {
+bool Epoll::reaches(const OpenFile& other) const {
     return this == &other || std::ranges::any_of(interests_, [&](const auto& entry) {
-               const auto inner = std::dynamic_pointer_cast<PollSet>(entry.second.file.lock());
+               const auto inner = std::dynamic_pointer_cast<Epoll>(entry.second.file.lock());
                return inner && inner->reaches(other);
            });
 }
 
-void PollSet::note_change(Interest& interest) {
+void Epoll::note_change(Interest& interest) {
     if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
         file->add_waiter(interest.on_change);
     }
@@ -162,20 +162,20 @@ void PollSet::note_change(Interest& interest) {
     wake_waiters();
 }
 
-void PollSet::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
+void Epoll::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
     Interest& interest = interests_.emplace(descriptor, Interest{file, event})->second;
     interest.on_change = std::make_shared<Waker::element_type>([this, &interest] { note_change(interest); });
     note_change(interest);
 }
 
-PollSet::Interests::iterator PollSet::remove(Interests::iterator entry) {
+Epoll::Interests::iterator Epoll::remove(Interests::iterator entry) {
     if (const auto& place = entry->second.place_in_ready_list) {
         ready_list_.erase(*place);
     }
     return interests_.erase(entry);
 }
 
-void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
+void Epoll::control(int operation, int descriptor, const std::shared_ptr<OpenFile>& file, Event event) {
     require(file.get() != this, EINVAL);
     auto found = interests_.end();
     for (auto [next, end] = interests_.equal_range(descriptor); next != end;) {
@@ -185,7 +185,7 @@ void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenF
     event.events |= EPOLLERR | EPOLLHUP;
     if (operation == EPOLL_CTL_ADD) {
         require(found == interests_.end(), EEXIST);
-        const auto inner = std::dynamic_pointer_cast<PollSet>(file);
+        const auto inner = std::dynamic_pointer_cast<Epoll>(file);
         require(!inner || !inner->reaches(*this), ELOOP);
     } else {
         require(operation == EPOLL_CTL_MOD || operation == EPOLL_CTL_DEL, EINVAL);
@@ -197,7 +197,7 @@ void PollSet::control(int operation, int descriptor, const std::shared_ptr<OpenF
     }
 }
 
-std::vector<PollSet::Event> PollSet::take_ready(u64 most) {
+std::vector<Epoll::Event> Epoll::take_ready(u64 most) {
     std::vector<Event> ready;
     std::list<Interest*> still_ready;
     while (!ready_list_.empty() && ready.size() < most) {

@@ -30,9 +30,9 @@ private:
 };
 
 /// Models a file from eventfd().
-class CounterFile final : public WaitableFile {
+class EventFd final : public WaitableFile {
 public:
-    CounterFile(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
+    EventFd(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
         : WaitableFile(status_flags), byte_order_(byte_order), count_(count), is_semaphore_(is_semaphore) {}
 
     u64 read(std::span<u8> bytes) override;
@@ -47,11 +47,10 @@ private:
 
 /// Models a file from timerfd_create(). A periodic timer restarts only when it is read or queried, and then
 /// counts the periods that it missed.
-class TimerFile final : public WaitableFile, public std::enable_shared_from_this<TimerFile> {
+class TimerFd final : public WaitableFile, public std::enable_shared_from_this<TimerFd> {
 public:
     /// The timer holds a copy of GlobalState::timer_token while it runs.
-    TimerFile(int status_flags, std::endian byte_order, ClockKind clock,
-              std::weak_ptr<const void> timer_token)
+    TimerFd(int status_flags, std::endian byte_order, ClockKind clock, std::weak_ptr<const void> timer_token)
         : WaitableFile(status_flags),
           byte_order_(byte_order),
           clock_(clock),
@@ -87,14 +86,14 @@ private:
 
 /// Models an epoll instance. As in Linux, a file that changes puts itself on a ready list, and a wait looks
 /// only at that list.
-class PollSet final : public WaitableFile {
+class Epoll final : public WaitableFile {
 public:
     struct Event {
         u32 events = 0;
         u64 data = 0;
     };
 
-    PollSet() : WaitableFile(0) {}
+    Epoll() : WaitableFile(0) {}
 
     int readiness() const override;
 

@@ -71,7 +71,7 @@ std::string UserMemory::read_string(u64 address, u64 limit, int error) {
     throw SystemCallError(error);
 }
 
-void UserMemory::try_to(const std::function<void()>& accesses) {
+void UserMemory::ignoring_faults(const std::function<void()>& accesses) {
     try {
         accesses();
     } catch (const SystemCallError&) {

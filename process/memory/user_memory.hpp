@@ -35,7 +35,7 @@ public:
     /// Reads a null-terminated string. Throws `error` unless the string ends within `limit` bytes.
     std::string read_string(u64 address, u64 limit, int error = ENAMETOOLONG);
     /// Runs accesses whose failure is not reported. They stop at the first bad address, or when RAM runs out.
-    static void try_to(const std::function<void()>& accesses);
+    static void ignoring_faults(const std::function<void()>& accesses);
 
 private:
     std::optional<u64> physical_address(u64 address, Access access);

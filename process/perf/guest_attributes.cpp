@@ -156,7 +156,7 @@ EventAttributes to_event_attributes(const perf_event_attr& attr) {
             .inherit = attr.inherit != 0,
             .inherit_thread = attr.inherit_thread != 0,
             .enable_on_exec = attr.enable_on_exec != 0,
-            .follows_tasks = attr.comm != 0 || attr.mmap != 0 || attr.mmap2 != 0 || attr.task != 0};
+            .wants_side_band = attr.comm != 0 || attr.mmap != 0 || attr.mmap2 != 0 || attr.task != 0};
 }
 
 }  // namespace pmusim::process

@@ -35,11 +35,11 @@ std::vector<u64> requested_call_chain(const perf_event_attr& attr, const std::ve
 
 /// Models Linux's `perf_event_comm_match`, `perf_event_mmap_match` and `perf_event_task_match`. Every event
 /// that gets side-band records at all gets those of forks and exits.
-bool is_requested(const perf_event_attr& attr, const Announcement& announcement) {
-    if (std::holds_alternative<record::Comm>(announcement)) {
+bool is_requested(const perf_event_attr& attr, const SideBandRecord& side_band) {
+    if (std::holds_alternative<record::Comm>(side_band)) {
         return attr.comm != 0;
     }
-    return !std::holds_alternative<record::Mmap>(announcement) || attr.mmap != 0 || attr.mmap2 != 0;
+    return !std::holds_alternative<record::Mmap>(side_band) || attr.mmap != 0 || attr.mmap2 != 0;
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ void GuestEvent::set_ring(const std::shared_ptr<MappedRing>& ring) {
 
 void GuestEvent::update_user_page() {
     if (const std::shared_ptr<MappedRing> target = ring(); target && target->belongs_to(file_.lock().get())) {
-        target->update_user_page(event_.tally());
+        target->update_user_page(event_.own_reading());
     }
 }
 
@@ -77,7 +77,7 @@ std::vector<PerfEvent*> GuestEvent::members(bool whole_group) {
 std::vector<CountValue> GuestEvent::values() {
     std::vector<CountValue> values;
     for (const PerfEvent* member : members(format_.reads(PERF_FORMAT_GROUP))) {
-        values.push_back({tally_of(*member), member->id.id,
+        values.push_back({total_reading(*member), member->id.id,
                           static_cast<const GuestEvent*>(member->output)->lost_records_});
     }
     return values;
@@ -173,9 +173,9 @@ void GuestEvent::write_throttle(CpuServices& /*cpu*/, const PerfEvent& /*event*/
     append(on_event_clock(throttle));
 }
 
-void GuestEvent::announce(CpuServices& /*cpu*/, const Announcement& announcement) {
-    if (is_requested(attr_, announcement)) {
-        std::visit([this](const auto& record) { append(on_event_clock(record)); }, announcement);
+void GuestEvent::write_side_band(CpuServices& /*cpu*/, const SideBandRecord& side_band) {
+    if (is_requested(attr_, side_band)) {
+        std::visit([this](const auto& record) { append(on_event_clock(record)); }, side_band);
     }
 }
 

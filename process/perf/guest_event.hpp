@@ -41,7 +41,7 @@ public:
 
     bool write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) override;
     void write_throttle(CpuServices& cpu, const PerfEvent& event, const record::Throttle& throttle) override;
-    void announce(CpuServices& cpu, const Announcement& announcement) override;
+    void write_side_band(CpuServices& cpu, const SideBandRecord& side_band) override;
     void task_ended() override;
 
 private:

@@ -62,7 +62,7 @@ ProcNode kernel_parameters(const GlobalState& globals) {
                                 {"kernel/ostype", line("Linux")},
                                 {"kernel/perf_event_max_sample_rate", line(max_sample_rate)},
                                 {"kernel/perf_event_paranoid", line(-1)},
-                                {"kernel/threads-max", line(TaskTable::most_tasks)},
+                                {"kernel/threads-max", line(TaskTable::max_tasks)},
                                 {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
                                 {"vm/overcommit_memory", line(1)}});
 }

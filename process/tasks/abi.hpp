@@ -12,9 +12,9 @@ namespace pmusim::process {
 struct MemoryLayout {
     u64 lowest_address = 0;
     /// A position-independent program is loaded at this address.
-    u64 movable_program = 0;
+    u64 pie_base = 0;
     /// mmap allocates downwards from this address.
-    u64 mapping_ceiling = 0;
+    u64 mmap_base = 0;
     /// User space ends here, at the top of the stack.
     u64 user_end = 0;
 };

@@ -178,7 +178,7 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
 
 void Call::report_missing(std::string_view feature) const {
     throw Error(
-        "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/programs.md "
+        "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/use/programs.md "
         "says what a program can use",
         task.name, row_.name, request_.number, describe_call(globals, process(), registers()),
         feature.empty() ? "it" : feature);

@@ -87,7 +87,7 @@ void Context::charge_page_fault(u64 address, Level level) const {
     cpu.run(Routine::page_fault);
 }
 
-void Context::announce_code(u64 start, u64 end) const {
+void Context::report_code_mappings(u64 start, u64 end) const {
     for (const Region& region : process().space.regions_in(start, end)) {
         if (region.allows(Access::execute)) {
             const bool is_file = region.source && !region.source->path.empty();
@@ -104,7 +104,7 @@ void Context::begin_program() const {
         globals.debugger->began_program(task);
     }
     globals.observer.executed(cpu, task.id, task.name);
-    announce_code(0, never);
+    report_code_mappings(0, never);
     cpu.processor().count(Event::context_id_writes);
     cpu.run(Routine::exec);
 }

@@ -26,7 +26,7 @@ struct Context {
     UserMemory user_memory() const;
     void charge_page_fault(u64 address, Level level) const;
     /// Tells the observer of the executable regions in a range.
-    void announce_code(u64 start, u64 end) const;
+    void report_code_mappings(u64 start, u64 end) const;
 
     /// Announces the program that the task has just been given, and spends the time for loading it.
     void begin_program() const;

@@ -32,7 +32,7 @@ bool overflows_stack(const Context& context, u64 address) {
     constexpr u64 reach_of_a_frame = 16 * page_size;
     const u64 stack_pointer = context.abi().stack_pointer(context.registers());
     const MemoryLayout layout = context.abi().layout();
-    return address >= layout.mapping_ceiling && address < layout.user_end &&
+    return address >= layout.mmap_base && address < layout.user_end &&
            address + reach_of_a_frame >= stack_pointer;
 }
 

@@ -45,7 +45,7 @@ struct GlobalState final : RunStatus {
     /// This is null if guests have no perf core to use.
     PerfCore* perf = nullptr;
     ProcessDebugger* debugger = nullptr;
-    std::set<std::string> refusals_told;
+    std::set<std::string> reported_refusals;
     /// Counts the guests' open events that sample a CPU, and so can wake a task while all tasks sleep.
     u32 cpu_samplers = 0;
     /// Every timer that runs on behalf of a guest holds a copy, so use_count() shows whether any is running.

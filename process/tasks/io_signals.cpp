@@ -45,7 +45,7 @@ void signal_owner(GlobalState& globals, OpenFile& file, int code) {
     }
 }
 
-Result control_owner(Call& call, OpenFile& file, int command) {
+Result fcntl_owner(Call& call, OpenFile& file, int command) {
     OpenFile::Owner& owner = file.owner;
     switch (command) {
     case F_SETOWN:

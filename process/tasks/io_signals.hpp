@@ -9,6 +9,6 @@ namespace pmusim::process {
 void signal_owner(GlobalState& globals, OpenFile& file, int code);
 
 /// Handles the fcntl commands that set and get the owner and the signal. `command` uses the host's numbering.
-Result control_owner(Call& call, OpenFile& file, int command);
+Result fcntl_owner(Call& call, OpenFile& file, int command);
 
 }  // namespace pmusim::process

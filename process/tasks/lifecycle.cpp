@@ -55,9 +55,9 @@ void complete_vfork(Process& process) {
         return;
     }
     for (Task* task : process.parent->tasks) {
-        if (task->borrower == &process) {
-            task->borrower = nullptr;
-            process.parent->family_waiters.wake_all();
+        if (task->vfork_child == &process) {
+            task->vfork_child = nullptr;
+            process.parent->child_waiters.wake_all();
         }
     }
 }
@@ -109,15 +109,15 @@ void end_process(GlobalState& globals, Process& process) {
 
 }  // namespace
 
-void leave_memory(const Context& context) {
+void release_user_memory(const Context& context) {
     Task& task = context.task;
     UserMemory memory(task.process.space, context.abi().data_model(), [](u64) {});
     if (const u64 list = std::exchange(task.robust_list, 0); list != 0) {
-        UserMemory::try_to([&] { release_robust_list(context, memory, list); });
+        UserMemory::ignoring_faults([&] { release_robust_list(context, memory, list); });
     }
-    if (const u64 address = std::exchange(task.tid_address, 0);
+    if (const u64 address = std::exchange(task.clear_child_tid, 0);
         address != 0 && (task.process.tasks.size() > 1 || task.process.space.is_shared())) {
-        UserMemory::try_to([&] { StructWriter(memory).integer(sizeof(u32), 0).store(address); });
+        UserMemory::ignoring_faults([&] { StructWriter(memory).integer(sizeof(u32), 0).store(address); });
         wake_one_waiter(context, address);
     }
     complete_vfork(task.process);
@@ -158,11 +158,11 @@ void end_task(const Context& context) {
     }
 
     // No simulated time passes from here on, so other CPUs never see a half-removed task.
-    leave_memory(context);
+    release_user_memory(context);
     process.usage_of_ended_tasks += usage;
     globals.scheduler.remove_current(context.cpu);
     globals.tasks.remove(task);
-    process.family_waiters.wake_all();
+    process.child_waiters.wake_all();
     if (process.is_zombie()) {
         cancel_timers(context.cpu, process);
         process.ending = process.ending.value_or(ChildEvent{CLD_EXITED, process.thread_exit_code});
@@ -181,7 +181,7 @@ SignalInfo child_info(const Process& child, ChildEvent event) {
 }
 
 void notify_parent(GlobalState& globals, Process& process, ChildEvent event) {
-    process.news = event;
+    process.wait_status = event;
     if (process.parent == nullptr) {
         return;
     }
@@ -195,7 +195,7 @@ void notify_parent(GlobalState& globals, Process& process, ChildEvent event) {
     if (info.number != 0) {
         send_signal(globals, parent, info);
     }
-    parent.family_waiters.wake_all();
+    parent.child_waiters.wake_all();
 }
 
 }  // namespace pmusim::process

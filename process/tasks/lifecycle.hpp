@@ -12,7 +12,7 @@ void end_task(const Context& context);
 void end_threads(GlobalState& globals, Process& process, const Task* survivor = nullptr);
 /// Releases the task's robust futexes, clears its tid word and wakes a parent in vfork, like Linux's
 /// `exit_mm_release`. It is called on exit and on exec.
-void leave_memory(const Context& context);
+void release_user_memory(const Context& context);
 
 /// Stores the event for wait(), and sends the parent the signal for it.
 void notify_parent(GlobalState& globals, Process& process, ChildEvent event);

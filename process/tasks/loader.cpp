@@ -63,7 +63,7 @@ Executable open_program(const GlobalState& globals, const std::string& path) {
     if (program.file->is_shared_library()) {
         throw Error("{} is a shared library, not a program; give the path of a program that uses it", path);
     }
-    program.bias = program.file->header().e_type == ET_DYN ? globals.abi->layout().movable_program : 0;
+    program.bias = program.file->header().e_type == ET_DYN ? globals.abi->layout().pie_base : 0;
     return program;
 }
 
@@ -149,8 +149,8 @@ private:
         for (const GElf_Phdr& segment : image.file->segments()) {
             end = segment.p_type == PT_LOAD ? std::max(end, segment.p_vaddr + segment.p_memsz) : end;
         }
-        const std::optional<u64> place = process_.space.find_free(
-            align_up(end, page_size), layout_.lowest_address, layout_.mapping_ceiling);
+        const std::optional<u64> place =
+            process_.space.find_free(align_up(end, page_size), layout_.lowest_address, layout_.mmap_base);
         if (!place) {
             refuse(image, fmt::format("there is no room for its {} bytes", end));
         }
@@ -183,10 +183,10 @@ private:
         if (segment.p_filesz != 0 && offset_in_page(segment.p_offset) != offset_in_page(start)) {
             refuse(image, name + " is not aligned with its place in the file");
         }
-        if (start < layout_.lowest_address || start >= layout_.mapping_ceiling ||
-            segment.p_memsz > layout_.mapping_ceiling - start) {
+        if (start < layout_.lowest_address || start >= layout_.mmap_base ||
+            segment.p_memsz > layout_.mmap_base - start) {
             refuse(image, fmt::format("{}, of {} bytes, does not lie between {:#x} and {:#x}", name,
-                                      segment.p_memsz, layout_.lowest_address, layout_.mapping_ceiling));
+                                      segment.p_memsz, layout_.lowest_address, layout_.mmap_base));
         }
     }
 
@@ -315,7 +315,7 @@ void load_program(GlobalState& globals, Task& task, const Command& command) {
     process.program = program.file;
     process.program_path = program.path;
     process.load_bias = program.bias;
-    task.name = std::filesystem::path(command.path).filename().string().substr(0, longest_task_name);
+    task.name = std::filesystem::path(command.path).filename().string().substr(0, max_task_name_length);
 
     Loader loader(globals, process, program);
     loader.map_images();

@@ -130,7 +130,7 @@ void Scheduler::send_ipis(CpuServices& cpu) {
         const unsigned target = std::countr_zero(unsent_ipis_);
         unsent_ipis_ &= ~bit(target);
         if (target != cpu.processor().index()) {
-            cpu.kick(target);
+            cpu.send_ipi(target);
         }
     }
 }

@@ -34,7 +34,7 @@ std::string find_interpreter(const ElfFile& program, const std::string& chosen_s
     const std::string sysroot = sysroot_of(program, chosen_sysroot);
     const std::string& interpreter = program.interpreter();
     for (const std::string& root : {sysroot, std::string("/")}) {
-        if (const std::optional<std::string> path = find_below(root, interpreter, true)) {
+        if (const std::optional<std::string> path = resolve_in_root(root, interpreter, true)) {
             return *path;
         }
     }

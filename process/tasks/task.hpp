@@ -16,7 +16,7 @@ namespace pmusim::process {
 
 struct Task;
 
-inline constexpr unsigned longest_task_name = 15;
+inline constexpr unsigned max_task_name_length = 15;
 /// Models a timer of setitimer or timer_create.
 struct IntervalTimer {
     GuestClock clock;
@@ -93,11 +93,11 @@ struct ChildEvent {
 
 /// Holds what the threads of a program share.
 struct Process : Image, InheritedAttributes {
-    Process(u32 id, Image first_image, InheritedAttributes heritage)
-        : Image(std::move(first_image)), InheritedAttributes(std::move(heritage)), pid(id) {}
+    Process(u32 id, Image first_image, InheritedAttributes inherited)
+        : Image(std::move(first_image)), InheritedAttributes(std::move(inherited)), pid(id) {}
 
     Image& image() { return *this; }
-    const InheritedAttributes& heritage() const { return *this; }
+    const InheritedAttributes& inherited() const { return *this; }
     bool is_zombie() const { return tasks.empty(); }
 
     u32 pid;
@@ -119,10 +119,10 @@ struct Process : Image, InheritedAttributes {
     /// the whole process.
     int thread_exit_code = 0;
     /// This is the change of state that the parent has yet to collect with wait().
-    std::optional<ChildEvent> news;
+    std::optional<ChildEvent> wait_status;
     /// These tasks are woken when a child changes state or ends a vfork, and when a thread of this process
     /// ends.
-    WaitQueue family_waiters;
+    WaitQueue child_waiters;
 
     /// These signals were sent to the process, and every thread blocks them.
     PendingSignals pending;
@@ -214,10 +214,10 @@ struct Task {
 
     /// When the task ends, it clears and wakes the word at the first address, and walks the robust list at
     /// the second. Either may be 0.
-    u64 tid_address = 0;
+    u64 clear_child_tid = 0;
     u64 robust_list = 0;
     /// The task waits in vfork until this child calls exec or exits.
-    Process* borrower = nullptr;
+    Process* vfork_child = nullptr;
     /// The task's process gets this signal when its parent ends. 0 means none.
     int parent_death_signal = 0;
     /// The task's timeouts expire this much late. If it is empty, the kernel's default applies.

@@ -33,15 +33,15 @@ bool TaskTable::is_in_use(u32 id) const {
 u32 TaskTable::unused_id() {
     const u64 zombies =
         std::ranges::count_if(processes_, [](const auto& entry) { return entry.second.is_zombie(); });
-    require(tasks_.size() + zombies < most_tasks, EAGAIN);
+    require(tasks_.size() + zombies < max_tasks, EAGAIN);
     do {
         last_id_ = last_id_ + 1 - first_task.pid < id_count ? last_id_ + 1 : first_task.pid;
     } while (is_in_use(last_id_));
     return last_id_;
 }
 
-Process& TaskTable::add_process(u32 pid, Image image, InheritedAttributes heritage) {
-    auto arguments = std::tuple(pid, std::move(image), std::move(heritage));
+Process& TaskTable::add_process(u32 pid, Image image, InheritedAttributes inherited) {
+    auto arguments = std::tuple(pid, std::move(image), std::move(inherited));
     return processes_.emplace(std::piecewise_construct, std::tuple(pid), std::move(arguments)).first->second;
 }
 

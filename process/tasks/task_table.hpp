@@ -10,7 +10,7 @@ namespace pmusim::process {
 class TaskTable {
 public:
     /// Zombies count towards this limit too.
-    static constexpr u64 most_tasks = 2048;
+    static constexpr u64 max_tasks = 2048;
 
     /// These return null for an unknown id. A process may exist without its main thread, which can end before
     /// the others.
@@ -22,7 +22,7 @@ public:
 
     /// Returns the next free id. Throws EAGAIN if there are already `max_tasks` tasks.
     u32 unused_id();
-    Process& add_process(u32 pid, Image image, InheritedAttributes heritage);
+    Process& add_process(u32 pid, Image image, InheritedAttributes inherited);
     Task& add_task(Process& process, u32 tid);
     /// Gives the only thread of a process the id of the process.
     void make_main_thread(Task& task);

@@ -112,8 +112,8 @@ std::string shortfall_text(const WhatIf& what_if) {
 }  // namespace
 
 const ObservedSymptom* RunDigest::find_symptom(Symptom symptom) const {
-    const auto found = std::ranges::find(signs, symptom, &ObservedSymptom::symptom);
-    return found == signs.end() ? nullptr : &*found;
+    const auto found = std::ranges::find(symptoms, symptom, &ObservedSymptom::symptom);
+    return found == symptoms.end() ? nullptr : &*found;
 }
 
 RunWork work_of(const RunResult& result) {
@@ -122,7 +122,7 @@ RunWork work_of(const RunResult& result) {
 }
 
 RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
-    RunDigest digest{.work = work_of(result), .signs = symptoms_of(plan, result)};
+    RunDigest digest{.work = work_of(result), .symptoms = symptoms_of(plan, result)};
     for (std::size_t index = 0; index < result.events.size(); ++index) {
         RunDigest::Event& event = digest.events.emplace_back();
         event.figures = figures_of(plan, result, index);
@@ -154,7 +154,7 @@ double recovered(Measure measure, const EventFigures& before, const EventFigures
     return std::clamp(in_amount, std::min(0.0, in_part), std::max(0.0, in_part));
 }
 
-WhatIf judge(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after) {
+WhatIf evaluate_rerun(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after) {
     const RunDigest::Event& was = before.events[observed.event];
     const RunDigest::Event& is = after.events[observed.event];
     WhatIf what_if{.rerun = {.work = after.work, .event = is.figures},

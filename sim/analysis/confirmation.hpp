@@ -15,7 +15,7 @@ struct RunDigest {
 
     RunWork work;
     std::vector<Event> events;
-    std::vector<ObservedSymptom> signs;
+    std::vector<ObservedSymptom> symptoms;
 
     /// Returns null if the run did not show the symptom at all.
     const ObservedSymptom* find_symptom(Symptom symptom) const;
@@ -39,7 +39,7 @@ double recovered(Measure measure, const EventFigures& before, const EventFigures
 
 /// Compares a rerun with the run that showed `observed`. The caller fills in the text and both `change`
 /// fields.
-WhatIf judge(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after);
+WhatIf evaluate_rerun(const ObservedSymptom& observed, const RunDigest& before, const RunDigest& after);
 
 /// Describes what the rerun showed, in a sentence or two.
 std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& observed, const Cause& cause);

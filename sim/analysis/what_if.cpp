@@ -18,10 +18,10 @@ using Outcome = WhatIf::Outcome;
 
 /// Returns the run's worst harmful symptom among those that the cause can produce, or null if there is none.
 const ObservedSymptom* worst_symptom_of(const Cause& cause, const RunDigest& run) {
-    const auto found = std::ranges::find_if(run.signs, [&](const ObservedSymptom& observed) {
+    const auto found = std::ranges::find_if(run.symptoms, [&](const ObservedSymptom& observed) {
         return observed.harmful && std::ranges::count(cause.symptoms, observed.symptom) > 0;
     });
-    return found == run.signs.end() ? nullptr : &*found;
+    return found == run.symptoms.end() ? nullptr : &*found;
 }
 
 Causes without(Causes causes, const Cause* cause) {
@@ -162,7 +162,7 @@ void CauseTester::gather_faults() {
     for (std::size_t known = never;
          known != candidates_.size() && does_same_work(switching_off(candidates_));) {
         known = candidates_.size();
-        for (const ObservedSymptom& observed : run(switching_off(candidates_)).signs) {
+        for (const ObservedSymptom& observed : run(switching_off(candidates_)).symptoms) {
             if (matters(observed)) {
                 std::ranges::copy_if(causes_of(observed.symptom, plan_.machine),
                                      std::inserter(candidates_, candidates_.end()), &Cause::is_fault);
@@ -216,7 +216,7 @@ std::optional<CauseTester::Test> CauseTester::test_of(const Cause& candidate) {
 void CauseTester::test_faults_without_symptoms() {
     // A difference of this size is reported even if other seeds do not show it.
     constexpr double large_share = 0.25;
-    if (std::ranges::none_of(original().signs, &ObservedSymptom::harmful)) {
+    if (std::ranges::none_of(original().symptoms, &ObservedSymptom::harmful)) {
         return;
     }
     std::vector<const Cause*> faults = faults_of(plan_.machine);
@@ -246,7 +246,7 @@ void CauseTester::test_faults_without_symptoms() {
                       original().events[worst.event].figures) +
             " The ledger books that to other entries, so the figure is from a run without this fault.";
         worst.evidence = {moved_entry_text(worst, original(), run(switched_off))};
-        WhatIf evaluation = judge(worst, original(), run(switched_off));
+        WhatIf evaluation = evaluate_rerun(worst, original(), run(switched_off));
         evaluation.rerun.change = change_text(plan_, switched_off);
         evaluation.outcome = holds ? Outcome::confirmed : Outcome::chance;
         evaluation.text = what_if_text(evaluation, worst, *fault);
@@ -273,7 +273,7 @@ void CauseTester::test_inherent_causes() {
         does_same_work(switching_off(harmful_faults_)) ? switching_off(harmful_faults_) : Variation{};
     std::vector<std::pair<const Cause*, Test>> tests;
     std::set<Variation> wanted;
-    for (const ObservedSymptom& observed : run(baseline).signs) {
+    for (const ObservedSymptom& observed : run(baseline).symptoms) {
         const std::vector<const Cause*> causes = causes_of(observed.symptom, plan_.machine);
         const bool is_covered = baseline == Variation{} && harmful_faults_.contains(causes.front());
         if (matters(observed) && !is_covered) {
@@ -309,7 +309,7 @@ CauseTester::Test CauseTester::retested_if_masked(const Cause& cause, const Test
 }
 
 WhatIf CauseTester::what_if(const Test& test) {
-    WhatIf result = judge(*test.observed, run(test.baseline), run(test.rerun));
+    WhatIf result = evaluate_rerun(*test.observed, run(test.baseline), run(test.rerun));
     result.baseline.change = change_text(plan_, test.baseline);
     result.rerun.change = change_text(plan_, test.rerun);
     // The finding is about the first run, so what that run booked must have come back too.
@@ -317,7 +317,7 @@ WhatIf CauseTester::what_if(const Test& test) {
     if (!does_same_work(test.rerun)) {
         result.outcome = Outcome::other_work;
     } else if (result.confirmed() && in_original != nullptr && in_original->harmful &&
-               !judge(*in_original, original(), run(test.rerun)).confirmed()) {
+               !evaluate_rerun(*in_original, original(), run(test.rerun)).confirmed()) {
         result.outcome = Outcome::not_recovered;
     }
     return result;

@@ -29,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedSymptom, symptom, event, measure, amo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWork, ending, exit_status, user_instructions, seconds, cpu_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventFigures, samples, expected_samples, count, raw_count, true_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest::Event, figures, ledger, profile_errors)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest, work, events, signs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest, work, events, symptoms)
 
 namespace {
 
@@ -115,8 +115,8 @@ Reruns::~Reruns() {
 }
 
 std::vector<RunDigest> Reruns::run(const std::vector<Variation>& variations, Picoseconds max_time) {
-    if (const std::optional<std::string>& obstacle = HostChanges::of_this_process().obstacle()) {
-        throw Error("the program cannot safely be run again: {}", *obstacle);
+    if (const std::optional<std::string>& rerun_blocker = HostChanges::of_this_process().rerun_blocker()) {
+        throw Error("the program cannot safely be run again: {}", *rerun_blocker);
     }
     started_ += variations.size();
     send_message(channel_, {{"variations", variations}, {"max_time", max_time}});

@@ -127,7 +127,7 @@ int scenario(const CommandLine& line) {
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
-    const ScenarioResult result = judge_scenario(chosen, simulate_runs(chosen, plans, visual_outputs));
+    const ScenarioResult result = evaluate_scenario(chosen, simulate_runs(chosen, plans, visual_outputs));
     visual_outputs.commit(result);
     if (json) {
         json->append(json_text(scenario_json(chosen, result)));

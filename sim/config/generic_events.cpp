@@ -16,7 +16,7 @@ std::map<GenericEvent, EventPromise> read_promises() {
         const std::string key = name + ".counts";
         for (const std::string& event :
              settings.has(key) ? settings.texts(key) : std::vector<std::string>{}) {
-            promise.counts |= bit(settings.index_among(key, event, event_names));
+            promise.counts |= set_of(static_cast<Event>(settings.index_among(key, event, event_names)));
         }
     }
     settings.reject_unread();

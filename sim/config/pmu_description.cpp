@@ -19,7 +19,7 @@ PmuEvent read_event(Settings& settings, const std::string& name) {
     const std::string counts = table + ".counts";
     if (event.fidelity != PmuEvent::Fidelity::not_modelled || settings.has(counts)) {
         for (const std::string& counted : settings.texts(counts)) {
-            event.counts |= bit(settings.index_among(counts, counted, event_names));
+            event.counts |= set_of(static_cast<Event>(settings.index_among(counts, counted, event_names)));
         }
     }
     return event;

@@ -84,7 +84,7 @@ FigureResult evaluate_figure(const Scenario::Figure& figure, std::span<const Jso
 
 }  // namespace
 
-ScenarioResult judge_scenario(const Scenario& scenario, std::span<const Json> reports) {
+ScenarioResult evaluate_scenario(const Scenario& scenario, std::span<const Json> reports) {
     ScenarioResult result;
     std::map<std::string, double> earlier;
     for (const Scenario::Run& run : scenario.runs) {

@@ -20,7 +20,7 @@ struct FigureResult {
 using ScenarioResult = std::vector<std::vector<FigureResult>>;
 
 /// `reports` has one report for each seed of the first run, then for each seed of the second run, and so on.
-ScenarioResult judge_scenario(const Scenario& scenario, std::span<const nlohmann::ordered_json> reports);
+ScenarioResult evaluate_scenario(const Scenario& scenario, std::span<const nlohmann::ordered_json> reports);
 
 bool all_accepted(const ScenarioResult& result);
 

@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "cores/isa/arm32/arm32.hpp"
-#include "cores/isa/arm32/state.hpp"
+#include "cores/isa/arm32/common/state.hpp"
 #include "cores/isa/arm64/arm64.hpp"
 #include "cores/isa/mips/mips.hpp"
 #include "tests/cores/bare_core.hpp"

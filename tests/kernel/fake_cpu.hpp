@@ -19,7 +19,7 @@ public:
     unsigned index() const override { return index_; }
     const EventTotals& totals() const override { return totals_; }
     Picoseconds now() const override { return cycles() * picoseconds_per_nanosecond; }
-    Instrumentation& probe() override { return instrumentation_; }
+    Instrumentation& instrumentation() override { return instrumentation_; }
     Registers& registers() override { return registers_; }
 
     void set_instruction_set(const InstructionSet&) override { unused(); }
@@ -45,7 +45,7 @@ public:
         return deadline;
     }
     void cancel_timer(TimerId timer) override { timers_.erase(timer); }
-    void kick(unsigned) override { unused(); }
+    void send_ipi(unsigned) override { unused(); }
     void idle() override { unused(); }
 
 protected:

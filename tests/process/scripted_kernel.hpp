@@ -17,7 +17,7 @@ class StillProcessor final : public Processor {
 public:
     unsigned index() const override { return 0; }
     Registers& registers() override { return registers_; }
-    Instrumentation& instrumentation() override { return probe_; }
+    Instrumentation& instrumentation() override { return instrumentation_; }
     void set_instruction_set(const InstructionSet&) override {}
     void set_address_space(const Translator&) override {}
     void flush_translations(u16, u64, u64) override {}
@@ -40,7 +40,7 @@ private:
 
     Registers registers_;
     EventTotals totals_;
-    Instrumentation probe_{totals_};
+    Instrumentation instrumentation_{totals_};
 };
 
 /// The rest of the kernel, reduced to a log of what the process model asks of it.
@@ -84,7 +84,7 @@ public:
         return deadline;
     }
     void cancel_timer(TimerId timer) override { timers_.erase(timer); }
-    void kick(unsigned) override { log_.emplace_back("kick"); }
+    void send_ipi(unsigned) override { log_.emplace_back("kick"); }
     void idle() override {
         log_.emplace_back("idle");
         const auto timer = timers_.extract(timers_.begin());

@@ -84,8 +84,8 @@ public:
     const DataModel& data_model() const override { return model_; }
     MemoryLayout layout() const override {
         return {.lowest_address = 0x1000,
-                .movable_program = 0x400000,
-                .mapping_ceiling = arm32_port::return_page,
+                .pie_base = 0x400000,
+                .mmap_base = arm32_port::return_page,
                 .user_end = 0xbf000000};
     }
     std::string_view machine_name() const override { return "armv7l"; }

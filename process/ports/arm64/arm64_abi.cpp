@@ -44,8 +44,8 @@ public:
     const DataModel& data_model() const override { return model_; }
     MemoryLayout layout() const override {
         return {.lowest_address = 0x1000,
-                .movable_program = 0xaaaa'aaaa'0000,
-                .mapping_ceiling = arm64_port::return_page,
+                .pie_base = 0xaaaa'aaaa'0000,
+                .mmap_base = arm64_port::return_page,
                 .user_end = bit(48)};
     }
     std::string_view machine_name() const override { return "aarch64"; }
@@ -117,7 +117,7 @@ private:
     Slot call_number_register_ = architecture_of(ArchitectureId::arm64).system_call_register;
     DataModel model_{sizeof(u64),
                      std::endian::little,
-                     {.open_flags = arm_open_flags(), .signals = {.smallest_stack = 5120}}};
+                     {.open_flags = arm_open_flags(), .signals = {.min_stack_size = 5120}}};
     CallTable calls_{arm64_port::call_numbers, own_calls, sizeof(u64)};
 };
 

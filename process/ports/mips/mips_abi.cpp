@@ -121,8 +121,8 @@ public:
     const DataModel& data_model() const override { return model_; }
     MemoryLayout layout() const override {
         return {.lowest_address = 0x1000,
-                .movable_program = is_o32(model_) ? u64{0x5555'0000} : u64{0xaa'aaaa'0000},
-                .mapping_ceiling = return_page(model_),
+                .pie_base = is_o32(model_) ? u64{0x5555'0000} : u64{0xaa'aaaa'0000},
+                .mmap_base = return_page(model_),
                 .user_end = is_o32(model_) ? 0x7fff'8000 : bit(40)};
     }
     std::string_view machine_name() const override { return is_o32(model_) ? "mips" : "mips64"; }

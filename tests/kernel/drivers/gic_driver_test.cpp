@@ -116,7 +116,7 @@ TEST_CASE("each inter-processor interrupt from the GIC driver arrives once, at i
     bench.driver.enable(bench.second, sgi);
     // The second one can arrive only if the driver has ended the first.
     for (int round = 0; round < 2; ++round) {
-        bench.driver.kick(bench.second, 0);
+        bench.driver.send_ipi(bench.second, 0);
         CHECK_FALSE(bench.second.interrupt_pending());
         CHECK(bench.serve(bench.first) == sgi);
         CHECK_FALSE(bench.serve(bench.first));

@@ -76,7 +76,7 @@ struct PerfBench {
     void disable(PerfEvent& event) { perf.disable(cpu, std::array{&event}); }
     PerfReading read(PerfEvent& event) {
         perf.refresh(cpu, std::array{&event});
-        return tally_of(event);
+        return total_reading(event);
     }
 
     void run_ticks(unsigned ticks) {

@@ -1,4 +1,4 @@
-"""Compares the cases of cases.tsv, and prints the tables of docs/accuracy.md."""
+"""Compares the cases of cases.tsv, and prints the tables of docs/reference/accuracy-tables.md."""
 
 import shutil
 import subprocess

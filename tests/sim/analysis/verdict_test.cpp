@@ -132,7 +132,7 @@ TEST_CASE("a cause is confirmed only if most of its samples come back in the sam
     const ObservedSymptom sign{Symptom::throttled, 0, Measure::samples, 600, 0.6, 0.6, true};
     const RunDigest before{work, {{{.samples = 400, .expected_samples = 1000}}}, {sign}};
     const auto outcome = [&](u64 samples, double expected, const RunWork& done) {
-        return judge(sign, before, {done, {{{samples, expected}}}}).outcome;
+        return evaluate_rerun(sign, before, {done, {{{samples, expected}}}}).outcome;
     };
     CHECK(outcome(701, 1000, work) == Outcome::confirmed);
     CHECK(outcome(699, 1000, work) == Outcome::not_recovered);

@@ -60,7 +60,7 @@ TEST_CASE("gdb packets: a malformed one gets an error and changes nothing") {
     const std::string registers = gdb.ask("g");
     CHECK(gdb.ask(packet) == "E16");
     CHECK(gdb.session.state() == Session::State::stopped);
-    CHECK(gdb.session.orders().breakpoints.empty());
+    CHECK(gdb.session.resume_request().breakpoints.empty());
     CHECK(gdb.ask("g") == registers);
     CHECK(gdb.ask("m1000,2") == "0000");
 }
@@ -110,8 +110,8 @@ TEST_CASE("gdb packets: a 32-bit MIPS keeps its registers sign-extended and its 
 TEST_CASE("gdb packets: a running target takes nothing but Ctrl-C") {
     Conversation gdb;
     CHECK(gdb.send(framed("vCont;s:2")) == "+");
-    CHECK(gdb.session.orders().resumption_of(2).steps_from == 0);
-    CHECK_FALSE(gdb.session.orders().resumes(1));
+    CHECK(gdb.session.resume_request().resumption_of(2).steps_from == 0);
+    CHECK_FALSE(gdb.session.resume_request().resumes(1));
     CHECK(gdb.ask("M1000,1:01") == "E16");
     CHECK(gdb.session.state() == Session::State::running);
     gdb.send("\x03");
