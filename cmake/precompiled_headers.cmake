@@ -19,7 +19,8 @@ pmusim_precompile("${standard_headers}" pmusim_cores pmusim_kernel pmusim_proces
 pmusim_precompile("${standard_headers};systemc;tlm" pmusim_pmu pmusim_interrupts pmusim_devices)
 pmusim_precompile("${standard_headers};systemc;tlm;nlohmann/json.hpp" pmusim_sim)
 if(PMUSIM_TESTS)
-    pmusim_precompile("${standard_headers};catch2/catch.hpp" test_cores test_process test_docs)
-    pmusim_precompile("${standard_headers};catch2/catch.hpp;systemc;tlm" test_pmu test_interrupts test_devices test_kernel)
+    pmusim_precompile("${standard_headers};catch2/catch.hpp" test_cores test_process)
+    pmusim_precompile("${standard_headers};catch2/catch.hpp;systemc;tlm" test_pmu test_interrupts test_devices test_kernel
+                      test_docs)
     pmusim_precompile("${standard_headers};catch2/catch.hpp;nlohmann/json.hpp" test_sim)
 endif()

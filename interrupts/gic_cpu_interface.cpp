@@ -93,7 +93,7 @@ std::optional<PendingInterrupt> GicCpuInterface::signalled() const {
 u32 GicCpuInterface::acknowledge() {
     const std::optional<PendingInterrupt> interrupt = signalled();
     if (!interrupt) {
-        PMUSIM_DEVICE_LOG(table_.log(), debug, "no interrupt is left to acknowledge, so the ID is spurious");
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "no interrupt is left to acknowledge");
     } else {
         PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is acknowledged", interrupt->id);
         distributor_.activate(cpu_, *interrupt);

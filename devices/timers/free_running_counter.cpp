@@ -46,7 +46,8 @@ u64 FreeRunningCounter::read_copy(Picoseconds now) {
     }
     if (copy_ != count) {
         ++stale_reads_;
-        PMUSIM_DEVICE_LOG(table_.log(), debug, "a stale read is {} ticks behind the count", count - copy_);
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "a stale read of the clock lags its count by {}",
+                          count - copy_);
     }
     return copy_;
 }

@@ -14,6 +14,8 @@ constexpr u64 interrupts_per_check = 100'000;
 }  // namespace
 
 void InterruptTable::request(CpuServices& cpu, const Request& request) {
+    PMUSIM_LOG_ON(cpu.processor(), irq, info, "the kernel requests interrupt {} for {}", request.line,
+                  request.name);
     std::deque<Action>& actions = entries_[request.line].actions;
     const bool first = actions.empty();
     if (std::ranges::none_of(actions,

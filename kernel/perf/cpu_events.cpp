@@ -43,6 +43,14 @@ bool is_in_hardware_context(const PerfEvent* event) {
     return event->group->list != GroupList::software;
 }
 
+void log_not_scheduled(CpuServices& cpu, const PerfEvent& event, std::string_view reason) {
+    if (event.attributes.samples()) {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, warn, "samples lost: not scheduled in, as {}", reason);
+    } else {
+        PMUSIM_LOG_EVENT(cpu.processor(), event, debug, "not scheduled in, as {}", reason);
+    }
+}
+
 }  // namespace
 
 CpuEvents::CpuEvents(const KernelSettings& settings, unsigned index, PmuDriver& pmu, Sampler& sampler)
@@ -285,9 +293,7 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
         for (PerfEvent* event : members) {
             EventTracer(cpu, *event).set_unsupported(!is_supported);
             if (!is_supported || is_crowded_out) {
-                PMUSIM_LOG_EVENT(cpu.processor(), *event, debug, "{}not scheduled in, as {}",
-                                 event->attributes.samples() ? "samples lost: " : "",
-                                 why_not_scheduled(is_supported, is_pinned));
+                log_not_scheduled(cpu, *event, why_not_scheduled(is_supported, is_pinned));
                 EventTracer(cpu, *event).set_crowded_out(is_crowded_out);
                 continue;
             }

@@ -17,7 +17,7 @@ namespace {
 constexpr std::array state_texts = {"is not on this CPU",
                                     "waits for a counter",
                                     "is passed over on this CPU",
-                                    "counts",
+                                    "is counting",
                                     "is paused while the kernel works on the PMU",
                                     "is stopped by the throttle",
                                     "is closed"};
@@ -63,10 +63,11 @@ void EventTracer::scheduled_out() const {
     PMUSIM_LOG_EVENT(cpu_, event_, debug, "scheduled out, with a count of {}", event_.count);
     if (event_.attributes.samples() && !is_software(event_) && event_.period_left <= 0 &&
         !std::exchange(event_.trace_state.period_end_is_explained, true)) {
-        PMUSIM_LOG_EVENT(cpu_, event_, warn,
-                         "sample lost: the period ended {} events ago, and the event left the PMU before any "
-                         "interrupt was served for it",
-                         -static_cast<u64>(event_.period_left));
+        PMUSIM_LOG_EVENT(
+            cpu_, event_, warn,
+            "samples lost: a period of {} ended {} events ago, and the event left the PMU before any "
+            "interrupt was served for it",
+            event_.last_period, -static_cast<u64>(event_.period_left));
     }
 }
 
@@ -111,15 +112,15 @@ void EventTracer::log_reload(i64 left, Outcome outcome) const {
             overshoot);
     } else if (outcome == Outcome::excluded) {
         PMUSIM_LOG_EVENT(cpu_, event_, debug, "sample lost: the timer fired in code that the event excludes");
-    } else if (event_.attributes.frequency != 0 && period == 1) {
-        PMUSIM_LOG_EVENT(cpu_, event_, debug,
-                         "frequency mode has no estimate yet, and its period of 1 is overshot by {}",
-                         overshoot);
+    } else if (event_.attributes.frequency != 0) {
+        // Frequency mode starts with periods that are far too short, and the user asked for none of those.
+        if (overshoot >= period) {
+            PMUSIM_LOG_EVENT(cpu_, event_, debug, "the period of {} is overshot by {}", period, overshoot);
+        }
     } else if (period != 0 && overshoot >= period) {
-        PMUSIM_LOG_EVENT(
-            cpu_, event_, warn,
-            "samples lost: the interrupt was served {} events late, which is {} more periods of {}",
-            overshoot, overshoot / period, period);
+        PMUSIM_LOG_EVENT(cpu_, event_, warn,
+                         "samples lost: {}, as the interrupt was served {} events late and the period is {}",
+                         overshoot / period, overshoot, period);
     }
 }
 

@@ -56,7 +56,8 @@ bool Sampler::overflowed(CpuServices& cpu, PerfEvent& event, u64 period) {
     if (exceeds_limit(cpu, event)) {
         event.throttled = true;
         PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
-                         "samples lost: throttled until it is restarted, after {} overflows in one tick; the "
+                         "samples lost: throttled, and takes none until it is unthrottled, after {} "
+                         "overflows in one tick; the "
                          "limit is {} a second",
                          event.interrupts, limit_.rate());
         write_throttle_record(cpu, event);
@@ -119,7 +120,7 @@ void Sampler::write_throttle_record(CpuServices& cpu, const PerfEvent& event) co
 void Sampler::unthrottle(CpuServices& cpu, PerfEvent& event) const {
     if (event.throttled) {
         event.throttled = false;
-        PMUSIM_LOG_EVENT(cpu.processor(), event, info, "unthrottled");
+        PMUSIM_LOG_EVENT(cpu.processor(), event, info, "unthrottled, so sampling resumes");
         event.interrupts = 0;
         write_throttle_record(cpu, event);
     }

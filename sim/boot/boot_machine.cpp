@@ -10,8 +10,10 @@ BootDevices::ClockedDevice read_device(Machine& machine, const std::string& tabl
     constexpr Bounds rates{1000, low_mask(32)};
     constexpr Bounds nanoseconds{0, 100'000};
     Settings& settings = machine.settings;
+    const std::string interrupt = table + ".interrupt";
     return {.place = {settings.integer(table + ".address", addresses),
-                      read_line(settings, table + ".interrupt", machine.board, false)},
+                      take_line(settings, interrupt, read_line(settings, interrupt, machine.board, false),
+                                machine.board)},
             .hz = settings.integer(table + ".hz", rates),
             .access = settings.scaled(table + ".access_ns", picoseconds_per_nanosecond, nanoseconds)};
 }

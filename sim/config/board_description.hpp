@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "base/random.hpp"
 #include "cores/timing/parameters.hpp"
 #include "kernel/common/platform.hpp"
@@ -79,6 +82,9 @@ struct BoardDescription {
 
     PmuWiring pmu;
     std::optional<PeriodicDevice> periodic_device;
+
+    /// This maps each input of the controller that is in use to the setting that names it.
+    std::map<u32, std::string> line_owners;
 };
 
 }  // namespace pmusim

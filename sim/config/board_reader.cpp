@@ -86,7 +86,11 @@ Bounds input_bounds(const BoardDescription& board, bool is_private) {
 /// Returns a hint on the settings that would make `line` valid on a GIC, or an empty string if none would.
 std::string advice_for_gic_line(const std::string& key, u64 line, bool is_private) {
     const bool is_pmu_line = key.starts_with("board.pmu.");
-    if (line < gic::first_ppi || line >= gic::first_spi + most_shared_interrupts) {
+    if (line < gic::first_ppi) {
+        return is_private ? fmt::format("; a device tree's PPI {} is line {}", line, line + gic::first_ppi)
+                          : fmt::format("; a device tree's SPI {} is line {}", line, line + gic::first_spi);
+    }
+    if (line >= gic::first_spi + most_shared_interrupts) {
         return "";
     }
     if (line < gic::first_spi) {
@@ -114,23 +118,17 @@ u32 check_line(Settings& settings, const std::string& key, u64 line, const Board
 /// Hands out the interrupt controller's inputs, each to one device.
 class Inputs {
 public:
-    Inputs(Settings& settings, const BoardDescription& board) : settings_(settings), board_(board) {}
+    Inputs(Settings& settings, BoardDescription& board) : settings_(settings), board_(board) {}
 
     u32 read_shared(const std::string& key) { return take(key, read_line(settings_, key, board_, false)); }
     u32 read_private(const std::string& key) { return take(key, read_line(settings_, key, board_, true)); }
-    bool is_taken(u32 line) const { return owners_.contains(line); }
+    bool is_taken(u32 line) const { return board_.line_owners.contains(line); }
 
-    u32 take(const std::string& key, u32 line) {
-        if (const auto [owner, added] = owners_.try_emplace(line, key); !added) {
-            settings_.reject(key, fmt::format("line {} is taken by {}", line, owner->second));
-        }
-        return line;
-    }
+    u32 take(const std::string& key, u32 line) { return take_line(settings_, key, line, board_); }
 
 private:
     Settings& settings_;
-    const BoardDescription& board_;
-    std::map<u32, std::string> owners_;
+    BoardDescription& board_;
 };
 
 void require(Settings& settings, bool holds, const std::string& key, std::string_view reason) {
@@ -384,6 +382,13 @@ void allow_boot_settings(Settings& settings) {
 
 u32 read_line(Settings& settings, const std::string& key, const BoardDescription& board, bool is_private) {
     return check_line(settings, key, settings.integer(key), board, is_private);
+}
+
+u32 take_line(Settings& settings, const std::string& key, u32 line, BoardDescription& board) {
+    if (const auto [owner, added] = board.line_owners.try_emplace(line, key); !added) {
+        settings.reject(key, fmt::format("line {} is taken by {}", line, owner->second));
+    }
+    return line;
 }
 
 BoardDescription read_board(Settings& settings) {

@@ -66,6 +66,9 @@ BoardDescription read_board(Settings& settings);
 /// Reads an input line of the board's interrupt controller. A private line is one of which each CPU has a
 /// copy.
 u32 read_line(Settings& settings, const std::string& key, const BoardDescription& board, bool is_private);
+/// Gives `line` to the device whose setting is `key`, and returns it. Throws an Error that names both
+/// settings if another device has it.
+u32 take_line(Settings& settings, const std::string& key, u32 line, BoardDescription& board);
 KernelSettings read_kernel(Settings& settings, const CoreDescription& core);
 /// Reads size_kib, ways, line_bytes and replacement from `table`. A size of 0 means that there is no cache.
 CacheGeometry read_cache(Settings& settings, const std::string& table);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include <fmt/format.h>
+
 #include "host/numbers.hpp"
 #include "pmu/mips_pmu_registers.hpp"
 
@@ -23,6 +25,27 @@ PmuEvent read_event(Settings& settings, const std::string& name) {
         }
     }
     return event;
+}
+
+/// A counter has one meaning for each code, so two names may share a code only if they count the same.
+void check_codes(Settings& settings, const std::vector<PmuEvent>& events) {
+    std::map<u32, const PmuEvent*> by_code;
+    for (const PmuEvent& event : events) {
+        if (event.fidelity == PmuEvent::Fidelity::not_modelled) {
+            continue;
+        }
+        const PmuEvent& other = *by_code.try_emplace(event.code, &event).first->second;
+        if (other.counts != event.counts) {
+            const auto key_of = [](const PmuEvent& each) {
+                return fmt::format("core.events.{}.code", each.name);
+            };
+            const bool is_users = settings.entries().at(key_of(event)).from_user;
+            settings.reject(key_of(is_users ? event : other),
+                            fmt::format("'{0}' has that code and counts something else; choose a free code, "
+                                        "or change core.events.{0}.counts",
+                                        (is_users ? other : event).name));
+        }
+    }
 }
 
 /// Unless a file sets it, an erratum is present if board.core_revision is not newer than its last revision.
@@ -93,6 +116,7 @@ PmuDescription read_pmu(Settings& settings) {
         pmu.events.push_back(read_event(settings, name));
     }
     std::ranges::sort(pmu.events, {}, [](const PmuEvent& event) { return std::tie(event.code, event.name); });
+    check_codes(settings, pmu.events);
     return pmu;
 }
 

@@ -98,7 +98,9 @@ void Settings::reject_missing(const std::string& key) const {
                         key);
         }
     }
-    reject(key, "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one");
+    reject(key,
+           "is missing; set it, or start the file with extends = \"NAME\" to build on a built-in one that "
+           "has it");
 }
 
 const Settings::Entry& Settings::implicit_default(const std::string& key) const {

@@ -274,7 +274,7 @@ TEST_CASE("The GIC logs an interrupt from its line to its end") {
                    "debug cpu1 gic: interrupt 33 is signalled to the CPU",
                    "debug cpu1 gic: interrupt 33 is acknowledged", "debug cpu1 gic: the CPU's IRQ line falls",
                    "debug gic: interrupt 33 is no longer pending", "debug cpu1 gic: interrupt 33 is ended",
-                   "debug cpu1 gic: no interrupt is left to acknowledge, so the ID is spurious",
+                   "debug cpu1 gic: no interrupt is left to acknowledge",
                    "debug cpu0 gic: interrupt 29 becomes pending, but is disabled"});
 }
 

@@ -261,19 +261,19 @@ bool did_harm(const Json& with, const Json& without, const std::string& measure)
     return false;
 }
 
-struct Tally {
+struct Counts {
     unsigned confirmed = 0;
     unsigned faults = 0;
     unsigned harmful = 0;
     unsigned by_chance = 0;
 };
 
-void check_named(const Trial& trial, const Json& first, std::size_t index, Tally& tally) {
+void check_named(const Trial& trial, const Json& first, std::size_t index, Counts& counts) {
     const std::string measure = trial.rate.empty() ? "count" : "samples";
     Trial with = trial;
     Trial without = trial;
     without.faults.erase(without.faults.begin() + static_cast<std::ptrdiff_t>(index));
-    ++tally.faults;
+    ++counts.faults;
     if (!did_harm(first, plain_run(without), measure)) {
         return;
     }
@@ -290,7 +290,7 @@ void check_named(const Trial& trial, const Json& first, std::size_t index, Tally
         repeats += did_harm(plain_run(with), plain_run(without), measure) ? 1 : 0;
     }
     const bool is_chance = !is_named && repeats < 3;
-    ++(is_chance ? tally.by_chance : tally.harmful);
+    ++(is_chance ? counts.by_chance : counts.harmful);
     if (is_chance) {
         WARN(fmt::format("{} made a difference with only {} of 5 other seeds: {}", id, repeats,
                          trial.options()));
@@ -308,7 +308,7 @@ TEST_CASE("explain keeps its promises on random commands") {
     const u64 seed = from_environment("PMUSIM_EXPLAIN_SEED", 1);
     const u64 first_run = from_environment("PMUSIM_EXPLAIN_FIRST", 0);
     const u64 runs = from_environment("PMUSIM_EXPLAIN_RUNS", 40);
-    Tally tally;
+    Counts counts;
     for (u64 run = first_run; run < first_run + runs; ++run) {
         Random random(seed, fmt::format("explain {}", run));
         const Trial trial = random_trial(random);
@@ -318,12 +318,12 @@ TEST_CASE("explain keeps its promises on random commands") {
             const Json first = report_of_command(line);
             for (const Json& finding : first["findings"]) {
                 if (finding.contains("what_if") && finding["what_if"]["confirmed"] == true) {
-                    ++tally.confirmed;
+                    ++counts.confirmed;
                     check_confirmation(trial, first, finding);
                 }
             }
             for (std::size_t index = 0; index < trial.faults.size(); ++index) {
-                check_named(trial, first, index, tally);
+                check_named(trial, first, index, counts);
             }
         };
         CHECK_NOTHROW(check());
@@ -331,9 +331,9 @@ TEST_CASE("explain keeps its promises on random commands") {
     fmt::print(
         "{} runs from seed {}: {} confirmations checked; {} faults injected, of which {} did harm and {} "
         "more made a difference by chance\n",
-        runs, seed, tally.confirmed, tally.faults, tally.harmful, tally.by_chance);
-    CHECK(tally.confirmed > runs / 10);
-    CHECK(tally.harmful > runs / 20);
+        runs, seed, counts.confirmed, counts.faults, counts.harmful, counts.by_chance);
+    CHECK(counts.confirmed > runs / 10);
+    CHECK(counts.harmful > runs / 20);
 }
 
 }  // namespace

@@ -174,7 +174,8 @@ TEST_CASE("An image and a board that do not fit are refused with the way out") {
     CHECK_THAT(refusal_with("--initrd initrd --set board.memory.size_mib=1"),
                Contains("the initrd, of 600000 bytes"));
     CHECK_THAT(refusal_with("--set board.uart.address=0x10011000"), Contains("overlap"));
-    CHECK_THAT(refusal_with("--set board.uart.interrupt=92"), Contains("interrupt 92"));
+    CHECK_THAT(refusal_with("--set board.uart.interrupt=92"),
+               Contains("board.uart.interrupt") && Contains("line 92 is taken by board.pmu.interrupts"));
     CHECK_THAT(refusal_with("--set board.uart.adress=0"), Contains("board.uart.address"));
     CHECK_THAT(refusal_with("--json " + image), Contains("cannot be both"));
     CHECK_THAT(refusal_with("--append quiet ro"), Contains("in quotes"));

@@ -118,6 +118,16 @@ TEST_CASE("The log says why samples were lost") {
         CHECK(lost > 0);
         CHECK(report["records"]["sample"] == count_lines(lines, ": sample of task ") - lost);
     }
+    SECTION("to multiplexing") {
+        succeed(scratch,
+                "record --board octeon -e cycles,instructions,branches -c 100000 --log warn --log-file log "
+                "noploop 0.05");
+        CHECK(count_lines(parse_log(read_log(scratch)), "samples lost: not scheduled in") > 0);
+    }
+    SECTION("and is silent about a healthy run in frequency mode") {
+        succeed(scratch, "record -F 100 --log perf=warn --log-file log noploop 0.5");
+        CHECK(count_lines(parse_log(read_log(scratch)), "lost") == 0);
+    }
     SECTION("to the throttle") {
         const auto report = report_of(scratch, "record -c 2000 --log-file log dummy-loop 5000000");
         const std::vector<Line> lines = parse_log(read_log(scratch));

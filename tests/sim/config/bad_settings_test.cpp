@@ -64,6 +64,27 @@ TEST_CASE("a settings file that is a pipe is refused without a wait") {
     CHECK_THAT(refusal(scratch, "config --board pipe.toml"), Contains("an ordinary file"));
 }
 
+TEST_CASE("two events that count different things cannot share a code") {
+    const std::string name = GENERATE("aaa", "zzz");
+    const Scratch scratch;
+    const auto write_board = [&](const std::string& counts) {
+        scratch.write("mine.toml",
+                      "extends = 'virt-a53'\n[core.events." + name +
+                          "]\ncode = 6\nfidelity = 'exact'\nmeaning = 'mine'\ncounts = " + counts);
+    };
+    write_board("['loads', 'stores']");
+    CHECK_THAT(
+        refusal(scratch, "config --board mine.toml"),
+        Contains("mine.toml:3: core.events." + name + ".code") && Contains("'ld_retired' has that code"));
+    write_board("['loads']");
+    CHECK(run_pmusim(scratch, {"config", "--board", "mine.toml"}).status == 0);
+}
+
+TEST_CASE("a GIC line that is a device tree's SPI number is refused with the right one") {
+    CHECK_THAT(refusal(Scratch(), "config --board vexpress-a9 --set board.pmu.interrupts=[5,6,7,8]"),
+               Contains("SPI 5 is line 37"));
+}
+
 TEST_CASE("a choice may leave built-in settings without a use") {
     const nlohmann::json report = report_of(
         "config --board virt-a53 --set core.pipeline.kind=out-of-order --set core.pipeline.window=24");

@@ -14,7 +14,7 @@ namespace pmusim::test {
 namespace {
 
 using Catch::Contains;
-using Tally = std::map<std::string, int>;
+using Counts = std::map<std::string, int>;
 
 struct PerfSession {
     void compile_guest() const {
@@ -45,14 +45,14 @@ struct PerfSession {
     }
 
     /// Returns how many samples `perf script` shows with each value of the last of `fields`.
-    Tally samples_by(const std::string& fields) const {
-        Tally tally;
+    Counts samples_by(const std::string& fields) const {
+        Counts counts;
         std::istringstream lines(perf({"script", "-F", fields}));
         for (std::string line; std::getline(lines, line);) {
             line.erase(line.find_last_not_of(' ') + 1);
-            ++tally[line.substr(line.rfind(' ') + 1)];
+            ++counts[line.substr(line.rfind(' ') + 1)];
         }
-        return tally;
+        return counts;
     }
 
     /// Returns the number of records of a kind over all events, as `perf report --stats` counts them.
@@ -90,9 +90,9 @@ TEST_CASE_METHOD(PerfSession, "perf names ARM and Thumb and library and kernel c
     expect_no_warning();
     CHECK(records_read("SAMPLE") == recorded("sample"));
     CHECK(records_read("EXIT") == 1);
-    CHECK(samples_by("comm") == Tally{{"guest", recorded("sample")}});
+    CHECK(samples_by("comm") == Counts{{"guest", recorded("sample")}});
 
-    Tally symbols = samples_by("ip,sym");
+    Counts symbols = samples_by("ip,sym");
     CHECK_FALSE(symbols.contains("[unknown]"));
     CHECK(symbols["strlen"] > 0);
     CHECK(symbols["in_thumb"] >= 10);
@@ -115,8 +115,8 @@ TEST_CASE_METHOD(PerfSession, "perf report finds the known split of a built-in w
     record({"--board", board, "-c", "1000003", "split"});
     expect_no_warning();
     const std::string report = perf({"report", "--stdio"});
-    for (const auto& [function, percent] :
-         Tally{{"fifty_percent", 50}, {"thirty_percent", 30}, {"fifteen_percent", 15}, {"five_percent", 5}}) {
+    for (const auto& [function, percent] : Counts{
+             {"fifty_percent", 50}, {"thirty_percent", 30}, {"fifteen_percent", 15}, {"five_percent", 5}}) {
         CHECK(percent_before(report, function) == Approx(percent).margin(2));
     }
     CHECK_THAT(perf({"report", "--header-only"}),
@@ -127,7 +127,7 @@ TEST_CASE_METHOD(PerfSession, "perf tells several events apart") {
     const auto* const events = GENERATE("cycles,instructions,r0c", "{cycles,instructions},r0c");
     record({"-e", events, "-c", "1000003", "dummy-loop", "50000000"});
     expect_no_warning();
-    Tally expected;
+    Counts expected;
     for (const nlohmann::json& event : run.at("events")) {
         expected[event.at("name").get<std::string>() + ":"] = event.at("samples");
     }
