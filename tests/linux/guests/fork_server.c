@@ -49,8 +49,9 @@ static int serve(int, char**, char**) {
     return 0;
 }
 
-/// perf waits for an RCU grace period just before it starts its command, and those end on ticks. On a simulated
-/// board every run would then start at the same point between two ticks, which hides the kernel's own spread.
+/// perf waits for an RCU grace period just before it starts its command, and those end on ticks. On a
+/// simulated board every run would then start at the same point between two ticks, which hides the kernel's
+/// own spread.
 int execvp(const char* file, char* const arguments[]) {
     unsigned draw = 0;
     if (getrandom(&draw, sizeof draw, GRND_INSECURE) == sizeof draw) {
