@@ -126,7 +126,7 @@ void EventTracer::log_reload(i64 left, Outcome outcome) const {
 
 void EventTracer::loaded(i64 left, Outcome outcome) const {
     const bool is_explained = std::exchange(event_.trace_state.period_end_is_explained, false);
-    if (event_.attributes.samples() && !(is_explained && outcome == Outcome::restart)) {
+    if (event_.attributes.samples() && (!is_explained || outcome != Outcome::restart)) {
         log_reload(left, outcome);
     }
     if (event_.journal == nullptr) {

@@ -56,7 +56,7 @@ void BoardMonitor::check_health() const {
     }
 }
 
-void BoardMonitor::detach() {
+void BoardMonitor::detach_observers() {
     for (BoardObserver* observer : std::exchange(observers_, {})) {
         observer->detach(systemc_now());
     }

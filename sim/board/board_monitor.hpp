@@ -21,7 +21,7 @@ public:
     /// Rethrows the exception of an observer or a core, if one has paused the simulation.
     void check_health() const;
     /// Detaches the observers at the end of the measurement.
-    void detach();
+    void detach_observers();
 
 private:
     const std::vector<std::string>& line_names() const override { return line_names_; }

@@ -75,7 +75,7 @@ private:
         } catch (const Error& failure) {
             fail(failure.what());
         }
-        monitor_.detach();
+        monitor_.detach_observers();
         for (const Core* core : board_.cores()) {
             result_.totals.push_back(core->totals());
         }

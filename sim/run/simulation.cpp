@@ -43,7 +43,7 @@ private:
 
     Outcome run_to_end() override {
         run_steps();
-        monitor_.detach();
+        monitor_.detach_observers();
         result_ = collect_result();
         if (kernel_.exit_status()) {
             let_children_finish();

@@ -132,8 +132,8 @@ TEST_CASE_METHOD(Coprocessor, "A table logs why it refuses an access to one of i
                    "trace cpu2 coprocessor: write CONTROL = 0x00000123",
                    "trace cpu2 coprocessor: read CONTROL = 0x00000023",
                    "trace cpu2 coprocessor: write CONTROL = 0x00000000 is refused in user mode",
-                   "trace cpu2 coprocessor: write ID = 0x0000000000000005 is refused because the register is "
-                   "read-only",
+                   std::string("trace cpu2 coprocessor: write ID = 0x0000000000000005 ") +
+                       "is refused because the register is read-only",
                    "trace cpu2 coprocessor: read COMMAND is refused because the register is write-only"});
 }
 

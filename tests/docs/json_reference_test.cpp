@@ -39,8 +39,8 @@ public:
 
     void check_against(const std::string& section) const {
         const Names documented = documented_names(page, "Field", section);
-        CHECK(undocumented(leaves_, documented) == Names{});
-        CHECK(unmatched(unmatched(documented, leaves_), empty_) == Names{});
+        CHECK(undocumented(leaves_, documented) == no_names);
+        CHECK(unmatched(unmatched(documented, leaves_), empty_) == no_names);
     }
 
 private:

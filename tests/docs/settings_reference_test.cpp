@@ -63,7 +63,7 @@ std::string scenario_error(const std::string& key) {
 TEST_CASE("the settings reference has every key of a machine and no other") {
     const Names documented = documented_names(page, "Key");
     const Names printed = printed_keys();
-    CHECK(undocumented(printed, documented) == Names{});
+    CHECK(undocumented(printed, documented) == no_names);
     CHECK(documented_names(page, "Class") == rows_of("core.work.", printed));
     CHECK(documented_names(page, "Routine") == rows_of("kernel.routines.", printed));
 

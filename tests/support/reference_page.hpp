@@ -6,6 +6,8 @@
 namespace pmusim::test {
 
 using Names = std::set<std::string>;
+/// A comparison with this shows the offending names when it fails, which a test for emptiness would not.
+inline const Names no_names;
 
 /// Returns the backquoted names in the first column of a Markdown page's tables, with each `{a,b}` expanded.
 /// Only tables whose first heading is `column` count. If `section` is given, they must also lie under a

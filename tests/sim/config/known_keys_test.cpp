@@ -20,7 +20,7 @@ TEST_CASE("the settings reference has every key that the readers ask for") {
     for (const std::string& board : built_in_names("board")) {
         CAPTURE(board);
         const Machine machine = load_machine({.board = board});
-        CHECK(undocumented(machine.settings.known_keys(), documented) == Names{});
+        CHECK(undocumented(machine.settings.known_keys(), documented) == no_names);
     }
 }
 

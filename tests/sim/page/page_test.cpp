@@ -17,6 +17,8 @@ using Catch::Contains;
 using Catch::StartsWith;
 using Json = nlohmann::json;
 using Names = std::vector<std::string>;
+/// A comparison with this shows the offending names when it fails, which a test for emptiness would not.
+const Names no_names;
 
 constexpr int escape_key = 27;
 constexpr int down_key = 40;
@@ -212,7 +214,7 @@ TEST_CASE("the page gives the verdict first and then charts that zoom together")
     browser.click(fmt::format("probe.control('{:.6f} s')", moment));
     check_view(browser, zoomed);
     CHECK(browser.value("probe.all('canvas')[0].getBoundingClientRect().bottom < innerHeight") == true);
-    CHECK(browser.complaints() == Names{});
+    CHECK(browser.complaints() == no_names);
 }
 
 TEST_CASE("the page follows the chosen event and its figures add up") {
@@ -247,7 +249,7 @@ TEST_CASE("the page follows the chosen event and its figures add up") {
         INFO(command);
         check_figures_add_up(browser, open_page_of(browser, scratch, command)["events"][0]);
     }
-    CHECK(browser.complaints() == Names{});
+    CHECK(browser.complaints() == no_names);
 }
 
 TEST_CASE("a page of counts says how the run ended and fits a phone") {
@@ -287,7 +289,7 @@ TEST_CASE("a page of counts says how the run ended and fits a phone") {
     CHECK(counts[4][1] == "not counted");
     CHECK(counts[4][3].get<std::string>().empty());
     check_nothing_is_cut_off(browser);
-    CHECK(browser.complaints() == Names{});
+    CHECK(browser.complaints() == no_names);
 }
 
 TEST_CASE("a scenario's page sets its runs side by side and gives each report an address") {
@@ -342,7 +344,7 @@ figures = [{ name = "cycles", at = "/events/0/count", published = "10,079,156,96
 
     browser.open(browser.value("location.pathname").get<std::string>() + "#run=99&event=x&from=9");
     CHECK(browser.value("probe.all('.run').length") == 3);
-    CHECK(browser.complaints() == Names{});
+    CHECK(browser.complaints() == no_names);
 }
 
 TEST_CASE("the page and the memory that it takes do not grow with the samples") {

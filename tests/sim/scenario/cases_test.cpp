@@ -112,7 +112,7 @@ TEST_CASE("mips-sample-counts has no sample with the patch and the published one
     CHECK(figures(report, "disk deadlines missed").at(0) > 0);
     const double by_default = figures(report, "~N by default").at(0);
     // With no sample at all the estimate would be 24.
-    CHECK(by_default > 82 / 2);
+    CHECK(by_default > 82.0 / 2);
     CHECK(by_default < 200);
     CHECK(estimates[5] > 50 * by_default);
     CHECK(figures(report, "on the PMU at once") == Values{2, 1});
