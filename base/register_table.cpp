@@ -109,7 +109,8 @@ u64 RegisterTable::read_row(const Register& row, const RegisterAccess& access) c
     return value;
 }
 
-void RegisterTable::write_row(const Register& row, RegisterAccess access) const {
+[[gnu::always_inline]] inline void RegisterTable::write_row(const Register& row,
+                                                            RegisterAccess access) const {
     access.mask &= row.writable;
     access.value &= access.mask;
     if (row.storage != nullptr) {

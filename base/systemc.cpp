@@ -57,6 +57,9 @@ Alarm::~Alarm() {
 }
 
 void Alarm::set(Picoseconds time) {
+    if (time == never && time_ == never) {
+        return;
+    }
     time_ = time;
     next_alarm = 0;
     event_.cancel();

@@ -93,7 +93,7 @@ std::optional<Picoseconds> Core::transport(u64 address, std::span<std::byte> byt
     return payload_.is_response_error() ? std::nullopt : std::optional<Picoseconds>(delay.value());
 }
 
-void Core::access_word(u64 address, u32& value, Access access) {
+[[gnu::flatten]] void Core::access_word(u64 address, u32& value, Access access) {
     time_.synchronise();
     const std::optional<Picoseconds> time =
         transport(address, std::as_writable_bytes(std::span(&value, 1)), access);
@@ -134,7 +134,7 @@ void Core::write_system_register(SystemRegister id, u64 value) {
 std::optional<u64> Core::read_register(SystemRegister id, Level level) {
     for (SystemRegisters* owner : register_owners_) {
         if (const std::optional<u64> value = owner->read_register(id, level)) {
-            return value;
+            return *value;
         }
     }
     return std::nullopt;

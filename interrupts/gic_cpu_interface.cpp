@@ -11,9 +11,8 @@ constexpr u8 idle_priority = 0xff;
 constexpr u32 arm_jep106_code = 0x43b;
 
 /// Returns the value by which GICC_IAR and GICC_HPPIR report the interrupt.
-u32 identify(const std::optional<PendingInterrupt>& interrupt) {
-    return interrupt ? GICC_IAR_ID.with(interrupt->id) | GICC_IAR_SOURCE.with(interrupt->source)
-                     : spurious_id;
+u32 identify(const PendingInterrupt& interrupt) {
+    return GICC_IAR_ID.with(interrupt.id) | GICC_IAR_SOURCE.with(interrupt.source);
 }
 
 }  // namespace
@@ -78,26 +77,26 @@ u8 GicCpuInterface::running_priority() const {
     return active_priorities_.empty() ? idle_priority : active_priorities_.back();
 }
 
-std::optional<PendingInterrupt> GicCpuInterface::signalled() const {
+PendingInterrupt GicCpuInterface::signalled() const {
     if ((control_ & GICC_CTLR_ENABLE) == 0) {
-        return std::nullopt;
+        return {};
     }
-    const std::optional<PendingInterrupt> interrupt = distributor_.highest_priority_pending(cpu_);
-    if (!interrupt || interrupt->priority >= priority_mask_ ||
-        group_priority(interrupt->priority) >= running_priority()) {
-        return std::nullopt;
+    const PendingInterrupt interrupt = distributor_.highest_priority_pending(cpu_);
+    if (!interrupt || interrupt.priority >= priority_mask_ ||
+        group_priority(interrupt.priority) >= running_priority()) {
+        return {};
     }
     return interrupt;
 }
 
 u32 GicCpuInterface::acknowledge() {
-    const std::optional<PendingInterrupt> interrupt = signalled();
+    const PendingInterrupt interrupt = signalled();
     if (!interrupt) {
         PMUSIM_DEVICE_LOG(table_.log(), debug, "no interrupt is left to acknowledge");
     } else {
-        PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is acknowledged", interrupt->id);
-        distributor_.activate(cpu_, *interrupt);
-        active_priorities_.push_back(group_priority(interrupt->priority));
+        PMUSIM_DEVICE_LOG(table_.log(), debug, "interrupt {} is acknowledged", interrupt.id);
+        distributor_.activate(cpu_, interrupt);
+        active_priorities_.push_back(group_priority(interrupt.priority));
         on_change_();
     }
     return identify(interrupt);
@@ -115,7 +114,7 @@ void GicCpuInterface::end_interrupt(unsigned id) {
 }
 
 void GicCpuInterface::update_irq() {
-    const bool requesting = signalled().has_value();
+    const bool requesting = static_cast<bool>(signalled());
     if (requesting == requesting_) {
         return;
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "base/line_ports.hpp"
@@ -28,7 +27,7 @@ private:
     u8 group_priority(u8 priority) const;
     u8 running_priority() const;
     /// Returns the interrupt that passes the priority mask and may preempt, if there is one.
-    std::optional<PendingInterrupt> signalled() const;
+    PendingInterrupt signalled() const;
     u32 acknowledge();
     void end_interrupt(unsigned id);
     void drive_irq();

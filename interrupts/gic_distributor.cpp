@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -264,24 +265,34 @@ void GicDistributor::set_input(unsigned cpu, unsigned id, bool level) {
     });
 }
 
-std::optional<PendingInterrupt> GicDistributor::highest_priority_pending(unsigned cpu) const {
-    std::optional<PendingInterrupt> best;
+PendingInterrupt GicDistributor::highest_priority_pending(unsigned cpu) const {
     if ((control_ & GICD_CTLR_ENABLE) == 0) {
-        return best;
+        return {};
     }
-    for (unsigned index = 0; index < word_count(); ++index) {
-        const Word& state = words_[slot_of(cpu, index)];
+    // The lowest key has the most urgent priority, and the lowest ID in a tie.
+    constexpr unsigned id_bits = 16;
+    constexpr u32 none = ~u32{0};
+    u32 lowest_key = none;
+    const auto search = [&](const Word& state, unsigned first_id) {
         for_each_bit(state.forwardable(), [&](unsigned n) {
-            const bool targeted = settings_.cpus == 1 || test_bit(state.targets[n], cpu);
-            if (targeted && (!best || state.priority[n] < best->priority)) {
-                best = PendingInterrupt{.id = index * ids_per_word + n, .priority = state.priority[n]};
+            if (settings_.cpus == 1 || test_bit(state.targets[n], cpu)) {
+                lowest_key = std::min(lowest_key, (u32{state.priority[n]} << id_bits) | (first_id + n));
             }
         });
+    };
+    search(words_[cpu], 0);
+    unsigned first_id = 0;
+    for (const Word& shared : std::span(words_).subspan(settings_.cpus)) {
+        search(shared, first_id += ids_per_word);
     }
-    if (best && best->id < first_ppi) {
-        best->source = std::countr_zero(sgi_sources_[cpu][best->id]);
+    if (lowest_key == none) {
+        return {};
     }
-    return best;
+    const auto id = static_cast<u16>(lowest_key);
+    return PendingInterrupt{
+        .id = id,
+        .source = static_cast<u8>(id < first_ppi ? std::countr_zero(sgi_sources_[cpu][id]) : 0),
+        .priority = static_cast<u8>(lowest_key >> id_bits)};
 }
 
 void GicDistributor::activate(unsigned cpu, const PendingInterrupt& interrupt) {

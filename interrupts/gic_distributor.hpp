@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "base/clock.hpp"
@@ -23,11 +22,15 @@ struct GicSettings {
     constexpr u8 priority_mask() const { return static_cast<u8>(~low_mask(8 - priority_bits)); }
 };
 
+/// As in GICC_IAR, the spurious ID stands for no interrupt. The struct fits in a host register, because it is
+/// returned for every CPU at each change of a line.
 struct PendingInterrupt {
-    unsigned id = 0;
+    u16 id = gic::spurious_id;
     /// For an SGI, this is the CPU that sent it.
-    unsigned source = 0;
+    u8 source = 0;
     u8 priority = 0;
+
+    explicit operator bool() const { return id != gic::spurious_id; }
 };
 
 /// Holds the state of every interrupt, and declares the distributor's registers. IDs below 32 are banked,
@@ -43,7 +46,7 @@ public:
     unsigned id_count() const;
     void set_input(unsigned cpu, unsigned id, bool level);
     /// Returns the interrupt that the distributor forwards to `cpu`. The lowest ID wins a tie of priorities.
-    std::optional<PendingInterrupt> highest_priority_pending(unsigned cpu) const;
+    PendingInterrupt highest_priority_pending(unsigned cpu) const;
     void activate(unsigned cpu, const PendingInterrupt& interrupt);
     void deactivate(unsigned cpu, unsigned id);
 

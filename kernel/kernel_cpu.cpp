@@ -62,7 +62,9 @@ void KernelCpu::run(Routine routine, u64 times) {
     }
     const bool is_unmasked = settings.interruptible && !in_handler_;
     const u64 masked_percent = routine == Routine::irq_restore ? 0 : shared_.settings.irq.masked_percent;
-    EventCounts cost = settings.cost;
+    // An interrupt may run this routine inside itself, so the cycles of the outer run are put back.
+    EventCounts& cost = costs_[static_cast<std::size_t>(routine)];
+    const u64 outer_cycles = cost[Event::cycles];
     for (u64 round = 0; round < times; ++round) {
         const u64 cycles = cost[Event::cycles] = draw_cycles(routine, settings);
         KernelWork work{cost, static_cast<u32>(routine)};
@@ -74,6 +76,7 @@ void KernelCpu::run(Routine routine, u64 times) {
             run(Routine::irq_restore);
         }
     }
+    cost[Event::cycles] = outer_cycles;
 }
 
 void KernelCpu::spend_unmasked(Routine routine, KernelWork& work, u64 unmasked_cycles) {

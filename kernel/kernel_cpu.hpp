@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernel/common/kernel_symbol.hpp"
 #include "kernel/irq/interrupt_table.hpp"
 #include "kernel/time/sched_clock.hpp"
@@ -25,7 +27,9 @@ struct SharedKernelState {
 class KernelCpu final : public CpuServices {
 public:
     KernelCpu(Processor& processor, const SharedKernelState& shared, Tick tick, Random cost_variation)
-        : processor_(processor), shared_(shared), tick_(std::move(tick)), cost_variation_(cost_variation) {}
+        : processor_(processor), shared_(shared), tick_(std::move(tick)), cost_variation_(cost_variation) {
+        std::ranges::transform(shared_.settings.routines, costs_.begin(), &RoutineSettings::cost);
+    }
 
     void enter_from_user();
     void leave_for_user();
@@ -75,6 +79,8 @@ private:
     bool in_softirq_ = false;
     bool has_delegated_emulation_ = false;
     std::array<bool, routine_names.size()> has_run_{};
+    /// These are copies of the routines' costs, into which each run writes the cycles that it has drawn.
+    std::array<EventCounts, routine_names.size()> costs_;
 };
 
 }  // namespace pmusim

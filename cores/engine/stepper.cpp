@@ -116,7 +116,11 @@ void Stepper::record_events(const Block& block) {
     if (trace_ != nullptr) {
         trace_->add_block_events(memo_.pack_events(block.function, unrecorded_));
     }
-    unrecorded_ = {};
+    // GCC would turn an assignment into `rep stos`, which is slow for so few bytes.
+#pragma GCC unroll 128
+    for (u32& count : unrecorded_.counts) {
+        count = 0;
+    }
     slice_.charge();
 }
 

@@ -39,11 +39,11 @@ void check_codes(Settings& settings, const std::vector<PmuEvent>& events) {
             const auto key_of = [](const PmuEvent& each) {
                 return fmt::format("core.events.{}.code", each.name);
             };
-            const bool is_users = settings.entries().at(key_of(event)).from_user;
-            settings.reject(key_of(is_users ? event : other),
+            const bool from_user = settings.entries().at(key_of(event)).from_user;
+            settings.reject(key_of(from_user ? event : other),
                             fmt::format("'{0}' has that code and counts something else; choose a free code, "
                                         "or change core.events.{0}.counts",
-                                        (is_users ? other : event).name));
+                                        (from_user ? other : event).name));
         }
     }
 }
