@@ -58,7 +58,8 @@ pmusim_layer(cores pmusim_host Capstone)
 pmusim_layer(kernel pmusim_cores)
 pmusim_layer(process pmusim_kernel)
 pmusim_layer(sim pmusim_process pmusim_pmu pmusim_interrupts pmusim_devices Boost::program_options
-             nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${FDT_LIBRARY} ZLIB::ZLIB)
+             nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${FDT_LIBRARY} ${ARCHIVE_LIBRARY} ZLIB::ZLIB
+             PkgConfig::Zstd)
 
 include(cmake/built_in_files.cmake)
 target_sources(pmusim_sim PRIVATE ${built_in_source})

@@ -10,8 +10,8 @@ set(guest_arm64 arm64.h --target=aarch64-linux-gnu -mgeneral-regs-only)
 set(guest_mips32 mips.h --target=mips-linux-gnu -march=mips32r2 -mno-abicalls -G0)
 set(guest_mips64 mips.h --target=mips64-linux-gnuabi64 -march=mips64r2 -mno-abicalls -G0)
 
-file(GLOB_RECURSE built_in_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.toml workloads/*.toml
-     sim/page/static/*.html sim/page/static/*.css sim/page/static/*.js)
+file(GLOB_RECURSE built_in_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} configs/*.toml configs/*.sh
+     workloads/*.toml sim/page/static/*.html sim/page/static/*.css sim/page/static/*.js)
 list(TRANSFORM built_in_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE built_in_paths)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)

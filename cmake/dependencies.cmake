@@ -8,6 +8,7 @@ find_package(ZLIB REQUIRED)
 find_library(FDT_LIBRARY fdt REQUIRED)
 pkg_check_modules(Capstone REQUIRED capstone)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 
 # Static, so that loading the program relocates none of it.
@@ -15,3 +16,6 @@ find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${Capstone_LIBRARY_DIRS} REQUI
 add_library(Capstone STATIC IMPORTED)
 set_target_properties(Capstone PROPERTIES IMPORTED_LOCATION ${CAPSTONE_ARCHIVE}
                                           INTERFACE_INCLUDE_DIRECTORIES "${Capstone_INCLUDE_DIRS}")
+
+# The shared libarchive would load libxml2 and ICU at every start, for formats that pmusim does not read.
+find_library(ARCHIVE_LIBRARY libarchive.a REQUIRED)

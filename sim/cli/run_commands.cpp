@@ -13,6 +13,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
 #include "sim/cli/log_option.hpp"
+#include "sim/cli/measurement_plan.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
