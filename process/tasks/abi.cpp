@@ -28,8 +28,9 @@ std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
         features, implementer.of(midr), architecture, variant.of(midr), part.of(midr), revision.of(midr));
 }
 
-Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order) {
-    std::vector<u8> code;
+Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order,
+                 const std::string& name) {
+    std::vector<u8> code(offset_in_page(address));
     for (const u32 instruction : instructions) {
         auto bytes = std::bit_cast<std::array<u8, sizeof(u32)>>(instruction);
         if (byte_order != std::endian::native) {
@@ -41,8 +42,8 @@ Region code_page(u64 address, std::span<const u32> instructions, std::endian byt
         std::ranges::copy(code, bytes.begin());
         return code.size();
     };
-    return {address, address + page_size, PROT_READ | PROT_EXEC,
-            std::make_shared<const PageSource>(PageSource{"", read_at})};
+    return {page_of(address), page_of(address) + page_size, PROT_READ | PROT_EXEC,
+            std::make_shared<const PageSource>(PageSource{name, read_at})};
 }
 
 }  // namespace pmusim::process

@@ -15,6 +15,8 @@ struct MemoryLayout {
     u64 pie_base = 0;
     /// mmap allocates downwards from this address.
     u64 mmap_base = 0;
+    /// The vDSO is mapped at this address, and its data page just below.
+    u64 vdso = 0;
     /// User space ends here, at the top of the stack.
     u64 user_end = 0;
 };
@@ -61,8 +63,9 @@ public:
 
     /// Throws an Error if the program was built for another ABI of this instruction set.
     virtual void check_program(const ElfFile& program) const = 0;
-    /// Returns the page that the kernel maps into every process for the return from a signal handler.
-    virtual Region kernel_code() const = 0;
+    /// Returns the code that the kernel maps into every process, such as that for the return from a signal
+    /// handler. A vDSO at the same address replaces it.
+    virtual std::vector<Region> kernel_code() const = 0;
     virtual Registers initial_registers(u64 entry, u64 stack_top) const = 0;
     virtual u64 stack_pointer(const Registers& registers) const = 0;
     virtual void set_stack_pointer(Registers& registers, u64 address) const = 0;
@@ -98,7 +101,9 @@ public:
 std::string describe_arm_cpu(u32 midr, unsigned architecture, u64 capabilities,
                              std::span<const std::string_view> names);
 
-/// Returns an executable page that starts with these instructions.
-Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order);
+/// Returns the executable page that holds `address`, with these instructions from that address on. `name` is
+/// what /proc/PID/maps calls the page.
+Region code_page(u64 address, std::span<const u32> instructions, std::endian byte_order,
+                 const std::string& name = "");
 
 }  // namespace pmusim::process

@@ -107,7 +107,9 @@ public:
 
     void map_images() {
         process_.heap_start = process_.heap_end = map_image(program_);
-        process_.space.map(globals_.abi->kernel_code());
+        for (const Region& region : globals_.abi->kernel_code()) {
+            process_.space.map(region);
+        }
         if (interpreter_) {
             interpreter_->bias = free_bias(*interpreter_);
             map_image(*interpreter_);

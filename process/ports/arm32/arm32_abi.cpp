@@ -7,6 +7,7 @@
 #include "cores/isa/arm32/arm32.hpp"
 #include "cores/isa/arm32/common/state.hpp"
 #include "process/ports/arm32/call_numbers.hpp"
+#include "process/ports/arm32/helper_page.hpp"
 #include "process/ports/arm32/signal_frame.hpp"
 
 namespace pmusim::process {
@@ -86,6 +87,7 @@ public:
         return {.lowest_address = 0x1000,
                 .pie_base = 0x400000,
                 .mmap_base = arm32_port::return_page,
+                .vdso = arm32_port::return_page + 2 * page_size,
                 .user_end = 0xbf000000};
     }
     std::string_view machine_name() const override { return "armv7l"; }
@@ -107,7 +109,9 @@ public:
         }
     }
 
-    Region kernel_code() const override { return arm32_port::signal_return_page(); }
+    std::vector<Region> kernel_code() const override {
+        return {arm32_port::signal_return_page(), arm32_port::helper_page()};
+    }
 
     Registers initial_registers(u64 entry, u64 stack_top) const override {
         Registers registers;

@@ -46,6 +46,7 @@ public:
         return {.lowest_address = 0x1000,
                 .pie_base = 0xaaaa'aaaa'0000,
                 .mmap_base = arm64_port::return_page,
+                .vdso = arm64_port::return_page,
                 .user_end = bit(48)};
     }
     std::string_view machine_name() const override { return "aarch64"; }
@@ -60,7 +61,7 @@ public:
 
     /// Accepts every program, because the ELF class and the byte order already determine the ABI.
     void check_program(const ElfFile&) const override {}
-    Region kernel_code() const override { return arm64_port::signal_return_page(); }
+    std::vector<Region> kernel_code() const override { return {arm64_port::signal_return_page()}; }
 
     Registers initial_registers(u64 entry, u64 stack_top) const override {
         Registers registers;

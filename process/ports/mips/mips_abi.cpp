@@ -123,6 +123,7 @@ public:
         return {.lowest_address = 0x1000,
                 .pie_base = is_o32(model_) ? u64{0x5555'0000} : u64{0xaa'aaaa'0000},
                 .mmap_base = return_page(model_),
+                .vdso = return_page(model_),
                 .user_end = is_o32(model_) ? 0x7fff'8000 : bit(40)};
     }
     std::string_view machine_name() const override { return is_o32(model_) ? "mips" : "mips64"; }
@@ -152,7 +153,7 @@ public:
         }
     }
 
-    Region kernel_code() const override { return signal_return_page(model_); }
+    std::vector<Region> kernel_code() const override { return {signal_return_page(model_)}; }
 
     Registers initial_registers(u64 entry, u64 stack_top) const override {
         Registers registers;
