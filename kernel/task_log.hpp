@@ -59,6 +59,9 @@ public:
                       mapping.path, mapping.start);
         next_.mapped_code(cpu, task, mapping);
     }
+    void mapped_data(CpuServices& cpu, TaskId task, const TaskMapping& mapping) override {
+        next_.mapped_data(cpu, task, mapping);
+    }
     void went_idle(CpuServices& cpu) override {
         PMUSIM_LOG_ON(cpu.processor(), sched, debug, "the CPU goes idle");
         next_.went_idle(cpu);

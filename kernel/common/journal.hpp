@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -7,7 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/events.hpp"
-#include "kernel/common/perf_reading.hpp"
+#include "kernel/common/sample_extras.hpp"
 
 namespace pmusim {
 
@@ -32,7 +33,36 @@ struct EventId {
     u64 stream = id;
 };
 
-// The records from here to Exit pass through a ring buffer, and reach the journal when the reader drains it.
+/// A StackWalk compares a board's way to a sample's user stack with the true stack. It is ground truth, and
+/// in no record of perf's. For a sample with a copy of the stack it judges that copy. For any other it judges
+/// the kernel's walk of the frame pointers, whether that was made or the sample has the exact chain.
+struct StackWalk {
+    enum class Result : u8 {
+        /// The sample has no call graph, or no user stack.
+        none,
+        whole,
+        /// The walk gets to the outermost caller, but skips some, as it does the caller of a leaf function.
+        skips_callers,
+        // With each of the remaining results, the walk is cut short.
+        /// A function keeps no frame record of the layout that the kernel expects.
+        no_frame_pointer,
+        /// A function is Thumb code, whose frame pointer is another register than the kernel follows.
+        thumb,
+        /// The architecture's kernel walks no user stacks, as on MIPS.
+        unsupported,
+        /// The outer frames lie beyond the copy of the stack.
+        short_copy,
+    };
+
+    Result result = Result::none;
+    /// The true stack has this many user frames, with the sampled one, and the walk finds `found` of them.
+    u8 frames = 0;
+    u8 found = 0;
+
+    bool is_cut_short() const { return result >= Result::no_frame_pointer; }
+};
+
+// The records from here to Read pass through a ring buffer, and reach the journal when the reader drains it.
 
 struct Sample {
     Stamp stamp;
@@ -42,6 +72,9 @@ struct Sample {
     u64 period = 0;
     /// The chain includes perf's PERF_CONTEXT markers. It is empty unless the event asked for it.
     std::vector<u64> call_chain;
+    /// This is null unless the event asked for one of SampleExtras::filled_fields.
+    std::shared_ptr<const SampleExtras> extras;
+    StackWalk walk;
 };
 
 struct Throttle {
@@ -72,6 +105,18 @@ struct Mmap {
     u64 length = 0;
     u64 file_offset = 0;
     std::string path;
+    /// Only an MMAP2 record has the remaining fields. The first two hold PROT_* and MAP_* bits, and start as
+    /// those of private code.
+    u32 protection = 0x5;
+    u32 flags = 0x2;
+    /// pmusim leaves the file's identity zero, as it would depend on the host. In a record with
+    /// PERF_RECORD_MISC_MMAP_BUILD_ID, a build id takes the place of these four.
+    u32 device_major = 0;
+    u32 device_minor = 0;
+    u64 inode = 0;
+    u64 inode_generation = 0;
+
+    bool is_executable() const { return (protection & 0x4) != 0; }
 };
 
 /// The stamp names the parent.
@@ -87,6 +132,26 @@ struct Exit {
     EventId event;
     u32 parent_pid = 0;
     u32 parent_tid = 0;
+};
+
+/// The task that the stamp names comes to its CPU, or leaves it.
+struct Switch {
+    Stamp stamp;
+    EventId event;
+    bool out = false;
+    /// The task leaves although it could go on running.
+    bool preempted = false;
+    /// This is a SWITCH_CPU_WIDE record, which also names the task on the other side of the switch.
+    bool cpu_wide = false;
+    u32 other_pid = 0;
+    u32 other_tid = 0;
+};
+
+/// The task that the stamp names has ended, with these counts in its copy of an `inherit_stat` event.
+struct Read {
+    Stamp stamp;
+    EventId event;
+    std::vector<CountValue> counts;
 };
 
 /// An Interval is one reading of `stat -I`.
@@ -228,10 +293,10 @@ struct SampleRateLowered {
 
 using Record =
     std::variant<record::Sample, record::Throttle, record::Lost, record::Comm, record::Mmap, record::Fork,
-                 record::Exit, record::Interval, record::InterruptTaken, record::Tick, record::PeriodChange,
-                 record::SampleRateLowered, record::CommandStarted, record::TaskRunning,
-                 record::InterruptHandled, record::EventState, record::CounterRead, record::CounterLoaded,
-                 record::RateObserved, record::SampleDropped>;
+                 record::Exit, record::Switch, record::Read, record::Interval, record::InterruptTaken,
+                 record::Tick, record::PeriodChange, record::SampleRateLowered, record::CommandStarted,
+                 record::TaskRunning, record::InterruptHandled, record::EventState, record::CounterRead,
+                 record::CounterLoaded, record::RateObserved, record::SampleDropped>;
 
 /// A subscriber streams or aggregates the records. It must never change the run.
 class JournalSubscriber {

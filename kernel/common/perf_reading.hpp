@@ -33,4 +33,11 @@ struct PerfReading {
     }
 };
 
+/// Each event contributes one of these to the result of read(), and to a sample's PERF_SAMPLE_READ.
+struct CountValue {
+    PerfReading reading;
+    u64 id = 0;
+    u64 lost_records = 0;
+};
+
 }  // namespace pmusim

@@ -84,6 +84,11 @@ struct PerfSettings {
     bool throttle_never_reset = false;
     /// The tool that reads a ring buffer has emptied it this long after its wake-up.
     Picoseconds reader_delay = 0;
+    /// This is the sysctl `kernel.perf_event_paranoid`. It binds the perf tool and guests alike, as it does a
+    /// user without CAP_PERFMON.
+    int paranoid = -1;
+    /// Samples can have registers and a copy of the stack, as they can since Linux 3.7 on x86.
+    bool samples_registers = true;
 };
 
 enum class PmuArchitecture : u8 { armv7, pmuv3, mips };
@@ -110,6 +115,9 @@ struct PmuDriverSettings {
     CtiSetup cti_setup = CtiSetup::at_boot;
     /// The driver takes only the PMUs of those CPUs that have an interrupt for it.
     bool needs_own_interrupt = false;
+    /// This is arm64's sysctl `kernel.perf_user_access`, which lets a task read the counters of its own
+    /// events.
+    bool user_access = false;
 
     // The MIPS driver uses these settings.
     MipsVersion mips_version = MipsVersion::merged;

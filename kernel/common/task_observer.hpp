@@ -15,14 +15,20 @@ struct TaskId {
     bool operator==(const TaskId&) const = default;
 };
 
-/// A CodeMapping is an executable range of a process's address space.
-struct CodeMapping {
+/// A TaskMapping is a range of a process's address space.
+struct TaskMapping {
     u64 start = 0;
     u64 length = 0;
     u64 file_offset = 0;
     /// The path is an absolute path on the host, or "//anon".
     std::string path;
+    bool is_readable = true;
+    bool is_writable = false;
+    bool is_shared = false;
 };
+
+/// A CodeMapping is one that is executable.
+using CodeMapping = TaskMapping;
 
 /// The process model reports the moments of a task's life to perf through this interface. Each call may take
 /// simulated time, with interrupts masked.
@@ -37,6 +43,8 @@ public:
     /// process's id, which `task` already shows.
     virtual void executed(CpuServices& cpu, TaskId task, const std::string& command) = 0;
     virtual void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) = 0;
+    /// The running task has made or changed a mapping that is not executable.
+    virtual void mapped_data(CpuServices& /*cpu*/, TaskId /*task*/, const TaskMapping& /*mapping*/) {}
     virtual void switched_in(CpuServices& cpu, TaskId task) = 0;
     /// If there is a `next`, the following switched_in() on this CPU is for that task.
     virtual void switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) = 0;

@@ -129,7 +129,7 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
         return Refusal{EINVAL, "its group needs more counters than the PMU has; split the group"};
     }
 
-    if (attributes.call_chain) {
+    if (attributes.has_call_chains()) {
         profiler().code().track_calls();
     }
     PMUSIM_LOG_EVENT(cpu.processor(), event, info,

@@ -38,9 +38,12 @@ public:
     /// Keeps the ids up to `last` for the perf tool.
     void reserve_ids(u64 last) { last_id_ = last; }
     u64 new_id() { return ++last_id_; }
-    /// Sets a listener that gets the side-band records of every task, whether or not an event follows it.
-    /// Linux has no counterpart.
-    void listen_to_tasks(Listener listener) { listener_ = std::move(listener); }
+    /// Sets a listener that gets the COMM, FORK and EXIT records and the executable mappings of every task,
+    /// whether or not an event follows it. They are stamped by `clock`. Linux has no counterpart.
+    void listen_to_tasks(Listener listener, std::optional<int> clock = std::nullopt) {
+        listener_ = std::move(listener);
+        listener_clock_ = clock;
+    }
 
     /// Returns whether the kernel uses this CPU's PMU.
     bool has_pmu(unsigned cpu) const { return pmu_.supports(cpu); }
@@ -149,6 +152,7 @@ private:
     /// The key is the thread id.
     std::map<u32, TaskState> tasks_;
     Listener listener_;
+    std::optional<int> listener_clock_;
     std::deque<CrossCalls::Work> deferred_;
     u64 last_id_ = 0;
     u64 last_clone_number_ = 0;

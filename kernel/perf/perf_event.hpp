@@ -17,25 +17,28 @@ struct EventGroup;
 struct PerfEvent;
 
 /// Side-band records describe the tasks, so that a profiler can resolve the samples' ids and addresses.
-using SideBandRecord = std::variant<record::Comm, record::Mmap, record::Fork, record::Exit>;
+using SideBandRecord =
+    std::variant<record::Comm, record::Mmap, record::Fork, record::Exit, record::Switch, record::Read>;
 
 /// An event writes its records to an output, which is a ring buffer of the perf tool or of a guest.
 class EventOutput {
 public:
     virtual ~EventOutput() = default;
 
-    /// Writes a sample, and returns false if the event is to stop counting. Models Linux's
-    /// `perf_event_output`.
+    /// Writes a sample, in which the perf core has filled in what the event's attributes ask for. Returns
+    /// false if the event is to stop counting. Models Linux's `perf_event_output`.
     virtual bool write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) = 0;
     /// Models the output in Linux's `perf_log_throttle`.
     virtual void write_throttle(CpuServices& cpu, const PerfEvent& event,
                                 const record::Throttle& throttle) = 0;
-    /// Writes a side-band record, for an event whose attributes ask for them. Models Linux's
-    /// `perf_event_comm_output`, `perf_event_mmap_output` and `perf_event_task_output`.
+    /// Writes a side-band record that the attributes of the event, which the record names, ask for. Models
+    /// Linux's `perf_event_comm_output` and its like.
     virtual void write_side_band(CpuServices& /*cpu*/, const SideBandRecord& /*side_band*/) {}
     /// Notes that the task of the event, or of a copy of it, has ended. It takes no simulated time. Models
     /// the wake-up in Linux's `perf_event_exit_event`.
     virtual void task_ended() {}
+    /// Returns how many of the event's records have found no room, for PERF_FORMAT_LOST.
+    virtual u64 lost_records(const PerfEvent& /*event*/) const { return 0; }
 };
 
 /// A PerfEvent is an open event, or a copy of one that a task has inherited. Models Linux's `perf_event`,

@@ -10,7 +10,9 @@ void PerfCore::write_side_band(CpuServices& cpu, Kind side_band) {
     std::vector<const PerfEvent*> recipients;
     for (const std::shared_ptr<EventContext>& context : events_on(cpu).contexts()) {
         context->for_each_enabled_event([&](const PerfEvent& event) {
-            if (event.attributes.wants_side_band && event.group->may_run_on(cpu.processor().index())) {
+            const SideBandChoice& wanted = event.attributes.side_band;
+            if ((wanted.comm || wanted.mmap || wanted.task) &&
+                event.group->may_run_on(cpu.processor().index())) {
                 recipients.push_back(&event);
             }
         });

@@ -86,7 +86,7 @@ bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const 
 
     cpu.run(Routine::perf_output);
     record::Sample sample{stamp(cpu), event.id, where.pc, where.level, period};
-    if (event.attributes.call_chain) {
+    if (event.attributes.has_call_chains()) {
         sample.call_chain = profiler_.code().call_chain(cpu.processor().index(), where);
     }
     PMUSIM_LOG_EVENT(cpu.processor(), event, debug,

@@ -150,7 +150,7 @@ void SoftwareEvents::count_occurrence(CpuServices& cpu, SoftwareEvent what, cons
 void SoftwareEvents::count_down(CpuServices& cpu, PerfEvent& event, const Interrupted& where) {
     const EventAttributes& attributes = event.attributes;
     // Linux ignores a fixed period if the samples have a field for it.
-    const bool samples_each = attributes.samples_have_period && attributes.frequency == 0;
+    const bool samples_each = attributes.has_in_samples(PERF_SAMPLE_PERIOD) && attributes.frequency == 0;
     const i64 left = samples_each ? 0 : --event.period_left;
     if (!samples_each && left <= 0) {
         // A new period is loaded one overflow later than a counter's would be.

@@ -35,8 +35,9 @@ perf_event_header header_of(const RecordFormat& /*format*/, const record::Comm& 
     return make_header(PERF_RECORD_COMM, comm.exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
 }
 
-perf_event_header header_of(const RecordFormat& format, const record::Mmap& /*map*/) {
-    return make_header(mmap_type(format), PERF_RECORD_MISC_USER);
+perf_event_header header_of(const RecordFormat& format, const record::Mmap& map) {
+    return make_header(mmap_type(format),
+                       PERF_RECORD_MISC_USER | (map.is_executable() ? 0 : PERF_RECORD_MISC_MMAP_DATA));
 }
 
 perf_event_header header_of(const RecordFormat& format, const record::KernelMmap& /*map*/) {
@@ -49,6 +50,16 @@ perf_event_header header_of(const RecordFormat& /*format*/, const record::Fork& 
 
 perf_event_header header_of(const RecordFormat& /*format*/, const record::Exit& /*exit*/) {
     return make_header(PERF_RECORD_EXIT);
+}
+
+perf_event_header header_of(const RecordFormat& /*format*/, const record::Switch& change) {
+    return make_header(change.cpu_wide ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
+                       (change.out ? PERF_RECORD_MISC_SWITCH_OUT : 0) |
+                           (change.preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
+}
+
+perf_event_header header_of(const RecordFormat& /*format*/, const record::Read& /*read*/) {
+    return make_header(PERF_RECORD_READ);
 }
 
 }  // namespace encoding

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernel/records/record_layout.hpp"
@@ -45,6 +47,11 @@ public:
         size_ += (sizeof(Integers) + ...);
     }
 
+    template <typename Integer>
+    void array(const std::vector<Integer>& /*values*/, u64 count) {
+        size_ += count * sizeof(Integer);
+    }
+
     void padded_text(const std::string& /*value*/, u64 padded_size) { size_ += padded_size; }
     u64 size() const { return size_; }
 
@@ -61,6 +68,18 @@ public:
     template <typename... Integers>
     void integers(Integers... values) {
         (put(values), ...);
+    }
+
+    template <typename Integer>
+    void array(const std::vector<Integer>& values, u64 count) {
+        u8* const end = next_ + count * sizeof(Integer);
+        const auto given = std::span(values).first(std::min<u64>(values.size(), count));
+        if constexpr (sizeof(Integer) == 1) {
+            next_ = std::ranges::copy(given, next_).out;
+        } else {
+            std::ranges::for_each(given, [this](Integer value) { put(value); });
+        }
+        std::fill(std::exchange(next_, end), end, u8{0});
     }
 
     void padded_text(const std::string& value, u64 padded_size) {
@@ -90,6 +109,8 @@ perf_event_header header_of(const RecordFormat& format, const record::Mmap& map)
 perf_event_header header_of(const RecordFormat& format, const record::KernelMmap& map);
 perf_event_header header_of(const RecordFormat& format, const record::Fork& fork);
 perf_event_header header_of(const RecordFormat& format, const record::Exit& exit);
+perf_event_header header_of(const RecordFormat& format, const record::Switch& change);
+perf_event_header header_of(const RecordFormat& format, const record::Read& read);
 
 }  // namespace encoding
 

@@ -10,7 +10,6 @@
 namespace pmusim::process {
 namespace {
 
-constexpr u64 flags_offset = offsetof(perf_event_attr, read_format) + sizeof(u64);
 constexpr u64 hardware_sample_fields = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_AUX;
 constexpr u64 unmodelled_sample_fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
                                          PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
@@ -33,18 +32,6 @@ u32 read_size(Call& call, u64 address) {
         throw SystemCallError(E2BIG);
     }
     return size;
-}
-
-/// Returns the word of bit fields in the host's order. A big-endian ABI allocates them from the highest bit
-/// down.
-u64 in_host_order(u64 flags, std::endian byte_order) {
-    if (byte_order == std::endian::little) {
-        return flags;
-    }
-    constexpr unsigned top = 63;
-    u64 reversed = 0;
-    for_each_bit(flags, [&](unsigned position) { reversed |= bit(top - position); });
-    return reversed;
 }
 
 /// Makes the checks of Linux's `perf_copy_attr` and `perf_event_open` that depend on the attributes alone,
@@ -128,35 +115,13 @@ perf_event_attr read_perf_attributes(Call& call, u64 address) {
                std::tie(attr.type, attr.config, attr.sample_period, attr.sample_type, attr.read_format,
                         attr.wakeup_events, attr.config1, attr.branch_sample_type, attr.clockid,
                         attr.sample_max_stack, attr.__reserved_2, attr.__reserved_3));
-    const u64 flags = in_host_order(StructReader(call.memory, address + flags_offset).integer(sizeof(u64)),
-                                    call.memory.model().byte_order);
-    std::memcpy(reinterpret_cast<u8*>(&attr) + flags_offset, &flags, sizeof(flags));
+    set_attr_flags(attr, StructReader(call.memory, address + attr_flags_offset).integer(sizeof(u64)),
+                   call.memory.model().byte_order);
 
     drop_pmu_type(attr);
     check_validity(attr);
     refuse_unmodelled_features(call, attr);
     return attr;
-}
-
-EventAttributes to_event_attributes(const perf_event_attr& attr) {
-    return {.type = static_cast<EventAttributes::Type>(attr.type),
-            .config = attr.config,
-            .levels = {.user = attr.exclude_user == 0, .kernel = attr.exclude_kernel == 0},
-            .pinned = attr.pinned != 0,
-            .period = attr.freq == 0 ? attr.sample_period : 0,
-            .frequency = attr.freq != 0 ? attr.sample_freq : 0,
-            .config1 = attr.config1,
-            .exclusive = attr.exclusive != 0,
-            .call_chain = (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0,
-            .exclude_hypervisor = attr.exclude_hv != 0,
-            .exclude_idle = attr.exclude_idle != 0,
-            .exclude_guest = attr.exclude_guest != 0,
-            .disabled = attr.disabled != 0,
-            .samples_have_period = (attr.sample_type & PERF_SAMPLE_PERIOD) != 0,
-            .inherit = attr.inherit != 0,
-            .inherit_thread = attr.inherit_thread != 0,
-            .enable_on_exec = attr.enable_on_exec != 0,
-            .wants_side_band = attr.comm != 0 || attr.mmap != 0 || attr.mmap2 != 0 || attr.task != 0};
 }
 
 }  // namespace pmusim::process

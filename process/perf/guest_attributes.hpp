@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "kernel/common/event_attributes.hpp"
+#include "kernel/records/perf_attr.hpp"
 #include "process/tasks/call.hpp"
 
 namespace pmusim::process {
@@ -13,9 +13,6 @@ namespace pmusim::process {
 /// error that Linux gives for invalid attributes. If they ask for a feature that is not modelled, it tells
 /// the user and throws EINVAL.
 perf_event_attr read_perf_attributes(Call& call, u64 address);
-
-/// Returns the attributes that the perf core acts on.
-EventAttributes to_event_attributes(const perf_event_attr& attr);
 
 /// The model has no leap seconds, so CLOCK_TAI is the same as CLOCK_REALTIME.
 constexpr bool is_wall_clock(int clock) {

@@ -133,7 +133,8 @@ bool GuestEvent::write_sample(CpuServices& cpu, const PerfEvent& event, record::
     }
     extras.address = event.fault_address;
     sample.call_chain = requested_call_chain(attr_, sample.call_chain);
-    const bool written = append(record::ExtendedSample{on_event_clock(std::move(sample)), std::move(extras)});
+    sample.extras = std::make_shared<SampleExtras>(std::move(extras));
+    const bool written = append(on_event_clock(std::move(sample)));
     if (!written && ring()) {
         PMUSIM_LOG_EVENT(cpu.processor(), event, warn, "sample lost: the ring buffer of {} bytes is {}",
                          ring()->data_bytes(), ring()->is_paused() ? "paused" : "full");

@@ -54,8 +54,9 @@ TEST_CASE("a sample has every field that its format asks for, in Linux's order")
                                              PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |
                                              PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT |
                                              PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION};
-    const record::ExtendedSample sample{{stamp, event, 0x8000, Level::user, 1000, {0x8000, 0x9000}},
-                                        {.address = 0xa000, .counts = {CountValue{{.raw_count = 42}}}}};
+    const auto extras = std::make_shared<SampleExtras>(
+        SampleExtras{.address = 0xa000, .counts = {CountValue{{.raw_count = 42}}}});
+    const record::Sample sample{stamp, event, 0x8000, Level::user, 1000, {0x8000, 0x9000}, extras};
     CHECK(encoded(format, sample) == Words{header(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 152),
                                            11,              // identifier
                                            0x8000,          // ip
