@@ -16,7 +16,7 @@ RecordFormat sample_format(const Measurement& measurement, const EventAttributes
                            field_if(attributes.frequency != 0, PERF_SAMPLE_PERIOD) |
                            field_if(measurement.events.size() > 1, PERF_SAMPLE_ID) |
                            field_if(!measurement.cpus.empty(), PERF_SAMPLE_CPU) |
-                           field_if(attributes.call_chain, PERF_SAMPLE_CALLCHAIN)};
+                           field_if(attributes.has_call_chains(), PERF_SAMPLE_CALLCHAIN)};
 }
 
 }  // namespace

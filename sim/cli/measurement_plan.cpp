@@ -156,7 +156,7 @@ RunPlan plan_record(const CommandLine& line) {
     plan.measurement.ring_bytes = read_ring_bytes(line, plan.machine.tool.pages);
     for (EventRequest& event : plan.measurement.events) {
         EventAttributes& attributes = event.attributes;
-        attributes.call_chain = wants_call_chains(line);
+        attributes.sample_type |= wants_call_chains(line) ? u64{PERF_SAMPLE_CALLCHAIN} : 0;
         if (!attributes.samples()) {
             attributes.period = line.number("count", {1, low_mask(62)}).value_or(0);
             attributes.frequency = attributes.period == 0 ? read_frequency(line, plan.machine) : 0;

@@ -143,7 +143,7 @@ perf_event_attr recorded_attributes(const RecordingSettings& settings, std::size
     attributes.freq = event.frequency != 0;
     attributes.sample_period = event.frequency != 0 ? event.frequency : event.period;
     attributes.sample_type = common_sample_type;
-    if (event.call_chain) {
+    if (event.has_call_chains()) {
         attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes.sample_type |= chains_have_branch_stack(settings) ? u64{PERF_SAMPLE_BRANCH_STACK} : 0;
     }
