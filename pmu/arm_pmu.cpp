@@ -53,8 +53,22 @@ ArmPmu::ArmPmu(const sc_core::sc_module_name& name, const EventSource& source, A
              {.before_access = [this] { advance_counters(); },
               .after_read = [this] { update_irq(); },
               .after_write = [this] { finish_write(); }}) {
-    for_each_bit(event_counters(), [&](unsigned counter) { write_type(counter, software_increment_event); });
-    write_control(0);
+    clear_registers();
+}
+
+void ArmPmu::reset() {
+    PMUSIM_DEVICE_LOG(table_.log(), warn, "the PMU has been without power, and every register is reset");
+    advance_counters();
+    bank_.set_running(0);
+    bank_.clear_overflows(all_counters());
+    clear_registers();
+    update_irq();
+}
+
+void ArmPmu::clear_registers() {
+    enabled_ = interrupt_enabled_ = selected_ = user_enable_ = 0;
+    for_each_bit(all_counters(), [&](unsigned counter) { write_type(counter, software_increment_event); });
+    write_control(PMCR_P | PMCR_C);
 }
 
 // Dumps show the registers in this order.

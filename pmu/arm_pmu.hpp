@@ -46,6 +46,9 @@ public:
     sc_core::sc_out<bool>& irq() { return irq_.port(); }
     /// Returns whether PMCR.X opens the event bus to a trace unit. Counting does not depend on it.
     bool exports_events() const;
+    /// Gives every register its reset value, as after a loss of power. The manuals leave most of those values
+    /// unknown, and here they are zero.
+    void reset();
 
     void catch_up() override;
     void add_allowances(Level level, Budget& budget) const override;
@@ -72,6 +75,7 @@ private:
     bool has_type(unsigned counter) const;
     unsigned cycle_counter_width() const;
 
+    void clear_registers();
     u32 read_control() const;
     void write_control(u32 value);
     void write_type(unsigned counter, u32 value);

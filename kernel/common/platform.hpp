@@ -84,6 +84,11 @@ struct Platform {
         UnlistedEvents unlisted_events = UnlistedEvents::absent;
         /// If this is set, the driver leaves the other CPUs' PMUs alone.
         std::optional<unsigned> only_cpu;
+        /// If this is false, the kernel registers no PMU, and no hardware event can be opened.
+        bool is_declared = true;
+        /// Idle may take the PMU's power, and the driver knows to stop its events before and start them
+        /// after.
+        bool is_restored_after_idle = false;
     };
 
     /// All PMUs raise this one line, though each CPU can read only its own PMU.

@@ -37,8 +37,9 @@ bool ArmPmuDriver::accepts_group(std::span<PerfEvent* const> members) const {
     return has_room(counted, std::nullopt);
 }
 
-void ArmPmuDriver::open_to_user_mode(Processor& cpu) const {
-    if (pmu().user_access) {
+void ArmPmuDriver::open_to_user_mode(Processor& cpu) {
+    if (pmu().user_access && !test_bit(opened_to_user_mode_, cpu.index())) {
+        opened_to_user_mode_ |= bit(cpu.index());
         cpu.write_system_register(registers_.user_enable, PMUSERENR_EN);
         cpu.write_system_register(registers_.enable_set, bit(cycle_counter));
         set_master_enable(cpu, true);

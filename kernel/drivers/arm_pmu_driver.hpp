@@ -43,8 +43,9 @@ protected:
     /// Models Linux's `armv7pmu_reset` and `armv8pmu_reset`.
     void reset(Processor& cpu) override;
     /// Lets user mode access the PMU if the board asks for that, as the last step of a reset. It models the
-    /// out-of-tree modules that set PMUSERENR, and no function of Linux.
-    void open_to_user_mode(Processor& cpu) const;
+    /// out-of-tree modules that set PMUSERENR, and no function of Linux. They do that once, so later resets
+    /// leave it out.
+    void open_to_user_mode(Processor& cpu);
     /// Models Linux's `armv7pmu_enable_event` and `armv8pmu_enable_event`.
     void enable(Processor& cpu, const PerfEvent& event) final;
     /// Models Linux's `armv7pmu_disable_event` and `armv8pmu_disable_event`.
@@ -74,6 +75,8 @@ private:
     u32 event_counters_ = 0;
     /// Bit n is set once CPU n's CTI has been set up.
     u32 ctis_set_up_ = 0;
+    /// Bit n is set once CPU n's PMU has been opened to user mode.
+    u32 opened_to_user_mode_ = 0;
 };
 
 }  // namespace pmusim

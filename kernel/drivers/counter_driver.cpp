@@ -9,11 +9,40 @@ CounterDriver::CounterDriver(PmuDriverSettings settings, Platform::Pmu pmu)
 
 void CounterDriver::start_cpu(CpuServices& cpu) {
     counters_.resize(std::max<std::size_t>(counters_.size(), cpu.processor().index() + 1));
-    reset(cpu.processor());
+    if (pmu_.is_declared || pmu_.user_access) {
+        reset(cpu.processor());
+    }
+}
+
+void CounterDriver::notify_idle(CpuServices& cpu, bool enters) {
+    if (!pmu_.is_restored_after_idle || !pmu_.is_declared || !supports(cpu.processor().index())) {
+        return;
+    }
+    if (!enters) {
+        reset(cpu.processor());
+    }
+    const Counters& counters = counters_of(cpu.processor());
+    if (counters.used == 0) {
+        return;
+    }
+    if (enters) {
+        pause(cpu);
+    }
+    for (PerfEvent* event : counters.events) {
+        if (event != nullptr) {
+            enters ? stop(cpu, *event) : start(cpu, *event);
+        }
+    }
+    if (!enters) {
+        resume(cpu);
+    }
 }
 
 std::optional<Refusal> CounterDriver::open(PerfEvent& event) {
     const EventAttributes& attributes = event.attributes;
+    if (!pmu_.is_declared) {
+        return Refusal{ENOENT, "the kernel has registered no PMU, because board.pmu.declared is false"};
+    }
     if (attributes.type == EventAttributes::Type::raw) {
         event.code = code_of_raw(attributes.config);
     } else if (const auto mapped = settings_.event_map.find({attributes.type, attributes.config});

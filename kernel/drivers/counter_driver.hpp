@@ -20,6 +20,8 @@ public:
 
     /// Models Linux's `arm_perf_starting_cpu`.
     void start_cpu(CpuServices& cpu) final;
+    /// Models Linux's `cpu_pm_pmu_notify`.
+    void notify_idle(CpuServices& cpu, bool enters) final;
     /// Models the test of `arm_pmu::supported_cpus` in Linux.
     bool supports(unsigned cpu) const final { return pmu_.only_cpu.value_or(cpu) == cpu; }
     /// Models Linux's `armpmu_filter_match`.

@@ -335,6 +335,12 @@ void EvidenceWriter::write() {
         add_line("The other entries of the ledger leave {} samples over.",
                  amount_text(ledger_[Loss::unexplained].samples));
         return describe_period(Loss::period_too_long, "ended");
+    case Symptom::undeclared_pmu:
+    case Symptom::not_permitted:
+    case Symptom::counters_gated:
+    case Symptom::pmu_state_lost:
+    case Symptom::rate_lowered:
+    case Symptom::broken_stacks:
     case Symptom::aliasing:
     case Symptom::skid:
         // profile_symptoms.cpp has already written the evidence for these.

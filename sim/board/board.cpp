@@ -34,7 +34,8 @@ Board::Board(const sc_core::sc_module_name& name, const Machine& machine, Engine
       ram_("ram", machine.board.ram_bytes),
       memory_(machine.board.ram_address, ram_.bytes()),
       shared_(memory_, machine.board.memory_timing, seed),
-      quantum_scheduler_(machine.board.quantum) {
+      quantum_scheduler_(machine.board.quantum),
+      has_idle_state_(devices.has_idle_state) {
     const BoardDescription& board = machine.board;
     for (unsigned index = 0; index < board.cpus; ++index) {
         add_core(machine, {engine, machine.core.timing, seed, index});
@@ -112,7 +113,7 @@ void Board::add_core(const Machine& machine, const EngineSettings& engine) {
     Core& core = add<Core>(fmt::format("cpu{}", engine.core), CoreSettings{machine.board.cpu_hz, engine},
                            shared_, quantum_scheduler_);
     core.socket().bind(bus_.cores());
-    core.watch_standby([this](bool sleeps) { note_standby(sleeps); });
+    core.watch_standby([this, cpu = engine.core](bool sleeps) { note_standby(cpu, sleeps); });
     cores_.push_back(&core);
 }
 
@@ -205,11 +206,19 @@ void Board::add_pmu_gate(const BoardDescription& board) {
 }
 
 void Board::add_pmu(const Machine& machine, Core& core) {
-    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu, core.index());
+    const BoardDescription::PmuWiring& wiring = machine.board.pmu;
+    const Levels permitted{wiring.has_debug_authentication, wiring.has_debug_authentication};
+    const PmuPorts pmu = make_pmu(numbered("pmu", core), core, machine.core.pmu, core.index(), permitted);
     parts_.push_back(pmu.module);
     core.attach_pmu(pmu.counters, pmu.registers);
+    if (wiring.sleeps_after) {
+        pmu_power_.emplace_back(1, *wiring.sleeps_after,
+                                [this, cpu = core.index(), lose_state = pmu.lose_state] {
+                                    lose_state();
+                                    pmu_power_watcher_(cpu);
+                                });
+    }
 
-    const BoardDescription::PmuWiring& wiring = machine.board.pmu;
     Line& line = add_line(pmu.irq, numbered("pmu_irq", core));
     if (!wiring.direct_lines.empty()) {
         direct_pmu_input(wiring, core).bind(line);
@@ -244,10 +253,17 @@ void Board::add_cti_power_domain(Picoseconds sleeps_after) {
     });
 }
 
-void Board::note_standby(bool sleeps) {
+void Board::set_suspended(unsigned cpu, bool is_suspended) {
+    suspended_cpus_ = is_suspended ? suspended_cpus_ | bit(cpu) : suspended_cpus_ & ~bit(cpu);
+}
+
+void Board::note_standby(unsigned cpu, bool sleeps) {
     sleeps ? ++sleeping_cores_ : --sleeping_cores_;
     if (cti_power_) {
         sleeps ? cti_power_->core_sleeps(systemc_now()) : cti_power_->core_wakes(systemc_now());
+    }
+    if (!pmu_power_.empty() && (!has_idle_state_ || test_bit(suspended_cpus_, cpu))) {
+        sleeps ? pmu_power_[cpu].core_sleeps(systemc_now()) : pmu_power_[cpu].core_wakes(systemc_now());
     }
 }
 

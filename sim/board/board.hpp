@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -35,6 +36,12 @@ public:
     const std::vector<Core*>& cores() const { return cores_; }
     /// Returns how many deadlines the periodic device has missed, or 0 if the board has none.
     u64 missed_deadlines() const;
+    /// Notes whether a CPU is inside the firmware's CPU_SUSPEND.
+    void set_suspended(unsigned cpu, bool is_suspended);
+    /// Sets a function that is called when a CPU wakes with a PMU that has lost its state.
+    void watch_pmu_power(std::function<void(unsigned cpu)> watcher) {
+        pmu_power_watcher_ = std::move(watcher);
+    }
 
 private:
     /// Makes a module or a signal that lasts as long as the board.
@@ -60,7 +67,7 @@ private:
     sc_core::sc_in<bool>& direct_pmu_input(const BoardDescription::PmuWiring& wiring, const Core& core);
     void add_cti_power_domain(Picoseconds sleeps_after);
     void add_periodic_device(const BoardDescription::PeriodicDevice& device);
-    void note_standby(bool sleeps);
+    void note_standby(unsigned cpu, bool sleeps);
     void add_boot_devices(const BoardDescription& board, const BootDevices& devices);
     void add_mpcore(const BoardDescription& board, u64 base);
 
@@ -79,6 +86,12 @@ private:
     OrGate* pmu_gate_ = nullptr;
     std::vector<Cti*> ctis_;
     std::optional<PowerDomain> cti_power_;
+    /// This has a domain for each CPU, or none if the PMUs keep their power.
+    std::vector<PowerDomain> pmu_power_;
+    std::function<void(unsigned cpu)> pmu_power_watcher_ = [](unsigned /*cpu*/) {};
+    bool has_idle_state_;
+    /// Bit n is set while CPU n is inside CPU_SUSPEND.
+    u32 suspended_cpus_ = 0;
     PeriodicDevice* periodic_device_ = nullptr;
     Uart* uart_ = nullptr;
     unsigned sleeping_cores_ = 0;

@@ -22,6 +22,8 @@ struct BootDevices {
     std::optional<ClockedDevice> dual_timer;
     /// This is the address of a Cortex-A9 MPCore's private region, which holds the SCU and the global timer.
     std::optional<u64> mpcore_base;
+    /// The firmware offers an idle state, and a PMU loses power only there and not in a plain WFI.
+    bool has_idle_state = false;
 };
 
 }  // namespace pmusim

@@ -16,11 +16,12 @@ OverflowErrataSettings errata_settings(const PmuDescription::Errata& errata) {
         .window_cycles = errata.window_cycles};
 }
 
-ArmPmuSettings arm_settings(const PmuDescription& description) {
+ArmPmuSettings arm_settings(const PmuDescription& description, Levels permitted) {
     ArmPmuSettings settings{.version3 = description.architecture == PmuArchitecture::pmuv3,
                             .counters = description.counters,
                             .idcode = description.idcode,
                             .events = description.modelled_events(),
+                            .permitted = permitted,
                             .errata = errata_settings(description.errata)};
     for (const PmuEvent& event : description.events) {
         settings.common_events |= event.code < pmuv3::common_events ? bit(event.code) : 0;
@@ -36,13 +37,17 @@ PmuPorts ports_of(const std::shared_ptr<Pmu>& pmu) {
 }  // namespace
 
 PmuPorts make_pmu(const std::string& name, const EventSource& source, const PmuDescription& description,
-                  unsigned cpu) {
+                  unsigned cpu, Levels permitted) {
     if (description.architecture == PmuArchitecture::mips) {
         const MipsPmuSettings settings{description.counters, description.wide, description.even_odd,
                                        description.modelled_events()};
         return ports_of(std::make_shared<MipsPmu>(name.c_str(), source, settings, cpu));
     }
-    return ports_of(std::make_shared<ArmPmu>(name.c_str(), source, arm_settings(description), cpu));
+    const auto pmu =
+        std::make_shared<ArmPmu>(name.c_str(), source, arm_settings(description, permitted), cpu);
+    PmuPorts ports = ports_of(pmu);
+    ports.lose_state = [pmu] { pmu->reset(); };
+    return ports;
 }
 
 }  // namespace pmusim

@@ -29,7 +29,8 @@ std::optional<u64> find_mpcore_base(const BoardDescription& board) {
 
 BootDevices read_devices(Machine& machine) {
     Settings& settings = machine.settings;
-    BootDevices devices{.mpcore_base = find_mpcore_base(machine.board)};
+    BootDevices devices{.mpcore_base = find_mpcore_base(machine.board),
+                        .has_idle_state = machine.board.pmu.is_restored_after_idle};
     if (const std::string key = "board.uart.kind"; settings.has(key)) {
         devices.uart_kind = settings.choice<BootDevices::UartKind>(key, {"none", "pl011", "16550"});
     }

@@ -210,7 +210,9 @@ private:
         case PsciReply::Action::none:
             break;
         case PsciReply::Action::standby:
+            board_.set_suspended(caller.core().index(), true);
             caller.wait_for_interrupt();
+            board_.set_suspended(caller.core().index(), false);
             break;
         case PsciReply::Action::cpu_off:
             caller.power_off();

@@ -20,7 +20,15 @@ namespace {
 
 constexpr std::size_t room_for_nodes = 0x4000;
 
-enum Phandle : u32 { gic_node = 1, l2_node, timer_clock, dual_timer_clock, uart_clock, first_cpu };
+enum Phandle : u32 {
+    gic_node = 1,
+    l2_node,
+    timer_clock,
+    dual_timer_clock,
+    uart_clock,
+    first_cpu,
+    idle_state = first_cpu + gic::max_cpus
+};
 
 /// Returns the `compatible` string of a core. Both "Cortex-A9" and "cortex_a9" give "arm,cortex-a9".
 std::string arm_compatible(std::string model) {
@@ -50,7 +58,9 @@ public:
         add_cpus();
         add_psci();
         add_gic();
-        add_pmu();
+        if (board_.pmu.is_declared) {
+            add_pmu();
+        }
         add_timers();
         add_clock_source();
         add_chosen(add_uart());
@@ -116,8 +126,14 @@ private:
             tree_.cell("reg", cpu);
             tree_.text("enable-method", "psci");
             tree_.cell("next-level-cache", l2_node);
+            if (devices_.has_idle_state) {
+                tree_.cell("cpu-idle-states", idle_state);
+            }
             tree_.cell("phandle", first_cpu + cpu);
             tree_.end();
+        }
+        if (devices_.has_idle_state) {
+            add_idle_state();
         }
         tree_.end();
         tree_.begin("l2-cache");
@@ -125,6 +141,23 @@ private:
         tree_.flag("cache-unified");
         tree_.cell("cache-level", 2);
         tree_.cell("phandle", l2_node);
+        tree_.end();
+    }
+
+    /// Declares the state in which a PMU loses power, so that the kernel saves its events on the way there.
+    void add_idle_state() {
+        constexpr u32 power_down = bit(16);
+        constexpr Picoseconds microsecond = 1000 * picoseconds_per_nanosecond;
+        tree_.begin("idle-states");
+        tree_.text("entry-method", "psci");
+        tree_.begin("cpu-sleep");
+        tree_.text("compatible", "arm,idle-state");
+        tree_.cell("arm,psci-suspend-param", power_down);
+        tree_.cell("entry-latency-us", 1);
+        tree_.cell("exit-latency-us", 1);
+        tree_.cell("min-residency-us", divide_rounding_up(board_.pmu.sleeps_after.value(), microsecond));
+        tree_.cell("phandle", idle_state);
+        tree_.end();
         tree_.end();
     }
 

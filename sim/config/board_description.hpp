@@ -41,8 +41,15 @@ struct BoardDescription {
         Picoseconds cti_access = 0;
         /// The CTIs lose their power when every core has been idle for this long.
         std::optional<Picoseconds> cti_sleeps_after;
+        /// Without debug authentication, only the cycle counter counts.
+        bool has_debug_authentication = true;
+        /// A PMU loses its power when its core has been idle for this long.
+        std::optional<Picoseconds> sleeps_after;
 
         // The remaining members are what the kernel is told, which may differ from the wiring.
+        bool is_declared = true;
+        /// The kernel knows that idle takes the PMU's power, and sets the PMU up again afterwards.
+        bool is_restored_after_idle = false;
         std::vector<u32> declared_lines;
         bool declares_cti = false;
         bool user_access = false;

@@ -353,6 +353,26 @@ void read_pmu_wiring(Settings& settings, Inputs& inputs, BoardDescription& board
     allow(settings, "board.pmu.", {"cti_interrupts", "affinity", "rotate_affinity"});
 }
 
+/// Must run after read_pmu_wiring(), whose declared lines it may withdraw.
+void read_pmu_state(Settings& settings, BoardDescription& board) {
+    BoardDescription::PmuWiring& pmu = board.pmu;
+    pmu.is_declared = settings.flag("board.pmu.declared");
+    if (!pmu.is_declared) {
+        pmu.declared_lines.clear();
+        pmu.declares_cti = false;
+    }
+    const bool is_arm = board.controller.kind != ControllerKind::mips_cp0;
+    const std::string authentication = "board.pmu.debug_authentication";
+    pmu.has_debug_authentication = settings.flag(authentication);
+    require(settings, is_arm || pmu.has_debug_authentication, authentication,
+            "a MIPS core has no debug authentication to gate its counters");
+    const std::string sleep = "board.pmu.sleeps_after_us";
+    if (const Picoseconds time = settings.scaled(sleep, picoseconds_per_microsecond, {0, 100'000'000})) {
+        require(settings, is_arm, sleep, "must be 0 on MIPS, whose counters are part of the core's CP0");
+        pmu.sleeps_after = time;
+    }
+}
+
 void read_periodic_device(Settings& settings, Inputs& inputs, BoardDescription& board) {
     const std::string table = "board.periodic_device";
     if (!settings.has(table + ".enabled") || !settings.flag(table + ".enabled")) {
@@ -402,6 +422,7 @@ BoardDescription read_board(Settings& settings) {
     read_timer(settings, inputs, board);
     read_clock_source(settings, board);
     read_pmu_wiring(settings, inputs, board);
+    read_pmu_state(settings, board);
     read_periodic_device(settings, inputs, board);
     read_mailbox(settings, inputs, board);
     allow_boot_settings(settings);

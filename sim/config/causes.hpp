@@ -19,6 +19,12 @@ namespace pmusim {
     SYMPTOM(throttled_in_idle)   \
     SYMPTOM(multiplexed)         \
     SYMPTOM(no_pmu)              \
+    SYMPTOM(undeclared_pmu)      \
+    SYMPTOM(not_permitted)       \
+    SYMPTOM(counters_gated)      \
+    SYMPTOM(pmu_state_lost)      \
+    SYMPTOM(rate_lowered)        \
+    SYMPTOM(broken_stacks)       \
     SYMPTOM(lost_interrupts)     \
     SYMPTOM(lost_overflows)      \
     SYMPTOM(lost_at_switch)      \

@@ -90,6 +90,8 @@ void apply_kernel_to_board(Machine& machine) {
     if (!settings.flag("kernel.defects.cti_lost_in_idle")) {
         board.pmu.cti_sleeps_after.reset();
     }
+    board.pmu.is_restored_after_idle =
+        settings.flag("kernel.driver.restores_after_idle") && board.pmu.sleeps_after;
     board.pmu.user_access = settings.flag("board.pmu.user_access");
     if (board.pmu.user_access && machine.core.pmu.architecture == PmuArchitecture::mips) {
         settings.reject("board.pmu.user_access", "a MIPS core cannot open its PMU alone to user mode");
@@ -162,17 +164,21 @@ std::string Machine::instruction_set_conflict(const Architecture& needed,
 }
 
 Platform Machine::platform() const {
-    return {.kernel_text = core.kernel_text,
-            .controller = board.controller,
-            .timer = board.timer,
-            .clock_source = board.clock_source,
-            .pmu = {core.pmu.name, board.pmu.declared_lines,
-                    board.pmu.declares_cti ? board.pmu.cti_routes : std::vector<Platform::CtiRoute>{},
-                    core.pmu.modelled_events(), board.pmu.user_access, core.pmu.unmodelled_events(),
-                    core.pmu.unlisted_events},
-            .shared_pmu_line = board.pmu.shared_line,
-            .periodic_device =
-                board.periodic_device ? std::optional(board.periodic_device->place) : std::nullopt};
+    Platform described{
+        .kernel_text = core.kernel_text,
+        .controller = board.controller,
+        .timer = board.timer,
+        .clock_source = board.clock_source,
+        .pmu = {core.pmu.name, board.pmu.declared_lines,
+                board.pmu.declares_cti ? board.pmu.cti_routes : std::vector<Platform::CtiRoute>{},
+                core.pmu.modelled_events(), board.pmu.user_access, core.pmu.unmodelled_events(),
+                core.pmu.unlisted_events},
+        .shared_pmu_line = board.pmu.shared_line,
+        .periodic_device =
+            board.periodic_device ? std::optional(board.periodic_device->place) : std::nullopt};
+    described.pmu.is_declared = board.pmu.is_declared;
+    described.pmu.is_restored_after_idle = board.pmu.is_restored_after_idle;
+    return described;
 }
 
 }  // namespace pmusim
