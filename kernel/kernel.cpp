@@ -49,6 +49,7 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, const Journa
             halt(cpu, false);
         }
     };
+    shared_.notify_idle = [this](CpuServices& cpu, bool enters) { pmu_->notify_idle(cpu, enters); };
     for (Processor* processor : processors) {
         entries_.emplace_back(*this, *processor);
     }

@@ -153,7 +153,9 @@ void KernelCpu::idle() {
     if (shared_.settings.idle_polls) {
         poll_for_interrupt();
     } else {
+        shared_.notify_idle(*this, true);
         processor_.wait_for_interrupt();
+        shared_.notify_idle(*this, false);
     }
     shared_.sched_clock.update_jiffies(processor_);
     interrupt_kernel_code(shared_.symbols[static_cast<std::size_t>(Routine::idle)].address);

@@ -20,6 +20,9 @@ struct SharedKernelState {
     InterruptTable& interrupts;
     /// A CPU calls this before it acknowledges each interrupt. The call does not return if the run is to end.
     std::function<void(CpuServices&)> check_for_stop;
+    /// A CPU calls this before it sleeps and when it has woken. Models Linux's `cpu_pm_enter` and
+    /// `cpu_pm_exit`.
+    std::function<void(CpuServices&, bool enters)> notify_idle;
 };
 
 /// Runs kernel code on one CPU. It spends the routines' time, and takes interrupts wherever they are not

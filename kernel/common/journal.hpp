@@ -254,6 +254,13 @@ struct CounterLoaded {
     /// This is the period that is now under way.
     u64 period = 0;
     u32 cpu = 0;
+    /// Bit n is set if the event has counter n.
+    u32 counters = 0;
+};
+
+/// The CPU has woken from an idle state in which its PMU lost power, and so every register of that is reset.
+struct PmuStateLost {
+    u32 cpu = 0;
 };
 
 /// Frequency mode has measured the event's rate. A PeriodChange follows, unless the kernel discards the
@@ -296,7 +303,7 @@ using Record =
                  record::Exit, record::Switch, record::Read, record::Interval, record::InterruptTaken,
                  record::Tick, record::PeriodChange, record::SampleRateLowered, record::CommandStarted,
                  record::TaskRunning, record::InterruptHandled, record::EventState, record::CounterRead,
-                 record::CounterLoaded, record::RateObserved, record::SampleDropped>;
+                 record::CounterLoaded, record::RateObserved, record::PmuStateLost, record::SampleDropped>;
 
 /// A subscriber streams or aggregates the records. It must never change the run.
 class JournalSubscriber {

@@ -57,6 +57,8 @@ class PmuDriver : public EventDriver {
 public:
     /// Resets this CPU's PMU at boot.
     virtual void start_cpu(CpuServices& cpu) = 0;
+    /// Tells the driver that this CPU is about to sleep, or has woken. Models Linux's CPU_PM notifiers.
+    virtual void notify_idle(CpuServices& /*cpu*/, bool /*enters*/) {}
     /// Handles the overflows, and returns whether this PMU raised the interrupt. Models
     /// `arm_pmu::handle_irq`.
     virtual bool handle_interrupt(CpuServices& cpu, OverflowHandler& handler) = 0;

@@ -133,6 +133,7 @@ void EventTracer::loaded(i64 left, Outcome outcome) const {
         return;
     }
     record::CounterLoaded load{event_.id, truth(), std::nullopt, outcome, event_.last_period, cpu_.index()};
+    load.counters = event_.counters;
     if (left <= 0) {
         load.overshoot = -static_cast<u64>(left);
     }

@@ -84,6 +84,9 @@ void describe_cpu(const Folder& folder, const Machine& machine, CpuRange own, Cp
 void describe_event_sources(const Folder& folder, const Machine& machine, CpuRange all) {
     using Type = EventAttributes::Type;
     folder.inner("software").add("type", static_cast<u32>(Type::software));
+    if (!machine.board.pmu.is_declared) {
+        return;
+    }
     const Folder pmu = folder.inner(machine.core.pmu.name);
     pmu.add("type", static_cast<u32>(Type::raw));
     pmu.add("cpus", all.list());

@@ -28,6 +28,7 @@ public:
         for (Core* core : board_.cores()) {
             core->set_sink(kernel_.sink(core->index()));
         }
+        board_.watch_pmu_power([this](u32 cpu) { journal_.write(systemc_now(), record::PmuStateLost{cpu}); });
         SC_HAS_PROCESS(Simulation);
         SC_METHOD(reach_time_limit);
         sensitive << time_limit_.event();
