@@ -29,10 +29,19 @@ inline Call& with_signed_argument(Call& call, unsigned index) {
     return call;
 }
 
+/// Throws E2BIG unless a structure that the guest has made larger than the kernel's holds zeros in the rest.
+/// Models that check of Linux's `copy_struct_from_user`.
+inline void check_unknown_members(Call& call, u64 address, u64 known_size, u64 given_size) {
+    StructReader rest(call.memory, address + known_size);
+    for (u64 offset = known_size; offset < given_size; ++offset) {
+        require(rest.integer(sizeof(u8)) == 0, E2BIG);
+    }
+}
+
 /// Returns the task whose id is in argument `index`, or the caller for an id of 0. Throws ESRCH if there is
 /// none.
 inline Task& task_argument(const Call& call, unsigned index) {
-    Task* task = call.integer(index) == 0 ? &call.task : call.globals.tasks.find(call.integer(index));
+    Task* task = call.integer(index) == 0 ? &call.task : find_any_task(call.globals, call.integer(index));
     require(task != nullptr, ESRCH);
     return *task;
 }

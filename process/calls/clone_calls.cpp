@@ -1,5 +1,6 @@
 // This file has the calls that create and end tasks.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -32,6 +33,8 @@ struct CloneRequest {
 void check(const Call& call, const CloneRequest& request) {
     require(!request.has(CLONE_THREAD) || request.has(CLONE_SIGHAND), EINVAL);
     require(!request.has(CLONE_SIGHAND) || request.has(CLONE_VM), EINVAL);
+    require(!request.has(CLONE_SIGHAND) || !request.has(CLONE_CLEAR_SIGHAND), EINVAL);
+    require(!request.has(CLONE_FS) || !request.has(CLONE_NEWNS | CLONE_NEWUSER), EINVAL);
     require(request.exit_signal >= 0 && request.exit_signal <= call.conventions().signals.count, EINVAL);
     require(!request.has(CLONE_PIDFD | CLONE_INTO_CGROUP), EINVAL);
     require(!request.has(namespace_flags), EPERM);
@@ -52,12 +55,14 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
         }
     }
     Process& child = call.globals.tasks.add_process(pid, std::move(image), process.inherited());
-    child.exit_signal = request.exit_signal;
+    child.exit_signal = request.has(CLONE_PARENT) ? process.exit_signal : request.exit_signal;
     child.parent = request.has(CLONE_PARENT) ? process.parent : &process;
     if (child.parent != nullptr) {
         child.parent->children.push_back(&child);
     }
-    if (request.has(CLONE_CLEAR_SIGHAND)) {
+    if (request.has(CLONE_SIGHAND)) {
+        child.actions.share_with(process.actions);
+    } else if (request.has(CLONE_CLEAR_SIGHAND)) {
         child.actions.reset_handlers();
     }
     return child;
@@ -69,8 +74,11 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
     child.must_end = parent.must_end && request.has(CLONE_THREAD);
     child.cpu = parent.cpu;
     child.allowed_cpus = parent.allowed_cpus;
-    child.nice = parent.nice;
-    child.timer_slack = parent.timer_slack;
+    child.nice = parent.reset_on_fork ? std::max(parent.nice, 0) : parent.nice;
+    child.policy = parent.policy;
+    child.io_priority = parent.io_priority;
+    child.no_new_privileges = parent.no_new_privileges;
+    child.timer_slack = child.default_timer_slack = parent.timer_slack;
     child.blocked_signals = parent.blocked_signals;
     if (!request.has(CLONE_VM) || request.has(CLONE_VFORK)) {
         child.alternate_stack = parent.alternate_stack;
@@ -99,7 +107,8 @@ u32 make_child(Call& call, const CloneRequest& request) {
         call.cpu.run(Routine::copy_address_space);
     }
     GlobalState& globals = call.globals;
-    const u32 tid = globals.tasks.unused_id();
+    const u32 tid =
+        globals.tasks.unused_id(is_privileged() ? unlimited : call.process().limits[RLIMIT_NPROC].soft);
     Process& process = request.has(CLONE_THREAD) ? call.process() : add_child_process(call, request, tid);
     Task& child = globals.tasks.add_task(process, tid);
     inherit(call, request, child);
@@ -141,13 +150,19 @@ Result clone3(Call& call) {
     }
     require(call[1] >= CLONE_ARGS_SIZE_VER0, EINVAL);
     require(call[1] <= page_size, E2BIG);
+    check_unknown_members(call, call[0], sizeof(clone_args), call[1]);
     StructReader reader = call.reader(0);
     const auto next = [&] { return reader.integer(sizeof(u64)); };
     CloneRequest request{.flags = next()};
     reader.skip_to(offsetof(clone_args, child_tid));
     request.child_tid = next();
     request.parent_tid = next();
-    request.exit_signal = call.conventions().signals.numbers.to_host(static_cast<int>(next()));
+    const u64 signal = next();
+    require(signal <= CSIGNAL && (signal == 0 || !request.has(CLONE_THREAD | CLONE_PARENT)), EINVAL);
+    constexpr u64 known_flags = (low_mask(32) & ~u64{CSIGNAL | CLONE_DETACHED}) | CLONE_NEWTIME |
+                                CLONE_CLEAR_SIGHAND | CLONE_INTO_CGROUP;
+    require(!request.has(~known_flags), EINVAL);
+    request.exit_signal = call.conventions().signals.numbers.to_host(static_cast<int>(signal));
     const u64 stack = next();
     const u64 stack_size = next();
     require((stack == 0) == (stack_size == 0), EINVAL);

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include <linux/capability.h>
 #include <unistd.h>
 
 #include "process/calls/call_rows.hpp"
@@ -63,13 +64,46 @@ Result getgroups(Call& call) {
     return groups.size();
 }
 
-/// Always reports ADDR_NO_RANDOMIZE, because the model never randomises addresses.
-Result personality(Call& /*call*/) {
-    constexpr u64 addr_no_randomize = 0x40000;
-    return addr_no_randomize;
+Result personality(Call& call) {
+    const u32 old = call.process().personality;
+    if (call.integer(0) != -1) {
+        call.process().personality = call.integer(0);
+    }
+    return old;
+}
+
+/// Handles setfsuid and setfsgid, which return the old id whether or not they may change it.
+template <OwnId Own>
+Result keep_id(Call& /*call*/) {
+    return Own();
+}
+
+Result capget(Call& call) {
+    StructReader header = call.reader(0);
+    const u64 version = header.integer(sizeof(u32));
+    const bool is_narrow = version == _LINUX_CAPABILITY_VERSION_1;
+    if (!is_narrow && version != _LINUX_CAPABILITY_VERSION_2 && version != _LINUX_CAPABILITY_VERSION_3) {
+        call.writer().integer(sizeof(u32), _LINUX_CAPABILITY_VERSION_3).store(call[0]);
+        require(call[1] == 0, EINVAL);
+    }
+    if (call[1] == 0) {
+        return 0;
+    }
+    const i64 id = header.signed_integer(sizeof(i32));
+    require(id >= 0, EINVAL);
+    require(id == 0 || find_any_process(call.globals, id) != nullptr, ESRCH);
+    // The sets are the effective, the permitted and the inheritable one, and then their upper halves.
+    constexpr u64 sets_size = 3 * sizeof(u32);
+    call.writer()
+        .integer(sizeof(u32), capabilities())
+        .integer(sizeof(u32), capabilities())
+        .pad_to(is_narrow ? sets_size : 2 * sets_size)
+        .store(call[1]);
+    return 0;
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
+    {"capget", capget},
     {"getegid", getegid},
     {"getegid32", getegid},
     {"geteuid", geteuid},
@@ -85,6 +119,10 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"getuid", getuid},
     {"getuid32", getuid},
     {"personality", personality},
+    {"setfsgid", keep_id<::getegid>},
+    {"setfsgid32", keep_id<::getegid>},
+    {"setfsuid", keep_id<::geteuid>},
+    {"setfsuid32", keep_id<::geteuid>},
     {"setgid", set_same_ids<::getegid, 1>},
     {"setgid32", set_same_ids<::getegid, 1>},
     {"setregid", set_same_ids<::getegid, 2>},

@@ -1,7 +1,9 @@
-// This file has the futex call.
+// This file has futex and futex_waitv.
 
 #include <algorithm>
 #include <array>
+#include <ctime>
+#include <vector>
 
 #include <linux/futex.h>
 
@@ -24,11 +26,17 @@ constexpr unsigned first_word = 0;
 constexpr unsigned second_word = 4;
 constexpr unsigned timeout = 3;
 
+FutexKey key_at(Call& call, u64 address, u64 flags) {
+    require(address % sizeof(u32) == 0, EINVAL);
+    const bool is_private = (flags & FUTEX_PRIVATE_FLAG) != 0;
+    require(is_private ? address < call.abi().layout().user_end
+                       : call.memory.prepare(address, 1, Access::read) == 1,
+            EFAULT);
+    return futex_key(call.process().space, address, is_private);
+}
+
 FutexKey key_argument(Call& call, unsigned index) {
-    require(call[index] % sizeof(u32) == 0, EINVAL);
-    const bool is_private = (call[1] & FUTEX_PRIVATE_FLAG) != 0;
-    require(is_private || call.memory.prepare(call[index], 1, Access::read) == 1, EFAULT);
-    return futex_key(call.process().space, call[index], is_private);
+    return key_at(call, call[index], call[1]);
 }
 
 u32 load_word(Call& call, unsigned index) {
@@ -63,7 +71,7 @@ Result wait(Call& call, Nanoseconds deadline, u32 bits) {
         require(load_word(call, first_word) == static_cast<u32>(call[2]), EAGAIN);
         call.globals.futexes.enqueue(call.task, key, bits);
     }
-    if (call.task.futex_wait->granted) {
+    if (call.task.futex_wait->words.front().granted) {
         return 0;
     }
     require(!expired, ETIMEDOUT);
@@ -124,7 +132,7 @@ Result lock(Call& call, Nanoseconds deadline, bool only_tries) {
         require(call.task.futex_wait.has_value(), EDEADLK);
         return 0;
     }
-    if (owner == 0 || call.task.futex_wait.value_or(FutexWait{}).granted) {
+    if (owner == 0 || (call.task.futex_wait && call.task.futex_wait->words.front().granted)) {
         futexes.leave(call.task);
     }
     if (owner == 0) {
@@ -153,7 +161,11 @@ Result unlock(Call& call) {
 
 Result futex(Call& call) {
     const bool is_realtime = (call[1] & FUTEX_CLOCK_REALTIME) != 0;
-    switch (call.integer(1) & FUTEX_CMD_MASK) {
+    const int command = call.integer(1) & FUTEX_CMD_MASK;
+    require(!is_realtime || command == FUTEX_WAIT_BITSET || command == FUTEX_WAIT_REQUEUE_PI ||
+                command == FUTEX_LOCK_PI2,
+            ENOSYS);
+    switch (command) {
     case FUTEX_WAIT:
         return wait(call, call.deadline_from(timeout, TimeUnit::nanosecond), any_futex_bit);
     case FUTEX_WAIT_BITSET:
@@ -176,14 +188,62 @@ Result futex(Call& call) {
         return lock(call, never, true);
     case FUTEX_UNLOCK_PI:
         return unlock(call);
+    case FUTEX_WAIT_REQUEUE_PI:
+    case FUTEX_CMP_REQUEUE_PI:
+        call.report_missing("requeueing to a priority-inheritance futex");
     default:
         throw SystemCallError(ENOSYS);
     }
 }
 
+/// Joins the queue of each word in the array of `struct futex_waitv`, once all of them are seen to be valid.
+void join_queues(Call& call) {
+    struct Expectation {
+        u64 address;
+        u32 value;
+        u64 flags;
+    };
+    std::vector<Expectation> words;
+    StructReader list = call.reader(0);
+    while (words.size() < static_cast<u32>(call[1])) {
+        const auto value = static_cast<u32>(list.integer(sizeof(u64)));
+        const u64 address = list.integer(sizeof(u64));
+        const u64 flags = list.integer(sizeof(u32));
+        require((flags & ~u64{FUTEX_PRIVATE_FLAG}) == FUTEX_32 && list.integer(sizeof(u32)) == 0, EINVAL);
+        words.push_back({address, value, flags});
+    }
+    for (const Expectation& word : words) {
+        call.globals.futexes.enqueue(call.task, key_at(call, word.address, word.flags));
+    }
+    for (const Expectation& word : words) {
+        require(StructReader(call.memory, word.address).integer(sizeof(u32)) == word.value, EAGAIN);
+    }
+}
+
+Result futex_waitv(Call& call) {
+    require(call.integer(2) == 0 && call[0] != 0 && call.integer(1) > 0 && call.integer(1) <= FUTEX_WAITV_MAX,
+            EINVAL);
+    const int clock = call.integer(4);
+    require(call[timeout] == 0 || clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC, EINVAL);
+    const Nanoseconds deadline = absolute_deadline(call, clock == CLOCK_REALTIME);
+    const bool expired = call.has_passed(deadline);
+    if (!call.task.futex_wait) {
+        join_queues(call);
+    }
+    const std::vector<FutexWait::Word>& words = call.task.futex_wait->words;
+    for (u64 index = words.size(); index-- > 0;) {
+        if (words[index].granted) {
+            return index;
+        }
+    }
+    require(!expired, ETIMEDOUT);
+    return call.block(OnSignal::restart_if_asked, deadline);
+}
+
 constexpr auto rows = std::to_array<SystemCall>({
     {"futex", futex},
     {"futex_time64", futex, TimeWidth::wide},
+    {"futex_waitv", futex_waitv, TimeWidth::wide},
 });
 
 }  // namespace

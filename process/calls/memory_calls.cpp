@@ -1,68 +1,38 @@
-// This file has the calls that change and query an address space.
+// This file has the calls that make, move and remove mappings.
+
+#include "process/calls/memory_calls.hpp"
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 constexpr int all_protections = PROT_READ | PROT_WRITE | PROT_EXEC;
+/// MAP_SHARED_VALIDATE accepts only these flags, which Linux calls LEGACY_MAP_MASK.
+constexpr int validated_flags = MAP_TYPE | MAP_FIXED | MAP_ANONYMOUS | MAP_DENYWRITE | MAP_EXECUTABLE |
+                                MAP_GROWSDOWN | MAP_LOCKED | MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK |
+                                MAP_STACK | MAP_HUGETLB;
 /// This is the default of Linux's vm.max_map_count.
 constexpr u64 max_map_count = 65530;
-
-struct Range {
-    u64 start;
-    u64 end;
-};
 
 bool fits_user_space(const Call& call, u64 start, u64 length) {
     const u64 user_end = call.abi().layout().user_end;
     return length <= user_end && start <= user_end - length;
 }
 
-/// Returns the range that the first two arguments give as an address and a length, rounded up to whole pages.
-Range range_argument(const Call& call, int error_if_outside) {
-    require(offset_in_page(call[0]) == 0, EINVAL);
-    require(fits_user_space(call, call[0], call[1]), error_if_outside);
-    return {call[0], align_up(call[0] + call[1], page_size)};
-}
-
-Range mapped_range_argument(const Call& call) {
-    const Range range = range_argument(call, ENOMEM);
-    require(call.process().space.is_mapped(range.start, range.end), ENOMEM);
-    return range;
-}
-
 u64 length_argument(const Call& call, unsigned index) {
     require(call[index] != 0, EINVAL);
     require(fits_user_space(call, 0, call[index]), ENOMEM);
     return align_up(call[index], page_size);
-}
-
-u64 choose_free_address(const Call& call, u64 hint, u64 length) {
-    const MemoryLayout layout = call.abi().layout();
-    const AddressSpace& space = call.process().space;
-    if (hint >= layout.lowest_address && fits_user_space(call, hint, length) &&
-        space.is_free(hint, hint + length)) {
-        return hint;
-    }
-    const std::optional<u64> place = space.find_free(length, layout.lowest_address, layout.mmap_base);
-    require(place.has_value(), ENOMEM);
-    return *place;
-}
-
-u64 check_fixed_address(const Call& call, u64 start, u64 length) {
-    require(offset_in_page(start) == 0, EINVAL);
-    require(fits_user_space(call, start, length), ENOMEM);
-    require(start >= call.abi().layout().lowest_address, EPERM);
-    return start;
 }
 
 void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool shared, Region& region) {
@@ -98,61 +68,54 @@ void map_file(Call& call, bool shared, Region& region) {
     require(region.pages != nullptr, ENODEV);
 }
 
-/// Extends the region that ends at `end` to `new_end`.
-void extend(const Call& call, u64 end, u64 new_end) {
-    AddressSpace& space = call.process().space;
-    Region tail = *space.region_at(end - 1);
-    tail.offset += end - tail.start;
-    tail.start = end;
-    tail.end = new_end;
-    space.map(tail);
-}
-
-void populate(Call& call, const Region& region) {
-    const Access access = region.allows(Access::write) ? Access::write : Access::read;
-    for (u64 page = region.start; page < region.end; page += page_size) {
-        if (call.process().space.handle_fault(page, access) != FaultOutcome::resolved) {
-            break;
-        }
-        // Populating a page costs as much time as a fault, but does not count as one.
-        call.cpu.run(Routine::page_fault);
-    }
-}
-
-Result set_on_fork(const Call& call, Range range, Region::OnFork on_fork) {
-    call.process().space.set_on_fork(range.start, range.end, on_fork);
-    return 0;
+/// Returns a region at `place` that maps what `region` does, or would, from `address` on.
+Region part_at(Region region, u64 address, Extent place) {
+    region.offset += address - region.start;
+    region.start = place.start;
+    region.end = place.end;
+    return region;
 }
 
 Result brk(Call& call) {
     Process& process = call.process();
-    if (call[0] < process.heap_start || call[0] > call.abi().layout().mmap_base) {
+    if (call[0] < process.heap_start || call[0] > call.abi().layout().mmap_base ||
+        call[0] - process.heap_start > process.limits[RLIMIT_DATA].soft) {
         return process.heap_end;
     }
     call.cpu.run(Routine::memory_map);
     const u64 old_end = align_up(process.heap_end, page_size);
     const u64 new_end = align_up(call[0], page_size);
+    Region added{old_end, new_end, PROT_READ | PROT_WRITE};
     if (new_end < old_end) {
         process.space.unmap(new_end, old_end);
     } else if (new_end > old_end) {
-        if (!process.space.is_free(old_end, new_end)) {
+        added.lock = process.space.future_lock();
+        if (!process.space.is_free(old_end, new_end) || !may_expand(process, added, added.size()) ||
+            (added.lock != Region::Lock::none && !may_lock(process, added.size()))) {
             return process.heap_end;
         }
-        process.space.map({old_end, new_end, PROT_READ | PROT_WRITE});
+        process.space.map(added);
     }
     process.heap_end = call[0];
-    return process.heap_end;
+    if (added.lock == Region::Lock::populated) {
+        populate(call, added);
+    }
+    return call[0];
 }
 
 Result mmap(Call& call) {
     const int flags = call.conventions().map_flags.to_host(call[3]);
     const int type = flags & MAP_TYPE;
-    require(type == MAP_PRIVATE || type == MAP_SHARED || type == MAP_SHARED_VALIDATE, EINVAL);
+    const bool is_anonymous = (flags & MAP_ANONYMOUS) != 0;
     require(offset_in_page(call[5]) == 0, EINVAL);
+    require(is_anonymous || call.process().files.is_open(call.integer(4)), EBADF);
     const u64 length = length_argument(call, 1);
+    require(type == MAP_PRIVATE || type == MAP_SHARED || (type == MAP_SHARED_VALIDATE && !is_anonymous),
+            EINVAL);
+    require(type != MAP_SHARED_VALIDATE || (flags & ~validated_flags) == 0, EOPNOTSUPP);
+    require(is_anonymous || call[5] <= u64{std::numeric_limits<i64>::max()} - length, EOVERFLOW);
     // No huge pages are reserved.
     require((flags & MAP_HUGETLB) == 0, ENOMEM);
-    require(call.process().space.region_count() < max_map_count, ENOMEM);
     call.cpu.run(Routine::memory_map);
 
     Region region{.protection = call.integer(2) & all_protections,
@@ -164,7 +127,7 @@ Result mmap(Call& call) {
     AddressSpace& space = call.process().space;
     require((flags & MAP_FIXED_NOREPLACE) == 0 || space.is_free(region.start, region.end), EEXIST);
     const bool shared = type != MAP_PRIVATE;
-    if ((flags & MAP_ANONYMOUS) == 0) {
+    if (!is_anonymous) {
         map_file(call, shared, region);
     }
     if (shared && !region.pages) {
@@ -172,16 +135,20 @@ Result mmap(Call& call) {
     }
     require(!region.grows_down || (!region.source && !region.pages), EINVAL);
 
-    space.map(region);
-    call.report_code_mappings(region.start, region.end);
-    if ((flags & (MAP_POPULATE | MAP_LOCKED)) != 0) {
+    if ((flags & MAP_LOCKED) != 0) {
+        require(may_lock(call.process(), 1),
+                call.process().limits[RLIMIT_MEMLOCK].soft == 0 ? EPERM : EAGAIN);
+        region.lock = Region::Lock::populated;
+    }
+    map_region(call, region);
+    if ((flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE) {
         populate(call, region);
     }
     return region.start;
 }
 
 Result munmap(Call& call) {
-    const Range range = range_argument(call, EINVAL);
+    const Extent range = range_argument(call, EINVAL);
     require(range.end != range.start, EINVAL);
     call.cpu.run(Routine::memory_map);
     call.process().space.unmap(range.start, range.end);
@@ -191,127 +158,82 @@ Result munmap(Call& call) {
 Result mprotect(Call& call) {
     require((call.integer(2) & ~(all_protections | PROT_GROWSDOWN)) == 0, EINVAL);
     call.cpu.run(Routine::memory_map);
-    Range range = mapped_range_argument(call);
+    Extent range = range_argument(call, ENOMEM);
     AddressSpace& space = call.process().space;
+    require(space.is_mapped(range.start, range.end), ENOMEM);
     if ((call.integer(2) & PROT_GROWSDOWN) != 0) {
         const Region* stack = space.region_at(range.start);
         require(stack != nullptr && stack->grows_down, EINVAL);
         range.start = stack->start;
     }
-    for (const Region& region : space.regions_in(range.start, range.end)) {
-        require(region.may_become_writable || (call.integer(2) & PROT_WRITE) == 0, EACCES);
+    u64 new_data = 0;
+    for (Region& region : space.regions_in(range.start, range.end)) {
+        const bool was_data = region.is_data();
+        region.protection = call.integer(2);
+        require(region.may_become_writable || !region.allows(Access::write), EACCES);
+        new_data += region.is_data() && !was_data ? region.size() : 0;
     }
+    require(new_data == 0 || may_add_data(call.process(), new_data), ENOMEM);
     space.protect(range.start, range.end, call.integer(2) & all_protections);
     call.report_code_mappings(range.start, range.end);
     return 0;
 }
 
+/// Throws unless the resource limits allow `bytes` more of the region, like Linux's `vma_to_resize`.
+void check_growth(const Call& call, const Region& region, u64 bytes) {
+    require(region.lock == Region::Lock::none || may_lock(call.process(), bytes), EAGAIN);
+    require(may_expand(call.process(), region, bytes), ENOMEM);
+}
+
 Result mremap(Call& call) {
     const int flags = call.integer(3);
-    if ((flags & MREMAP_DONTUNMAP) != 0) {
-        call.report_missing("MREMAP_DONTUNMAP");
-    }
-    require(flags == 0 || (flags & ~MREMAP_FIXED) == MREMAP_MAYMOVE, EINVAL);
-    const Range old = range_argument(call, EFAULT);
-    require(old.end != old.start, EINVAL);
+    const bool keeps_old = (flags & MREMAP_DONTUNMAP) != 0;
+    require(flags == 0 || (flags & ~(MREMAP_FIXED | MREMAP_DONTUNMAP)) == MREMAP_MAYMOVE, EINVAL);
+    require(!keeps_old || call[1] == call[2], EINVAL);
+    const Extent old = range_argument(call, EFAULT);
     const u64 length = length_argument(call, 2);
-    const u64 kept = std::min(length, old.end - old.start);
+    const u64 kept = std::min(length, old.size());
     call.cpu.run(Routine::memory_map);
     AddressSpace& space = call.process().space;
-    const Region* region = space.region_at(old.start);
-    require(region != nullptr && old.start + kept <= region->end, EFAULT);
+    const Region* found = space.region_at(old.start);
+    require(found != nullptr && old.start + kept <= found->end, EFAULT);
+    // An old length of 0 asks for a second mapping of shared pages.
+    require(kept != 0 || found->pages, EINVAL);
+    Region region = *found;
+    if (keeps_old || length > kept) {
+        check_growth(call, region, keeps_old ? length : length - kept);
+    }
 
     u64 start = old.start;
     if ((flags & MREMAP_FIXED) != 0) {
+        require(fits_user_space(call, call[4], length), EINVAL);
         start = check_fixed_address(call, call[4], length);
         require(start >= old.end || start + length <= old.start, EINVAL);
-    } else if (length > kept &&
-               !(fits_user_space(call, start, length) && space.is_free(old.end, start + length))) {
+    } else if (keeps_old || (length > kept && !(fits_user_space(call, start, length) &&
+                                                space.is_free(old.end, start + length)))) {
         require((flags & MREMAP_MAYMOVE) != 0, ENOMEM);
-        start = choose_free_address(call, 0, length);
+        start = choose_free_address(call, keeps_old ? page_of(call[4]) : 0, length);
     }
     if (old.start + kept < old.end) {
         space.unmap(old.start + kept, old.end);
     }
-    if (start != old.start) {
+    if (start != old.start && kept != 0) {
         space.move(old.start, old.start + kept, start);
     }
+    if (keeps_old) {
+        Region emptied = part_at(region, old.start, old);
+        emptied.lock = Region::Lock::none;
+        space.map(emptied);
+    }
     if (length > kept) {
-        extend(call, start + kept, start + length);
+        region = part_at(region, old.start + kept, {start + kept, start + length});
+        space.map(region);
     }
     call.report_code_mappings(start, start + length);
-    return start;
-}
-
-Result madvise(Call& call) {
-    const Range range = mapped_range_argument(call);
-    switch (call.integer(2)) {
-    case MADV_DONTNEED:
-        call.cpu.run(Routine::memory_map);
-        call.process().space.discard(range.start, range.end);
-        return 0;
-    case MADV_DONTFORK:
-        return set_on_fork(call, range, Region::OnFork::nothing);
-    case MADV_WIPEONFORK:
-        for (const Region& region : call.process().space.regions_in(range.start, range.end)) {
-            require(!region.source && !region.pages, EINVAL);
-        }
-        return set_on_fork(call, range, Region::OnFork::zeros);
-    case MADV_DOFORK:
-    case MADV_KEEPONFORK:
-        return set_on_fork(call, range, Region::OnFork::copy);
-    // This advice concerns read-ahead, reclaim and core dumps, none of which is modelled.
-    case MADV_NORMAL:
-    case MADV_RANDOM:
-    case MADV_SEQUENTIAL:
-    case MADV_WILLNEED:
-    case MADV_FREE:
-    case MADV_DONTDUMP:
-    case MADV_DODUMP:
-        return 0;
-    // A kernel without transparent huge pages refuses this advice.
-    case MADV_HUGEPAGE:
-    case MADV_NOHUGEPAGE:
-        throw SystemCallError(EINVAL);
-    default:
-        call.report_missing(fmt::format("its advice {}", call.integer(2)));
-    }
-}
-
-Result mlock(Call& call) {
-    call.arguments[1] += offset_in_page(call[0]);
-    call.arguments[0] = page_of(call[0]);
-    const Range range = mapped_range_argument(call);
-    for (const Region& region : call.process().space.regions_in(range.start, range.end)) {
+    if (length > kept && region.lock == Region::Lock::populated) {
         populate(call, region);
     }
-    return 0;
-}
-
-/// Handles mlockall, munlock and munlockall, which have nothing to do because no page is ever swapped out.
-Result ignore_memory_lock(Call&) {
-    return 0;
-}
-
-Result mincore(Call& call) {
-    const Range range = mapped_range_argument(call);
-    StructWriter answers = call.writer();
-    for (u64 page = range.start; page < range.end; page += page_size) {
-        answers.integer(sizeof(u8), call.process().space.translate(page, Access::read) ? 1 : 0);
-    }
-    answers.store(call[2]);
-    return 0;
-}
-
-Result msync(Call& call) {
-    const Range range = mapped_range_argument(call);
-    for (const Region& region : call.process().space.regions_in(range.start, range.end)) {
-        if (region.pages) {
-            call.globals.mapped_files.write_back(
-                *region.pages, {region.offset, region.offset + (region.end - region.start)});
-        }
-    }
-    return 0;
+    return start;
 }
 
 /// mmap2 takes its offset in pages, where mmap takes bytes.
@@ -322,22 +244,73 @@ Result mmap2(Call& call) {
 
 constexpr auto rows = std::to_array<SystemCall>({
     {"brk", brk},
-    {"madvise", madvise},
-    {"mincore", mincore},
-    {"mlock", mlock},
-    {"mlock2", mlock},
-    {"mlockall", ignore_memory_lock},
     {"mmap", mmap},
     {"mmap2", mmap2},
     {"mprotect", mprotect},
     {"mremap", mremap},
-    {"msync", msync},
-    {"munlock", ignore_memory_lock},
-    {"munlockall", ignore_memory_lock},
     {"munmap", munmap},
 });
 
 }  // namespace
+
+Extent range_argument(const Call& call, int error_if_outside) {
+    require(offset_in_page(call[0]) == 0, EINVAL);
+    require(fits_user_space(call, call[0], call[1]), error_if_outside);
+    return {call[0], align_up(call[0] + call[1], page_size)};
+}
+
+u64 choose_free_address(const Call& call, u64 hint, u64 length) {
+    const MemoryLayout layout = call.abi().layout();
+    const AddressSpace& space = call.process().space;
+    if (hint >= layout.lowest_address && fits_user_space(call, hint, length) &&
+        space.is_free(hint, hint + length)) {
+        return hint;
+    }
+    const std::optional<u64> place = space.find_free(length, layout.lowest_address, layout.mmap_base);
+    require(place.has_value(), ENOMEM);
+    return *place;
+}
+
+u64 check_fixed_address(const Call& call, u64 start, u64 length) {
+    require(offset_in_page(start) == 0, EINVAL);
+    require(fits_user_space(call, start, length), ENOMEM);
+    require(start >= call.abi().layout().lowest_address, EPERM);
+    return start;
+}
+
+void map_region(Call& call, Region region) {
+    Process& process = call.process();
+    require(process.space.region_count() < max_map_count, ENOMEM);
+    region.lock = std::max(region.lock, process.space.future_lock());
+    require(region.lock == Region::Lock::none || may_lock(process, region.size()), EAGAIN);
+    u64 added = region.size();
+    for (const Region& replaced : process.space.regions_in(region.start, region.end)) {
+        added -= replaced.size();
+    }
+    require(may_expand(process, region, added), ENOMEM);
+    process.space.map(region);
+    call.report_code_mappings(region.start, region.end);
+    if (region.lock == Region::Lock::populated) {
+        populate(call, region);
+    }
+}
+
+bool populate(Call& call, const Region& region, std::optional<Access> access) {
+    // Private pages are written to, so that they stop being shared. Shared ones are not made dirty.
+    access = access.value_or(region.allows(Access::write) && !region.pages ? Access::write : Access::read);
+    AddressSpace& space = call.process().space;
+    for (u64 page = region.start; page < region.end; page += page_size) {
+        if (space.translate(page, *access)) {
+            continue;
+        }
+        if (space.handle_fault(page, *access) != FaultOutcome::resolved) {
+            return false;
+        }
+        // Populating a page costs as much time as a fault, but does not count as one.
+        call.cpu.run(Routine::page_fault);
+    }
+    return true;
+}
 
 CallRows memory_calls() {
     return {rows};

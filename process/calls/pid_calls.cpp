@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include <sys/wait.h>
 
@@ -89,7 +90,7 @@ std::optional<u32> session_of_group(const Call& call, u32 group) {
             return process.session;
         }
     }
-    return std::nullopt;
+    return group == init_task.pid || group == command_parent.pid ? std::optional(group) : std::nullopt;
 }
 
 Result getpid(Call& call) {
@@ -113,8 +114,9 @@ Result getpgrp(Call& call) {
 }
 
 Result setpgid(Call& call) {
-    require(call.integer(1) >= 0, EINVAL);
+    require((call.integer(1) != 0 ? call.integer(1) : call.integer(0)) >= 0, EINVAL);
     Process& target = process_argument(call, 0);
+    require(call.integer(0) == 0 || static_cast<u32>(call[0]) == target.pid, EINVAL);
     if (&target != &call.process()) {
         require(target.parent == &call.process(), ESRCH);
         require(target.session == call.process().session, EPERM);
@@ -140,6 +142,8 @@ Result setsid(Call& call) {
 
 Result wait4(Call& call) {
     require((call.integer(2) & ~common_wait_options) == 0, EINVAL);
+    // The lowest int has no negation that could name a group.
+    require(call.integer(0) != INT_MIN, ESRCH);
     const i64 target = call.integer(0);
     WaitRequest request{target > 0 ? P_PID : P_PGID,
                         target != 0 ? static_cast<u32>(std::abs(target)) : call.process().group,
@@ -167,6 +171,7 @@ Result waitid(Call& call) {
     require((options & (WEXITED | WSTOPPED | WCONTINUED)) != 0, EINVAL);
     const int kind = call.integer(0);
     require(kind == P_ALL || kind == P_PID || kind == P_PGID, EINVAL);
+    require(kind == P_ALL || call.integer(1) >= (kind == P_PID ? 1 : 0), EINVAL);
     const u32 id = kind == P_PGID && call.integer(1) == 0 ? call.process().group : call.integer(1);
     return wait_for_child(
         call, {static_cast<idtype_t>(kind), id, options, call[4]}, [&](const Process* child) {

@@ -41,21 +41,30 @@ Result prctl(Call& call) {
     case PR_GET_NAME:
         call.writer().text(call.task.name).pad_to(max_task_name_length + 1).store(call[1]);
         return 0;
-    // The model writes no core files and traces no tasks, so these two options have no effect.
+    // The model writes no core files and no exec gains privileges, so these flags are only kept.
     case PR_SET_DUMPABLE:
-    case PR_SET_PTRACER:
-    // No exec ever gains privileges, and seccomp is always off.
+        require(call[1] <= 1, EINVAL);
+        call.process().is_dumpable = call[1] != 0;
+        return 0;
+    case PR_GET_DUMPABLE:
+        return call.process().is_dumpable ? 1 : 0;
     case PR_SET_NO_NEW_PRIVS:
+        require(call[1] == 1 && (call[2] | call[3] | call[4]) == 0, EINVAL);
+        call.task.no_new_privileges = true;
+        return 0;
+    case PR_GET_NO_NEW_PRIVS:
+        require((call[1] | call[2] | call[3] | call[4]) == 0, EINVAL);
+        return call.task.no_new_privileges ? 1 : 0;
+    // No task is traced, and seccomp is always off.
+    case PR_SET_PTRACER:
     case PR_GET_SECCOMP:
+    case PR_GET_TIMING:
         return 0;
     case PR_SET_TIMERSLACK:
-        call.task.timer_slack = call[1] == 0 ? std::nullopt : std::optional(call[1]);
+        call.task.timer_slack = call[1] == 0 ? call.task.default_timer_slack : call[1];
         return 0;
     case PR_GET_TIMERSLACK:
         return call.timer_slack();
-    case PR_GET_DUMPABLE:
-    case PR_GET_NO_NEW_PRIVS:
-        return 1;
     case PR_SET_PDEATHSIG:
         require(call[1] <= static_cast<u64>(call.conventions().signals.count), EINVAL);
         call.task.parent_death_signal = call.signal(1);

@@ -1,8 +1,8 @@
 // This file has uname, sysinfo and the calls on resource limits.
 
+#include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "process/calls/arguments.hpp"
@@ -11,50 +11,20 @@
 namespace pmusim::process::calls {
 namespace {
 
-constexpr u64 unlimited = ~u64{0};
-constexpr u64 max_descriptors = 4096;
+/// This is the default of Linux's fs.nr_open.
+constexpr u64 max_descriptors = bit(20);
 
-struct Limit {
-    u64 soft = unlimited;
-    u64 hard = unlimited;
-
-    bool operator==(const Limit&) const = default;
-};
-
-Limit limit_of(const Process& process, int resource) {
-    require(resource >= 0 && resource < RLIM_NLIMITS, EINVAL);
-    const auto hard_or = [&](u64 initial) {
-        return process.hard_limits.contains(resource) ? process.hard_limits.at(resource) : initial;
-    };
-    switch (resource) {
-    case RLIMIT_STACK:
-        return {process.space.stack_limit(), hard_or(unlimited)};
-    case RLIMIT_NOFILE:
-        return {process.files.limit(), hard_or(max_descriptors)};
-    case RLIMIT_NPROC:
-        return {TaskTable::max_tasks, TaskTable::max_tasks};
-    case RLIMIT_CORE:
-        return {0, 0};
-    default:
-        return {};
-    }
-}
-
-void change_limit(Call& call, Process& process, int resource, Limit wanted) {
-    const Limit old = limit_of(process, resource);
+/// Models Linux's `do_prlimit`.
+void change_limit(Process& process, int resource, ResourceLimit wanted) {
     require(wanted.soft <= wanted.hard, EINVAL);
-    require(wanted.hard <= old.hard, EPERM);
-    if (resource == RLIMIT_STACK) {
-        process.space.set_stack_limit(wanted.soft);
-    } else if (resource == RLIMIT_NOFILE) {
-        process.files.set_limit(wanted.soft);
-    } else if (wanted != old) {
-        call.report_missing(fmt::format("a limit on resource {}", resource));
-    }
-    process.hard_limits[resource] = wanted.hard;
+    require(resource != RLIMIT_NOFILE || wanted.hard <= max_descriptors, EPERM);
+    require(wanted.hard <= process.limits[resource].hard || is_privileged(), EPERM);
+    process.limits[resource] = wanted;
+    process.apply_limits();
 }
 
 int resource_argument(const Call& call, unsigned index) {
+    require(call.integer(index) >= 0 && call.integer(index) < RLIM_NLIMITS, EINVAL);
     return call.conventions().resources.to_host(call.integer(index));
 }
 
@@ -63,7 +33,7 @@ u64 infinity(const Call& call, unsigned size) {
     return size == sizeof(u64) ? unlimited : call.conventions().no_limit & low_mask(8 * size);
 }
 
-Limit limit_argument(Call& call, unsigned index, unsigned size) {
+ResourceLimit limit_argument(Call& call, unsigned index, unsigned size) {
     StructReader reader = call.reader(index);
     const auto next = [&] {
         const u64 value = reader.integer(size);
@@ -72,7 +42,7 @@ Limit limit_argument(Call& call, unsigned index, unsigned size) {
     return {next(), next()};
 }
 
-void store_limit(Call& call, u64 address, Limit limit, unsigned size) {
+void store_limit(Call& call, u64 address, ResourceLimit limit, unsigned size) {
     const u64 largest = infinity(call, size);
     call.writer()
         .integer(size, std::min(limit.soft, largest))
@@ -112,20 +82,22 @@ Result sysinfo(Call& call) {
 }
 
 Result getrlimit(Call& call) {
-    store_limit(call, call[1], limit_of(call.process(), resource_argument(call, 0)), call.word_size());
+    store_limit(call, call[1], call.process().limits[resource_argument(call, 0)], call.word_size());
     return 0;
 }
 
 Result setrlimit(Call& call) {
-    change_limit(call, call.process(), resource_argument(call, 0), limit_argument(call, 1, call.word_size()));
+    const ResourceLimit wanted = limit_argument(call, 1, call.word_size());
+    change_limit(call.process(), resource_argument(call, 0), wanted);
     return 0;
 }
 
 Result prlimit(Call& call) {
     Process& process = process_argument(call, 0);
-    const Limit old = limit_of(process, resource_argument(call, 1));
+    require(process.pid != init_task.pid || is_privileged(), EPERM);
+    const ResourceLimit old = process.limits[resource_argument(call, 1)];
     if (call[2] != 0) {
-        change_limit(call, process, resource_argument(call, 1), limit_argument(call, 2, sizeof(u64)));
+        change_limit(process, resource_argument(call, 1), limit_argument(call, 2, sizeof(u64)));
     }
     if (call[3] != 0) {
         store_limit(call, call[3], old, sizeof(u64));

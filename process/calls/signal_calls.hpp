@@ -8,4 +8,7 @@ namespace pmusim::process::calls {
 /// error, or 0.
 int change_alternate_stack(Call& call, StructReader reader);
 
+/// Sends a signal for a guest, with the checks that kill makes. Throws ESRCH if the target is null.
+Result send_to_process(Call& call, Process* target, const SignalInfo& info);
+
 }  // namespace pmusim::process::calls

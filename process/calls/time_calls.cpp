@@ -9,26 +9,30 @@
 #include <sys/time.h>
 
 #include "process/calls/call_rows.hpp"
+#include "process/tasks/limit_checks.hpp"
 #include "process/tasks/timers.hpp"
 
 namespace pmusim::process::calls {
 namespace {
-
-constexpr u64 max_timers = 4096;
 
 /// Decodes a negative clock id, which names the CPU-time clock of a process or a thread. An owner of 0 is the
 /// caller.
 GuestClock cpu_clock_of(const Call& call, int id) {
     constexpr int owner_shift = 3;
     constexpr unsigned thread_bit = 2;
+    constexpr Field measure{1, 0};
+    constexpr u64 user_time = 1;
+    constexpr u64 descriptor = 3;
+    require(measure.of(id) != descriptor, EINVAL);
     const auto owner = static_cast<u32>(~(id >> owner_shift));
     if (test_bit(id, thread_bit)) {
         const Task* thread = owner == 0 ? &call.task : call.globals.tasks.find(owner);
         require(thread != nullptr && thread->id.pid == call.task.id.pid, EINVAL);
         return {ClockKind::thread_cpu, thread->id.tid};
     }
-    require(owner == 0 || call.globals.tasks.find_process(owner) != nullptr, EINVAL);
-    return {ClockKind::cpu, owner == 0 ? call.task.id.pid : owner};
+    const Process* process = owner == 0 ? &call.process() : find_any_process(call.globals, owner);
+    require(process != nullptr && (owner == 0 || owner == process->pid || owner == call.task.id.tid), EINVAL);
+    return {measure.of(id) == user_time ? ClockKind::user_cpu : ClockKind::cpu, process->pid};
 }
 
 GuestClock clock_argument(const Call& call, unsigned index) {
@@ -55,6 +59,16 @@ GuestClock clock_argument(const Call& call, unsigned index) {
     }
 }
 
+/// Returns the clock in argument 0, which must be one that Linux has timers for.
+GuestClock timer_clock_argument(const Call& call) {
+    const int id = call.integer(0);
+    // The alarm clocks need a real-time clock device, which no board has.
+    require(id != CLOCK_MONOTONIC_RAW && id != CLOCK_REALTIME_COARSE && id != CLOCK_MONOTONIC_COARSE &&
+                id != CLOCK_REALTIME_ALARM && id != CLOCK_BOOTTIME_ALARM,
+            EOPNOTSUPP);
+    return clock_argument(call, 0);
+}
+
 void store_time(Call& call, u64 address, Nanoseconds time, TimeUnit unit) {
     StructWriter writer = call.writer();
     call.write_time(writer, time, unit);
@@ -69,6 +83,31 @@ Result sleep_until(Call& call, Nanoseconds deadline, u64 remainder_address) {
         store_time(call, remainder_address, time_until(deadline, call.cpu.clock()), TimeUnit::nanosecond);
     }
     return call.block(OnSignal::fail, deadline);
+}
+
+/// Sleeps until a process has used some CPU time. Models Linux's `do_cpu_nanosleep`.
+Result sleep_on_cpu_clock(Call& call, GuestClock clock, Nanoseconds time, bool absolute) {
+    struct Sleep : CallState {
+        TimerHandle timer = std::make_shared<IntervalTimer>();
+    };
+    if (!call.state) {
+        if (time <= (absolute ? read_clock(call, clock) : 0)) {
+            return 0;
+        }
+        const auto sleep = std::make_shared<Sleep>();
+        call.state = sleep;
+        sleep->timer->clock = clock;
+        set_timer(call, sleep->timer, {.value = time}, absolute);
+    }
+    IntervalTimer& timer = *dynamic_cast<Sleep&>(*call.state).timer;
+    call.wait_on(timer.sleepers);
+    if (timer.deadline == never) {
+        return 0;
+    }
+    if (call.is_interrupted() && !absolute && call[3] != 0) {
+        store_time(call, call[3], read_timer(call, timer).value, TimeUnit::nanosecond);
+    }
+    return call.block(OnSignal::fail);
 }
 
 TimerSetting setting_argument(Call& call, unsigned index, TimeUnit unit) {
@@ -118,7 +157,9 @@ void read_notification(Call& call, IntervalTimer& timer) {
     const SignalConventions& signals = call.conventions().signals;
     const int number = signals.numbers.to_host(static_cast<int>(event.signed_integer(sizeof(i32))));
     const i64 method = event.signed_integer(sizeof(i32));
-    require(method == SIGEV_NONE || method == SIGEV_SIGNAL || method == SIGEV_THREAD_ID, EINVAL);
+    require(
+        method == SIGEV_NONE || method == SIGEV_SIGNAL || method == SIGEV_THREAD || method == SIGEV_THREAD_ID,
+        EINVAL);
     if (method == SIGEV_THREAD_ID) {
         timer.thread = event.integer(sizeof(u32));
         const Task* thread = call.globals.tasks.find(timer.thread);
@@ -156,6 +197,14 @@ Result gettimeofday(Call& call) {
     return 0;
 }
 
+Result time(Call& call) {
+    const u64 seconds = read_clock(call, {ClockKind::realtime}) / nanoseconds_per_second;
+    if (call[0] != 0) {
+        call.writer().word(seconds).store(call[0]);
+    }
+    return seconds;
+}
+
 Result times(Call& call) {
     const Nanoseconds now = call.cpu.clock();
     StructWriter figures = call.writer();
@@ -190,13 +239,16 @@ Result nanosleep(Call& call) {
 }
 
 Result clock_nanosleep(Call& call) {
-    const GuestClock clock = clock_argument(call, 0);
-    if (clock.counts_cpu_time()) {
-        call.report_missing("sleeping on a clock of CPU time");
-    }
+    require(call.integer(0) != CLOCK_THREAD_CPUTIME_ID, EOPNOTSUPP);
+    const GuestClock clock = timer_clock_argument(call);
     StructReader reader = call.reader(2);
     const Nanoseconds time = call.read_time(reader, TimeUnit::nanosecond);
-    if ((call.integer(1) & TIMER_ABSTIME) != 0) {
+    const bool absolute = (call.integer(1) & TIMER_ABSTIME) != 0;
+    if (clock.counts_cpu_time()) {
+        require(clock.kind != ClockKind::thread_cpu || clock.owner != call.task.id.tid, EINVAL);
+        return sleep_on_cpu_clock(call, clock, time, absolute);
+    }
+    if (absolute) {
         return sleep_until(call, since_boot(time, clock.kind), 0);
     }
     return sleep_until(call, call.deadline_after(time), call[3]);
@@ -231,13 +283,14 @@ Result alarm(Call& call) {
 
 Result timer_create(Call& call) {
     std::map<int, TimerHandle>& timers = call.process().timers;
-    require(timers.size() < max_timers, EAGAIN);
+    const GuestClock clock = timer_clock_argument(call);
+    require(may_queue_signal(call.globals, call.process()), EAGAIN);
     int id = 0;
     do {
         id = call.process().next_timer_id;
         call.process().next_timer_id = id == std::numeric_limits<int>::max() ? 0 : id + 1;
     } while (timers.contains(id));
-    IntervalTimer timer{.clock = clock_argument(call, 0)};
+    IntervalTimer timer{.clock = clock};
     timer.signal = {
         .number = SIGALRM, .code = SI_TIMER, .sender = static_cast<u32>(id), .value = static_cast<u64>(id)};
     if (call[1] != 0) {
@@ -249,6 +302,7 @@ Result timer_create(Call& call) {
 }
 
 Result timer_settime(Call& call) {
+    require(call[2] != 0, EINVAL);
     const TimerHandle timer = timer_argument(call);
     const TimerSetting setting = setting_argument(call, 2, TimeUnit::nanosecond);
     if (call[3] != 0) {
@@ -286,6 +340,7 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"gettimeofday", gettimeofday},
     {"nanosleep", nanosleep},
     {"setitimer", setitimer},
+    {"time", time},
     {"timer_create", timer_create},
     {"timer_delete", timer_delete},
     {"timer_getoverrun", timer_getoverrun},
@@ -299,12 +354,14 @@ constexpr auto rows = std::to_array<SystemCall>({
 }  // namespace
 
 void store_usage(Call& call, const Usage& usage, u64 address) {
-    // A struct rusage has 18 words. The model fills the times, ru_minflt, ru_nvcsw and ru_nivcsw.
+    // A struct rusage has 18 words. The model fills the times, ru_maxrss, ru_minflt, ru_nvcsw and ru_nivcsw.
+    constexpr u64 kibibyte = 1024;
     constexpr unsigned minor_faults_word = 8;
     constexpr unsigned voluntary_switches_word = 16;
     StructWriter writer = call.writer();
     call.write_time(writer, usage.user, TimeUnit::microsecond);
     call.write_time(writer, usage.kernel, TimeUnit::microsecond);
+    writer.word(usage.peak_resident / kibibyte);
     writer.pad_to(minor_faults_word * call.word_size()).word(usage.page_faults);
     writer.pad_to(voluntary_switches_word * call.word_size()).word(usage.sleeps).word(usage.preemptions);
     writer.store(address);

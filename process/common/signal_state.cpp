@@ -29,7 +29,7 @@ std::string signal_name(int number) {
 }
 
 Disposition SignalActions::disposition(int number) const {
-    const u64 handler = actions_[number - 1].handler;
+    const u64 handler = (*actions_)[number - 1].handler;
     if (handler != SignalAction::default_handler) {
         return handler == SignalAction::ignore_handler ? Disposition::ignore : Disposition::handle;
     }
@@ -47,8 +47,17 @@ SignalSet SignalActions::ignored() const {
     return set;
 }
 
+SignalSet SignalActions::with_handler(u64 handler) const {
+    SignalSet set = 0;
+    for (int number = 1; number <= last_signal; ++number) {
+        set |= (*actions_)[number - 1].handler == handler ? signal_bit(number) : 0;
+    }
+    return set;
+}
+
 void SignalActions::reset_handlers() {
-    for (SignalAction& action : actions_) {
+    actions_ = std::make_shared<Table>(*actions_);
+    for (SignalAction& action : *actions_) {
         const bool ignores = action.handler == SignalAction::ignore_handler;
         action = {.handler = ignores ? SignalAction::ignore_handler : SignalAction::default_handler};
     }

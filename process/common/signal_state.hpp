@@ -4,6 +4,7 @@
 #include <csignal>
 #include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -75,14 +76,25 @@ enum class Disposition : u8 { ignore, handle, terminate, stop };
 /// Holds a process's action for each signal.
 class SignalActions {
 public:
-    SignalAction& operator[](int number) { return actions_[number - 1]; }
+    SignalActions() = default;
+    /// As with fork, the copy shares nothing with the original.
+    SignalActions(const SignalActions& other) : actions_(std::make_shared<Table>(*other.actions_)) {}
+    SignalActions(SignalActions&&) = default;
+
+    /// Makes both objects use the other's actions, for CLONE_SIGHAND, until reset_handlers().
+    void share_with(const SignalActions& other) { actions_ = other.actions_; }
+    SignalAction& operator[](int number) { return (*actions_)[number - 1]; }
+    /// Returns the signals that have this handler, which is the default or the one that ignores them.
+    SignalSet with_handler(u64 handler) const;
     Disposition disposition(int number) const;
     SignalSet ignored() const;
     /// Resets every action to the default, as exec does, except that ignored signals stay ignored.
     void reset_handlers();
 
 private:
-    std::array<SignalAction, last_signal> actions_{};
+    using Table = std::array<SignalAction, last_signal>;
+
+    std::shared_ptr<Table> actions_ = std::make_shared<Table>();
 };
 
 class PendingSignals {
@@ -119,9 +131,15 @@ private:
 struct AlternateStack {
     u64 start = 0;
     u64 size = 0;
+    /// With SS_AUTODISARM, the stack is disabled from the delivery of a signal until its handler returns.
+    bool disarms = false;
 
-    bool holds(u64 stack_pointer) const { return stack_pointer > start && stack_pointer - start <= size; }
-    /// Returns ss_flags for a task with this stack pointer.
+    static constexpr u32 ss_autodisarm = bit(31);
+
+    bool holds(u64 stack_pointer) const {
+        return !disarms && stack_pointer > start && stack_pointer - start <= size;
+    }
+    /// Returns SS_DISABLE, SS_ONSTACK or 0 for a task with this stack pointer.
     int flags_at(u64 stack_pointer) const;
 };
 

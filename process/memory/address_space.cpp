@@ -22,7 +22,7 @@ Region part_of(Region region, u64 start, u64 end) {
 bool continues(const Region& lower, const Region& upper) {
     const auto traits = [](const Region& region) {
         return std::tie(region.protection, region.source, region.pages, region.grows_down,
-                        region.may_become_writable, region.on_fork);
+                        region.may_become_writable, region.on_fork, region.lock);
     };
     const bool has_offsets = lower.source || lower.pages;
     return lower.end == upper.start && traits(lower) == traits(upper) &&
@@ -43,11 +43,14 @@ AddressSpace::AddressSpace(FrameAllocator& frames, unsigned descriptor_size, u16
     : state_(new State{frames, {frames, descriptor_size}, id, std::move(flush)}) {}
 
 void AddressSpace::copy_from(const AddressSpace& parent) {
-    set_stack_limit(parent.stack_limit());
+    stack_limit_ = parent.stack_limit_;
+    size_limit_ = parent.size_limit_;
     parent.state_->flush(0, ~u64{0});
     for (const auto& [start, region] : parent.state_->regions) {
         if (region.on_fork != Region::OnFork::nothing) {
-            state_->regions[start] = region;
+            Region& copy = state_->regions[start] = region;
+            copy.lock = Region::Lock::none;
+            account(copy, static_cast<i64>(copy.size()));
             state_->free.take({start, region.end});
         }
         if (region.on_fork == Region::OnFork::copy && !region.pages) {
@@ -132,10 +135,18 @@ std::optional<u64> AddressSpace::first_frame(const Region& region, u64 page, Acc
 void AddressSpace::grow_stack_to(u64 page) {
     const auto above = state_->regions.upper_bound(page);
     if (above == state_->regions.end() || !above->second.grows_down ||
-        above->second.end - page > state_->stack_limit || page < stack_guard_gap ||
-        !is_free(page - stack_guard_gap, page)) {
+        above->second.end - page > stack_limit_ ||
+        state_->sizes.mapped + (above->first - page) > size_limit_) {
         return;
     }
+    // The gap need not separate a stack from another stack, or from a region that nothing can access.
+    if (const Region* below = above != state_->regions.begin() ? &std::prev(above)->second : nullptr;
+        below != nullptr
+            ? !below->grows_down && below->protection != PROT_NONE && page - below->end < stack_guard_gap
+            : page < stack_guard_gap) {
+        return;
+    }
+    account(above->second, static_cast<i64>(above->first - page));
     state_->free.take({page, above->first});
     auto stack = state_->regions.extract(above);
     stack.key() = page;
@@ -148,6 +159,7 @@ void AddressSpace::map(const Region& region) {
         unmap(region.start, region.end);
     }
     state_->regions[region.start] = region;
+    account(region, static_cast<i64>(region.size()));
     state_->free.take({region.start, region.end});
     merge_at(region.end);
     merge_at(region.start);
@@ -156,10 +168,13 @@ void AddressSpace::map(const Region& region) {
 void AddressSpace::unmap(u64 start, u64 end) {
     split_at(start);
     split_at(end);
-    state_->regions.erase(state_->regions.lower_bound(start), state_->regions.lower_bound(end));
+    for (auto next = state_->regions.lower_bound(start);
+         next != state_->regions.end() && next->first < end;) {
+        account(next->second, -static_cast<i64>(next->second.size()));
+        next = state_->regions.erase(next);
+    }
     state_->free.release({start, end});
-    state_->pages.clear(start, end);
-    state_->flush(start, end);
+    discard(start, end);
 }
 
 void AddressSpace::protect(u64 start, u64 end, int protection) {
@@ -171,17 +186,42 @@ void AddressSpace::set_on_fork(u64 start, u64 end, Region::OnFork on_fork) {
     change(start, end, [&](Region& region) { region.on_fork = on_fork; });
 }
 
+void AddressSpace::set_lock(u64 start, u64 end, Region::Lock lock) {
+    change(start, end, [&](Region& region) { region.lock = lock; });
+}
+
+void AddressSpace::account(const Region& kind, i64 bytes) {
+    MemorySizes& sizes = state_->sizes;
+    sizes.mapped += bytes;
+    sizes.data += kind.is_data() ? bytes : 0;
+    sizes.stack += kind.grows_down ? bytes : 0;
+    sizes.code += kind.allows(Access::execute) && !kind.allows(Access::write) && !kind.grows_down ? bytes : 0;
+    sizes.locked += kind.lock != Region::Lock::none ? bytes : 0;
+    sizes.peak_mapped = std::max(sizes.peak_mapped, sizes.mapped);
+}
+
+MemorySizes AddressSpace::sizes() const {
+    MemorySizes sizes = state_->sizes;
+    sizes.resident = state_->pages.page_count() * page_size;
+    sizes.peak_resident = std::max(sizes.peak_resident, sizes.resident);
+    return sizes;
+}
+
 void AddressSpace::change(u64 start, u64 end, const std::function<void(Region&)>& edit) {
     split_at(start);
     split_at(end);
     for (const Region& region : regions_in(start, end)) {
-        edit(state_->regions[region.start]);
+        Region& changed = state_->regions[region.start];
+        account(changed, -static_cast<i64>(region.size()));
+        edit(changed);
+        account(changed, static_cast<i64>(region.size()));
         merge_at(region.start);
     }
     merge_at(end);
 }
 
 void AddressSpace::discard(u64 start, u64 end) {
+    state_->sizes.peak_resident = sizes().peak_resident;
     state_->pages.clear(start, end);
     state_->flush(start, end);
 }
@@ -190,9 +230,11 @@ void AddressSpace::move(u64 start, u64 end, u64 new_start) {
     Region moved = part_of(*region_at(start), start, end);
     moved.start = new_start;
     moved.end = new_start + (end - start);
+    const u64 peak = state_->sizes.peak_mapped;
     map(moved);
     state_->pages.move(start, end, new_start);
     unmap(start, end);
+    state_->sizes.peak_mapped = peak;
 }
 
 void AddressSpace::split_at(u64 address) {
@@ -241,7 +283,7 @@ bool AddressSpace::is_free(u64 start, u64 end) const {
 bool AddressSpace::is_mapped(u64 start, u64 end) const {
     u64 mapped = 0;
     for (const Region& region : regions_in(start, end)) {
-        mapped += region.end - region.start;
+        mapped += region.size();
     }
     return mapped == end - start;
 }

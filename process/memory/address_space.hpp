@@ -13,7 +13,7 @@ namespace pmusim::process {
 
 /// Supplies the initial content of a region's pages.
 struct PageSource {
-    /// The path is empty if the source is not a file.
+    /// The path is empty if the source has no name. The kernel's own regions have names such as "[vdso]".
     std::string path;
     /// Fills `bytes` from `offset` on, and returns how many bytes the source had.
     std::function<u64(u64 offset, std::span<u8> bytes)> read_at;
@@ -36,8 +36,25 @@ struct Region {
     bool may_become_writable = true;
     /// A forked child gets a copy of the region, no region (MADV_DONTFORK), or zeros (MADV_WIPEONFORK).
     enum class OnFork : u8 { copy, nothing, zeros } on_fork = OnFork::copy;
+    /// No page is ever swapped out, so a lock only counts towards RLIMIT_MEMLOCK and populates the region.
+    enum class Lock : u8 { none, on_fault, populated } lock = Lock::none;
 
+    u64 size() const { return end - start; }
     bool allows(Access access) const;
+    /// Returns whether the region counts towards RLIMIT_DATA, like Linux's `is_data_mapping`.
+    bool is_data() const { return allows(Access::write) && !pages && !grows_down; }
+};
+
+/// Holds the sizes that resource limits bound and that /proc shows, in bytes.
+struct MemorySizes {
+    u64 mapped = 0;
+    u64 data = 0;
+    u64 stack = 0;
+    u64 code = 0;
+    u64 locked = 0;
+    u64 resident = 0;
+    u64 peak_mapped = 0;
+    u64 peak_resident = 0;
 };
 
 enum class FaultOutcome : u8 { resolved, unmapped, forbidden, beyond_file };
@@ -69,6 +86,7 @@ public:
     void unmap(u64 start, u64 end);
     void protect(u64 start, u64 end, int protection);
     void set_on_fork(u64 start, u64 end, Region::OnFork on_fork);
+    void set_lock(u64 start, u64 end, Region::Lock lock);
     /// Drops the pages of a range, as MADV_DONTNEED does. Private pages revert to their initial content.
     void discard(u64 start, u64 end);
     /// Moves part of one region, with its pages, to an unmapped range.
@@ -83,13 +101,24 @@ public:
     std::optional<u64> find_free(u64 length, u64 floor, u64 ceiling) const;
 
     u64 region_count() const { return state_->regions.size(); }
-    u64 mapped_pages() const { return state_->free.taken_bytes() / page_size; }
-    u64 resident_pages() const { return state_->pages.page_count(); }
-    u64 stack_limit() const { return state_->stack_limit; }
-    void set_stack_limit(u64 bytes) { state_->stack_limit = bytes; }
+    MemorySizes sizes() const;
+    /// Returns how many bytes of the range have frames.
+    u64 resident_bytes(u64 start, u64 end) const { return state_->pages.count_in(start, end) * page_size; }
+
+    /// After mlockall(MCL_FUTURE), every new region gets this lock.
+    Region::Lock future_lock() const { return state_->future_lock; }
+    void set_future_lock(Region::Lock lock) { state_->future_lock = lock; }
+
+    // A stack grows until it reaches the first of these limits, or the whole space reaches the second. They
+    // belong to a process, so the copies of this object do not share them.
+    u64 stack_limit() const { return stack_limit_; }
+    void set_stack_limit(u64 bytes) { stack_limit_ = bytes; }
+    void set_size_limit(u64 bytes) { size_limit_ = bytes; }
 
 private:
     void change(u64 start, u64 end, const std::function<void(Region&)>& edit);
+    /// Adds `bytes`, which may be negative, to each size that a region of this kind counts towards.
+    void account(const Region& kind, i64 bytes);
     void split_at(u64 address);
     void merge_at(u64 address);
     void grow_stack_to(u64 page);
@@ -104,10 +133,13 @@ private:
         /// The key is each region's start.
         std::map<u64, Region> regions;
         FreeRanges free;
-        u64 stack_limit = default_stack_limit;
+        MemorySizes sizes;
+        Region::Lock future_lock = Region::Lock::none;
     };
 
     std::shared_ptr<State> state_;
+    u64 stack_limit_ = default_stack_limit;
+    u64 size_limit_ = ~u64{0};
 };
 
 }  // namespace pmusim::process

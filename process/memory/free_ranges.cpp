@@ -13,12 +13,10 @@ void FreeRanges::update(Extent extent, void (RangeSet::*operation)(Extent)) {
         if (starts->second.empty()) {
             starts_by_size_.erase(starts);
         }
-        free_bytes_ -= gap.size();
     }
     (free_.*operation)(extent);
     for (const Extent& gap : free_.overlapping(surroundings)) {
         starts_by_size_[gap.size()].insert(gap.start);
-        free_bytes_ += gap.size();
     }
 }
 

@@ -17,14 +17,12 @@ public:
     bool contains(Extent extent) const;
     /// Returns the highest address at which `length` free bytes fit within `bounds`.
     std::optional<u64> highest_fit(u64 length, Extent bounds) const;
-    u64 taken_bytes() const { return Extent{}.size() - free_bytes_; }
 
 private:
     void update(Extent extent, void (RangeSet::*operation)(Extent));
 
     RangeSet free_;
     std::map<u64, std::set<u64>> starts_by_size_;
-    u64 free_bytes_ = 0;
 };
 
 }  // namespace pmusim::process

@@ -19,6 +19,7 @@ public:
 
     std::optional<Mapping> find(u64 address) const;
     u64 page_count() const { return page_count_; }
+    u64 count_in(u64 start, u64 end) const { return pages_in(start, end).size(); }
     /// Takes ownership of the frame, and releases the one that the page had. Throws OutOfMemory.
     void set(u64 address, u64 frame);
     /// Shares the frames that another table has in [start, end).

@@ -1,6 +1,7 @@
 #include "process/memory/shared_pages.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace pmusim::process {
 
@@ -31,6 +32,19 @@ bool SharedPages::peek(u64 offset, std::span<u8> page) const {
     }
     std::ranges::copy(memory().read(found->second, page_size), page.begin());
     return true;
+}
+
+void SharedPages::clear(u64 start, u64 end) {
+    for (u64 offset = start; offset < end; offset += page_size) {
+        std::array<u8, page_size> content{};
+        if (!peek(offset, content)) {
+            break;
+        }
+        if (std::ranges::any_of(content, [](u8 byte) { return byte != 0; })) {
+            std::ranges::fill(memory().modify(frame_at(offset).value(), page_size), 0);
+            mark_dirty(offset);
+        }
+    }
 }
 
 void SharedPages::read(u64 offset, std::span<u8> bytes) {

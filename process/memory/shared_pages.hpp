@@ -25,6 +25,9 @@ public:
     void read(u64 offset, std::span<u8> bytes);
     void write(u64 offset, std::span<const u8> bytes);
 
+    /// Makes a range read as zeros, for MADV_REMOVE.
+    void clear(u64 start, u64 end);
+
     /// Is called before the page at `offset` is written through a mapping.
     virtual void mark_dirty(u64 /*offset*/) {}
 

@@ -89,7 +89,7 @@ StackRequest read_alternate_stack(StructReader reader) {
 }
 
 void write_alternate_stack(StructWriter& writer, const AlternateStack& stack, u64 stack_pointer) {
-    const int flags = stack.flags_at(stack_pointer);
+    const u32 flags = stack.flags_at(stack_pointer) | (stack.disarms ? AlternateStack::ss_autodisarm : 0);
     if (follows_irix(writer.model())) {
         writer.word(stack.start).word(stack.size).integer(sizeof(i32), flags).align_to_word();
     } else {

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "base/error.hpp"
 #include "base/log.hpp"
 #include "process/common/clocks.hpp"
 #include "process/tasks/signal_delivery.hpp"
@@ -43,12 +42,12 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
     }
     context.task.woken = false;
     Call call(context, *row, request, earlier);
-    if (row->handler == nullptr) {
-        call.report_missing();
-    }
     int error = 0;
     Result result;
     try {
+        if (row->handler == nullptr) {
+            call.report_missing();
+        }
         result = row->handler(call);
         if (result) {
             context.abi().set_result(context.registers(), *result);
@@ -176,12 +175,16 @@ Result Call::block(OnSignal on_signal, Nanoseconds deadline, SignalSet awaited) 
     return std::nullopt;
 }
 
-void Call::report_missing(std::string_view feature) const {
-    throw Error(
-        "{} made the system call {} (number {}) at {}, and pmusim does not model {}; docs/use/programs.md "
-        "says what a program can use",
-        task.name, row_.name, request_.number, describe_call(globals, process(), registers()),
-        feature.empty() ? "it" : feature);
+void Call::report_missing(std::string_view feature, int error) const {
+    if (globals.reported_refusals.insert(fmt::format("{}: {}", row_.name, feature)).second) {
+        globals.warnings.push_back(fmt::format(
+            "{} made the system call {} (number {}) at {}, and pmusim does not model {}; the call fails with "
+            "{}",
+            describe_task(task), row_.name, request_.number, describe_call(globals, process(), registers()),
+            feature.empty() ? "it" : feature, strerrorname_np(error)));
+        tell_user("warning: {}", globals.warnings.back());
+    }
+    throw SystemCallError(error);
 }
 
 void begin_system_call(const Context& context) {

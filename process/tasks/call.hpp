@@ -56,8 +56,9 @@ public:
     /// Keeps a file open for this attempt, whatever other threads close while time passes.
     OpenFile& hold(std::shared_ptr<OpenFile> file) { return *held_files_.emplace_back(std::move(file)); }
 
-    /// Stops the run, because Linux would do something here that the model cannot.
-    [[noreturn]] void report_missing(std::string_view feature = "") const;
+    /// Fails the call, because Linux would do something here that the model cannot. The user is warned once
+    /// of each call and feature.
+    [[noreturn]] void report_missing(std::string_view feature = "", int error = ENOSYS) const;
 
     /// A port's handler may rearrange the arguments before it calls a common handler.
     CallArguments arguments;

@@ -14,9 +14,6 @@
 namespace pmusim::process {
 namespace {
 
-/// The init process adopts orphans.
-constexpr TaskId init_task = {1, 1};
-
 /// Looks an address up in the shared library that a region maps. The library's file name goes before the
 /// symbol's name, or replaces it if there is no symbol.
 std::optional<Symbol> library_symbol_at(const Region& region, u64 address) {
@@ -73,7 +70,20 @@ TaskId parent_of(const Process& process) {
     if (process.parent != nullptr) {
         return {process.parent->pid, process.parent->pid};
     }
+    if (process.pid == init_task.pid) {
+        return {};
+    }
     return process.pid == first_task.pid ? command_parent : init_task;
+}
+
+Task* find_any_task(GlobalState& globals, u32 tid) {
+    Task* task = globals.tasks.find(tid);
+    return task != nullptr ? task : globals.tasks.find_ancestor(tid, globals.frames);
+}
+
+Process* find_any_process(GlobalState& globals, u32 id) {
+    Task* task = find_any_task(globals, id);
+    return task != nullptr ? &task->process : globals.tasks.find_process(id);
 }
 
 UserMemory Context::user_memory() const {
@@ -100,6 +110,7 @@ void Context::report_code_mappings(u64 start, u64 end) const {
 }
 
 void Context::begin_program() const {
+    process().apply_limits();
     if (globals.debugger != nullptr) {
         globals.debugger->began_program(task);
     }

@@ -4,10 +4,15 @@
 
 namespace pmusim::process {
 
-/// This is the id of the shell that started the command. That shell is not simulated.
-inline constexpr TaskId command_parent = {default_first_pid - 1, default_first_pid - 1};
-
 TaskId parent_of(const Process& process);
+/// Returns the task with this id, which may be init or the command's shell, or null. Those two must not be
+/// woken.
+Task* find_any_task(GlobalState& globals, u32 tid);
+/// Returns the process that has this id or a thread with it, which may also be one of those two, or null.
+Process* find_any_process(GlobalState& globals, u32 id);
+inline bool is_simulated(const Process& process) {
+    return process.pid >= default_first_pid;
+}
 
 /// A Context is a task that is running in the kernel, together with its CPU.
 struct Context {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <map>
+#include <vector>
 
 #include "process/memory/address_space.hpp"
 
@@ -25,10 +26,15 @@ FutexKey futex_key(const AddressSpace& space, u64 address, bool is_private);
 inline constexpr u32 any_futex_bit = ~u32{0};
 
 struct FutexWait {
-    FutexKey key;
+    struct Word {
+        FutexKey key;
+        /// This is set once the task has been woken through the word and has left its queue.
+        bool granted = false;
+    };
+
+    /// Only futex_waitv waits on more than one word.
+    std::vector<Word> words;
     u32 bits = any_futex_bit;
-    /// This is set once the task has been woken through the futex and has left the queue.
-    bool granted = false;
 };
 
 /// Holds the tasks that wait on each futex word, in order of arrival.
@@ -36,6 +42,7 @@ class Futexes {
 public:
     explicit Futexes(Scheduler& scheduler) : scheduler_(scheduler) {}
 
+    /// Adds a word to those that the task waits on.
     void enqueue(Task& task, const FutexKey& key, u32 bits = any_futex_bit);
     /// Ends the task's wait, if it has one.
     void leave(Task& task);
@@ -47,8 +54,14 @@ public:
     u64 requeue(const FutexKey& from, const FutexKey& to, u64 most);
 
 private:
+    struct Waiter {
+        Task* task;
+        /// This is the word's index in the task's FutexWait.
+        u64 word;
+    };
+
     Scheduler& scheduler_;
-    std::multimap<FutexKey, Task*> waiters_;
+    std::multimap<FutexKey, Waiter> waiters_;
 };
 
 }  // namespace pmusim::process

@@ -103,6 +103,7 @@ void end_process(GlobalState& globals, Process& process) {
     }
     process.image() = Image(globals.make_address_space());
     process.files.close_all();
+    process.handle->exit_waiters.wake_all();
     reparent_children(globals, process);
     notify_parent_of_exit(globals, process);
 }
@@ -120,6 +121,9 @@ void release_user_memory(const Context& context) {
         UserMemory::ignoring_faults([&] { StructWriter(memory).integer(sizeof(u32), 0).store(address); });
         wake_one_waiter(context, address);
     }
+    // As in Linux, the peak that getrusage reports outlasts an exec.
+    u64& peak = task.process.usage_of_ended_tasks.peak_resident;
+    peak = std::max(peak, task.process.space.sizes().peak_resident);
     complete_vfork(task.process);
 }
 
@@ -160,6 +164,7 @@ void end_task(const Context& context) {
     // No simulated time passes from here on, so other CPUs never see a half-removed task.
     release_user_memory(context);
     process.usage_of_ended_tasks += usage;
+    process.name_at_exit = task.name;
     globals.scheduler.remove_current(context.cpu);
     globals.tasks.remove(task);
     process.child_waiters.wake_all();

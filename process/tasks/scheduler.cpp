@@ -15,7 +15,10 @@ constexpr i64 granularity = 1'000'000;
 constexpr i64 sleeper_credit = 3'000'000;
 
 /// Each step of niceness makes time count a quarter more.
-i64 weighted(Nanoseconds time, int nice) {
+i64 weighted(Nanoseconds time, const Task& task) {
+    // Under SCHED_IDLE a task has 3/1024 of the usual weight, as it would with this niceness.
+    constexpr int idle_nice = 26;
+    const int nice = task.policy == SCHED_IDLE ? idle_nice : task.nice;
     constexpr u64 lighter = 4;
     constexpr u64 heavier = 5;
     for (int step = 0; step < std::abs(nice); ++step) {
@@ -28,7 +31,7 @@ i64 weighted(Nanoseconds time, int nice) {
 
 void Scheduler::RunQueue::charge(Nanoseconds now) {
     current->time.update(now);
-    *current->virtual_time += weighted(current->time.total() - charged, current->nice);
+    *current->virtual_time += weighted(current->time.total() - charged, *current);
     charged = current->time.total();
     const i64 least = waiting.empty()
                           ? *current->virtual_time
@@ -80,7 +83,8 @@ void Scheduler::move_to(Task& task, unsigned cpu) {
     }
     task.cpu = cpu;
     queues_[cpu].arrivals.push_back(&task);
-    queues_[cpu].needs_reschedule = true;
+    // Under the other policies, a task that arrives waits for the next tick.
+    queues_[cpu].needs_reschedule |= task.policy == SCHED_OTHER;
     unsent_ipis_ |= bit(cpu);
 }
 
@@ -183,6 +187,7 @@ void Scheduler::switch_in(CpuServices& cpu, Task& task) {
     processor.set_address_space(task.process.space);
     processor.registers() = task.registers;
     task.time.switched_in_at = cpu.clock();
+    task.time.started_at = task.time.started_at.value_or(*task.time.switched_in_at);
     observer_.switched_in(cpu, task.id);
 }
 

@@ -94,6 +94,9 @@ void run_handler(const Context& context, const SignalInfo& info, const SignalAct
     PMUSIM_LOG_ON(context.cpu.processor(), sched, debug, "task {} enters its handler of {} at {:#x}",
                   task.id.tid, signal_name(info.number), action.handler);
     task.saved_mask.reset();
+    if (task.alternate_stack.disarms) {
+        task.alternate_stack = {};
+    }
     task.blocked_signals |= action.mask | ((action.flags & SA_NODEFER) != 0 ? 0 : signal_bit(info.number));
     if ((action.flags & SA_RESETHAND) != 0) {
         task.process.actions[info.number].handler = SignalAction::default_handler;
@@ -112,6 +115,9 @@ bool is_dropped(const Task& task, int signal) {
 }
 
 void send_signal(GlobalState& globals, Task& task, const SignalInfo& info) {
+    if (!is_simulated(task.process)) {
+        return;
+    }
     apply_job_control(globals, task.process, info.number);
     if (is_dropped(task, info.number)) {
         return;
@@ -124,7 +130,8 @@ void send_signal(GlobalState& globals, Task& task, const SignalInfo& info) {
 }
 
 void send_signal(GlobalState& globals, Process& process, SignalInfo info) {
-    if (process.is_zombie()) {
+    // Init and the shell ignore whatever they are sent.
+    if (process.is_zombie() || !is_simulated(process)) {
         return;
     }
     apply_job_control(globals, process, info.number);

@@ -20,12 +20,24 @@ Usage& Usage::operator+=(const Usage& other) {
     page_faults += other.page_faults;
     sleeps += other.sleeps;
     preemptions += other.preemptions;
+    peak_resident = std::max(peak_resident, other.peak_resident);
     return *this;
+}
+
+void Process::apply_limits() {
+    space.set_stack_limit(limits[RLIMIT_STACK].soft);
+    space.set_size_limit(limits[RLIMIT_AS].soft);
+    files.set_limit(limits[RLIMIT_NOFILE].soft);
 }
 
 Usage Task::usage(Nanoseconds now) {
     time.update(now);
-    return {time.user, time.kernel, page_faults, sleeps, preemptions};
+    return {time.user,
+            time.kernel,
+            page_faults,
+            sleeps,
+            preemptions,
+            std::max(process.usage_of_ended_tasks.peak_resident, process.space.sizes().peak_resident)};
 }
 
 Usage usage_of(const Process& process, Nanoseconds now) {

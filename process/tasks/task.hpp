@@ -3,9 +3,12 @@
 #include <deque>
 #include <map>
 
+#include <sched.h>
+
 #include "host/elf_file.hpp"
 #include "kernel/common/task_observer.hpp"
 #include "process/common/clocks.hpp"
+#include "process/common/resource_limits.hpp"
 #include "process/common/signal_state.hpp"
 #include "process/common/wait_queue.hpp"
 #include "process/files/file_table.hpp"
@@ -14,6 +17,7 @@
 
 namespace pmusim::process {
 
+struct Process;
 struct Task;
 
 inline constexpr unsigned max_task_name_length = 15;
@@ -32,8 +36,11 @@ struct IntervalTimer {
     /// A periodic timer that has expired starts again only when its signal has been taken.
     bool awaits_delivery = false;
     u32 overruns = 0;
-    /// This is set once the timer has been added to its process's `cpu_timers`.
-    bool is_in_cpu_timers = false;
+    /// This process has made the timer. It is 0 until the timer is in the `cpu_timers` of the process whose
+    /// time it counts.
+    u32 cpu_timer_owner = 0;
+    /// These tasks sleep on a clock of CPU time until the timer expires.
+    WaitQueue sleepers;
 };
 
 /// Holds the figures that getrusage reports.
@@ -43,6 +50,8 @@ struct Usage {
     u64 page_faults = 0;
     u64 sleeps = 0;
     u64 preemptions = 0;
+    /// This is the largest resident size in bytes, which is not summed.
+    u64 peak_resident = 0;
 
     Usage& operator+=(const Usage& other);
 };
@@ -63,6 +72,11 @@ struct Image {
     std::string arguments;
     std::string environment;
     std::string auxiliary_vector;
+    /// The vDSO is mapped at this address, which is 0 if there is none.
+    u64 vdso_address = 0;
+    /// This is a mask of the MEMBARRIER_CMD_REGISTER commands that the program has given.
+    int membarrier_registrations = 0;
+    bool is_dumpable = true;
 };
 
 /// Holds the attributes that survive exec, and that fork copies to a child.
@@ -76,9 +90,10 @@ struct InheritedAttributes {
     std::string working_folder;
     mode_t umask = 0;
 
-    /// Maps a resource to its hard limit, if one has been set. Each soft limit is kept by the class that
-    /// enforces it.
-    std::map<int, u64> hard_limits;
+    /// Process::apply_limits() must follow a change.
+    ResourceLimits limits = initial_limits();
+    /// The flags are kept for personality(). Addresses are never randomised, whatever they say.
+    u32 personality = 0x40000;  // ADDR_NO_RANDOMIZE
 
     SignalActions actions;
 };
@@ -91,6 +106,14 @@ struct ChildEvent {
     int status = 0;
 };
 
+/// Refers to one process even after its id has been given to another, like Linux's `struct pid`.
+struct ProcessHandle {
+    /// This is null once the process has been reaped.
+    Process* process = nullptr;
+    /// These tasks are woken when the process ends.
+    WaitQueue exit_waiters;
+};
+
 /// Holds what the threads of a program share.
 struct Process : Image, InheritedAttributes {
     Process(u32 id, Image first_image, InheritedAttributes inherited)
@@ -99,8 +122,13 @@ struct Process : Image, InheritedAttributes {
     Image& image() { return *this; }
     const InheritedAttributes& inherited() const { return *this; }
     bool is_zombie() const { return tasks.empty(); }
+    /// Hands their limits to the address space and the table of descriptors, which enforce them.
+    void apply_limits();
 
     u32 pid;
+    std::shared_ptr<ProcessHandle> handle = std::make_shared<ProcessHandle>();
+    /// A zombie keeps the name of its last thread.
+    std::string name_at_exit;
     /// The parent is null for the command and for orphans, whose parents are not simulated.
     Process* parent = nullptr;
     std::vector<Process*> children;
@@ -133,7 +161,7 @@ struct Process : Image, InheritedAttributes {
     std::map<int, std::shared_ptr<IntervalTimer>> timers;
     /// As in Linux, the id of a deleted timer is not soon given out again.
     int next_timer_id = 0;
-    /// The tick checks only these timers, which count CPU time.
+    /// The tick checks only these timers, which count the CPU time of this process or of its threads.
     std::vector<std::weak_ptr<IntervalTimer>> cpu_timers;
     /// Maps a signal's number to the periodic timers that await its delivery.
     std::map<int, std::vector<std::weak_ptr<IntervalTimer>>> undelivered_timers;
@@ -172,6 +200,8 @@ struct CpuTime {
     std::optional<Nanoseconds> switched_in_at;
     u64 user_ticks = 0;
     u64 kernel_ticks = 0;
+    /// This is the time since boot at which the task first ran.
+    std::optional<Nanoseconds> started_at;
     /// These are the last figures given out. Later ones never fall below them.
     Nanoseconds user = 0;
     Nanoseconds kernel = 0;
@@ -204,6 +234,13 @@ struct Task {
     unsigned cpu = 0;
     u64 allowed_cpus = ~u64{0};
     int nice = 0;
+    /// The policy is SCHED_OTHER, SCHED_BATCH or SCHED_IDLE.
+    int policy = SCHED_OTHER;
+    /// If this is set, a child does not inherit a negative nice value.
+    bool reset_on_fork = false;
+    /// The model has no disk queue, so this is only kept for ioprio_get.
+    int io_priority = 0;
+    bool no_new_privileges = false;
     /// This is the task's weighted running time (Linux's `vruntime`), on the scale of its CPU's queue. It is
     /// empty until the task has been on a queue.
     std::optional<i64> virtual_time;
@@ -222,6 +259,8 @@ struct Task {
     int parent_death_signal = 0;
     /// The task's timeouts expire this much late. If it is empty, the kernel's default applies.
     std::optional<Nanoseconds> timer_slack;
+    /// The task started with this slack, to which prctl can return it.
+    std::optional<Nanoseconds> default_timer_slack;
 
     PendingSignals pending;
     SignalSet blocked_signals = 0;

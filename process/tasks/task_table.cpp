@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernel/common/process_model.hpp"
 #include "process/common/system_call_error.hpp"
 
 namespace pmusim::process {
@@ -30,10 +29,29 @@ bool TaskTable::is_in_use(u32 id) const {
            });
 }
 
-u32 TaskTable::unused_id() {
+Task* TaskTable::find_ancestor(u32 tid, FrameAllocator& frames) {
+    if (tid != init_task.tid && tid != command_parent.tid) {
+        return nullptr;
+    }
+    if (!ancestors_.contains(tid)) {
+        Image nothing(AddressSpace(frames, sizeof(u32), 0, [](u64, u64) {}));
+        InheritedAttributes inherited{.group = tid, .session = tid, .working_folder = "/"};
+        Process& process =
+            ancestor_processes_.try_emplace(tid, tid, std::move(nothing), std::move(inherited)).first->second;
+        Task& task = ancestors_.try_emplace(tid, process, tid).first->second;
+        task.name = tid == init_task.tid ? "init" : "sh";
+        task.state = TaskState::sleeping;
+        process.arguments = task.name + '\0';
+        process.tasks.push_back(&task);
+        process.handle->process = &process;
+    }
+    return &ancestors_.at(tid);
+}
+
+u32 TaskTable::unused_id(u64 limit) {
     const u64 zombies =
         std::ranges::count_if(processes_, [](const auto& entry) { return entry.second.is_zombie(); });
-    require(tasks_.size() + zombies < max_tasks, EAGAIN);
+    require(tasks_.size() + zombies < std::min(limit, max_tasks), EAGAIN);
     do {
         last_id_ = last_id_ + 1 - first_task.pid < id_count ? last_id_ + 1 : first_task.pid;
     } while (is_in_use(last_id_));
@@ -42,7 +60,10 @@ u32 TaskTable::unused_id() {
 
 Process& TaskTable::add_process(u32 pid, Image image, InheritedAttributes inherited) {
     auto arguments = std::tuple(pid, std::move(image), std::move(inherited));
-    return processes_.emplace(std::piecewise_construct, std::tuple(pid), std::move(arguments)).first->second;
+    Process& process =
+        processes_.emplace(std::piecewise_construct, std::tuple(pid), std::move(arguments)).first->second;
+    process.handle->process = &process;
+    return process;
 }
 
 Task& TaskTable::add_task(Process& process, u32 tid) {
@@ -66,6 +87,7 @@ void TaskTable::remove(Process& process) {
     if (process.parent != nullptr) {
         std::erase(process.parent->children, &process);
     }
+    process.handle->process = nullptr;
     processes_.erase(processes_.find(process.pid));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "process/tasks/limit_checks.hpp"
 #include "process/tasks/signal_delivery.hpp"
 
 namespace pmusim::process {
@@ -27,6 +28,7 @@ Nanoseconds next_deadline(const IntervalTimer& timer, Nanoseconds now) {
 void expire(GlobalState& globals, Process& process, const TimerHandle& handle) {
     IntervalTimer& timer = *handle;
     timer.started.reset();
+    timer.sleepers.wake_all();
     timer.awaits_delivery = timer.interval != 0;
     if (timer.interval == 0) {
         timer.deadline = never;
@@ -55,8 +57,10 @@ void start(const Context& context, const TimerHandle& timer, Nanoseconds deadlin
     cancel(context.cpu, *timer);
     timer->deadline = deadline;
     timer->awaits_delivery = false;
-    if (timer->clock.counts_cpu_time() && !std::exchange(timer->is_in_cpu_timers, true)) {
-        context.process().cpu_timers.push_back(timer);
+    if (timer->clock.counts_cpu_time() && std::exchange(timer->cpu_timer_owner, context.task.id.pid) == 0) {
+        if (Process* measured = find_any_process(context.globals, timer->clock.owner)) {
+            measured->cpu_timers.push_back(timer);
+        }
     }
     if (deadline == never || timer->clock.counts_cpu_time()) {
         return;
@@ -155,12 +159,14 @@ void expire_cpu_timers(const Context& context) {
             continue;
         }
         const Nanoseconds now = now_for(context, *timer);
-        if (is_running() && now >= timer->deadline) {
+        Process* owner = context.globals.tasks.find_process(timer->cpu_timer_owner);
+        if (is_running() && now >= timer->deadline && owner != nullptr) {
             // A profiler's signal has to reach the thread that is using the time.
-            timer->signal.preferred_thread = context.task.id.tid;
-            expire(context.globals, context.process(), timer);
+            timer->signal.preferred_thread = owner == &context.process() ? context.task.id.tid : 0;
+            expire(context.globals, *owner, timer);
         }
     }
+    check_cpu_limit(context);
 }
 
 void cancel_timers(CpuServices& cpu, Process& process, int first_id) {

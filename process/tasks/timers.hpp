@@ -15,7 +15,8 @@ TimerSetting read_timer(const Context& context, const IntervalTimer& timer);
 void set_timer(const Context& context, const TimerHandle& timer, TimerSetting setting, bool absolute);
 /// Restarts the periodic timers whose signals are no longer pending.
 void restart_delivered_timers(const Context& context);
-/// Expires the CPU-time timers that are due. The tick calls it, which is when Linux checks them.
+/// Expires the CPU-time timers that are due, and RLIMIT_CPU. The tick calls it, which is when Linux checks
+/// them.
 void expire_cpu_timers(const Context& context);
 /// Deletes the process's timers whose ids are `first_id` or higher.
 void cancel_timers(CpuServices& cpu, Process& process, int first_id = std::numeric_limits<int>::min());

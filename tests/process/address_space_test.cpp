@@ -208,7 +208,8 @@ TEST_CASE("a free place is where a search of every page finds it") {
         }
         REQUIRE(bench.space.find_free(length * page_size, floor * page_size, ceiling * page_size) ==
                 expected);
-        REQUIRE(bench.space.mapped_pages() == static_cast<u64>(std::ranges::count(is_mapped, true)));
+        REQUIRE(bench.space.sizes().mapped / page_size ==
+                static_cast<u64>(std::ranges::count(is_mapped, true)));
     }
 }
 

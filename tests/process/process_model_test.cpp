@@ -10,7 +10,7 @@ using Catch::Contains;
 using Log = ScriptedKernel::Log;
 
 constexpr u64 exit_call = 1;
-constexpr u64 msgget_call = 303;
+constexpr u64 mq_open_call = 274;
 constexpr u64 brk_call = 45;
 constexpr u64 poll_call = 168;
 
@@ -44,7 +44,9 @@ TEST_CASE("what the model lacks is reported by name and address") {
     kernel.take({TrapKind::page_fault, Access::execute, location.pc});
     CHECK_THROWS_WITH(kernel.take({TrapKind::missing_instruction}), Contains(entry + " `mov r0, sp`"));
     location.pc += sizeof(u32);
-    CHECK_THROWS_WITH(kernel.call(msgget_call, {}), Contains("msgget (number 303) at " + entry));
+    kernel.call(mq_open_call, {});
+    CHECK_THAT(kernel.notice, Contains("mq_open (number 274) at " + entry));
+    CHECK(static_cast<i32>(kernel.registers().slots[0]) == -ENOSYS);
 }
 
 TEST_CASE("a task that fills the RAM is killed") {

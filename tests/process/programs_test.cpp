@@ -101,7 +101,7 @@ TEST_CASE("a program sees simulated time and chance and nothing of the simulator
           "clock() < CLOCKS_PER_SEC / 10 = 1 \n"
           "open_descriptors = 3 \n"
           "stat(\"/dev/fd/3\", &status) = -1 ENOENT\n"
-          "kill(getppid(), 0) = -1 ESRCH\n"
+          "kill(getppid(), 0) = 0 \n"
           "/simulated\n");
     CHECK_THAT(read_file(scratch.path("run.json")), Contains("exit_status"));
 
