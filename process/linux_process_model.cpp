@@ -128,6 +128,7 @@ public:
 
     std::optional<int> exit_status() const override { return globals_.exit_status; }
     std::optional<std::string> killed_by() const override { return globals_.killed_by; }
+    std::vector<std::string> warnings() const override { return globals_.warnings; }
 
     std::vector<std::string> running_processes() override {
         std::vector<std::string> names;

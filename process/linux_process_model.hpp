@@ -15,11 +15,13 @@ class ProcessDebugger;
 struct GlobalState;
 }  // namespace process
 
-/// Adds what a debugger needs to the interface that the kernel uses.
+/// Adds what a debugger and a report need to the interface that the kernel uses.
 class LinuxProcessModel : public ProcessModel {
 public:
     /// Returns the state that the debugger may look at and change.
     virtual process::GlobalState& set_debugger(process::ProcessDebugger& debugger) = 0;
+    /// Returns the warnings that the user has had about calls that the model lacks.
+    virtual std::vector<std::string> warnings() const = 0;
 };
 
 /// Loads the command. Throws an Error that names the cause if the program cannot run on this core. Without a

@@ -29,6 +29,7 @@ CallRows file_data_calls();
 CallRows futex_calls();
 CallRows lock_calls();
 CallRows memory_calls();
+CallRows page_calls();
 CallRows path_calls();
 CallRows perf_calls();
 CallRows pid_calls();

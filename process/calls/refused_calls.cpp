@@ -16,6 +16,14 @@ Result fail(Call& /*call*/) {
     throw SystemCallError(Number);
 }
 
+Result refuse_tracing(Call& call) {
+    call.report_missing("tracing one program by another (to debug a guest, use --gdb)", EPERM);
+}
+
+Result refuse_bpf(Call& call) {
+    call.report_missing("BPF");
+}
+
 struct Refusal {
     CallHandler handler;
     /// The names are separated by single spaces.
@@ -32,19 +40,19 @@ constexpr auto refusals = std::to_array<Refusal>({
     {fail<EPERM>,
      "acct adjtimex capset chroot clock_adjtime clock_adjtime64 clock_settime clock_settime64 delete_module "
      "finit_module init_module kcmp kexec_file_load kexec_load mount open_by_handle_at pivot_root "
-     "process_vm_readv process_vm_writev ptrace quotactl reboot setdomainname setgroups setgroups32 "
+     "process_vm_readv process_vm_writev quotactl reboot setdomainname setgroups setgroups32 "
      "sethostname setns settimeofday stime swapoff swapon syslog umount umount2 unshare vhangup"},
     // These fail as they do on a file system without extended attributes or file handles.
     {fail<EOPNOTSUPP>,
      "fgetxattr flistxattr fremovexattr fsetxattr getxattr lgetxattr listxattr llistxattr lremovexattr "
      "lsetxattr name_to_handle_at removexattr setxattr"},
-    // These fail as they do on a kernel that is older or was built without them. Programs test for them and
-    // do without.
+    {refuse_tracing, "ptrace"},
+    {refuse_bpf, "bpf"},
+    // A board's kernel has no NUMA and no protection keys, and glibc asks for rseq in every program. So these
+    // fail without the warning that any other missing call gets.
     {fail<ENOSYS>,
-     "add_key bpf capget fanotify_init futex_waitv get_mempolicy inotify_init inotify_init1 io_setup "
-     "io_uring_setup ioprio_get ioprio_set keyctl landlock_create_ruleset mbind memfd_secret migrate_pages "
-     "move_pages openat2 pidfd_open pkey_alloc preadv2 pwritev2 request_key rseq seccomp set_mempolicy "
-     "signalfd signalfd4 splice tee userfaultfd vmsplice"},
+     "get_mempolicy mbind migrate_pages move_pages pkey_alloc pkey_free pkey_mprotect rseq set_mempolicy "
+     "set_mempolicy_home_node"},
 });
 
 }  // namespace

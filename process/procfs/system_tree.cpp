@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "kernel/perf/perf_core.hpp"
+#include "process/procfs/process_folder.hpp"
 
 namespace pmusim::process {
 namespace {
@@ -83,18 +84,12 @@ Children fixed_proc_entries(GlobalState& globals, TaskId reader) {
 ProcNode proc_folder(GlobalState& globals, TaskId reader) {
     const auto list = [&globals, reader] {
         Children entries = fixed_proc_entries(globals, reader);
-        for (auto& [pid, process] : globals.tasks.processes()) {
-            if (!process.is_zombie()) {
-                entries[std::to_string(pid)] = process_folder(process);
-            }
-        }
+        entries.merge(process_folders(globals));
         return entries;
     };
     return ProcNode::folder(list, [&globals, reader](const std::string& name) {
-        Process* process = globals.tasks.find_process(number_in_name(name).value_or(0));
-        return process != nullptr && !process->is_zombie()
-                   ? process_folder(*process)
-                   : ProcNode::child_of(fixed_proc_entries(globals, reader), name);
+        const std::optional<ProcNode> folder = process_folder(globals, number_in_name(name).value_or(0));
+        return folder ? folder : ProcNode::child_of(fixed_proc_entries(globals, reader), name);
     });
 }
 

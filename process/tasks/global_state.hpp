@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/random.hpp"
 #include "process/common/host_waits.hpp"
@@ -46,6 +47,8 @@ struct GlobalState final : RunStatus {
     PerfCore* perf = nullptr;
     ProcessDebugger* debugger = nullptr;
     std::set<std::string> reported_refusals;
+    /// The user has been told these things about calls that the model lacks.
+    std::vector<std::string> warnings;
     /// Counts the guests' open events that sample a CPU, and so can wake a task while all tasks sleep.
     u32 cpu_samplers = 0;
     /// Every timer that runs on behalf of a guest holds a copy, so use_count() shows whether any is running.

@@ -36,6 +36,8 @@ struct RunResult {
     std::optional<std::string> killed_by;
     /// If the run has failed, this says why. The other fields then hold the results up to that moment.
     std::string failure;
+    /// The user has seen each of these on standard error.
+    std::vector<std::string> warnings;
     /// The duration is measured from the start of the command.
     Picoseconds duration = 0;
     /// The totals are summed over all cores, and count from reset.

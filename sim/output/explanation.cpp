@@ -237,6 +237,7 @@ void add_explanation(Json& report, const RunPlan& plan, const RunResult& result)
     if (result.killed_by) {
         report["signal"] = *result.killed_by;
     }
+    report["warnings"] = result.warnings;
     report["cpu_seconds"] = work.cpu_seconds;
     report["verdict"] = verdict(plan, result);
     report["findings"] = Json::array();

@@ -212,6 +212,7 @@ private:
         }
         std::tie(result.ending, result.exit_status) = ending();
         result.killed_by = processes_->killed_by();
+        result.warnings = processes_->warnings();
         for (const Core* core : board_.cores()) {
             result.totals.user.add(core->totals().user);
             result.totals.kernel.add(core->totals().kernel);
