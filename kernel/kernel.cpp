@@ -41,9 +41,14 @@ Kernel::Kernel(Setup setup, std::span<Processor* const> processors, const Journa
       perf_(setup_.settings, *pmu_, profiler_, processors.size(), journal),
       perf_tool_(perf_, setup_.measurement, setup_.settings.perf, journal),
       task_log_(journal, perf_),
-      processes_(setup_.make_process_model(task_log_, perf_)),
+      processes_(setup_.make_process_model(task_log_, {&perf_, &interrupts_, symbols_})),
       shared_{setup_.settings, symbols_, clock_, sched_clock_, timers_, interrupts_} {
     profiler_.code().set_call_convention(processes_->call_convention());
+    // Of these ports, only arm64 tells user mode how to turn the counter's value into perf's time.
+    if (setup_.settings.driver.architecture == PmuArchitecture::pmuv3 &&
+        setup_.platform.clock_source.system_register) {
+        perf_.set_user_clock_rate(setup_.platform.clock_source.hz);
+    }
     shared_.check_for_stop = [this](CpuServices& cpu) {
         if (stop_requested_) {
             halt(cpu, false);
@@ -187,8 +192,10 @@ void Kernel::Entry::handle(const Trap& trap) {
     } else {
         if (trap.kind == TrapKind::system_call) {
             cpu_.processor().count(Event::system_calls);
-        } else if (trap.kind == TrapKind::emulated_float) {
+        } else if (trap.kind == TrapKind::emulated_float && !kernel_.perf_.counts_emulations()) {
             cpu_.delegate_emulation();
+        } else if (trap.kind == TrapKind::emulated_float || trap.kind == TrapKind::emulated_unaligned) {
+            kernel_.perf_.emulated(cpu_, trap.kind);
         }
         kernel_.processes_->handle_trap(cpu_, trap);
         kernel_.perf_.run_deferred(cpu_);
@@ -208,6 +215,9 @@ void Kernel::Entry::tick() {
 void Kernel::Entry::return_to_user() {
     while (!kernel_.processes_->return_to_user(cpu_)) {
         kernel_.end_command(cpu_);
+    }
+    if (kernel_.perf_.counts_emulations()) {
+        cpu_.resume_emulation();
     }
     cpu_.leave_for_user();
 }

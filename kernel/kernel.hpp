@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "kernel/common/kernel_parts.hpp"
 #include "kernel/common/process_model.hpp"
 #include "kernel/kernel_cpu.hpp"
 #include "kernel/perf/perf_tool.hpp"
@@ -19,7 +20,7 @@ public:
         Platform platform;
         u64 seed = 1;
         /// The kernel calls this once, while it is constructed. It throws if the command cannot be run.
-        std::function<std::unique_ptr<ProcessModel>(TaskObserver&, PerfCore&)> make_process_model;
+        std::function<std::unique_ptr<ProcessModel>(TaskObserver&, const KernelParts&)> make_process_model;
         Measurement measurement;
         /// The kernel calls this when the command is about to start.
         std::function<void(Picoseconds now)> on_start;

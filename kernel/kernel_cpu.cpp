@@ -48,6 +48,12 @@ void KernelCpu::delegate_emulation() {
     processor_.delegate_emulation(cost, routine);
 }
 
+void KernelCpu::resume_emulation() {
+    if (std::exchange(has_delegated_emulation_, false)) {
+        processor_.delegate_emulation({}, static_cast<u32>(Routine::emulate_float));
+    }
+}
+
 u64 KernelCpu::draw_cycles(Routine routine, const RoutineSettings& settings) {
     const bool is_warm = std::exchange(has_run_[static_cast<std::size_t>(routine)], true);
     const u64 fixed = settings.cost[Event::cycles] - settings.varying_cycles;

@@ -39,6 +39,8 @@ public:
     /// Lets the core charge the cost of each emulated floating-point instruction itself from now on, which
     /// saves host time. Linux has no counterpart.
     void delegate_emulation();
+    /// Undoes delegate_emulation(), so that the kernel sees each emulated instruction again.
+    void resume_emulation();
     /// Handles one interrupt exception from entry to exit, and then any pending softirq. Models Linux's
     /// `irq_enter`, the controller's handler and `irq_exit`.
     void handle_interrupts();

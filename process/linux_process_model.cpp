@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "base/error.hpp"
+#include "kernel/perf/perf_core.hpp"
+#include "process/perf/running_tasks.hpp"
 #include "process/ports/arm32/arm32_abi.hpp"
 #include "process/ports/arm64/arm64_abi.hpp"
 #include "process/ports/mips/mips_abi.hpp"
@@ -68,9 +70,14 @@ void kill_if_out_of_memory(const Context& context, Step step) {
 class LinuxProcesses final : public LinuxProcessModel {
 public:
     LinuxProcesses(const ProcessSettings& settings, const Command& command, PhysicalMemory& memory,
-                   TaskObserver& observer, PerfCore* perf)
+                   TaskObserver& observer, const KernelParts& kernel)
         : globals_(settings, make_abi(settings, command), memory, observer) {
-        globals_.perf = perf;
+        globals_.perf = kernel.perf;
+        globals_.interrupts = kernel.interrupts;
+        globals_.kernel_symbols = kernel.symbols;
+        if (kernel.perf != nullptr) {
+            kernel.perf->set_task_access(running_tasks_);
+        }
         std::error_code folder_is_gone;
         InheritedAttributes inherited{.group = first_task.pid,
                                       .session = command_parent.pid,
@@ -228,6 +235,7 @@ private:
     }
 
     GlobalState globals_;
+    RunningTasks running_tasks_{globals_};
     bool started_ = false;
     /// This is set once the command has ended and its children are being given time to finish.
     bool waits_for_children_ = false;
@@ -241,8 +249,8 @@ private:
 
 std::unique_ptr<LinuxProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
                                                       PhysicalMemory& memory, TaskObserver& observer,
-                                                      PerfCore* perf) {
-    return std::make_unique<process::LinuxProcesses>(settings, command, memory, observer, perf);
+                                                      const KernelParts& kernel) {
+    return std::make_unique<process::LinuxProcesses>(settings, command, memory, observer, kernel);
 }
 
 }  // namespace pmusim

@@ -3,12 +3,11 @@
 #include <memory>
 
 #include "cores/memory/physical_memory.hpp"
+#include "kernel/common/kernel_parts.hpp"
 #include "kernel/common/process_model.hpp"
 #include "process/common/process_settings.hpp"
 
 namespace pmusim {
-
-class PerfCore;
 
 namespace process {
 class ProcessDebugger;
@@ -28,6 +27,6 @@ public:
 /// perf core, perf_event_open fails.
 std::unique_ptr<LinuxProcessModel> make_process_model(const ProcessSettings& settings, const Command& command,
                                                       PhysicalMemory& memory, TaskObserver& observer,
-                                                      PerfCore* perf = nullptr);
+                                                      const KernelParts& kernel = {});
 
 }  // namespace pmusim

@@ -1,5 +1,6 @@
 #include "kernel/drivers/arm_pmu_driver.hpp"
 #include "kernel/drivers/pmu_drivers.hpp"
+#include "kernel/perf/event_context.hpp"
 #include "pmu/pmuv3_registers.hpp"
 
 namespace pmusim {
@@ -39,6 +40,40 @@ public:
     /// Linux's `armv8pmu_filter_match`.
     bool can_count(const PerfEvent& event, unsigned cpu) const override {
         return ArmPmuDriver::can_count(event, cpu) && event.code != chain_event;
+    }
+
+    /// A kernel with KVM leaves the counter of an event with `exclude_host` off until it enters a guest, and
+    /// the model has no guests. Models Linux's `kvm_pmu_counter_deferred`.
+    Levels counted_levels(const EventAttributes& attributes) const override {
+        return attributes.exclude_host ? Levels{false, false} : attributes.levels;
+    }
+
+    /// Models Linux's `armv8pmu_user_event_idx`, and the first part of its `arch_perf_update_userpage`.
+    std::optional<UserCounter> user_counter(const PerfEvent& event) const override {
+        if (!event.attributes.asks_for_user_access()) {
+            return std::nullopt;
+        }
+        const bool is_readable = settings().user_access && event.active && !event.stopped;
+        return UserCounter{is_readable ? event.counter() + 1 : 0,
+                           static_cast<u16>(wants_long(event) ? long_bits : word_bits)};
+    }
+
+    void set_user_access(CpuServices& cpu, const EventContext* task) override {
+        Processor& processor = cpu.processor();
+        if (!settings().user_access || pmu().user_access || counters_of(processor).used == 0) {
+            return;
+        }
+        bool is_asked_for = false;
+        if (task != nullptr) {
+            task->for_each_event([&](const PerfEvent& event) {
+                is_asked_for |= event.driver == this && event.attributes.asks_for_user_access();
+            });
+        }
+        // The free counters are cleared, as they still hold what other tasks counted.
+        const u32 free = (event_counters() | bit(cycle_counter)) & ~counters_of(processor).used;
+        for_each_bit(is_asked_for ? free : 0,
+                     [&](unsigned counter) { processor.write_system_register(count_register(counter), 0); });
+        processor.write_system_register(PMUSERENR_EL0, is_asked_for ? PMUSERENR_ER | PMUSERENR_CR : 0);
     }
 
 private:
@@ -100,6 +135,9 @@ private:
         if (event.code == cpu_cycles_event && !test_bit(used, cycle_counter)) {
             return bit(cycle_counter);
         }
+        if (event.attributes.asks_for_user_access() && event.attributes.asks_for_long()) {
+            return 0;
+        }
         const u32 available = event_counters() & ~used;
         const Chaining policy = settings().chaining;
         if (policy == Chaining::promote ? wants_long(event) : event.attributes.asks_for_long()) {
@@ -130,12 +168,15 @@ private:
         return top << word_bits | cpu.read_system_register(count_register(event.counter() - 1));
     }
 
-    /// Models Linux's `armv8pmu_write_counter`.
+    /// Models Linux's `armv8pmu_write_counter`, and the update of the user page that follows it.
     void write_count(Processor& cpu, const PerfEvent& event, u64 value) const override {
         if (is_chained(event)) {
             cpu.write_system_register(count_register(event.counter()), value >> word_bits);
         }
         cpu.write_system_register(count_register(std::countr_zero(event.counters)), value);
+        if (event.attributes.asks_for_user_access()) {
+            event.output->update_user_page(event);
+        }
     }
 
     /// Models Linux's `armv8pmu_write_event_type`.

@@ -79,6 +79,7 @@ void CpuEvents::paused_if(bool pauses, CpuServices& cpu, Work work) {
     }
     work();
     if (pauses) {
+        pmu_.set_user_access(cpu, task_context().get());
         pmu_.resume(cpu);
     }
 }
@@ -295,6 +296,7 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
             if (!is_supported || is_crowded_out) {
                 log_not_scheduled(cpu, *event, why_not_scheduled(is_supported, is_pinned));
                 EventTracer(cpu, *event).set_crowded_out(is_crowded_out);
+                event->output->update_user_page(*event);
                 continue;
             }
             if (settings_.schedule_unthrottles) {
@@ -304,6 +306,7 @@ void CpuEvents::schedule_in(CpuServices& cpu, EventContext& context, GroupList l
             EventTracer(cpu, *event).set_crowded_out(false);
             cpu.run(Routine::perf_counter, event->driver == &pmu_ ? 1 : 0);
             event->driver->add(cpu, *event);
+            event->output->update_user_page(*event);
             PMUSIM_LOG_EVENT(cpu.processor(), *event, debug, "scheduled in, on {}",
                              describe_counters(*event));
             active_.push_back(event);
@@ -329,6 +332,7 @@ void CpuEvents::schedule_out(CpuServices& cpu, EventContext& context, GroupList 
 void CpuEvents::schedule_out(CpuServices& cpu, PerfEvent& event) {
     event.active = false;
     event.driver->remove(cpu, event);
+    event.output->update_user_page(event);
     EventTracer(cpu, event).scheduled_out();
     cpu.run(Routine::perf_counter, event.driver == &pmu_ ? 1 : 0);
     std::erase(active_, &event);

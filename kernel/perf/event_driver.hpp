@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cerrno>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -14,6 +15,15 @@ struct Refusal {
     int error = 0;
     /// The reason is shown to the user.
     std::string reason;
+};
+
+struct EventContext;
+
+/// This says how a task can read the counter of its event without a system call.
+struct UserCounter {
+    /// This is one more than the counter's number, or 0 if the counter cannot be read now.
+    u32 index = 0;
+    u16 width = 0;
 };
 
 /// A driver reports overflows to the perf core through this interface.
@@ -47,6 +57,9 @@ public:
     /// Brings the event's count up to date. Models `pmu::read`.
     virtual void read(CpuServices& cpu, PerfEvent& event) = 0;
 
+    /// Returns nothing unless the event was opened for user access. Models `pmu::event_idx`.
+    virtual std::optional<UserCounter> user_counter(const PerfEvent& /*event*/) const { return std::nullopt; }
+
     /// Returns this CPU's true total of what the event is meant to count. Only reports use it. Linux has no
     /// counterpart.
     virtual u64 true_total(const Processor& cpu, const PerfEvent& event) const = 0;
@@ -67,6 +80,8 @@ public:
 
     /// Returns whether the kernel has given the driver this CPU's PMU.
     virtual bool supports(unsigned cpu) const = 0;
+    /// Returns the privilege levels in which the driver makes the event count.
+    virtual Levels counted_levels(const EventAttributes& attributes) const { return attributes.levels; }
     /// Returns whether the last of `members` may join the others in a group. Models Linux's `validate_group`.
     virtual bool accepts_group(std::span<PerfEvent* const> members) const = 0;
     /// Returns whether this driver's events among `events` fit beside what `cpu` is counting, or on an empty
@@ -74,6 +89,9 @@ public:
     virtual bool has_room(std::span<PerfEvent* const> events, std::optional<unsigned> cpu) const = 0;
     /// Stops all of this CPU's counters until resume(). Models `pmu::pmu_disable`.
     virtual void pause(CpuServices& cpu) = 0;
+    /// Lets user mode read the counters if the running task, whose context may be null, has asked for that.
+    /// It comes before resume(). Models the first half of Linux's `armv8pmu_start`.
+    virtual void set_user_access(CpuServices& /*cpu*/, const EventContext* /*task*/) {}
     /// Models `pmu::pmu_enable`.
     virtual void resume(CpuServices& cpu) = 0;
 

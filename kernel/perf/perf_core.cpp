@@ -1,4 +1,5 @@
-// This file has the perf core's operations on events. Its hooks in the life of a task are in perf_tasks.cpp.
+// This file has the perf core's operations on events. Its hooks in the life of a task are in perf_tasks.cpp,
+// and the records that they write in perf_side_band.cpp.
 
 #include "kernel/perf/perf_core.hpp"
 
@@ -7,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "kernel/perf/attribute_checks.hpp"
 #include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
@@ -44,9 +46,9 @@ void lead_new_group(PerfEvent& event, EventGroup group) {
     }
 }
 
-/// Takes the event out of its group. If it was the leader, each other member becomes a group of its own.
-/// Models Linux's `perf_group_detach`.
-void leave_group(PerfEvent& event) {
+}  // namespace
+
+void PerfCore::leave_group(PerfEvent& event) {
     const std::shared_ptr<EventGroup> group = event.group;
     const std::shared_ptr<EventContext> context = group->context.lock();
     const bool led = &group->leader() == &event;
@@ -68,25 +70,14 @@ void leave_group(PerfEvent& event) {
     lead_new_group(event, {});
 }
 
-}  // namespace
-
-PerfReading total_reading(const PerfEvent& event) {
-    PerfReading total = event.own_reading();
-    total.add(event.exited_copies);
-    for (const std::shared_ptr<PerfEvent>& copy : event.copies) {
-        total.add(copy->own_reading());
-    }
-    return total;
-}
-
 PerfCore::PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& profiler, unsigned cpu_count,
                    const Journal& journal)
-    : pmu_(pmu),
-      has_software_context_(settings.perf.software_context),
+    : settings_(settings),
+      pmu_(pmu),
       sampler_(settings, profiler, cpu_count, journal),
-      software_(settings, sampler_, cpu_count),
+      software_(sampler_, cpu_count),
       cross_calls_(cpu_count),
-      idle_(cpu_count) {
+      switches_(cpu_count) {
     for (unsigned index = 0; index < cpu_count; ++index) {
         cpus_.emplace_back(settings, index, pmu, sampler_);
     }
@@ -96,6 +87,12 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
                                       PerfEvent* leader) {
     event.attributes.has_task = target.tid.has_value();
     const EventAttributes& attributes = event.attributes;
+    if (std::optional<Refusal> refusal = check_permission(attributes, settings_.perf.paranoid)) {
+        return refusal;
+    }
+    if (std::optional<Refusal> refusal = check_attributes(attributes, sampler_.task_access())) {
+        return refusal;
+    }
     if (attributes.frequency > max_sample_rate()) {
         return Refusal{EINVAL, fmt::format("{} Hz is above the kernel's limit of {} Hz; lower -F, or raise "
                                            "kernel.max_sample_rate",
@@ -110,28 +107,20 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
         return refusal;
     }
 
+    if (std::optional<Refusal> refusal =
+            target.tid ? std::nullopt : check_permission_for_cpu(settings_.perf.paranoid)) {
+        return refusal;
+    }
     const bool needs_pmu = event.driver == &pmu_;
+    if (needs_pmu) {
+        event.attributes.levels = pmu_.counted_levels(attributes);
+    }
     const std::shared_ptr<EventContext> context =
         target.tid ? tasks_[*target.tid].context : cpus_[*target.cpu].own_context();
-    if (leader != nullptr && attributes.pinned) {
-        return Refusal{EINVAL, "only the leader of a group can be pinned; put :D after the braces"};
+    if (std::optional<Refusal> refusal = check_group(event, leader, *context, target.cpu)) {
+        return refusal;
     }
-    std::vector<PerfEvent*> members;
-    if (leader != nullptr) {
-        const EventGroup& group = *leader->group;
-        if (&group.leader() != leader || group.context.lock() != context || group.cpu != target.cpu) {
-            return Refusal{EINVAL, "the members of a group must follow the same task and CPU as its leader"};
-        }
-        members.assign(group.members.begin(), group.members.end());
-    }
-    members.push_back(&event);
-    if (needs_pmu && !pmu_.accepts_group(members)) {
-        return Refusal{EINVAL, "its group needs more counters than the PMU has; split the group"};
-    }
-
-    if (attributes.has_call_chains()) {
-        profiler().code().track_calls();
-    }
+    account(event);
     PMUSIM_LOG_EVENT(cpu.processor(), event, info,
                      "opened with type {}, config {:#x}, period {} and frequency {}, for {} on {}",
                      static_cast<u32>(attributes.type), attributes.config, attributes.period,
@@ -153,8 +142,44 @@ std::optional<Refusal> PerfCore::open(CpuServices& cpu, PerfEvent& event, const 
     return std::nullopt;
 }
 
+std::optional<Refusal> PerfCore::check_group(PerfEvent& event, const PerfEvent* leader,
+                                             const EventContext& context, std::optional<unsigned> cpu) const {
+    std::vector<PerfEvent*> members;
+    if (leader != nullptr) {
+        if (event.attributes.pinned) {
+            return Refusal{EINVAL, "only the leader of a group can be pinned; put :D after the braces"};
+        }
+        if (event.attributes.exclusive) {
+            return Refusal{EINVAL, "only the leader of a group can be exclusive; put :e after the braces"};
+        }
+        const EventGroup& group = *leader->group;
+        if (&group.leader() != leader || group.context.lock().get() != &context || group.cpu != cpu) {
+            return Refusal{EINVAL, "the members of a group must follow the same task and CPU as its leader"};
+        }
+        members.assign(group.members.begin(), group.members.end());
+    }
+    members.push_back(&event);
+    if (event.driver == &pmu_ && !pmu_.accepts_group(members)) {
+        return Refusal{EINVAL, "its group needs more counters than the PMU has; split the group"};
+    }
+    return std::nullopt;
+}
+
+void PerfCore::account(const PerfEvent& event) {
+    const EventAttributes& attributes = event.attributes;
+    // The reports compare each call chain of the perf tool with the true one.
+    if (attributes.has_call_chains() &&
+        (event.journal != nullptr || attributes.call_chain_method == CallChainMethod::exact)) {
+        profiler().code().track_calls();
+    }
+    counts_emulations_ |= attributes.is(SoftwareEvent::emulation_faults);
+    reports_switches_ |= attributes.side_band.context_switch;
+    reports_data_mappings_ |= attributes.side_band.mmap_data;
+    keeps_counts_by_task_ |= attributes.inherit_stat;
+}
+
 GroupList PerfCore::list_for(const PerfEvent& leader, bool needs_pmu) const {
-    if (has_software_context_ && !needs_pmu) {
+    if (settings_.perf.software_context && !needs_pmu) {
         return GroupList::software;
     }
     return leader.attributes.pinned ? GroupList::pinned : GroupList::flexible;

@@ -5,9 +5,14 @@
 
 #include "kernel/perf/cpu_events.hpp"
 #include "kernel/perf/cross_calls.hpp"
+#include "kernel/perf/event_counts.hpp"
 #include "kernel/perf/software_events.hpp"
 
 namespace pmusim {
+
+/// A user may have ring buffers of this size for each CPU before they count against RLIMIT_MEMLOCK. It is
+/// Linux's sysctl `perf_event_mlock_kb`.
+inline constexpr u64 free_ring_bytes = u64{516} * 1024;
 
 /// An event counts a task wherever it runs, a task on one CPU, or everything on one CPU.
 struct EventTarget {
@@ -27,6 +32,12 @@ public:
     PerfCore(const KernelSettings& settings, PmuDriver& pmu, Profiler& profiler, unsigned cpu_count,
              const Journal& journal);
 
+    const KernelSettings& settings() const { return settings_; }
+    /// The process model calls this before any event is opened.
+    void set_task_access(const TaskAccess& tasks) { sampler_.set_task_access(tasks); }
+    /// Notes that perf's clock follows a counter of this rate, which user mode can read.
+    void set_user_clock_rate(u64 hz) { user_clock_rate_ = hz; }
+    std::optional<u64> user_clock_rate() const { return user_clock_rate_; }
     unsigned cpu_count() const { return cpus_.size(); }
     u64 max_sample_rate() const { return sampler_.max_sample_rate(); }
     Profiler& profiler() { return sampler_.profiler(); }
@@ -81,6 +92,11 @@ public:
     void run_deferred(CpuServices& cpu);
     /// Models Linux's `perf_event_task_tick`.
     void tick(CpuServices& cpu) { events_on(cpu).tick(cpu); }
+    /// Returns whether an event that counts emulated instructions has been opened, so that each must trap.
+    bool counts_emulations() const { return counts_emulations_; }
+    /// Counts an instruction that the kernel emulates. Models the calls of `perf_sw_event` in MIPS's
+    /// `cop1Emulate`, `do_ade` and `emulate_load_store_insn`.
+    void emulated(CpuServices& cpu, TrapKind trap);
     /// Takes all events off all CPUs for good, before this CPU halts. It ends the measurement, and has no
     /// counterpart in Linux.
     void stop_counting(CpuServices& cpu);
@@ -95,6 +111,8 @@ public:
     void executed(CpuServices& cpu, TaskId task, const std::string& command) override;
     /// Models Linux's `perf_event_mmap`.
     void mapped_code(CpuServices& cpu, TaskId task, const CodeMapping& mapping) override;
+    /// Models Linux's `perf_event_mmap`.
+    void mapped_data(CpuServices& cpu, TaskId task, const TaskMapping& mapping) override;
     /// Models Linux's `perf_event_task_sched_in`.
     void switched_in(CpuServices& cpu, TaskId task) override;
     /// Models Linux's `perf_event_task_sched_out` and `perf_event_context_sched_out`.
@@ -104,13 +122,19 @@ public:
     void went_idle(CpuServices& cpu) override;
     /// Models the calls of `perf_sw_event` in Linux's `do_page_fault` and `mm_account_fault`.
     void page_faulted(CpuServices& cpu, TaskId task, u64 address, Level level) override;
-    /// Models Linux's `perf_event_exit_task` and `sync_child_event`.
+    /// Models Linux's `perf_event_exit_task`.
     void exited(CpuServices& cpu, TaskId task, TaskId parent) override;
 
 private:
     struct TaskState {
         std::shared_ptr<EventContext> context = std::make_shared<EventContext>();
         std::optional<unsigned> last_cpu;
+    };
+
+    /// This says what ran on a CPU before its latest switch.
+    struct SwitchState {
+        bool is_idle = false;
+        TaskId previous;
     };
 
     using ContextWork = std::function<void(CpuServices*, EventContext&)>;
@@ -126,6 +150,12 @@ private:
     /// that holds the context, or null. Models Linux's `__perf_event_enable` and `__perf_event_disable`.
     void change_in(CpuServices* holder, EventContext& context, Events events,
                    const std::function<bool(PerfEvent&)>& edit);
+    /// Returns why the event cannot join `leader` in `context`, or be the leader of a new group if that is
+    /// null.
+    std::optional<Refusal> check_group(PerfEvent& event, const PerfEvent* leader, const EventContext& context,
+                                       std::optional<unsigned> cpu) const;
+    /// Switches on the hooks that only some events need. Models Linux's `account_event`.
+    void account(const PerfEvent& event);
     /// Returns the list in which a leader's group belongs. Models Linux's `find_get_context` and
     /// `get_event_groups`.
     GroupList list_for(const PerfEvent& leader, bool needs_pmu) const;
@@ -139,16 +169,27 @@ private:
     void inherit(const EventGroup& group, const std::shared_ptr<EventContext>& context);
     /// Stamps a side-band record, and passes it to the listener and to each event that asks for it. Models
     /// Linux's `perf_iterate_sb`.
-    template <typename Kind>
-    void write_side_band(CpuServices& cpu, Kind side_band);
+    void write_side_band(CpuServices& cpu, SideBandRecord side_band);
+    void write_mapping(CpuServices& cpu, const TaskMapping& mapping, bool is_executable);
+    /// Writes the record of a switch to or from `other`. Models Linux's `perf_event_switch`.
+    void write_switch(CpuServices& cpu, bool out, bool preempted, TaskId other);
+    /// Makes the counts of `inherit_stat` events stay with their tasks when the running task swaps its
+    /// context for `next`. Models Linux's `perf_event_sync_stat`.
+    void swap_counts(CpuServices& cpu, EventContext& next);
+    /// Ends an event that has left its task's context. If it is a copy, its counts go to the original, and it
+    /// is destroyed. Models Linux's `perf_event_exit_event` and `sync_child_event`.
+    static void retire(CpuServices& cpu, PerfEvent& event);
+    /// Takes the event out of its group. If it was the leader, each other member becomes a group of its own.
+    /// Models Linux's `perf_group_detach`.
+    static void leave_group(PerfEvent& event);
 
+    KernelSettings settings_;
     PmuDriver& pmu_;
-    bool has_software_context_;
     Sampler sampler_;
     SoftwareEvents software_;
     CrossCalls cross_calls_;
     std::deque<CpuEvents> cpus_;
-    std::vector<bool> idle_;
+    std::vector<SwitchState> switches_;
     /// The key is the thread id.
     std::map<u32, TaskState> tasks_;
     Listener listener_;
@@ -156,11 +197,13 @@ private:
     std::deque<CrossCalls::Work> deferred_;
     u64 last_id_ = 0;
     u64 last_clone_number_ = 0;
+    std::optional<u64> user_clock_rate_;
     bool stopped_ = false;
+    // Each of these is set once an event has needed it.
+    bool counts_emulations_ = false;
+    bool reports_switches_ = false;
+    bool reports_data_mappings_ = false;
+    bool keeps_counts_by_task_ = false;
 };
-
-/// Returns the sum of an event and all its copies, as of when each was last brought up to date. Models
-/// Linux's `__perf_event_read_value`.
-PerfReading total_reading(const PerfEvent& event);
 
 }  // namespace pmusim

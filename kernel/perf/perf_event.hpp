@@ -37,6 +37,9 @@ public:
     /// Notes that the task of the event, or of a copy of it, has ended. It takes no simulated time. Models
     /// the wake-up in Linux's `perf_event_exit_event`.
     virtual void task_ended() {}
+    /// Notes that the event has gone on or off the PMU, or that its counter has been loaded. It takes no
+    /// simulated time. Models Linux's `perf_event_update_userpage`.
+    virtual void update_user_page(const PerfEvent& /*event*/) {}
     /// Returns how many of the event's records have found no room, for PERF_FORMAT_LOST.
     virtual u64 lost_records(const PerfEvent& /*event*/) const { return 0; }
 };

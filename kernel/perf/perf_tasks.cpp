@@ -5,31 +5,6 @@
 
 namespace pmusim {
 
-template <typename Kind>
-void PerfCore::write_side_band(CpuServices& cpu, Kind side_band) {
-    std::vector<const PerfEvent*> recipients;
-    for (const std::shared_ptr<EventContext>& context : events_on(cpu).contexts()) {
-        context->for_each_enabled_event([&](const PerfEvent& event) {
-            const SideBandChoice& wanted = event.attributes.side_band;
-            if ((wanted.comm || wanted.mmap || wanted.task) &&
-                event.group->may_run_on(cpu.processor().index())) {
-                recipients.push_back(&event);
-            }
-        });
-    }
-    if (recipients.empty() && !listener_) {
-        return;
-    }
-    side_band.stamp = sampler_.stamp(cpu);
-    if (listener_) {
-        listener_(cpu, side_band);
-    }
-    for (const PerfEvent* event : recipients) {
-        side_band.event = event->id;
-        event->output->write_side_band(cpu, side_band);
-    }
-}
-
 void PerfCore::inherit(const EventGroup& group, const std::shared_ptr<EventContext>& context) {
     const auto copied = std::make_shared<EventGroup>(
         EventGroup{.context = context, .cpu = group.cpu, .list = group.list, .needs_pmu = group.needs_pmu});
@@ -98,7 +73,11 @@ void PerfCore::executed(CpuServices& cpu, TaskId task, const std::string& comman
     }
     EventContext& context = *events_on(cpu).task_context();
     std::vector<PerfEvent*> waiting;
+    std::vector<PerfEvent*> leaving;
     context.for_each_event([&](PerfEvent& event) {
+        if (event.attributes.remove_on_exec) {
+            leaving.push_back(&event);
+        }
         if (std::exchange(event.attributes.enable_on_exec, false) && !event.enabled) {
             waiting.push_back(&event);
         }
@@ -107,15 +86,27 @@ void PerfCore::executed(CpuServices& cpu, TaskId task, const std::string& comman
         context.clone_number = 0;
         change_in(&cpu, context, waiting, [](PerfEvent& event) { return event.enabled = true; });
     }
+    if (!leaving.empty()) {
+        change_in(&cpu, context, leaving, [](PerfEvent& event) {
+            leave_group(event);
+            return event.enabled = false;
+        });
+        for (PerfEvent* event : leaving) {
+            retire(cpu, *event);
+        }
+    }
     write_side_band(cpu, record::Comm{.name = command, .exec = true});
 }
 
 void PerfCore::mapped_code(CpuServices& cpu, TaskId /*task*/, const CodeMapping& mapping) {
     profiler().code().mapped_code(cpu.processor().index(), mapping);
-    write_side_band(cpu, record::Mmap{.start = mapping.start,
-                                      .length = mapping.length,
-                                      .file_offset = mapping.file_offset,
-                                      .path = mapping.path});
+    write_mapping(cpu, mapping, true);
+}
+
+void PerfCore::mapped_data(CpuServices& cpu, TaskId /*task*/, const TaskMapping& mapping) {
+    if (reports_data_mappings_) {
+        write_mapping(cpu, mapping, false);
+    }
 }
 
 Interrupted PerfCore::in_kernel(Routine routine) {
@@ -124,8 +115,12 @@ Interrupted PerfCore::in_kernel(Routine routine) {
 
 void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
     const unsigned index = cpu.processor().index();
-    if (idle_[index]) {
-        idle_[index] = false;
+    SwitchState& last = switches_[index];
+    if (std::exchange(last.is_idle, false)) {
+        // The idle task is always runnable.
+        if (reports_switches_) {
+            write_switch(cpu, true, true, task);
+        }
         software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     }
     sampler_.set_task(cpu, task);
@@ -143,9 +138,35 @@ void PerfCore::switched_in(CpuServices& cpu, TaskId task) {
     if (std::exchange(state.last_cpu, index).value_or(index) != index) {
         software_.count_occurrence(cpu, SoftwareEvent::cpu_migrations, in_kernel(Routine::context_switch));
     }
+    const TaskId previous = std::exchange(last.previous, task);
+    if (reports_switches_) {
+        write_switch(cpu, false, false, previous);
+    }
+}
+
+void PerfCore::swap_counts(CpuServices& cpu, EventContext& next) {
+    EventContext& context = *events_on(cpu).task_context();
+    events_on(cpu).refresh(cpu, context);
+    std::map<u64, PerfEvent*> counterparts;
+    next.for_each_event([&](PerfEvent& event) { counterparts[event.id.id] = &event; });
+    context.for_each_event([&](PerfEvent& event) {
+        const auto other = counterparts.find(event.id.id);
+        if (event.attributes.inherit_stat && other != counterparts.end()) {
+            for (const auto member : {&PerfEvent::count, &PerfEvent::time_enabled, &PerfEvent::time_running,
+                                      &PerfEvent::true_count}) {
+                std::swap(event.*member, other->second->*member);
+            }
+            event.output->update_user_page(event);
+            event.output->update_user_page(*other->second);
+        }
+    });
 }
 
 void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId> next) {
+    if (reports_switches_) {
+        write_switch(cpu, true, sampler_.task_access()->is_runnable(cpu.processor().index()),
+                     next.value_or(TaskId{}));
+    }
     // Two tasks with copies of the same events swap their contexts, so that the events can stay on the PMU.
     const auto can_swap = [&] {
         const u64 number = events_on(cpu).task_context()->clone_number;
@@ -155,6 +176,9 @@ void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId>
         cpu.run(Routine::perf_switch);
     }
     software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
+    if (keeps_counts_by_task_ && can_swap()) {
+        swap_counts(cpu, *tasks_[next->tid].context);
+    }
     if (can_swap()) {
         std::swap(tasks_[task.tid].context, tasks_[next->tid].context);
     } else {
@@ -166,7 +190,21 @@ void PerfCore::switched_out(CpuServices& cpu, TaskId task, std::optional<TaskId>
 }
 
 void PerfCore::went_idle(CpuServices& cpu) {
-    idle_[cpu.processor().index()] = true;
+    SwitchState& last = switches_[cpu.processor().index()];
+    const TaskId previous = std::exchange(last.previous, {});
+    if (!std::exchange(last.is_idle, true) && reports_switches_) {
+        write_switch(cpu, false, false, previous);
+    }
+}
+
+void PerfCore::emulated(CpuServices& cpu, TrapKind trap) {
+    if (settings_.driver.architecture != PmuArchitecture::mips) {
+        return;
+    }
+    if (trap == TrapKind::emulated_unaligned) {
+        software_.count_occurrence(cpu, SoftwareEvent::alignment_faults, cpu.interrupted());
+    }
+    software_.count_occurrence(cpu, SoftwareEvent::emulation_faults, cpu.interrupted());
 }
 
 void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Level level) {
@@ -175,9 +213,26 @@ void PerfCore::page_faulted(CpuServices& cpu, TaskId /*task*/, u64 address, Leve
     software_.count_occurrence(cpu, SoftwareEvent::minor_faults, where, address);
 }
 
+void PerfCore::retire(CpuServices& cpu, PerfEvent& event) {
+    EventTracer(cpu, event).close();
+    event.group->context.reset();
+    EventOutput* output = event.output;
+    if (PerfEvent* original = event.original) {
+        original->exited_copies.add(event.own_reading());
+        std::erase_if(original->copies, [&](const auto& copy) { return copy.get() == &event; });
+    }
+    output->task_ended();
+}
+
 void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
     const std::shared_ptr<EventContext> context = events_on(cpu).task_context();
     events_on(cpu).stop(cpu, *context);
+    context->for_each_event([&](PerfEvent& event) {
+        if (event.attributes.inherit_stat && event.original != nullptr) {
+            event.output->write_side_band(cpu, record::Read{sampler_.stamp(cpu, event.attributes.clock),
+                                                            event.id, count_values(event)});
+        }
+    });
     write_side_band(cpu, record::Exit{.parent_pid = parent.pid, .parent_tid = parent.tid});
     events_on(cpu).release();
     // A thread that has executed a program may have taken the id already.
@@ -189,14 +244,10 @@ void PerfCore::exited(CpuServices& cpu, TaskId task, TaskId parent) {
     context->for_each_event([&](PerfEvent& event) { events.push_back(&event); });
     context->lists = {};
     for (PerfEvent* event : events) {
-        EventTracer(cpu, *event).close();
-        event->group->context.reset();
-        EventOutput* output = event->output;
-        if (PerfEvent* original = event->original) {
-            original->exited_copies.add(event->own_reading());
-            std::erase_if(original->copies, [&](const auto& copy) { return copy.get() == event; });
-        }
-        output->task_ended();
+        retire(cpu, *event);
+    }
+    if (reports_switches_) {
+        write_switch(cpu, true, false, {});
     }
     software_.count_occurrence(cpu, SoftwareEvent::context_switches, in_kernel(Routine::context_switch));
     sampler_.set_task(cpu, {});

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include "base/architecture.hpp"
 #include "cores/instruction/registers.hpp"
+#include "kernel/common/sample_extras.hpp"
 
 namespace pmusim {
 
@@ -17,9 +16,15 @@ constexpr u64 all_sampled_registers(ArchitectureId architecture) {
         return low_mask(33);
     case ArchitectureId::mips32:
     case ArchitectureId::mips64:
-        return low_mask(30);
+        return low_mask(32);
     }
     return 0;
 }
+
+/// Returns the registers that `mask` chooses, in the numbering of the architecture's asm/perf_regs.h. Models
+/// Linux's `perf_output_sample_regs`.
+SampledRegisters sample_registers(const Architecture& architecture, const Registers& registers, u64 mask);
+u64 stack_pointer_of(const Architecture& architecture, const Registers& registers);
+u64 link_register_of(const Architecture& architecture, const Registers& registers);
 
 }  // namespace pmusim

@@ -2,6 +2,7 @@
 
 #include "kernel/perf/event_log.hpp"
 #include "kernel/perf/period.hpp"
+#include "kernel/perf/sample_filler.hpp"
 
 namespace pmusim {
 namespace {
@@ -21,9 +22,10 @@ Sampler::Sampler(const KernelSettings& settings, Profiler& profiler, unsigned cp
       journal_(journal),
       cpus_(cpu_count) {}
 
-record::Stamp Sampler::stamp(CpuServices& cpu) const {
+record::Stamp Sampler::stamp(CpuServices& cpu, std::optional<int> clock) const {
     const unsigned index = cpu.processor().index();
-    return {cpu.perf_clock(), cpus_[index].task.pid, cpus_[index].task.tid, index};
+    const Nanoseconds now = clock ? cpu.clock() + tasks_->clock_at_boot(*clock) : cpu.perf_clock();
+    return {now, cpus_[index].task.pid, cpus_[index].task.tid, index};
 }
 
 bool Sampler::handle_interrupt(CpuServices& cpu, PmuDriver& pmu) {
@@ -85,10 +87,8 @@ bool Sampler::take_sample(CpuServices& cpu, PerfEvent& event, u64 period, const 
     }
 
     cpu.run(Routine::perf_output);
-    record::Sample sample{stamp(cpu), event.id, where.pc, where.level, period};
-    if (event.attributes.has_call_chains()) {
-        sample.call_chain = profiler_.code().call_chain(cpu.processor().index(), where);
-    }
+    record::Sample sample{stamp(cpu, event.attributes.clock), event.id, where.pc, where.level, period};
+    SampleFiller(cpu, event, profiler_.code(), tasks_).fill(sample);
     PMUSIM_LOG_EVENT(cpu.processor(), event, debug,
                      "sample of task {} in {} code at {:#x}, for a period of {}, stamped {} ns",
                      sample.stamp.tid, where.level == Level::user ? "user" : "kernel", where.pc, period,
@@ -114,7 +114,7 @@ bool Sampler::exceeds_limit(CpuServices& cpu, PerfEvent& event) const {
 }
 
 void Sampler::write_throttle_record(CpuServices& cpu, const PerfEvent& event) const {
-    event.output->write_throttle(cpu, event, {stamp(cpu), event.id, event.throttled});
+    event.output->write_throttle(cpu, event, {stamp(cpu, event.attributes.clock), event.id, event.throttled});
 }
 
 void Sampler::unthrottle(CpuServices& cpu, PerfEvent& event) const {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernel/common/settings.hpp"
+#include "kernel/common/task_access.hpp"
 #include "kernel/common/task_observer.hpp"
 #include "kernel/perf/event_driver.hpp"
 #include "kernel/perf/sample_rate_limit.hpp"
@@ -16,12 +17,16 @@ public:
     Sampler(const KernelSettings& settings, Profiler& profiler, unsigned cpu_count, const Journal& journal);
 
     Profiler& profiler() { return profiler_; }
+    void set_task_access(const TaskAccess& tasks) { tasks_ = &tasks; }
+    /// Returns null if there is no process model.
+    const TaskAccess* task_access() const { return tasks_; }
     void set_task(CpuServices& cpu, TaskId task) { cpus_[cpu.processor().index()].task = task; }
     /// Returns the running task, which Linux calls `current`. The idle task's ids are 0.
     TaskId task(CpuServices& cpu) const { return cpus_[cpu.processor().index()].task; }
-    /// Returns the stamp for a record. It reads the clock, which takes simulated time. Models Linux's
+    /// Returns the stamp for a record. It reads `clock`, or else perf's own, which takes simulated time.
+    /// Models Linux's
     /// `__perf_event_header__init_id`.
-    record::Stamp stamp(CpuServices& cpu) const;
+    record::Stamp stamp(CpuServices& cpu, std::optional<int> clock) const;
 
     /// Runs and times the driver's handler, and returns whether the PMU raised the interrupt. Models Linux's
     /// `armpmu_dispatch_irq`.
@@ -69,6 +74,7 @@ private:
     SampleRateLimit limit_;
     Profiler& profiler_;
     const Journal& journal_;
+    const TaskAccess* tasks_ = nullptr;
     std::vector<CpuState> cpus_;
 };
 

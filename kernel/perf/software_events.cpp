@@ -9,19 +9,12 @@ constexpr Nanoseconds shortest_clock_period = 10'000;
 
 }  // namespace
 
-SoftwareEvents::SoftwareEvents(const KernelSettings& settings, Sampler& sampler, unsigned cpu_count)
-    : sampler_(sampler),
-      emulates_instructions_(settings.driver.architecture == PmuArchitecture::mips),
-      cpus_(cpu_count) {}
+SoftwareEvents::SoftwareEvents(Sampler& sampler, unsigned cpu_count) : sampler_(sampler), cpus_(cpu_count) {}
 
 std::optional<Refusal> SoftwareEvents::open(PerfEvent& event) {
     EventAttributes& attributes = event.attributes;
     if (attributes.config >= software_event_count) {
         return Refusal{ENOENT, "Linux has no such software event"};
-    }
-    if (emulates_instructions_ &&
-        (attributes.is(SoftwareEvent::alignment_faults) || attributes.is(SoftwareEvent::emulation_faults))) {
-        return Refusal{ENOENT, "pmusim does not count the instructions that the kernel emulates"};
     }
     if (attributes.is_clock() && attributes.samples()) {
         // A clock's rate is known, so a frequency is simply a period.

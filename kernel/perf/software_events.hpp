@@ -11,7 +11,7 @@ namespace pmusim {
 /// Models Linux's `perf_swevent`, `perf_cpu_clock` and `perf_task_clock`.
 class SoftwareEvents final : public EventDriver {
 public:
-    SoftwareEvents(const KernelSettings& settings, Sampler& sampler, unsigned cpu_count);
+    SoftwareEvents(Sampler& sampler, unsigned cpu_count);
 
     /// Counts one occurrence in each active event of that kind. Models Linux's `do_perf_sw_event`.
     void count_occurrence(CpuServices& cpu, SoftwareEvent what, const Interrupted& where,
@@ -51,8 +51,6 @@ private:
     void expire(CpuServices& cpu, PerfEvent& event);
 
     Sampler& sampler_;
-    /// The kernel emulates unaligned accesses or floating point, and Linux would count each time.
-    bool emulates_instructions_;
     std::vector<CpuState> cpus_;
 };
 

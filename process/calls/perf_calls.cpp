@@ -39,14 +39,16 @@ Result perf_event_open(Call& call) {
     const EventFile* other = call.integer(3) == -1 ? nullptr : &EventFile::of(call, call.integer(3));
     PerfEvent* leader =
         other != nullptr && (flags & PERF_FLAG_FD_NO_GROUP) == 0 ? &other->event().event() : nullptr;
-    require(leader == nullptr || attr.exclusive == 0, EINVAL);
 
     PerfCore& perf = *call.globals.perf;
+    // Only a caller with CAP_PERFMON may watch namespaces, and a guest has that only where nothing is
+    // restricted.
+    require(attr.namespaces == 0 || perf.settings().perf.paranoid < 0, EACCES);
     const auto event = std::make_shared<GuestEvent>(call.globals, attr, read_target(call));
     const EventTarget& target = event->target();
     if (leader != nullptr) {
         require(!target.tid || leader->attributes.inherit == event->event().attributes.inherit, EINVAL);
-        require(other->event().clock() == event->clock(), EINVAL);
+        require(leader->attributes.clock == event->event().attributes.clock, EINVAL);
     }
     if (attr.type != PERF_TYPE_SOFTWARE && target.cpu && !perf.has_pmu(*target.cpu)) {
         refuse_event(call, {ENOENT,

@@ -36,7 +36,7 @@ EventFile& EventFile::of(Call& call, int descriptor) {
 }
 
 void EventFile::prepare_read(CpuServices& cpu) {
-    globals_.perf->refresh(cpu, event_->members(event_->format().reads(PERF_FORMAT_GROUP)));
+    globals_.perf->refresh(cpu, events_read_with(event_->event()));
 }
 
 /// Models Linux's `perf_read`.
@@ -46,7 +46,7 @@ u64 EventFile::read(std::span<u8> bytes) {
         return 0;
     }
     std::vector<u8> counts;
-    encode_counts(event_->format(), event_->values(), counts);
+    encode_counts(event_->format(), count_values(event_->event()), counts);
     require(bytes.size() >= counts.size(), ENOSPC);
     std::ranges::copy(counts, bytes.begin());
     return counts.size();
@@ -82,7 +82,8 @@ std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int
     }
     require(length < globals_.frames.memory().size() / 2, ENOMEM);
     const MappedRing::Options options{data_bytes, (protection & PROT_WRITE) == 0,
-                                      event_->watermark(data_bytes)};
+                                      event_->watermark(data_bytes),
+                                      event_->event().attributes.write_backward};
     const auto ring = std::make_shared<MappedRing>(globals_.frames, globals_.abi->data_model(), options,
                                                    shared_from_this());
     own_ring_ = ring;
@@ -104,7 +105,10 @@ void EventFile::send_records_to(const EventFile* other) {
     const EventTarget& mine = event_->target();
     const EventTarget& theirs = other->event_->target();
     require(other != this && mine.cpu == theirs.cpu && (mine.cpu || mine.tid == theirs.tid), EINVAL);
-    require(other->event_->clock() == event_->clock() && other->event_->ring() != nullptr, EINVAL);
+    const EventAttributes& own = event_->event().attributes;
+    const EventAttributes& others = other->event_->event().attributes;
+    require(own.clock == others.clock && own.write_backward == others.write_backward, EINVAL);
+    require(other->event_->ring() != nullptr, EINVAL);
     event_->set_ring(other->event_->ring());
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ctime>
-
 #include <linux/perf_event.h>
 
 #include "kernel/records/perf_attr.hpp"
@@ -11,12 +9,7 @@ namespace pmusim::process {
 
 /// Reads a guest's perf_event_attr into the host's layout. Models Linux's `perf_copy_attr`, and throws the
 /// error that Linux gives for invalid attributes. If they ask for a feature that is not modelled, it tells
-/// the user and throws EINVAL.
+/// the user and throws an error too.
 perf_event_attr read_perf_attributes(Call& call, u64 address);
-
-/// The model has no leap seconds, so CLOCK_TAI is the same as CLOCK_REALTIME.
-constexpr bool is_wall_clock(int clock) {
-    return clock == CLOCK_REALTIME || clock == CLOCK_TAI;
-}
 
 }  // namespace pmusim::process

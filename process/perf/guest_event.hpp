@@ -15,10 +15,6 @@ public:
     PerfEvent& event() { return event_; }
     const EventTarget& target() const { return target_; }
     const RecordFormat& format() const { return format_; }
-    /// Returns the clock of the event's time stamps, if the guest chose one with `use_clockid`.
-    std::optional<int> clock() const {
-        return attr_.use_clockid != 0 ? std::optional(attr_.clockid) : std::nullopt;
-    }
     void set_file(const std::weak_ptr<OpenFile>& file) { file_ = file; }
 
     /// Returns null unless the guest has mapped this event, or the event to which its output is redirected.
@@ -26,14 +22,12 @@ public:
     /// Models Linux's `ring_buffer_attach`.
     void set_ring(const std::shared_ptr<MappedRing>& ring);
     /// Writes the event's count and times to the user page, unless the ring belongs to another event.
-    void update_user_page();
+    void update_user_page() { write_user_page(std::nullopt); }
     /// Returns the number of bytes between wakeups for a ring of this size.
     u64 watermark(u64 data_bytes) const;
 
     /// Returns this event alone, or its whole group with the leader first.
     std::vector<PerfEvent*> members(bool whole_group);
-    /// Returns this event's value, or with PERF_FORMAT_GROUP the values of its whole group.
-    std::vector<CountValue> values();
     /// Lets the event overflow `count` more times before it disables itself. Models Linux's
     /// `_perf_event_refresh`.
     void add_to_event_limit(u64 count);
@@ -43,12 +37,13 @@ public:
     void write_throttle(CpuServices& cpu, const PerfEvent& event, const record::Throttle& throttle) override;
     void write_side_band(CpuServices& cpu, const SideBandRecord& side_band) override;
     void task_ended() override;
+    void update_user_page(const PerfEvent& event) override;
+    u64 lost_records(const PerfEvent& /*event*/) const override { return lost_records_; }
 
 private:
-    std::vector<CountValue> values_at_overflow(CpuServices& cpu, Nanoseconds now);
-    /// Returns the record with its time stamp converted to the clock that the guest chose.
-    template <typename Kind>
-    Kind on_event_clock(Kind record) const;
+    /// Writes the user page as of `now` by perf's clock, which is not before the event's times were last
+    /// updated.
+    void write_user_page(std::optional<Nanoseconds> now);
     /// Returns false if there is no ring, or if the ring drops the record.
     template <typename Kind>
     bool append(const Kind& record);

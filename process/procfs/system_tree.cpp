@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "kernel/common/kallsyms.hpp"
+#include "kernel/irq/interrupt_table.hpp"
 #include "kernel/perf/perf_core.hpp"
 #include "process/procfs/process_folder.hpp"
 
@@ -54,31 +56,77 @@ std::string uptime(Nanoseconds now) {
     return fmt::format("{}.{:02} 0.00\n", hundredths / 100, hundredths % 100);
 }
 
+/// Models Linux's `show_interrupts`, with the columns of the counts and the handlers' names.
+std::string interrupt_counts(const GlobalState& globals) {
+    std::string text(11, ' ');
+    for (unsigned cpu = 0; cpu < globals.settings.cpu_count; ++cpu) {
+        text += fmt::format("CPU{:<8}", cpu);
+    }
+    for (const InterruptCount& row : globals.interrupts->counts()) {
+        text += fmt::format("\n{:>3}: {:>10}     {}", row.line, fmt::join(row.by_cpu, " "), row.name);
+    }
+    return text + '\n';
+}
+
+/// Linux shows the addresses to those who may sample the kernel. Models its `kallsyms_show_value`.
+std::string kernel_symbols(const GlobalState& globals) {
+    return kallsyms(globals.kernel_symbols, globals.perf->settings().perf.paranoid > 1);
+}
+
+std::string line(const auto& value) {
+    return fmt::format("{}\n", value);
+}
+
+void add_perf_parameters(const PerfCore& perf, std::map<std::string, std::string>& files) {
+    const KernelSettings& settings = perf.settings();
+    files.insert({{"kernel/perf_cpu_time_max_percent", line(settings.perf.cpu_time_max_percent)},
+                  {"kernel/perf_event_max_contexts_per_stack", line(PERF_MAX_CONTEXTS_PER_STACK)},
+                  {"kernel/perf_event_max_sample_rate", line(perf.max_sample_rate())},
+                  {"kernel/perf_event_max_stack", line(PERF_MAX_STACK_DEPTH)},
+                  {"kernel/perf_event_mlock_kb", line(free_ring_bytes / kibibyte)},
+                  {"kernel/perf_event_paranoid", line(settings.perf.paranoid)}});
+    if (settings.driver.architecture == PmuArchitecture::pmuv3) {
+        files["kernel/perf_user_access"] = line(settings.driver.user_access ? 1 : 0);
+    }
+}
+
 ProcNode kernel_parameters(const GlobalState& globals) {
-    const auto line = [](const auto& value) { return fmt::format("{}\n", value); };
-    const u64 max_sample_rate = globals.perf != nullptr ? globals.perf->max_sample_rate() : 0;
-    return ProcNode::folder_of({{"kernel/hostname", line("pmusim")},
-                                {"kernel/ngroups_max", line(NGROUPS_MAX)},
-                                {"kernel/osrelease", line(globals.settings.release)},
-                                {"kernel/ostype", line("Linux")},
-                                {"kernel/perf_event_max_sample_rate", line(max_sample_rate)},
-                                {"kernel/perf_event_paranoid", line(-1)},
-                                {"kernel/threads-max", line(TaskTable::max_tasks)},
-                                {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
-                                {"vm/overcommit_memory", line(1)}});
+    std::map<std::string, std::string> files = {
+        {"fs/pipe-max-size", line(kibibyte * kibibyte)},
+        {"kernel/hostname", line("pmusim")},
+        {"kernel/kptr_restrict", line(0)},
+        {"kernel/ngroups_max", line(NGROUPS_MAX)},
+        {"kernel/osrelease", line(globals.settings.release)},
+        {"kernel/ostype", line("Linux")},
+        {"kernel/pid_max", line(32768)},
+        {"kernel/randomize_va_space", line(0)},
+        {"kernel/threads-max", line(TaskTable::max_tasks)},
+        {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
+        {"vm/overcommit_memory", line(1)}};
+    if (globals.perf != nullptr) {
+        add_perf_parameters(*globals.perf, files);
+    }
+    return ProcNode::folder_of(files);
 }
 
 Children fixed_proc_entries(GlobalState& globals, TaskId reader) {
-    return {{"cpuinfo", ProcNode::file([&globals](Nanoseconds) { return cpu_info(globals); })},
-            {"loadavg", ProcNode::file([&globals](Nanoseconds) { return load_average(globals.tasks); })},
-            {"meminfo", ProcNode::file([&globals](Nanoseconds) { return memory_info(globals.frames); })},
-            {"mounts", ProcNode::link("self/mounts")},
-            {"self", ProcNode::link(std::to_string(reader.pid))},
-            {"sys", kernel_parameters(globals)},
-            {"thread-self", ProcNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
-            {"uptime", ProcNode::file(uptime)},
-            {"version",
-             ProcNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", globals.settings.release))}};
+    Children entries = {
+        {"cpuinfo", ProcNode::file([&globals](Nanoseconds) { return cpu_info(globals); })},
+        {"loadavg", ProcNode::file([&globals](Nanoseconds) { return load_average(globals.tasks); })},
+        {"meminfo", ProcNode::file([&globals](Nanoseconds) { return memory_info(globals.frames); })},
+        {"modules", ProcNode::text("")},
+        {"mounts", ProcNode::link("self/mounts")},
+        {"self", ProcNode::link(std::to_string(reader.pid))},
+        {"sys", ProcNode::folder([&globals] { return kernel_parameters(globals).children(); })},
+        {"thread-self", ProcNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
+        {"uptime", ProcNode::file(uptime)},
+        {"version",
+         ProcNode::text(fmt::format("Linux version {} (pmusim) #1 SMP\n", globals.settings.release))}};
+    if (globals.perf != nullptr) {
+        entries["interrupts"] = ProcNode::file([&globals](Nanoseconds) { return interrupt_counts(globals); });
+        entries["kallsyms"] = ProcNode::file([&globals](Nanoseconds) { return kernel_symbols(globals); });
+    }
+    return entries;
 }
 
 ProcNode proc_folder(GlobalState& globals, TaskId reader) {

@@ -1,5 +1,7 @@
 #include "process/tasks/pmu_access.hpp"
 
+#include "kernel/perf/perf_core.hpp"
+
 namespace pmusim::process {
 namespace {
 
@@ -30,6 +32,11 @@ std::optional<std::string> explain_refused_pmu_access(const Context& context) {
     }
     switch (*access) {
     case PmuAccess::user_register:
+        if (const PerfCore* perf = context.globals.perf;
+            !settings.pmu_user_access && perf != nullptr && perf->settings().driver.user_access) {
+            return "kernel.perf_user_access lets a task only read the counters, and only while it has an "
+                   "event with the rdpmc bit on the PMU";
+        }
         return settings.pmu_user_access ? "an access to a register that this PMU lacks or does not allow"
                                         : "user access to the PMU is off, as under a stock kernel; switch it "
                                           "on with --set board.pmu.user_access=true";

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "sim/config/event_names.hpp"
@@ -24,6 +26,15 @@ TickSettings read_tick(Settings& settings) {
     return tick;
 }
 
+int read_paranoid(Settings& settings) {
+    const std::string key = "kernel.perf_event_paranoid";
+    const double level = settings.number(key);
+    if (level < -1 || level > 4 || level != std::floor(level)) {
+        settings.reject(key, "must be a whole number from -1 to 4");
+    }
+    return static_cast<int>(level);
+}
+
 PerfSettings read_perf(Settings& settings) {
     using Perf = PerfSettings;
     constexpr u64 picoseconds_per_microsecond = nanoseconds_per_microsecond * picoseconds_per_nanosecond;
@@ -48,7 +59,8 @@ PerfSettings read_perf(Settings& settings) {
         .cpu_time_max_percent = settings.integer(table + "cpu_time_max_percent", {0, 99}),
         .throttle_never_reset = settings.flag("kernel.defects.throttle_never_reset"),
         .reader_delay =
-            settings.scaled("kernel.tool.reader_delay_us", picoseconds_per_microsecond, {0, 1'000'000'000})};
+            settings.scaled("kernel.tool.reader_delay_us", picoseconds_per_microsecond, {0, 1'000'000'000}),
+        .paranoid = read_paranoid(settings)};
 }
 
 PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
@@ -69,10 +81,16 @@ PmuDriverSettings read_driver(Settings& settings, const PmuDescription& pmu) {
             settings.choice<Driver::Chaining>("kernel.driver.chaining", {"first-patch", "promote", "merged"}),
         .cti_setup = settings.choice<Driver::CtiSetup>("kernel.driver.cti_setup", {"at-boot", "first-use"}),
         .needs_own_interrupt = settings.flag("kernel.driver.needs_own_interrupt"),
+        .user_access = settings.flag("kernel.perf_user_access"),
         .mips_version =
             settings.choice<Driver::MipsVersion>("kernel.driver.mips", {"old", "sign-extending", "merged"}),
         .even_odd = pmu.even_odd,
         .either_counter = pmu.either_counter};
+
+    if (driver.user_access && pmu.architecture != PmuArchitecture::pmuv3) {
+        settings.reject("kernel.perf_user_access",
+                        "only arm64 has this sysctl; on ARMv7, see board.pmu.user_access");
+    }
 
     const std::string table = "kernel.event_maps." + pmu.name;
     for (const std::string& name : settings.children(table)) {

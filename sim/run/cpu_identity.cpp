@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "kernel/perf/pmu_type.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -61,6 +63,9 @@ void describe_cpu(const Folder& folder, const Machine& machine, CpuRange own, Cp
     for (const std::string_view limit : {"cpuinfo_min_freq", "cpuinfo_max_freq", "scaling_cur_freq"}) {
         folder.inner("cpufreq").add(limit, machine.board.cpu_hz / kilohertz);
     }
+    if (machine.core.pmu.architecture == PmuArchitecture::pmuv3) {
+        folder.inner("regs/identification").add("midr_el1", fmt::format("{:#018x}", machine.core.midr));
+    }
     const Folder topology = folder.inner("topology");
     topology.add("core_id", own.first);
     topology.add("physical_package_id", 0);
@@ -79,20 +84,41 @@ void describe_cpu(const Folder& folder, const Machine& machine, CpuRange own, Cp
     }
 }
 
-/// The PMU's type is PERF_TYPE_RAW, so that a code means the same as a raw event and as an event of the named
-/// PMU.
+/// Linux's ARM drivers name only the architecture's common events.
+void describe_events(const Folder& folder, const PmuDescription& pmu) {
+    constexpr u32 common_events = 0x40;
+    const bool is_version3 = pmu.architecture == PmuArchitecture::pmuv3;
+    for (const PmuEvent& event : pmu.events) {
+        // The arm64 driver hides the two events that count nothing by themselves.
+        const bool is_hidden = is_version3 && (event.name == "sw_incr" || event.name == "chain");
+        if (event.code < common_events && !is_hidden) {
+            folder.add(event.name, fmt::format("event=0x{:0{}x}", event.code, is_version3 ? 4 : 2));
+        }
+    }
+}
+
 void describe_event_sources(const Folder& folder, const Machine& machine, CpuRange all) {
     using Type = EventAttributes::Type;
     folder.inner("software").add("type", static_cast<u32>(Type::software));
     if (!machine.board.pmu.is_declared) {
         return;
     }
-    const Folder pmu = folder.inner(machine.core.pmu.name);
-    pmu.add("type", static_cast<u32>(Type::raw));
-    pmu.add("cpus", all.list());
-    pmu.inner("format").add("event", "config:0-15");
-    if (machine.core.pmu.architecture == PmuArchitecture::pmuv3) {
-        pmu.inner("format").add("long", "config1:0");
+    const PmuDescription& described = machine.core.pmu;
+    const Folder pmu = folder.inner(pmu_folder_name(described.architecture, described.name));
+    pmu.add("type", pmu_type(described.architecture));
+    if (described.architecture == PmuArchitecture::mips) {
+        return;
+    }
+    const std::optional<unsigned> only_cpu = machine.platform().pmu.only_cpu;
+    pmu.add("cpus", only_cpu ? CpuRange{*only_cpu}.list() : all.list());
+    describe_events(pmu.inner("events"), described);
+    const Folder format = pmu.inner("format");
+    if (described.architecture == PmuArchitecture::pmuv3) {
+        format.add("event", "config:0-15");
+        format.add("long", "config1:0");
+        format.add("rdpmc", "config1:1");
+    } else {
+        format.add("event", "config:0-7");
     }
 }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "kernel/common/kernel_symbol.hpp"
+
+namespace pmusim {
+
+class InterruptTable;
+class PerfCore;
+
+/// Guests reach these parts of the kernel by system calls and through /proc. A test may leave them out.
+struct KernelParts {
+    PerfCore* perf = nullptr;
+    const InterruptTable* interrupts = nullptr;
+    std::span<const KernelSymbol> symbols;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "kernel/common/task_access.hpp"
+#include "kernel/perf/event_driver.hpp"
+
+namespace pmusim {
+
+/// Makes those checks of Linux's `perf_copy_attr` and `perf_event_open` on attributes that the perf tool can
+/// fail too. `tasks` may be null if the attributes ask for no registers.
+std::optional<Refusal> check_attributes(const EventAttributes& attributes, const TaskAccess* tasks);
+
+/// Returns why a user without CAP_PERFMON may not open the event. Models Linux's `perf_allow_kernel`, and the
+/// level 3 of Debian and Android.
+std::optional<Refusal> check_permission(const EventAttributes& attributes, int paranoid);
+/// Does the same for an event on a whole CPU. Models Linux's `perf_allow_cpu`.
+std::optional<Refusal> check_permission_for_cpu(int paranoid);
+
+}  // namespace pmusim

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "kernel/common/settings.hpp"
+
+namespace pmusim {
+
+/// Returns the `type` of the PMU in sysfs. MIPS registers its PMU as PERF_TYPE_RAW. ARM's drivers take the
+/// next free type, which under Debian's kernels follows those of kprobes and uprobes.
+constexpr u32 pmu_type(PmuArchitecture architecture) {
+    return architecture == PmuArchitecture::mips ? PERF_TYPE_RAW : PERF_TYPE_MAX + 2;
+}
+
+/// Returns the name of the PMU's folder in sysfs.
+inline std::string pmu_folder_name(PmuArchitecture architecture, const std::string& driver_name) {
+    return architecture == PmuArchitecture::mips ? "cpu" : driver_name;
+}
+
+}  // namespace pmusim
