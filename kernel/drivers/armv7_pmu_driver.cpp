@@ -43,7 +43,7 @@ private:
     std::optional<Refusal> check(const PerfEvent& event) const override {
         const EventAttributes& attributes = event.attributes;
         if (attributes.levels != Levels{} || attributes.exclude_hypervisor || attributes.exclude_idle ||
-            attributes.exclude_guest) {
+            attributes.exclude_guest || attributes.exclude_host) {
             return Refusal{EINVAL, pmu().name + " cannot count by privilege level; leave out :u and :k"};
         }
         return std::nullopt;

@@ -1,7 +1,5 @@
 #include "kernel/profile/code_tracker.hpp"
 
-#include <linux/perf_event.h>
-
 #include "host/file_snapshots.hpp"
 
 namespace pmusim {
@@ -32,20 +30,6 @@ void CodeTracker::track_calls() {
 
 FunctionExtent CodeTracker::function_at(unsigned cpu, u64 pc, Level level) {
     return level == Level::kernel ? table_.routine_at(pc) : cpus_[cpu].function_at(pc);
-}
-
-std::vector<u64> CodeTracker::call_chain(unsigned cpu, Interrupted where) const {
-    const bool in_kernel = where.level == Level::kernel;
-    std::vector<u64> chain = {in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER, where.pc};
-    if (const std::shared_ptr<Thread>& thread = cpus_[cpu].thread) {
-        const Registers& registers = cpus_[cpu].processor.registers();
-        if (in_kernel) {
-            chain.insert(chain.end(), {PERF_CONTEXT_USER, registers.location.pc});
-        }
-        const std::size_t markers = in_kernel ? 2 : 1;
-        thread->calls.append_callers(registers, PERF_MAX_STACK_DEPTH + markers, chain);
-    }
-    return chain;
 }
 
 void CodeTracker::run(Cpu& cpu, std::shared_ptr<Thread> thread) const {

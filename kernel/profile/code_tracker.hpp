@@ -26,9 +26,6 @@ public:
 
     const FunctionTable& table() const { return table_; }
     FunctionExtent function_at(unsigned cpu, u64 pc, Level level);
-    /// Returns the chain in the format of PERF_SAMPLE_CALLCHAIN: innermost first, with a marker before the
-    /// addresses of each privilege level. Models Linux's `perf_callchain`.
-    std::vector<u64> call_chain(unsigned cpu, Interrupted where) const;
 
     // The perf core forwards the calls of TaskObserver to these functions.
     void forked(unsigned cpu, TaskId parent, TaskId child);

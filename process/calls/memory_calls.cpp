@@ -97,6 +97,9 @@ Result brk(Call& call) {
         process.space.map(added);
     }
     process.heap_end = call[0];
+    if (new_end > old_end) {
+        call.report_mappings(align_up(process.heap_start, page_size), new_end);
+    }
     if (added.lock == Region::Lock::populated) {
         populate(call, added);
     }
@@ -175,7 +178,7 @@ Result mprotect(Call& call) {
     }
     require(new_data == 0 || may_add_data(call.process(), new_data), ENOMEM);
     space.protect(range.start, range.end, call.integer(2) & all_protections);
-    call.report_code_mappings(range.start, range.end);
+    call.report_mappings(range.start, range.end);
     return 0;
 }
 
@@ -229,7 +232,7 @@ Result mremap(Call& call) {
         region = part_at(region, old.start + kept, {start + kept, start + length});
         space.map(region);
     }
-    call.report_code_mappings(start, start + length);
+    call.report_mappings(start, start + length);
     if (length > kept && region.lock == Region::Lock::populated) {
         populate(call, region);
     }
@@ -289,7 +292,7 @@ void map_region(Call& call, Region region) {
     }
     require(may_expand(process, region, added), ENOMEM);
     process.space.map(region);
-    call.report_code_mappings(region.start, region.end);
+    call.report_mappings(region.start, region.end);
     if (region.lock == Region::Lock::populated) {
         populate(call, region);
     }

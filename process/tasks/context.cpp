@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -97,15 +98,25 @@ void Context::charge_page_fault(u64 address, Level level) const {
     cpu.run(Routine::page_fault);
 }
 
-void Context::report_code_mappings(u64 start, u64 end) const {
+void Context::report_mappings(u64 start, u64 end) const {
     for (const Region& region : process().space.regions_in(start, end)) {
+        const bool is_file = region.source && !region.source->path.empty();
+        const bool is_heap = region.start < process().heap_end && region.end > process().heap_start;
+        TaskMapping mapping{.start = region.start,
+                            .length = region.end - region.start,
+                            .file_offset = is_file ? region.offset : 0,
+                            .path = is_file ? region.source->path : "//anon",
+                            .is_readable = (region.protection & PROT_READ) != 0,
+                            .is_writable = region.allows(Access::write),
+                            .is_shared = region.pages != nullptr};
         if (region.allows(Access::execute)) {
-            const bool is_file = region.source && !region.source->path.empty();
-            globals.observer.mapped_code(
-                cpu, task.id,
-                {region.start, region.end - region.start, is_file ? region.offset : 0,
-                 is_file ? region.source->path : "//anon"});
+            globals.observer.mapped_code(cpu, task.id, mapping);
+            continue;
         }
+        if (!is_file && (region.grows_down || is_heap)) {
+            mapping.path = region.grows_down ? "[stack]" : "[heap]";
+        }
+        globals.observer.mapped_data(cpu, task.id, mapping);
     }
 }
 
@@ -115,7 +126,7 @@ void Context::begin_program() const {
         globals.debugger->began_program(task);
     }
     globals.observer.executed(cpu, task.id, task.name);
-    report_code_mappings(0, never);
+    report_mappings(0, never);
     cpu.processor().count(Event::context_id_writes);
     cpu.run(Routine::exec);
 }

@@ -30,8 +30,8 @@ struct Context {
     /// only on the way back to user mode, so no other task runs during an access.
     UserMemory user_memory() const;
     void charge_page_fault(u64 address, Level level) const;
-    /// Tells the observer of the executable regions in a range.
-    void report_code_mappings(u64 start, u64 end) const;
+    /// Tells the observer of the regions in a range.
+    void report_mappings(u64 start, u64 end) const;
 
     /// Announces the program that the task has just been given, and spends the time for loading it.
     void begin_program() const;

@@ -3,10 +3,12 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/random.hpp"
+#include "kernel/common/kernel_parts.hpp"
 #include "process/common/host_waits.hpp"
 #include "process/common/process_settings.hpp"
 #include "process/files/named_pipes.hpp"
@@ -14,10 +16,6 @@
 #include "process/tasks/abi.hpp"
 #include "process/tasks/scheduler.hpp"
 #include "process/tasks/task_table.hpp"
-
-namespace pmusim {
-class PerfCore;
-}  // namespace pmusim
 
 namespace pmusim::process {
 
@@ -43,8 +41,10 @@ struct GlobalState final : RunStatus {
     ProcessSettings settings;
     std::unique_ptr<const Abi> abi;
     TaskObserver& observer;
-    /// This is null if guests have no perf core to use.
+    // These three are empty if there is no kernel model, as in some tests.
     PerfCore* perf = nullptr;
+    const InterruptTable* interrupts = nullptr;
+    std::span<const KernelSymbol> kernel_symbols;
     ProcessDebugger* debugger = nullptr;
     std::set<std::string> reported_refusals;
     /// The user has been told these things about calls that the model lacks.

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "host/byte_writer.hpp"
+#include "kernel/common/kallsyms.hpp"
 
 namespace pmusim {
 namespace {
@@ -142,13 +143,8 @@ KernelImage::KernelImage(std::vector<KernelSymbol> symbols, std::string machine)
     std::ranges::generate(build_id_, [&] { return static_cast<u8>(digest.next()); });
 }
 
-// The start is an absolute symbol, so that it does not take the place of the first routine's name.
 std::string KernelImage::symbol_list() const {
-    std::string list = fmt::format("{:08x} A {}\n", start(), start_symbol);
-    for (const KernelSymbol& symbol : symbols_) {
-        list += fmt::format("{:08x} T {}\n", symbol.address, symbol.name);
-    }
-    return list + fmt::format("{:08x} T _etext\n", start() + size());
+    return kallsyms(symbols_);
 }
 
 std::optional<std::string> KernelImage::elf_file() const {

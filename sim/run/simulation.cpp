@@ -122,9 +122,9 @@ private:
             .is_stopping = [this] { return stopped_ || (hooks_.stop_signal && hooks_.stop_signal() != 0); }};
     }
 
-    std::unique_ptr<ProcessModel> make_processes(TaskObserver& observer, PerfCore& perf) {
+    std::unique_ptr<ProcessModel> make_processes(TaskObserver& observer, const KernelParts& kernel) {
         std::unique_ptr<LinuxProcessModel> model =
-            make_process_model(process_settings(), plan_.command, board_.memory(), observer, &perf);
+            make_process_model(process_settings(), plan_.command, board_.memory(), observer, kernel);
         processes_ = model.get();
         return model;
     }
@@ -133,8 +133,10 @@ private:
         return {.settings = plan_.machine.kernel,
                 .platform = plan_.machine.platform(),
                 .seed = plan_.seed,
-                .make_process_model = [this](TaskObserver& observer,
-                                             PerfCore& perf) { return make_processes(observer, perf); },
+                .make_process_model =
+                    [this](TaskObserver& observer, const KernelParts& kernel) {
+                        return make_processes(observer, kernel);
+                    },
                 .measurement = plan_.measurement,
                 .on_start =
                     [this, &journal](Picoseconds now) {

@@ -176,7 +176,7 @@ TEST_CASE("a stock kernel gives a PMU with one shared interrupt to one CPU") {
 }
 
 TEST_CASE("a code that the chip lacks counts nothing, and one that the model lacks is refused") {
-    const nlohmann::json events = report_of("stat --board virt-a53 -e r21,r0e,r19,r1e short-job")["events"];
+    const nlohmann::json events = report_of("stat --board virt-a53 -e r21,r0e,r1a,r1e short-job")["events"];
     CHECK(events[0]["count"] == 0);
     CHECK(events[1]["count"] == 0);
     CHECK(events[2]["status"] == "not supported");

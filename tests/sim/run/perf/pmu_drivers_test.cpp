@@ -71,7 +71,7 @@ TEST_CASE("each kernel has the event map of its time") {
     CHECK(aliases("--board virt-a53", "r11") == "cycles");
     CHECK(placement("-e cache-misses --board beagleboard --kernel 2.6.34") == "-");
     CHECK(placement("-e L1-dcache-stores --board virt-a53 --kernel 4.19") == "A");
-    CHECK(placement("-e L1-dcache-stores,stalled-cycles-backend,r19 --board virt-a53") == "---");
+    CHECK(placement("-e L1-dcache-stores,stalled-cycles-backend,r1a --board virt-a53") == "---");
 }
 
 TEST_CASE("the oldest ARM drivers lose a whole wrap") {

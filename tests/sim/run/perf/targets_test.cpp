@@ -91,7 +91,7 @@ TEST_CASE("a list of CPUs that the board does not have is refused") {
 TEST_CASE("intervals add up to the whole count") {
     const Scratch scratch;
     const CommandResult result = run_pmusim(
-        scratch, words("stat --board virt-a53 -I 300 -x , --json report.json -e cycles,r19 spinners 1 3"));
+        scratch, words("stat --board virt-a53 -I 300 -x , --json report.json -e cycles,r1a spinners 1 3"));
     const auto rows = fields_of(result.err);
     REQUIRE(rows.size() == 8);
     double sum = 0;
