@@ -1,6 +1,7 @@
-// This file has the calls on eventfd, timerfd and epoll descriptors.
+// This file has the calls on eventfd, timerfd, signalfd, pidfd and epoll descriptors.
 
 #include <array>
+#include <climits>
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -10,7 +11,12 @@
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/poll_calls.hpp"
+#include "process/calls/signal_calls.hpp"
 #include "process/files/waitable_files.hpp"
+#include "process/memory/signal_structs.hpp"
+#include "process/tasks/process_file.hpp"
+#include "process/tasks/signal_delivery.hpp"
+#include "process/tasks/signal_file.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -41,9 +47,12 @@ void store_setting(Call& call, u64 address, TimerSetting setting) {
 }
 
 Result wait_for_events(Call& call, Nanoseconds deadline) {
-    require(call.integer(2) > 0, EINVAL);
+    constexpr u64 event_size = 16;
+    require(call.integer(2) > 0 && static_cast<u32>(call[2]) <= INT_MAX / event_size, EINVAL);
     auto& set = first_argument<Epoll>(call);
     call.wait_on(set);
+    // An edge would be lost if it could not be stored.
+    require(set.readiness() == 0 || call.memory.prepare(call[1], event_size, Access::write) == event_size, EFAULT);
     const std::vector<Epoll::Event> ready = set.take_ready(call.integer(2));
     StructWriter writer = call.writer();
     for (const Epoll::Event& event : ready) {
@@ -112,8 +121,10 @@ Result epoll_ctl(Call& call) {
         event.data = reader.integer(sizeof(u64));
     }
     const std::shared_ptr<OpenFile> file = call.process().files.at(call.integer(2)).file;
-    const mode_t mode = file->status().st_mode;
-    require(!S_ISREG(mode) && !S_ISDIR(mode), EPERM);
+    require(call.process().files.is_open(call.integer(0)) && (file->flags() & O_PATH) == 0, EBADF);
+    // A file that is always ready has no poll method in Linux.
+    require(file->can_block() || S_ISFIFO(file->status().st_mode), EPERM);
+    file->note_caller(call.task.id.pid, call.task.id.tid);
     first_argument<Epoll>(call).control(call.integer(1), call.integer(2), file, event);
     return 0;
 }
@@ -132,6 +143,57 @@ Result epoll_pwait2(Call& call) {
     return wait_for_events(call, call.deadline_from(3, TimeUnit::nanosecond));
 }
 
+Result signalfd4(Call& call) {
+    call.check_set_size(call[2]);
+    const SignalSet mask = call.reader(1).signal_set() & ~unblockable_signals;
+    const int flags = flags_argument(call, 3, O_CLOEXEC | O_NONBLOCK);
+    if (call.integer(0) == -1) {
+        return add_descriptor(call, std::make_shared<SignalFile>(call.globals, flags & O_NONBLOCK, mask), flags);
+    }
+    first_argument<SignalFile>(call).set_mask(mask);
+    call.process().signal_waiters.wake_all();
+    return call.integer(0);
+}
+
+Result signalfd(Call& call) {
+    call.arguments[3] = 0;
+    return signalfd4(call);
+}
+
+Result pidfd_open(Call& call) {
+    const int flags = flags_argument(call, 1, O_NONBLOCK);
+    require(call.integer(0) > 0, EINVAL);
+    Process* process = call.globals.tasks.find_process(call.integer(0));
+    require(process != nullptr, call.globals.tasks.find(call.integer(0)) != nullptr ? EINVAL : ESRCH);
+    return add_descriptor(call, std::make_shared<ProcessFile>(call.globals.tasks, *process, flags), O_CLOEXEC);
+}
+
+Process& process_of_descriptor(Call& call) {
+    Process* process = ProcessFile::of(call.process().files, call.integer(0)).process();
+    require(process != nullptr, ESRCH);
+    return *process;
+}
+
+Result pidfd_send_signal(Call& call) {
+    require(call.integer(3) == 0, EINVAL);
+    Process& process = process_of_descriptor(call);
+    SignalInfo info = sent_by(call.task, call.signal(1), SI_USER);
+    if (call[2] != 0) {
+        require(static_cast<int>(call.reader(2).integer(sizeof(i32))) == call.integer(1), EINVAL);
+        info = read_signal_info(call.reader(2));
+        info.number = call.signal(1);
+        require((info.code < 0 && info.code != SI_TKILL) || &process == &call.process(), EPERM);
+    }
+    return send_checked_signal(call, process, info);
+}
+
+Result pidfd_getfd(Call& call) {
+    require(call.integer(2) == 0, EINVAL);
+    Process& process = process_of_descriptor(call);
+    require(!process.is_zombie(), ESRCH);
+    return add_descriptor(call, process.files.at(call.integer(1)).file, O_CLOEXEC);
+}
+
 constexpr auto rows = std::to_array<SystemCall>({
     {"epoll_create", epoll_create},
     {"epoll_create1", epoll_create1},
@@ -141,6 +203,11 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"epoll_wait", epoll_wait},
     {"eventfd", eventfd},
     {"eventfd2", eventfd2},
+    {"pidfd_getfd", pidfd_getfd},
+    {"pidfd_open", pidfd_open},
+    {"pidfd_send_signal", pidfd_send_signal},
+    {"signalfd", signalfd},
+    {"signalfd4", signalfd4},
     {"timerfd_create", timerfd_create},
     {"timerfd_gettime", timerfd_gettime},
     {"timerfd_gettime64", timerfd_gettime, TimeWidth::wide},

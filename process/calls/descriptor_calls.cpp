@@ -12,7 +12,9 @@
 #include "process/calls/descriptors.hpp"
 #include "process/calls/lock_calls.hpp"
 #include "process/calls/paths.hpp"
+#include "process/calls/socket_options.hpp"
 #include "process/calls/terminal_ioctl.hpp"
+#include "process/files/host_stream.hpp"
 #include "process/files/pipe.hpp"
 #include "process/perf/event_file.hpp"
 #include "process/tasks/io_signals.hpp"
@@ -35,20 +37,37 @@ Result duplicate_onto(Call& call, bool close_on_exec) {
 
 Result store_pipe(Call& call, int flags) {
     require((flags & ~(O_CLOEXEC | O_NONBLOCK | O_DIRECT)) == 0, EINVAL);
-    if ((flags & O_DIRECT) != 0) {
-        call.report_missing("pipes of packets");
-    }
     require(call.memory.prepare(call[0], 2 * sizeof(i32), Access::write) == 2 * sizeof(i32), EFAULT);
     const auto [reading, writing] = open_pipe(call, flags);
     call.writer().integer(sizeof(i32), reading).integer(sizeof(i32), writing).store(call[0]);
     return 0;
 }
 
-Result set_nonblocking(Call& call) {
+Result set_status_flags(Call& call, OpenFile& file, int flags) {
+    const auto* stream = dynamic_cast<const HostStream*>(&file);
+    if ((flags & O_ASYNC) != 0 && stream != nullptr && (stream->path().empty() || !S_ISFIFO(file.status().st_mode))) {
+        call.report_missing("O_ASYNC on a terminal or an inherited stream");
+    }
+    file.set_flags(flags);
+    file.owner.descriptor = call.integer(0);
+    return 0;
+}
+
+Result switch_flag(Call& call, int flag) {
     OpenFile& file = file_argument(call, 0);
     const bool wanted = call.reader(2).integer(sizeof(i32)) != 0;
-    file.set_flags((file.flags() & ~O_NONBLOCK) | (wanted ? O_NONBLOCK : 0));
-    return 0;
+    return set_status_flags(call, file, (file.flags() & ~flag) | (wanted ? flag : 0));
+}
+
+Result control_pipe_size(Call& call, int command) {
+    auto* pipe = dynamic_cast<PipeEnd*>(&file_argument(call, 0));
+    if (pipe == nullptr) {
+        return host_result(::fcntl(host_file_argument(call, 0, EBADF).descriptor(), command, call.integer(2)));
+    }
+    if (command == F_SETPIPE_SZ) {
+        pipe->set_capacity(static_cast<u32>(call[2]));
+    }
+    return pipe->capacity();
 }
 
 Result store_bytes_to_read(Call& call) {
@@ -105,15 +124,11 @@ Result fcntl(Call& call) {
         return 0;
     case F_GETFL:
         return call.conventions().open_flags.to_guest(entry.file->flags());
-    case F_SETFL: {
-        const int flags = call.conventions().open_flags.to_host(call[2]);
-        if ((flags & O_ASYNC) != 0 && dynamic_cast<EventFile*>(entry.file.get()) == nullptr) {
-            call.report_missing("O_ASYNC on anything but a perf event");
-        }
-        entry.file->set_flags(flags);
-        entry.file->owner.descriptor = call.integer(0);
-        return 0;
-    }
+    case F_SETFL:
+        return set_status_flags(call, *entry.file, call.conventions().open_flags.to_host(call[2]));
+    case F_GETPIPE_SZ:
+    case F_SETPIPE_SZ:
+        return control_pipe_size(call, command);
     case F_SETOWN:
     case F_GETOWN:
     case F_SETOWN_EX:
@@ -139,13 +154,16 @@ Result ioctl(Call& call) {
     case FIONREAD:
         return store_bytes_to_read(call);
     case FIONBIO:
-        return set_nonblocking(call);
+        return switch_flag(call, O_NONBLOCK);
+    case FIOASYNC:
+        return switch_flag(call, O_ASYNC);
     case FIOCLEX:
     case FIONCLEX:
         call.process().files.at(call.integer(0)).close_on_exec = request == FIOCLEX;
         return 0;
     default:
-        return control_terminal(call, request);
+        auto* socket = dynamic_cast<Socket*>(&file_argument(call, 0));
+        return socket != nullptr ? control_socket(call, *socket, request) : control_terminal(call, request);
     }
 }
 
@@ -248,7 +266,7 @@ constexpr auto rows_64_bit = std::to_array<SystemCall>({
 std::array<int, 2> open_pipe(Call& call, int flags) {
     FileTable& files = call.process().files;
     require(files.room() >= 2, EMFILE);
-    const auto [reading, writing] = make_pipe(flags & O_NONBLOCK);
+    const auto [reading, writing] = make_pipe(flags & (O_NONBLOCK | O_DIRECT), call.globals.network.next_inode());
     const bool close_on_exec = (flags & O_CLOEXEC) != 0;
     return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
 }

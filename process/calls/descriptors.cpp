@@ -1,6 +1,9 @@
 #include "process/calls/descriptors.hpp"
 
+#include <fcntl.h>
+
 #include "process/files/host_changes.hpp"
+#include "process/tasks/signal_delivery.hpp"
 
 namespace pmusim::process {
 
@@ -12,6 +15,14 @@ HostFile& host_file_argument(Call& call, unsigned index, int error) {
     auto* file = dynamic_cast<HostFile*>(&file_argument(call, index));
     require(file != nullptr, error);
     return *file;
+}
+
+bool may_wait_for(const OpenFile& file) {
+    return file.can_block() && (file.flags() & O_NONBLOCK) == 0;
+}
+
+void raise_broken_pipe(Call& call) {
+    send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
 }
 
 struct stat as_guest_sees(struct stat status) {

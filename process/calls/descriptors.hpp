@@ -13,6 +13,11 @@ OpenFile& file_argument(Call& call, unsigned index);
 /// Does the same, but throws `error` unless the file is a HostFile.
 HostFile& host_file_argument(Call& call, unsigned index, int error);
 
+/// Returns whether a read or a write of the file that finds it not ready makes the task wait.
+bool may_wait_for(const OpenFile& file);
+/// Sends the caller SIGPIPE.
+void raise_broken_pipe(Call& call);
+
 /// Spends the simulated time for copying `bytes`, rounded to the nearest kilobyte. The cost of a short copy
 /// is part of Routine::file_io.
 inline void charge_copy(Call& call, u64 bytes) {

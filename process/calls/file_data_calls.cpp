@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <optional>
 #include <vector>
 
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
-#include "process/tasks/signal_delivery.hpp"
+#include "process/files/pipe.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -79,32 +80,137 @@ int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64&
     return 0;
 }
 
+bool allows(const OpenFile& file, int forbidden_mode) {
+    return (file.flags() & O_PATH) == 0 && (file.flags() & O_ACCMODE) != forbidden_mode;
+}
+
+/// Checks that the first file can be read and the second written.
+void check_directions(const OpenFile& source, const OpenFile& target) {
+    require(allows(source, O_WRONLY) && allows(target, O_RDONLY), EBADF);
+}
+
 Result sendfile_with(Call& call, unsigned offset_size) {
     call.cpu.run(Routine::file_io);
     OpenFile& target = file_argument(call, 0);
+    check_directions(file_argument(call, 1), target);
     HostFile& source = regular_file_argument(call, 1);
-    const bool may_wait = target.can_block() && (target.flags() & O_NONBLOCK) == 0;
+    const bool is_pipe = S_ISFIFO(target.status().st_mode);
+    require(is_pipe || (target.flags() & O_APPEND) == 0, EINVAL);
+    require(call.signed_word(3) >= 0, EINVAL);
     const u64 wanted = std::min(call[3], max_transfer_size);
-    u64 done = 0;
+    const u64 before = call.progress;
     int error = 0;
+    u64 written = 0;
     // The loop copies the whole length if it can, because callers such as libstdc++ expect that for a regular
     // file.
-    for (u64 written = 1; error == 0 && written != 0 && done < wanted; done += written) {
+    do {
         Position from(call, source, call[2], offset_size);
         written = 0;
-        error = write_part(call, target, read_part(call, source, from.offset(), wanted - done), written);
+        error = write_part(call, target, read_part(call, source, from.offset(), wanted - call.progress), written);
         from.advance(written);
-    }
-    if (done == 0 && error == EAGAIN && may_wait) {
+        call.progress += written;
+    } while (written != 0 && call.progress < wanted);
+    const bool waits =
+        error == EAGAIN && may_wait_for(target) && (call.progress == 0 || (!is_pipe && !call.is_interrupted()));
+    if (waits) {
         call.wait_on(target);
-        return call.block(OnSignal::restart_if_asked);
+    } else if (error == EPIPE) {
+        raise_broken_pipe(call);
     }
-    if (error == EPIPE) {
-        send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
+    charge_copy(call, call.progress - before);
+    require(waits || call.progress != 0 || error == 0, error);
+    return waits ? call.block(OnSignal::restart_if_asked) : call.progress;
+}
+
+/// One side of a splice or a tee.
+struct SpliceEnd {
+    OpenFile& file;
+    bool is_pipe;
+    /// This is set if the call gives an offset for the file.
+    std::optional<Position> position;
+};
+
+SpliceEnd splice_end(Call& call, unsigned index, u64 offset_address) {
+    OpenFile& file = file_argument(call, index);
+    SpliceEnd end{file, S_ISFIFO(file.status().st_mode)};
+    if (offset_address != 0) {
+        require(!end.is_pipe, ESPIPE);
+        end.position.emplace(call, host_file_argument(call, index, EINVAL), offset_address, sizeof(i64));
     }
-    require(done != 0 || error == 0, error);
-    charge_copy(call, done);
-    return done;
+    return end;
+}
+
+/// Returns the source's next bytes, and leaves them there.
+std::vector<u8> peek_part(const Call& call, SpliceEnd& source, u64 length) {
+    if (source.position) {
+        return read_part(call, static_cast<HostFile&>(source.file), source.position->offset(), length);
+    }
+    if (const auto* host = dynamic_cast<HostFile*>(&source.file)) {
+        call.globals.mapped_files.write_back(*host);
+    }
+    std::vector<u8> bytes(length);
+    bytes.resize(source.file.peek(bytes));
+    return bytes;
+}
+
+u64 write_to_end(const Call& call, SpliceEnd& target, std::span<const u8> bytes) {
+    u64 written = 0;
+    if (target.position) {
+        const auto& file = static_cast<HostFile&>(target.file);
+        const u64 offset = target.position->offset();
+        written = file.write_at(offset, bytes);
+        call.globals.mapped_files.reload(file, offset, offset + written);
+        target.position->advance(written);
+    } else {
+        const int error = write_part(call, target.file, bytes, written);
+        require(error == 0, error);
+    }
+    return written;
+}
+
+/// Moves or copies what the source has and the target can take. Linux passes pages between the two, so only
+/// the side that is not a pipe costs a copy.
+Result splice_between(Call& call, SpliceEnd source, SpliceEnd target, u64 length, u64 flags, bool consumes) {
+    require((flags & ~u64{SPLICE_F_MOVE | SPLICE_F_NONBLOCK | SPLICE_F_MORE | SPLICE_F_GIFT}) == 0, EINVAL);
+    check_directions(source.file, target.file);
+    require(consumes ? source.is_pipe || target.is_pipe : source.is_pipe && target.is_pipe, EINVAL);
+    require(!source.is_pipe || id_of(source.file.status()) != id_of(target.file.status()), EINVAL);
+    require(!S_ISDIR(source.file.status().st_mode), EINVAL);
+    require(target.is_pipe || ((target.file.flags() & O_APPEND) == 0 && (target.file.status().st_mode & S_IFMT) != 0),
+            EINVAL);
+    const auto* pipe = dynamic_cast<const PipeEnd*>(&target.file);
+    length = std::min(length, pipe != nullptr ? std::max<u64>(pipe->room(), 1) : max_bytes_per_copy);
+    SpliceEnd* current = &source;
+    try {
+        std::vector<u8> bytes = peek_part(call, source, length);
+        current = &target;
+        bytes.resize(write_to_end(call, target, bytes));
+        if (source.position) {
+            source.position->advance(bytes.size());
+        } else if (consumes && !bytes.empty()) {
+            source.file.read(bytes);
+        }
+        charge_copy(call, target.is_pipe ? 0 : bytes.size());
+        return bytes.size();
+    } catch (const SystemCallError& failure) {
+        if (failure.number == EPIPE) {
+            raise_broken_pipe(call);
+        }
+        const bool is_refused = current->is_pipe && (flags & SPLICE_F_NONBLOCK) != 0;
+        require(failure.number == EAGAIN && may_wait_for(current->file) && !is_refused, failure.number);
+    }
+    call.wait_on(current->file);
+    return call.block(OnSignal::restart_if_asked);
+}
+
+Result splice(Call& call) {
+    call.cpu.run(Routine::file_io);
+    return call[4] == 0 ? 0 : splice_between(call, splice_end(call, 0, call[1]), splice_end(call, 2, call[3]), call[4], call[5], true);
+}
+
+Result tee(Call& call) {
+    call.cpu.run(Routine::file_io);
+    return call[2] == 0 ? 0 : splice_between(call, splice_end(call, 0, 0), splice_end(call, 1, 0), call[2], call[3], false);
 }
 
 Result sendfile(Call& call) {
@@ -172,15 +278,18 @@ Result memfd_create(Call& call) {
 Result close_range(Call& call) {
     const auto first = static_cast<u32>(call[0]);
     const auto last = static_cast<u32>(call[1]);
-    require(first <= last && (call[2] & ~u64{CLOSE_RANGE_CLOEXEC}) == 0, EINVAL);
+    require(first <= last && (call[2] & ~u64{CLOSE_RANGE_CLOEXEC | CLOSE_RANGE_UNSHARE}) == 0, EINVAL);
     FileTable& files = call.process().files;
+    if ((call[2] & CLOSE_RANGE_UNSHARE) != 0) {
+        files.unshare();
+    }
     std::vector<int> numbers;
     for (auto next = files.entries().lower_bound(static_cast<int>(std::min<u32>(first, INT_MAX)));
          next != files.entries().end() && static_cast<u32>(next->first) <= last; ++next) {
         numbers.push_back(next->first);
     }
     for (const int number : numbers) {
-        if (call[2] != 0) {
+        if ((call[2] & CLOSE_RANGE_CLOEXEC) != 0) {
             files.at(number).close_on_exec = true;
         } else {
             files.close(number);
@@ -200,9 +309,11 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"readahead", ignore_advice},
     {"sendfile", sendfile},
     {"sendfile64", sendfile64},
+    {"splice", splice},
     {"sync", sync},
     {"sync_file_range", ignore_advice},
     {"syncfs", sync},
+    {"tee", tee},
 });
 
 }  // namespace

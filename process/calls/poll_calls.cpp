@@ -27,11 +27,12 @@ bool must_wait(Call& call, u64 ready, Nanoseconds deadline) {
     return ready == 0 && (call.is_interrupted() || !call.has_passed(deadline));
 }
 
-/// Returns a file's poll events, and arranges to wake the call when they may have changed.
-int readiness_of(Call& call, int descriptor) {
+/// Returns those of `events` that a file has, and arranges to wake the call when they may have changed.
+int readiness_of(Call& call, int descriptor, int events) {
     OpenFile& file = *call.process().files.at(descriptor).file;
-    call.wait_on(file);
-    return file.readiness();
+    file.note_caller(call.task.id.pid, call.task.id.tid);
+    call.wait_on(file.waiters_for(events));
+    return file.readiness() & events;
 }
 
 Result poll_until(Call& call, Nanoseconds deadline) {
@@ -45,7 +46,8 @@ Result poll_until(Call& call, Nanoseconds deadline) {
         const u64 wanted = requests.integer(sizeof(u16));
         u64 events = number < 0 ? 0 : POLLNVAL;
         if (files.is_open(number)) {
-            events = readiness_of(call, number) & (wanted | POLLERR | POLLHUP);
+            const Flags& bits = call.conventions().poll_events;
+            events = bits.to_guest(readiness_of(call, number, bits.to_host(wanted) | POLLERR | POLLHUP));
         }
         answers.integer(sizeof(i32), number).integer(sizeof(u16), wanted).integer(sizeof(u16), events);
         ready += events != 0 ? 1 : 0;
@@ -65,7 +67,7 @@ u64 select_from(Call& call, unsigned index, int events, StructWriter& answer) {
         u64 found = 0;
         for_each_bit(set.word() & low_mask(count - first), [&](unsigned position) {
             found |=
-                (readiness_of(call, static_cast<int>(first + position)) & events) != 0 ? bit(position) : 0;
+                readiness_of(call, static_cast<int>(first + position), events) != 0 ? bit(position) : 0;
         });
         answer.word(found);
         ready += std::popcount(found);

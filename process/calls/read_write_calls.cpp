@@ -2,106 +2,38 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <deque>
+#include <functional>
+#include <vector>
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/random.h>
+#include <sys/uio.h>
 
 #include "process/calls/arguments.hpp"
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/calls/socket_message_calls.hpp"
+#include "process/calls/user_buffers.hpp"
 #include "process/files/host_stream.hpp"
-#include "process/tasks/signal_delivery.hpp"
+#include "process/files/pipe.hpp"
+#include "process/sockets/socket.hpp"
+#include "process/tasks/signal_file.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-/// A transfer is buffered in chunks of this size. A chunk is larger than a pipe's capacity, so after a full
-/// one the next will not block.
+/// A transfer is buffered in chunks of this size. No pipe holds more, so after a full chunk the next will not
+/// block.
 constexpr u64 chunk_size = bit(20);
 
-/// The pieces of user memory that a call has yet to fill or drain.
-class Buffers {
-public:
-    static Buffers single(Call& call) {
-        Buffers buffers(call.memory);
-        buffers.add(call[1], call.signed_word(2));
-        return buffers;
-    }
+UserBuffers single_buffer(Call& call) {
+    return UserBuffers::single(call.memory, call[1], call.signed_word(2));
+}
 
-    static Buffers vector(Call& call) {
-        require(call[2] <= IOV_MAX, EINVAL);
-        Buffers buffers(call.memory);
-        StructReader list = call.reader(1);
-        for (u64 index = 0; index < call[2]; ++index) {
-            const u64 address = list.word();
-            buffers.add(address, list.signed_integer(call.word_size()));
-        }
-        return buffers;
-    }
-
-    u64 remaining() const { return remaining_; }
-    bool first_byte_is_accessible(Access access) {
-        return pieces_.empty() || memory_.prepare(pieces_.front().address, 1, access) == 1;
-    }
-
-    void skip(u64 length) {
-        remaining_ -= length;
-        while (length != 0) {
-            Piece& piece = pieces_.front();
-            const u64 part = std::min(length, piece.length);
-            piece = {piece.address + part, piece.length - part};
-            length -= part;
-            if (piece.length == 0) {
-                pieces_.pop_front();
-            }
-        }
-    }
-
-    /// Copies between `bytes` and the next pieces of user memory. Returns the number of bytes copied before
-    /// any bad address.
-    u64 copy(std::span<u8> bytes, Access access) {
-        u64 done = 0;
-        while (done < bytes.size()) {
-            const Piece& piece = pieces_.front();
-            const u64 length =
-                memory_.prepare(piece.address, std::min(piece.length, bytes.size() - done), access);
-            if (length == 0) {
-                break;
-            }
-            if (access == Access::write) {
-                memory_.write(piece.address, bytes.subspan(done, length));
-            } else {
-                memory_.read(piece.address, bytes.subspan(done, length));
-            }
-            done += length;
-            skip(length);
-        }
-        return done;
-    }
-
-private:
-    struct Piece {
-        u64 address;
-        u64 length;
-    };
-
-    explicit Buffers(UserMemory& memory) : memory_(memory) {}
-
-    void add(u64 address, i64 length) {
-        require(length >= 0, EINVAL);
-        if (const u64 taken = std::min<u64>(length, max_transfer_size - remaining_); taken > 0) {
-            pieces_.push_back({address, taken});
-            remaining_ += taken;
-        }
-    }
-
-    UserMemory& memory_;
-    std::deque<Piece> pieces_;
-    u64 remaining_ = 0;
-};
+UserBuffers listed_buffers(Call& call) {
+    return UserBuffers::vector(call.memory, call[1], call[2]);
+}
 
 /// Reads or writes the file, `done` bytes into the call.
 using FileStep = std::function<u64(std::span<u8> bytes, u64 done)>;
@@ -111,19 +43,38 @@ struct Progress {
     int error = 0;
 };
 
+/// Returns how many bytes to buffer at once. A call that waits for a pipe is made many times, so each attempt
+/// must copy no more than the pipe can take or give.
+u64 chunk_size_for(const OpenFile* file, const UserBuffers& buffers, Access access) {
+    const auto* pipe = buffers.remaining() > page_size ? dynamic_cast<const PipeEnd*>(file) : nullptr;
+    if (pipe == nullptr) {
+        return chunk_size;
+    }
+    // A write's odd part may join the pipe's last page, and the extra page makes a write that fills the pipe short.
+    return access == Access::write ? pipe->capacity() + 1
+                                   : pipe->room() + page_size + offset_in_page(buffers.remaining());
+}
+
 /// `access` is the access to user memory, so it is Access::write for a read of the file.
-Progress move_bytes(Buffers& buffers, Access access, const FileStep& step) {
+Progress move_bytes(UserBuffers& buffers, Access access, u64 most, const FileStep& step) {
     Progress progress;
     try {
         u64 moved = 0;
         do {
-            require(buffers.first_byte_is_accessible(access), EFAULT);
-            std::vector<u8> chunk(std::min(buffers.remaining(), chunk_size));
-            const std::span<u8> bytes = chunk;
-            moved = access == Access::write ? buffers.copy(bytes.first(step(bytes, progress.done)), access)
-                                            : step(bytes.first(buffers.copy(bytes, access)), progress.done);
+            // A read faults in only the pages that it fills.
+            const u64 wanted = std::min(buffers.remaining(), most);
+            const u64 usable = buffers.accessible(access == Access::write ? std::min<u64>(wanted, 1) : wanted, access);
+            require(usable != 0 || wanted == 0, EFAULT);
+            std::vector<u8> chunk(access == Access::write ? wanted : usable);
+            if (access == Access::write) {
+                moved = buffers.accessible(step(chunk, progress.done), access);
+                buffers.copy_to_user(std::span(chunk).first(moved));
+            } else {
+                buffers.copy_from_user(chunk);
+                moved = step(chunk, progress.done);
+            }
             progress.done += moved;
-        } while (moved == chunk_size && buffers.remaining() != 0);
+        } while (moved == most && buffers.remaining() != 0);
     } catch (const SystemCallError& error) {
         progress.error = error.number;
     }
@@ -131,21 +82,21 @@ Progress move_bytes(Buffers& buffers, Access access, const FileStep& step) {
 }
 
 /// Makes one attempt at a read or a write, and blocks the call if it has to wait. `file` is null if the
-/// transfer can never block.
-Result transfer(Call& call, Buffers buffers, Access access, OpenFile* file, const FileStep& step) {
+/// transfer can never block. `flags` are those of preadv2.
+Result transfer(Call& call, UserBuffers buffers, Access access, OpenFile* file, int flags, const FileStep& step) {
     call.cpu.run(Routine::file_io);
     // Another thread may have changed the list of buffers since the last attempt.
-    buffers.skip(std::min(call.progress, buffers.remaining()));
+    buffers.skip(call.progress);
     const u64 wanted = buffers.remaining();
-    const bool may_wait = file != nullptr && file->can_block() && (file->flags() & O_NONBLOCK) == 0;
+    const bool may_wait = file != nullptr && may_wait_for(*file) && (flags & RWF_NOWAIT) == 0;
     if (may_wait) {
         call.wait_on(*file);
     }
-    const Progress progress = move_bytes(buffers, access, step);
+    const Progress progress = move_bytes(buffers, access, chunk_size_for(file, buffers, access), step);
     call.progress += progress.done;
     charge_copy(call, progress.done);
     if (progress.error == EPIPE) {
-        send_signal(call.globals, call.task, sent_by(call.task, SIGPIPE, SI_USER));
+        raise_broken_pipe(call);
     }
 
     // A read returns whatever is available. A write to a pipe, a socket or a terminal continues until it is
@@ -172,10 +123,27 @@ u64 position_of(const HostFile& file) {
     return host_result(::lseek(file.descriptor(), 0, SEEK_CUR));
 }
 
-Result read_into(Call& call, Buffers buffers) {
+/// A call that waits on a socket has a state, which holds the socket even if its descriptor has been closed.
+bool is_on_socket(Call& call) {
+    return call.state || dynamic_cast<Socket*>(call.process().files.at(call.integer(0)).file.get()) != nullptr;
+}
+
+int message_flags(int flags) {
+    return (flags & RWF_NOWAIT) != 0 ? MSG_DONTWAIT : 0;
+}
+
+Result read_into(Call& call, UserBuffers buffers, int flags = 0) {
+    if (is_on_socket(call)) {
+        return buffers.remaining() == 0 ? 0 : read_socket(call, std::move(buffers), message_flags(flags));
+    }
     OpenFile& file = file_argument(call, 0);
+    if (auto* signals = dynamic_cast<SignalFile*>(&file)) {
+        signals->note_caller(call.task.id.pid, call.task.id.tid);
+        return transfer(call, std::move(buffers), Access::write, &file, flags,
+                        [&](std::span<u8> bytes, u64) { return signals->take_signals(call, bytes); });
+    }
     file.prepare_read(call.cpu);
-    return transfer(call, std::move(buffers), Access::write, &file, [&](std::span<u8> bytes, u64) {
+    return transfer(call, std::move(buffers), Access::write, &file, flags, [&](std::span<u8> bytes, u64) {
         if (const HostFile* host = possibly_mapped(call, file)) {
             const u64 start = position_of(*host);
             call.globals.mapped_files.write_back(*host, start, start + bytes.size());
@@ -184,9 +152,12 @@ Result read_into(Call& call, Buffers buffers) {
     });
 }
 
-Result write_from(Call& call, Buffers buffers) {
+Result write_from(Call& call, UserBuffers buffers, int flags = 0) {
+    if (is_on_socket(call)) {
+        return write_socket(call, std::move(buffers), message_flags(flags));
+    }
     OpenFile& file = file_argument(call, 0);
-    return transfer(call, std::move(buffers), Access::read, &file, [&](std::span<u8> bytes, u64) {
+    return transfer(call, std::move(buffers), Access::read, &file, flags, [&](std::span<u8> bytes, u64) {
         const u64 length = file.write(bytes);
         if (const HostFile* host = possibly_mapped(call, file)) {
             const u64 end = position_of(*host);
@@ -196,18 +167,18 @@ Result write_from(Call& call, Buffers buffers) {
     });
 }
 
-Result read_at(Call& call, Buffers buffers, u64 offset) {
+Result read_at(Call& call, UserBuffers buffers, u64 offset) {
     HostFile& file = host_file_argument(call, 0, ESPIPE);
-    return transfer(call, std::move(buffers), Access::write, nullptr, [&](std::span<u8> bytes, u64 done) {
+    return transfer(call, std::move(buffers), Access::write, nullptr, 0, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
         call.globals.mapped_files.write_back(file, start, start + bytes.size());
         return file.read_at(start, bytes);
     });
 }
 
-Result write_at(Call& call, Buffers buffers, u64 offset) {
+Result write_at(Call& call, UserBuffers buffers, u64 offset) {
     const HostFile& file = host_file_argument(call, 0, ESPIPE);
-    return transfer(call, std::move(buffers), Access::read, nullptr, [&](std::span<u8> bytes, u64 done) {
+    return transfer(call, std::move(buffers), Access::read, nullptr, 0, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
         const u64 length = file.write_at(start, bytes);
         call.globals.mapped_files.reload(file, start, start + length);
@@ -222,41 +193,90 @@ u64 split_offset(const Call& call) {
 }
 
 Result read(Call& call) {
-    return read_into(call, Buffers::single(call));
+    return read_into(call, single_buffer(call));
 }
 
 Result readv(Call& call) {
-    return read_into(call, Buffers::vector(call));
+    return read_into(call, listed_buffers(call));
 }
 
 Result write(Call& call) {
-    return write_from(call, Buffers::single(call));
+    return write_from(call, single_buffer(call));
 }
 
 Result writev(Call& call) {
-    return write_from(call, Buffers::vector(call));
+    return write_from(call, listed_buffers(call));
 }
 
 Result pread(Call& call) {
-    return read_at(call, Buffers::single(call), call[3]);
+    return read_at(call, single_buffer(call), call[3]);
 }
 
 Result pwrite(Call& call) {
-    return write_at(call, Buffers::single(call), call[3]);
+    return write_at(call, single_buffer(call), call[3]);
 }
 
 Result preadv(Call& call) {
-    return read_at(call, Buffers::vector(call), split_offset(call));
+    return read_at(call, listed_buffers(call), split_offset(call));
 }
 
 Result pwritev(Call& call) {
-    return write_at(call, Buffers::vector(call), split_offset(call));
+    return write_at(call, listed_buffers(call), split_offset(call));
+}
+
+/// Returns the flags of preadv2 and pwritev2. The model has no disk, so only two of them have an effect.
+int transfer_flags(const Call& call) {
+    require((call.integer(5) & ~(RWF_HIPRI | RWF_DSYNC | RWF_SYNC | RWF_NOWAIT | RWF_APPEND)) == 0, EOPNOTSUPP);
+    return call.integer(5);
+}
+
+constexpr u64 at_own_position = ~u64{0};
+
+Result preadv2(Call& call) {
+    const int flags = transfer_flags(call);
+    return split_offset(call) == at_own_position ? read_into(call, listed_buffers(call), flags) : preadv(call);
+}
+
+Result pwritev2(Call& call) {
+    const int flags = transfer_flags(call);
+    const bool uses_position = split_offset(call) == at_own_position;
+    auto* file = (flags & RWF_APPEND) != 0 ? dynamic_cast<HostFile*>(&file_argument(call, 0)) : nullptr;
+    if (file != nullptr && S_ISREG(file->status().st_mode)) {
+        if (!uses_position) {
+            return write_at(call, listed_buffers(call), file->status().st_size);
+        }
+        file->seek(0, SEEK_END);
+    }
+    return uses_position ? write_from(call, listed_buffers(call), flags) : pwritev(call);
+}
+
+/// The pages are copied, where Linux lends them to the pipe.
+Result vmsplice(Call& call) {
+    require((call[3] & ~u64{SPLICE_F_MOVE | SPLICE_F_NONBLOCK | SPLICE_F_MORE | SPLICE_F_GIFT}) == 0, EINVAL);
+    OpenFile& pipe = file_argument(call, 0);
+    UserBuffers buffers = listed_buffers(call);
+    require(S_ISFIFO(pipe.status().st_mode), EBADF);
+    const bool reads = (pipe.flags() & O_ACCMODE) == O_RDONLY;
+    call.cpu.run(Routine::file_io);
+    call.wait_on(pipe);
+    const Access access = reads ? Access::write : Access::read;
+    const Progress progress = move_bytes(buffers, access, chunk_size_for(&pipe, buffers, access),
+                                         [&](std::span<u8> bytes, u64) { return reads ? pipe.read(bytes) : pipe.write(bytes); });
+    if (progress.done == 0 && progress.error == EAGAIN && (call[3] & SPLICE_F_NONBLOCK) == 0) {
+        return call.block(OnSignal::restart_if_asked);
+    }
+    if (progress.error == EPIPE) {
+        raise_broken_pipe(call);
+    }
+    require(progress.done != 0 || progress.error == 0, progress.error);
+    charge_copy(call, reads ? progress.done : 0);
+    return progress.done;
 }
 
 Result getrandom(Call& call) {
     require((call[2] & ~u64{GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE}) == 0, EINVAL);
     call.arguments = {0, call[0], call[1]};
-    return transfer(call, Buffers::single(call), Access::write, nullptr, [&](std::span<u8> bytes, u64) {
+    return transfer(call, single_buffer(call), Access::write, nullptr, 0, [&](std::span<u8> bytes, u64) {
         fill_randomly(bytes, call.globals.random);
         return bytes.size();
     });
@@ -273,9 +293,12 @@ Result pwrite64(Call& call) {
 constexpr auto rows = std::to_array<SystemCall>({
     {"getrandom", getrandom},
     {"preadv", preadv},
+    {"preadv2", preadv2},
     {"pwritev", pwritev},
+    {"pwritev2", pwritev2},
     {"read", read},
     {"readv", readv},
+    {"vmsplice", vmsplice},
     {"write", write},
     {"writev", writev},
 });

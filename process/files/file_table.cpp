@@ -24,6 +24,11 @@ public:
         return length;
     }
 
+    u64 peek(std::span<u8> bytes) override {
+        fill();
+        return HostFile::peek(bytes);
+    }
+
     std::optional<u64> bytes_to_read() const override {
         fill();
         return HostFile::bytes_to_read();
@@ -82,30 +87,30 @@ FileTable::FileTable(HostWaits& host_waits) {
     for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         // An inherited descriptor is never close-on-exec. One that is has taken the place of a closed stream.
         if (fcntl(number, F_GETFD) == 0) {
-            entries_[number].file = standard_file(number, host_waits);
+            state_->entries[number].file = standard_file(number, host_waits);
         }
     }
 }
 
 FileTable::Entry& FileTable::at(int number) {
     require(is_open(number), EBADF);
-    return entries_[number];
+    return state_->entries[number];
 }
 
 int FileTable::add(const Entry& entry, int lowest) {
-    int number = std::max(lowest, first_free_);
-    for (auto next = entries_.find(number); next != entries_.end() && next->first == number; ++next) {
+    int number = std::max(lowest, state_->first_free);
+    for (auto next = state_->entries.find(number); next != state_->entries.end() && next->first == number; ++next) {
         ++number;
     }
     require(static_cast<u64>(number) < limit_, EMFILE);
-    entries_[number] = entry;
-    first_free_ = lowest <= first_free_ ? number + 1 : first_free_;
+    state_->entries[number] = entry;
+    state_->first_free = lowest <= state_->first_free ? number + 1 : state_->first_free;
     return number;
 }
 
 u64 FileTable::room() const {
-    const u64 beyond_limit = std::distance(entries_.lower_bound(static_cast<int>(limit_)), entries_.end());
-    return limit_ - (entries_.size() - beyond_limit);
+    const u64 beyond_limit = std::distance(state_->entries.lower_bound(static_cast<int>(limit_)), state_->entries.end());
+    return limit_ - (state_->entries.size() - beyond_limit);
 }
 
 void FileTable::replace(int number, const Entry& entry) {
@@ -113,26 +118,35 @@ void FileTable::replace(int number, const Entry& entry) {
     if (is_open(number)) {
         close(number);
     }
-    entries_[number] = entry;
+    state_->entries[number] = entry;
 }
 
 void FileTable::close(int number) {
     const OpenFile& file = *at(number).file;
-    if (!record_locks_.empty() && (file.flags() & O_PATH) == 0) {
-        record_locks_.erase(id_of(file.status()));
+    if (!state_->record_locks.empty() && (file.flags() & O_PATH) == 0) {
+        state_->record_locks.erase(id_of(file.status()));
     }
-    entries_.erase(number);
-    first_free_ = std::min(first_free_, number);
+    state_->entries.erase(number);
+    state_->first_free = std::min(state_->first_free, number);
+}
+
+std::shared_ptr<FileTable::State> FileTable::copy_state() const {
+    return std::make_shared<State>(State{state_->entries, state_->first_free});
+}
+
+void FileTable::unshare() {
+    if (state_.use_count() > 1) {
+        state_ = copy_state();
+    }
 }
 
 void FileTable::close_all() {
-    record_locks_.clear();
-    entries_.clear();
-    first_free_ = 0;
+    state_ = std::make_shared<State>();
 }
 
 void FileTable::close_for_exec() {
-    for (auto next = entries_.begin(); next != entries_.end();) {
+    unshare();
+    for (auto next = state_->entries.begin(); next != state_->entries.end();) {
         if (const auto& [number, entry] = *next++; entry.close_on_exec) {
             close(number);
         }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "process/files/file_id.hpp"
 #include "process/files/open_file.hpp"
@@ -25,12 +26,16 @@ public:
     /// Starts with copies of the simulator's standard input, output and error.
     explicit FileTable(HostWaits& host_waits);
     /// As with fork, the copy has no record locks.
-    FileTable(const FileTable& other)
-        : entries_(other.entries_), first_free_(other.first_free_), limit_(other.limit_) {}
+    FileTable(const FileTable& other) : state_(other.copy_state()), limit_(other.limit_) {}
     FileTable(FileTable&&) = default;
 
-    bool is_open(int number) const { return entries_.contains(number); }
-    const std::map<int, Entry>& entries() const { return entries_; }
+    /// Makes this table and `other` one, as CLONE_FILES does. Each keeps its own limit.
+    void share(const FileTable& other) { state_ = other.state_; }
+    /// Gives this table a copy of its own, if it is shared.
+    void unshare();
+
+    bool is_open(int number) const { return state_->entries.contains(number); }
+    const std::map<int, Entry>& entries() const { return state_->entries; }
     /// Throws EBADF if the descriptor is not open.
     Entry& at(int number);
     /// Installs the entry at the lowest free number from `lowest` on, and returns it. Throws EMFILE at the
@@ -43,7 +48,7 @@ public:
 
     /// Returns the process's record locks on a file, or null. Closing any descriptor of that file releases
     /// them.
-    std::shared_ptr<LockOwner>& locks_on(FileId file) { return record_locks_[file]; }
+    std::shared_ptr<LockOwner>& locks_on(FileId file) { return state_->record_locks[file]; }
 
     /// Returns how many more descriptors can be opened.
     u64 room() const;
@@ -51,10 +56,16 @@ public:
     void set_limit(u64 limit) { limit_ = limit; }
 
 private:
-    std::map<int, Entry> entries_;
-    /// Every number below this one is open.
-    int first_free_ = 0;
-    std::map<FileId, std::shared_ptr<LockOwner>> record_locks_;
+    struct State {
+        std::map<int, Entry> entries;
+        /// Every number below this one is open.
+        int first_free = 0;
+        std::map<FileId, std::shared_ptr<LockOwner>> record_locks;
+    };
+
+    std::shared_ptr<State> copy_state() const;
+
+    std::shared_ptr<State> state_ = std::make_shared<State>();
     u64 limit_ = default_limit;
 };
 

@@ -1,6 +1,7 @@
 #include "process/files/host_stream.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 
 #include <fcntl.h>
@@ -80,6 +81,17 @@ u64 HostStream::read(std::span<u8> bytes) {
     return host_result(bytes.empty() ? read_some() : transfer(POLLIN, read_some));
 }
 
+u64 HostStream::peek(std::span<u8> bytes) {
+    require(S_ISFIFO(status().st_mode), EINVAL);
+    std::array<int, 2> ends{};
+    host_result(pipe2(ends.data(), O_CLOEXEC));
+    const HostDescriptor reader(ends[0]);
+    const HostDescriptor writer(ends[1]);
+    const auto copy = [&] { return tee(descriptor(), writer.number(), bytes.size(), SPLICE_F_NONBLOCK); };
+    const u64 length = host_result(transfer(POLLIN, copy));
+    return length == 0 ? 0 : host_result(::read(reader.number(), bytes.data(), length));
+}
+
 u64 HostStream::write(std::span<const u8> bytes) {
     // POLLOUT promises room for no more than PIPE_BUF bytes.
     const u64 longest_piece = nonblocking_flag_ ? bytes.size() : PIPE_BUF;
@@ -99,7 +111,7 @@ int HostStream::readiness() const {
     await(both_directions, false);
     const int events = poll_now(both_directions);
     known_events_ &= events;
-    return events;
+    return events | ((events & POLLIN) != 0 ? poll_readable : 0) | ((events & POLLOUT) != 0 ? poll_writable : 0);
 }
 
 int HostStream::flags() const {
@@ -114,9 +126,9 @@ void HostStream::set_flags(int flags) {
     }
 }
 
-void HostStream::add_waiter(const Waker::weak_type& waker) {
-    HostFile::add_waiter(waker);
+WaitQueue& HostStream::waiters_for(int /*events*/) {
     waits_.add(shared_from_this());
+    return waiters_;
 }
 
 pollfd HostStream::poll_request() const {

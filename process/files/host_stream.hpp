@@ -18,12 +18,13 @@ public:
     HostStream(HostDescriptor descriptor, std::string path, int flags, HostWaits& waits);
 
     u64 read(std::span<u8> bytes) override;
+    u64 peek(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;
     bool can_block() const override { return true; }
     int readiness() const override;
     int flags() const override;
     void set_flags(int flags) override;
-    void add_waiter(const Waker::weak_type& waker) override;
+    WaitQueue& waiters_for(int events) override;
 
     bool has_waiters() const override { return !waiters_.empty(); }
     pollfd poll_request() const override;

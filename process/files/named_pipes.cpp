@@ -1,6 +1,7 @@
 #include "process/files/named_pipes.hpp"
 
 #include <array>
+#include <csignal>
 #include <list>
 
 #include <fcntl.h>
@@ -24,9 +25,9 @@ struct PipeUsers {
 
 namespace {
 
-void wake_all(const std::list<OpenFile*>& ends) {
+void announce_to(const std::list<OpenFile*>& ends, int code) {
     for (OpenFile* end : ends) {
-        end->wake_waiters();
+        end->announce(code);
     }
 }
 
@@ -53,23 +54,30 @@ public:
         users_->readers.remove(this);
         users_->writers.remove(this);
         if (reads_ && users_->readers.empty()) {
-            wake_all(users_->writers);
+            announce_to(users_->writers, POLL_OUT);
         }
         if (writes_ && users_->writers.empty()) {
-            wake_all(users_->readers);
+            announce_to(users_->readers, POLL_IN);
         }
     }
 
     u64 read(std::span<u8> bytes) override {
         const u64 length = HostStream::read(bytes);
-        wake_all(users_->writers);
+        announce_to(users_->writers, POLL_OUT);
         return length;
     }
 
     u64 write(std::span<const u8> bytes) override {
         const u64 length = HostStream::write(bytes);
-        wake_all(users_->readers);
+        announce_to(users_->readers, POLL_IN);
         return length;
+    }
+
+    int flags() const override { return HostStream::flags() | async_flag_; }
+
+    void set_flags(int flags) override {
+        HostStream::set_flags(flags & ~O_ASYNC);
+        async_flag_ = flags & O_ASYNC;
     }
 
 private:
@@ -78,6 +86,8 @@ private:
     std::shared_ptr<PipeUsers> users_;
     bool reads_;
     bool writes_;
+    /// The host must not know of O_ASYNC, or it would signal pmusim.
+    int async_flag_ = 0;
 };
 
 /// Returns whether the pipe has a writer, or has had one since this reader opened it.

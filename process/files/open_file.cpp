@@ -1,6 +1,7 @@
 #include "process/files/open_file.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include <dirent.h>
@@ -13,6 +14,51 @@
 #include "process/common/system_call_error.hpp"
 
 namespace pmusim::process {
+
+u64 OpenFile::peek(std::span<u8> /*bytes*/) {
+    throw SystemCallError(EINVAL);
+}
+
+void OpenFile::wake_waiters(int events) {
+    waiters_.wake_all();
+    if ((events & ~POLLOUT) != 0) {
+        readers_.wake_all();
+    }
+    if ((events & ~POLLIN) != 0) {
+        writers_.wake_all();
+    }
+}
+
+void OpenFile::signal_owner(int code) const {
+    if (owner.notify) {
+        owner.notify(code);
+    }
+}
+
+void OpenFile::announce(int code) {
+    const int others = code == POLL_OUT ? POLLOUT : any_poll_event;
+    wake_waiters(code == POLL_IN ? POLLIN : others);
+    signal_owner(code);
+}
+
+WaitQueue& OpenFile::waiters_for(int events) {
+    const bool reads = (events & (poll_readable | POLLPRI | POLLRDHUP)) != 0;
+    const bool writes = (events & (poll_writable | POLLWRBAND)) != 0;
+    if (reads == writes) {
+        return waiters_;
+    }
+    return reads ? readers_ : writers_;
+}
+
+struct stat status_of_own_file(mode_t mode, u64 inode) {
+    struct stat status{};
+    status.st_mode = mode;
+    status.st_ino = inode;
+    status.st_nlink = 1;
+    status.st_uid = geteuid();
+    status.st_gid = getegid();
+    return status;
+}
 
 std::vector<DirectoryEntry> list_folder(int folder, const std::string& path) {
     DIR* listing = fdopendir(host_result(openat(folder, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
@@ -49,6 +95,10 @@ std::vector<DirectoryEntry> HostFile::list_entries() const {
 
 u64 HostFile::read(std::span<u8> bytes) {
     return host_result(::read(descriptor(), bytes.data(), bytes.size()));
+}
+
+u64 HostFile::peek(std::span<u8> bytes) {
+    return read_at(host_result(lseek(descriptor(), 0, SEEK_CUR)), bytes);
 }
 
 u64 HostFile::read_at(u64 offset, std::span<u8> bytes) {
@@ -94,7 +144,7 @@ void HostFile::prepare_write(u64 length) const {
 }
 
 int HostFile::readiness() const {
-    return POLLIN | POLLOUT;
+    return poll_readable | poll_writable;
 }
 
 struct stat HostFile::status() const {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <poll.h>
 #include <sys/stat.h>
 
 #include "base/random.hpp"
@@ -22,6 +24,11 @@ namespace pmusim::process {
 class LockOwner;
 class SharedPages;
 
+/// Pipes, sockets and regular files report these poll events together.
+inline constexpr int poll_readable = POLLIN | POLLRDNORM;
+inline constexpr int poll_writable = POLLOUT | POLLWRNORM;
+inline constexpr int any_poll_event = ~0;
+
 /// A guest's descriptor refers to an OpenFile, as Linux's does to a `struct file`. Failures throw a
 /// SystemCallError; EAGAIN means that the call would have to wait.
 class OpenFile {
@@ -34,6 +41,8 @@ public:
         /// Signal 0 stands for SIGIO.
         int signal = 0;
         int descriptor = 0;
+        /// Sends the signal for an event such as POLL_IN. It is empty until the file has had an owner.
+        std::function<void(int code)> notify;
     };
 
     virtual ~OpenFile() = default;
@@ -41,12 +50,18 @@ public:
     /// Does the part of a read that takes simulated time.
     virtual void prepare_read(CpuServices& /*cpu*/) {}
     virtual u64 read(std::span<u8> bytes) = 0;
+    /// Returns what read() would, but leaves it to be read. Throws EINVAL if the file cannot be spliced.
+    virtual u64 peek(std::span<u8> bytes);
     virtual u64 write(std::span<const u8> bytes) = 0;
     /// Returns whether a read or a write that gives EAGAIN makes the task wait, unless O_NONBLOCK is set.
     virtual bool can_block() const { return true; }
     /// Returns the events that poll would report.
     virtual int readiness() const = 0;
+    /// Tells a file whose readiness depends on who asks, as a signalfd's does, which task is about to ask.
+    virtual void note_caller(u32 /*pid*/, u32 /*tid*/) {}
     virtual struct stat status() const = 0;
+    /// Returns the target of the file's link in /proc/self/fd, unless the file is a HostFile.
+    virtual std::string name() const { return "anon_inode:[file]"; }
     /// Returns the access mode and the status flags, as F_GETFL does.
     virtual int flags() const = 0;
     virtual void set_flags(int flags) = 0;
@@ -60,15 +75,29 @@ public:
         return nullptr;
     }
 
-    /// Must be called whenever the file may have become ready. It takes no simulated time.
-    void wake_waiters() { waiters_.wake_all(); }
-    virtual void add_waiter(const Waker::weak_type& waker) { waiters_.add(waker); }
+    /// Must be called whenever the file may have become ready for `events`. It takes no simulated time.
+    void wake_waiters(int events = any_poll_event);
+    /// Signals the owner, if the file has O_ASYNC. `code` is an event such as POLL_IN.
+    void signal_owner(int code) const;
+    /// Does both for one such event.
+    void announce(int code);
+    /// Returns the queue on which to wait for these poll events. It is also woken by a hang-up or an error.
+    virtual WaitQueue& waiters_for(int events);
+    void add_waiter(const Waker::weak_type& waker) { waiters_for(any_poll_event).add(waker); }
 
     Owner owner;
 
 protected:
     WaitQueue waiters_;
+
+private:
+    // These wait for only one direction, so that room to write does not wake a socket's reader.
+    WaitQueue readers_;
+    WaitQueue writers_;
 };
+
+/// Returns the status of a pipe or a socket that the guest has made.
+struct stat status_of_own_file(mode_t mode, u64 inode);
 
 struct DirectoryEntry {
     std::string name;
@@ -98,6 +127,7 @@ public:
         : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
 
     u64 read(std::span<u8> bytes) override;
+    u64 peek(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;
     bool can_block() const override { return false; }
     int readiness() const override;

@@ -14,6 +14,8 @@ namespace pmusim::process {
 namespace {
 
 constexpr u64 largest_count = ~u64{0} - 1;
+/// This is one more than Linux's EP_MAX_NESTS.
+constexpr u64 longest_epoll_chain = 5;
 
 u64 in_order(u64 value, std::endian byte_order) {
     return byte_order == std::endian::native ? value : swap_bytes(value);
@@ -46,6 +48,10 @@ struct stat WaitableFile::status() const {
     return status;
 }
 
+std::string WaitableFile::name() const {
+    return "anon_inode:[" + std::string(kind_) + "]";
+}
+
 int WaitableFile::flags() const {
     return O_RDWR | status_flags_;
 }
@@ -56,7 +62,7 @@ void WaitableFile::set_flags(int flags) {
 
 u64 EventFd::read(std::span<u8> bytes) {
     const u64 length = read_count(bytes, byte_order_, count_, is_semaphore_ ? 1 : count_);
-    wake_waiters();
+    wake_waiters(POLLOUT);
     return length;
 }
 
@@ -68,7 +74,7 @@ u64 EventFd::write(std::span<const u8> bytes) {
     require(value <= largest_count, EINVAL);
     require(value <= largest_count - count_, EAGAIN);
     count_ += value;
-    wake_waiters();
+    wake_waiters(POLLIN);
     return sizeof value;
 }
 
@@ -142,19 +148,32 @@ u32 Epoll::Interest::ready_events() const {
 
 int Epoll::readiness() const {
     const auto is_ready = [](const Interest* interest) { return interest->ready_events() != 0; };
-    return std::ranges::any_of(ready_list_, is_ready) ? POLLIN : 0;
+    return std::ranges::any_of(ready_list_, is_ready) ? poll_readable : 0;
 }
 
-bool Epoll::reaches(const OpenFile& other) const {
-    return this == &other || std::ranges::any_of(interests_, [&](const auto& entry) {
-               const auto inner = std::dynamic_pointer_cast<Epoll>(entry.second.file.lock());
-               return inner && inner->reaches(other);
-           });
+Epoll::~Epoll() {
+    for (Epoll* inner : inner_) {
+        inner->outer_.erase(this);
+    }
+    for (Epoll* outer : outer_) {
+        outer->inner_.erase(this);
+    }
+}
+
+u64 Epoll::chain_length(Neighbours Epoll::* links, const Epoll& forbidden) const {
+    u64 length = 0;
+    for (std::set<const Epoll*> level = {this}; !level.empty(); ++length) {
+        require(!level.contains(&forbidden), ELOOP);
+        for (const Epoll* instance : std::exchange(level, {})) {
+            level.insert((instance->*links).begin(), (instance->*links).end());
+        }
+    }
+    return length;
 }
 
 void Epoll::note_change(Interest& interest) {
     if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
-        file->add_waiter(interest.on_change);
+        file->waiters_for(static_cast<int>(interest.wanted.events)).add(interest.on_change);
     }
     if (!interest.place_in_ready_list) {
         interest.place_in_ready_list = ready_list_.insert(ready_list_.end(), &interest);
@@ -166,11 +185,19 @@ void Epoll::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event eve
     Interest& interest = interests_.emplace(descriptor, Interest{file, event})->second;
     interest.on_change = std::make_shared<Waker::element_type>([this, &interest] { note_change(interest); });
     note_change(interest);
+    if (auto* inner = dynamic_cast<Epoll*>(file.get())) {
+        inner_.insert(inner);
+        inner->outer_.insert(this);
+    }
 }
 
 Epoll::Interests::iterator Epoll::remove(Interests::iterator entry) {
     if (const auto& place = entry->second.place_in_ready_list) {
         ready_list_.erase(*place);
+    }
+    if (const auto inner = std::dynamic_pointer_cast<Epoll>(entry->second.file.lock())) {
+        inner_.erase(inner_.find(inner.get()));
+        inner->outer_.erase(inner->outer_.find(this));
     }
     return interests_.erase(entry);
 }
@@ -183,13 +210,21 @@ void Epoll::control(int operation, int descriptor, const std::shared_ptr<OpenFil
         next = next->second.file.expired() ? remove(next) : std::next(next);
     }
     event.events |= EPOLLERR | EPOLLHUP;
+    const auto* inner = dynamic_cast<const Epoll*>(file.get());
+    if (operation != EPOLL_CTL_DEL && (event.events & EPOLLEXCLUSIVE) != 0) {
+        constexpr u32 allowed = EPOLLIN | EPOLLOUT | EPOLLERR | EPOLLHUP | EPOLLWAKEUP | EPOLLET | EPOLLEXCLUSIVE;
+        require(operation == EPOLL_CTL_ADD && inner == nullptr && (event.events & ~allowed) == 0, EINVAL);
+    }
     if (operation == EPOLL_CTL_ADD) {
         require(found == interests_.end(), EEXIST);
-        const auto inner = std::dynamic_pointer_cast<Epoll>(file);
-        require(!inner || !inner->reaches(*this), ELOOP);
+        if (inner != nullptr) {
+            const u64 below = inner->chain_length(&Epoll::inner_, *this);
+            require(below + chain_length(&Epoll::outer_, *inner) <= longest_epoll_chain, EINVAL);
+        }
     } else {
         require(operation == EPOLL_CTL_MOD || operation == EPOLL_CTL_DEL, EINVAL);
         require(found != interests_.end(), ENOENT);
+        require(operation == EPOLL_CTL_DEL || (found->second.wanted.events & EPOLLEXCLUSIVE) == 0, EINVAL);
         remove(found);
     }
     if (operation != EPOLL_CTL_DEL) {

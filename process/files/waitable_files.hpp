@@ -5,6 +5,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernel/common/cpu_services.hpp"
@@ -17,15 +20,18 @@ namespace pmusim::process {
 /// A WaitableFile has no name and no content, like Linux's anonymous inodes.
 class WaitableFile : public OpenFile {
 public:
-    explicit WaitableFile(int status_flags) : status_flags_(status_flags) {}
+    /// `kind` is a literal such as "eventfd".
+    WaitableFile(std::string_view kind, int status_flags) : kind_(kind), status_flags_(status_flags) {}
 
     u64 read(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;
     struct stat status() const override;
+    std::string name() const override;
     int flags() const override;
     void set_flags(int flags) override;
 
 private:
+    std::string_view kind_;
     int status_flags_;
 };
 
@@ -33,7 +39,7 @@ private:
 class EventFd final : public WaitableFile {
 public:
     EventFd(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
-        : WaitableFile(status_flags), byte_order_(byte_order), count_(count), is_semaphore_(is_semaphore) {}
+        : WaitableFile("eventfd", status_flags), byte_order_(byte_order), count_(count), is_semaphore_(is_semaphore) {}
 
     u64 read(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;
@@ -51,7 +57,7 @@ class TimerFd final : public WaitableFile, public std::enable_shared_from_this<T
 public:
     /// The timer holds a copy of GlobalState::timer_token while it runs.
     TimerFd(int status_flags, std::endian byte_order, ClockKind clock, std::weak_ptr<const void> timer_token)
-        : WaitableFile(status_flags),
+        : WaitableFile("timerfd", status_flags),
           byte_order_(byte_order),
           clock_(clock),
           timer_token_(std::move(timer_token)) {}
@@ -93,7 +99,10 @@ public:
         u64 data = 0;
     };
 
-    Epoll() : WaitableFile(0) {}
+    Epoll() : WaitableFile("eventpoll", 0) {}
+    Epoll(const Epoll&) = delete;
+    Epoll& operator=(const Epoll&) = delete;
+    ~Epoll() override;
 
     int readiness() const override;
 
@@ -118,7 +127,11 @@ private:
     /// The key is the descriptor. A number that has been closed and opened again can stand for several files.
     using Interests = std::multimap<int, Interest>;
 
-    bool reaches(const OpenFile& other) const;
+    using Neighbours = std::multiset<Epoll*>;
+
+    /// Returns the length of the longest chain of instances that starts with this one and follows `links`.
+    /// Throws ELOOP if `forbidden` is on one.
+    u64 chain_length(Neighbours Epoll::* links, const Epoll& forbidden) const;
     void add(int descriptor, const std::shared_ptr<OpenFile>& file, Event event);
     Interests::iterator remove(Interests::iterator entry);
     void note_change(Interest& interest);
@@ -126,6 +139,9 @@ private:
     Interests interests_;
     /// Only the interests on this list can be ready.
     std::list<Interest*> ready_list_;
+    /// These are the instances that this one watches, and those that watch it, once for each interest.
+    Neighbours inner_;
+    Neighbours outer_;
 };
 
 }  // namespace pmusim::process
