@@ -52,7 +52,8 @@ Result wait_for_events(Call& call, Nanoseconds deadline) {
     auto& set = first_argument<Epoll>(call);
     call.wait_on(set);
     // An edge would be lost if it could not be stored.
-    require(set.readiness() == 0 || call.memory.prepare(call[1], event_size, Access::write) == event_size, EFAULT);
+    require(set.readiness() == 0 || call.memory.prepare(call[1], event_size, Access::write) == event_size,
+            EFAULT);
     const std::vector<Epoll::Event> ready = set.take_ready(call.integer(2));
     StructWriter writer = call.writer();
     for (const Epoll::Event& event : ready) {
@@ -148,7 +149,8 @@ Result signalfd4(Call& call) {
     const SignalSet mask = call.reader(1).signal_set() & ~unblockable_signals;
     const int flags = flags_argument(call, 3, O_CLOEXEC | O_NONBLOCK);
     if (call.integer(0) == -1) {
-        return add_descriptor(call, std::make_shared<SignalFile>(call.globals, flags & O_NONBLOCK, mask), flags);
+        return add_descriptor(call, std::make_shared<SignalFile>(call.globals, flags & O_NONBLOCK, mask),
+                              flags);
     }
     first_argument<SignalFile>(call).set_mask(mask);
     call.process().signal_waiters.wake_all();
@@ -165,7 +167,7 @@ Result pidfd_open(Call& call) {
     require(call.integer(0) > 0, EINVAL);
     Process* process = call.globals.tasks.find_process(call.integer(0));
     require(process != nullptr, call.globals.tasks.find(call.integer(0)) != nullptr ? EINVAL : ESRCH);
-    return add_descriptor(call, std::make_shared<ProcessFile>(call.globals.tasks, *process, flags), O_CLOEXEC);
+    return add_descriptor(call, std::make_shared<ProcessFile>(process->handle, flags), O_CLOEXEC);
 }
 
 Process& process_of_descriptor(Call& call) {
@@ -184,7 +186,7 @@ Result pidfd_send_signal(Call& call) {
         info.number = call.signal(1);
         require((info.code < 0 && info.code != SI_TKILL) || &process == &call.process(), EPERM);
     }
-    return send_checked_signal(call, process, info);
+    return send_to_process(call, &process, info);
 }
 
 Result pidfd_getfd(Call& call) {

@@ -45,7 +45,8 @@ Result store_pipe(Call& call, int flags) {
 
 Result set_status_flags(Call& call, OpenFile& file, int flags) {
     const auto* stream = dynamic_cast<const HostStream*>(&file);
-    if ((flags & O_ASYNC) != 0 && stream != nullptr && (stream->path().empty() || !S_ISFIFO(file.status().st_mode))) {
+    if ((flags & O_ASYNC) != 0 && stream != nullptr &&
+        (stream->path().empty() || !S_ISFIFO(file.status().st_mode))) {
         call.report_missing("O_ASYNC on a terminal or an inherited stream");
     }
     file.set_flags(flags);
@@ -62,7 +63,8 @@ Result switch_flag(Call& call, int flag) {
 Result control_pipe_size(Call& call, int command) {
     auto* pipe = dynamic_cast<PipeEnd*>(&file_argument(call, 0));
     if (pipe == nullptr) {
-        return host_result(::fcntl(host_file_argument(call, 0, EBADF).descriptor(), command, call.integer(2)));
+        return host_result(
+            ::fcntl(host_file_argument(call, 0, EBADF).descriptor(), command, call.integer(2)));
     }
     if (command == F_SETPIPE_SZ) {
         pipe->set_capacity(static_cast<u32>(call[2]));
@@ -266,7 +268,8 @@ constexpr auto rows_64_bit = std::to_array<SystemCall>({
 std::array<int, 2> open_pipe(Call& call, int flags) {
     FileTable& files = call.process().files;
     require(files.room() >= 2, EMFILE);
-    const auto [reading, writing] = make_pipe(flags & (O_NONBLOCK | O_DIRECT), call.globals.network.next_inode());
+    const auto [reading, writing] =
+        make_pipe(flags & (O_NONBLOCK | O_DIRECT), call.globals.network.next_inode());
     const bool close_on_exec = (flags & O_CLOEXEC) != 0;
     return {files.add({reading, close_on_exec}), files.add({writing, close_on_exec})};
 }

@@ -106,12 +106,13 @@ Result sendfile_with(Call& call, unsigned offset_size) {
     do {
         Position from(call, source, call[2], offset_size);
         written = 0;
-        error = write_part(call, target, read_part(call, source, from.offset(), wanted - call.progress), written);
+        error =
+            write_part(call, target, read_part(call, source, from.offset(), wanted - call.progress), written);
         from.advance(written);
         call.progress += written;
     } while (written != 0 && call.progress < wanted);
-    const bool waits =
-        error == EAGAIN && may_wait_for(target) && (call.progress == 0 || (!is_pipe && !call.is_interrupted()));
+    const bool waits = error == EAGAIN && may_wait_for(target) &&
+                       (call.progress == 0 || (!is_pipe && !call.is_interrupted()));
     if (waits) {
         call.wait_on(target);
     } else if (error == EPIPE) {
@@ -176,7 +177,8 @@ Result splice_between(Call& call, SpliceEnd source, SpliceEnd target, u64 length
     require(consumes ? source.is_pipe || target.is_pipe : source.is_pipe && target.is_pipe, EINVAL);
     require(!source.is_pipe || id_of(source.file.status()) != id_of(target.file.status()), EINVAL);
     require(!S_ISDIR(source.file.status().st_mode), EINVAL);
-    require(target.is_pipe || ((target.file.flags() & O_APPEND) == 0 && (target.file.status().st_mode & S_IFMT) != 0),
+    require(target.is_pipe ||
+                ((target.file.flags() & O_APPEND) == 0 && (target.file.status().st_mode & S_IFMT) != 0),
             EINVAL);
     const auto* pipe = dynamic_cast<const PipeEnd*>(&target.file);
     length = std::min(length, pipe != nullptr ? std::max<u64>(pipe->room(), 1) : max_bytes_per_copy);
@@ -205,12 +207,16 @@ Result splice_between(Call& call, SpliceEnd source, SpliceEnd target, u64 length
 
 Result splice(Call& call) {
     call.cpu.run(Routine::file_io);
-    return call[4] == 0 ? 0 : splice_between(call, splice_end(call, 0, call[1]), splice_end(call, 2, call[3]), call[4], call[5], true);
+    return call[4] == 0 ? 0
+                        : splice_between(call, splice_end(call, 0, call[1]), splice_end(call, 2, call[3]),
+                                         call[4], call[5], true);
 }
 
 Result tee(Call& call) {
     call.cpu.run(Routine::file_io);
-    return call[2] == 0 ? 0 : splice_between(call, splice_end(call, 0, 0), splice_end(call, 1, 0), call[2], call[3], false);
+    return call[2] == 0 ? 0
+                        : splice_between(call, splice_end(call, 0, 0), splice_end(call, 1, 0), call[2],
+                                         call[3], false);
 }
 
 Result sendfile(Call& call) {

@@ -46,7 +46,8 @@ void wake_everyone(MessageQueue& queue) {
 /// Models Linux's `find_msg`.
 Messages::iterator find_message(Messages& messages, i64 type, bool excepts) {
     if (type >= 0) {
-        return std::ranges::find_if(messages, [&](const auto& message) { return type == 0 || (message.type == type) != excepts; });
+        return std::ranges::find_if(
+            messages, [&](const auto& message) { return type == 0 || (message.type == type) != excepts; });
     }
     const auto lowest = std::ranges::min_element(messages, {}, &MessageQueue::Message::type);
     return lowest != messages.end() && -lowest->type >= type ? lowest : messages.end();
@@ -67,7 +68,7 @@ void set_status(Call& call, MessageQueue& queue, u64 now) {
     StructReader reader = call.reader(2);
     reader.skip_to(describe_permissions(call, queue).size() + 3 * sizeof(u64) + 2 * call.word_size());
     const u64 capacity = reader.word();
-    require(capacity <= MessageQueue::default_capacity || geteuid() == 0, EPERM);
+    require(capacity <= MessageQueue::default_capacity || is_privileged(), EPERM);
     set_permissions(call, queue, call[2], now);
     queue.capacity = capacity;
     wake_everyone(queue);
@@ -84,8 +85,9 @@ Result store_summary(Call& call, const IpcTable<MessageQueue>& table, int comman
     }
     const bool shows_use = command == MSG_INFO;
     StructWriter writer = call.writer();
-    for (const u64 value : {shows_use ? table.all().size() : table.limit() * capacity / 1024, shows_use ? messages : capacity,
-                            MessageQueue::longest_message, capacity, table.limit(), segment_size, shows_use ? bytes : capacity}) {
+    for (const u64 value : {shows_use ? table.all().size() : table.limit() * capacity / 1024,
+                            shows_use ? messages : capacity, MessageQueue::longest_message, capacity,
+                            table.limit(), segment_size, shows_use ? bytes : capacity}) {
         writer.integer(sizeof(i32), value);
     }
     writer.integer(sizeof(u16), low_mask(16)).store(call[2]);
@@ -161,7 +163,8 @@ Result msgctl(Call& call) {
         return store_summary(call, table, command);
     }
     const bool is_by_index = command == MSG_STAT || command == MSG_STAT_ANY;
-    const std::shared_ptr<MessageQueue> queue = is_by_index ? table.at_index(call.integer(0)) : table.with_id(call.integer(0));
+    const std::shared_ptr<MessageQueue> queue =
+        is_by_index ? table.at_index(call.integer(0)) : table.with_id(call.integer(0));
     if (command == IPC_STAT || is_by_index) {
         check_rights(*queue, command == MSG_STAT_ANY ? 0 : S_IRUSR);
         store_status(call, *queue);

@@ -66,8 +66,7 @@ u64 select_from(Call& call, unsigned index, int events, StructWriter& answer) {
     for (u64 first = 0; first < count; first += word_bits) {
         u64 found = 0;
         for_each_bit(set.word() & low_mask(count - first), [&](unsigned position) {
-            found |=
-                readiness_of(call, static_cast<int>(first + position), events) != 0 ? bit(position) : 0;
+            found |= readiness_of(call, static_cast<int>(first + position), events) != 0 ? bit(position) : 0;
         });
         answer.word(found);
         ready += std::popcount(found);

@@ -50,7 +50,8 @@ u64 chunk_size_for(const OpenFile* file, const UserBuffers& buffers, Access acce
     if (pipe == nullptr) {
         return chunk_size;
     }
-    // A write's odd part may join the pipe's last page, and the extra page makes a write that fills the pipe short.
+    // A write's odd part may join the pipe's last page, and the extra page makes a write that fills the pipe
+    // short.
     return access == Access::write ? pipe->capacity() + 1
                                    : pipe->room() + page_size + offset_in_page(buffers.remaining());
 }
@@ -63,7 +64,8 @@ Progress move_bytes(UserBuffers& buffers, Access access, u64 most, const FileSte
         do {
             // A read faults in only the pages that it fills.
             const u64 wanted = std::min(buffers.remaining(), most);
-            const u64 usable = buffers.accessible(access == Access::write ? std::min<u64>(wanted, 1) : wanted, access);
+            const u64 usable =
+                buffers.accessible(access == Access::write ? std::min<u64>(wanted, 1) : wanted, access);
             require(usable != 0 || wanted == 0, EFAULT);
             std::vector<u8> chunk(access == Access::write ? wanted : usable);
             if (access == Access::write) {
@@ -83,7 +85,8 @@ Progress move_bytes(UserBuffers& buffers, Access access, u64 most, const FileSte
 
 /// Makes one attempt at a read or a write, and blocks the call if it has to wait. `file` is null if the
 /// transfer can never block. `flags` are those of preadv2.
-Result transfer(Call& call, UserBuffers buffers, Access access, OpenFile* file, int flags, const FileStep& step) {
+Result transfer(Call& call, UserBuffers buffers, Access access, OpenFile* file, int flags,
+                const FileStep& step) {
     call.cpu.run(Routine::file_io);
     // Another thread may have changed the list of buffers since the last attempt.
     buffers.skip(call.progress);
@@ -125,7 +128,8 @@ u64 position_of(const HostFile& file) {
 
 /// A call that waits on a socket has a state, which holds the socket even if its descriptor has been closed.
 bool is_on_socket(Call& call) {
-    return call.state || dynamic_cast<Socket*>(call.process().files.at(call.integer(0)).file.get()) != nullptr;
+    return call.state ||
+           dynamic_cast<Socket*>(call.process().files.at(call.integer(0)).file.get()) != nullptr;
 }
 
 int message_flags(int flags) {
@@ -226,7 +230,8 @@ Result pwritev(Call& call) {
 
 /// Returns the flags of preadv2 and pwritev2. The model has no disk, so only two of them have an effect.
 int transfer_flags(const Call& call) {
-    require((call.integer(5) & ~(RWF_HIPRI | RWF_DSYNC | RWF_SYNC | RWF_NOWAIT | RWF_APPEND)) == 0, EOPNOTSUPP);
+    require((call.integer(5) & ~(RWF_HIPRI | RWF_DSYNC | RWF_SYNC | RWF_NOWAIT | RWF_APPEND)) == 0,
+            EOPNOTSUPP);
     return call.integer(5);
 }
 
@@ -234,7 +239,8 @@ constexpr u64 at_own_position = ~u64{0};
 
 Result preadv2(Call& call) {
     const int flags = transfer_flags(call);
-    return split_offset(call) == at_own_position ? read_into(call, listed_buffers(call), flags) : preadv(call);
+    return split_offset(call) == at_own_position ? read_into(call, listed_buffers(call), flags)
+                                                 : preadv(call);
 }
 
 Result pwritev2(Call& call) {
@@ -260,8 +266,9 @@ Result vmsplice(Call& call) {
     call.cpu.run(Routine::file_io);
     call.wait_on(pipe);
     const Access access = reads ? Access::write : Access::read;
-    const Progress progress = move_bytes(buffers, access, chunk_size_for(&pipe, buffers, access),
-                                         [&](std::span<u8> bytes, u64) { return reads ? pipe.read(bytes) : pipe.write(bytes); });
+    const Progress progress =
+        move_bytes(buffers, access, chunk_size_for(&pipe, buffers, access),
+                   [&](std::span<u8> bytes, u64) { return reads ? pipe.read(bytes) : pipe.write(bytes); });
     if (progress.done == 0 && progress.error == EAGAIN && (call[3] & SPLICE_F_NONBLOCK) == 0) {
         return call.block(OnSignal::restart_if_asked);
     }

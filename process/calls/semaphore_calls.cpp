@@ -83,8 +83,9 @@ Result store_summary(Call& call, const IpcTable<SemaphoreSet>& table, int comman
     }
     const bool shows_use = command == SEM_INFO;
     StructWriter writer = call.writer();
-    for (const u64 value : {most, table.limit(), most, most, u64{largest_set}, u64{most_operations}, u64{most_operations},
-                            shows_use ? table.all().size() : undo_size, largest_value, shows_use ? in_use : largest_value}) {
+    for (const u64 value :
+         {most, table.limit(), most, most, u64{largest_set}, u64{most_operations}, u64{most_operations},
+          shows_use ? table.all().size() : undo_size, largest_value, shows_use ? in_use : largest_value}) {
         writer.integer(sizeof(i32), value);
     }
     writer.store(call[3]);
@@ -114,8 +115,10 @@ void set_values(Call& call, SemaphoreSet& set, int command) {
     if (command == SETVAL) {
         require(static_cast<u32>(call[1]) < set.semaphores().size(), EINVAL);
         // The int is the first member of a union that is passed as a word.
-        const bool is_high_half = call.word_size() == sizeof(u64) && call.memory.model().byte_order == std::endian::big;
-        set.set(call.integer(1), {static_cast<int>(is_high_half ? call[3] >> 32 : call[3])}, call.task.id.pid);
+        const bool is_high_half =
+            call.word_size() == sizeof(u64) && call.memory.model().byte_order == std::endian::big;
+        set.set(call.integer(1), {static_cast<int>(is_high_half ? call[3] >> 32 : call[3])},
+                call.task.id.pid);
         return;
     }
     StructReader reader = call.reader(3);
@@ -133,8 +136,9 @@ Result semget(Call& call) {
         require(count != 0, EINVAL);
         return std::make_shared<SemaphoreSet>(count);
     };
-    return find_or_create<SemaphoreSet>(call, system_v(call).semaphore_sets, call.integer(2), create,
-                                        [&](const SemaphoreSet& set) { return static_cast<u64>(count) <= set.semaphores().size(); });
+    return find_or_create<SemaphoreSet>(
+        call, system_v(call).semaphore_sets, call.integer(2), create,
+        [&](const SemaphoreSet& set) { return static_cast<u64>(count) <= set.semaphores().size(); });
 }
 
 Result semtimedop(Call& call) {
@@ -166,7 +170,8 @@ Result semctl(Call& call) {
         return store_summary(call, table, command);
     }
     const bool is_by_index = command == SEM_STAT || command == SEM_STAT_ANY;
-    const std::shared_ptr<SemaphoreSet> set = is_by_index ? table.at_index(call.integer(0)) : table.with_id(call.integer(0));
+    const std::shared_ptr<SemaphoreSet> set =
+        is_by_index ? table.at_index(call.integer(0)) : table.with_id(call.integer(0));
     switch (command) {
     case IPC_STAT:
     case SEM_STAT:

@@ -103,8 +103,9 @@ u64 address_to_attach(const Call& call, u64 length) {
     }
     require(call[1] % alignment == 0 || (call.integer(2) & SHM_RND) != 0, EINVAL);
     const u64 start = call[1] - call[1] % alignment;
-    require(replaces ? start != 0 : start + length > start && call.process().space.is_free(start, start + length),
-            EINVAL);
+    require(
+        replaces ? start != 0 : start + length > start && call.process().space.is_free(start, start + length),
+        EINVAL);
     return check_fixed_address(call, start, length);
 }
 
@@ -117,7 +118,8 @@ Result shmget(Call& call) {
         require(size != 0 && size <= largest_segment(call), EINVAL);
         // No huge pages are reserved, and Linux's heuristic refuses only what could never fit.
         require((call.integer(2) & SHM_HUGETLB) == 0, ENOMEM);
-        require((call.integer(2) & SHM_NORESERVE) != 0 || size <= call.globals.frames.memory().size(), ENOMEM);
+        require((call.integer(2) & SHM_NORESERVE) != 0 || size <= call.globals.frames.memory().size(),
+                ENOMEM);
         if (table.all().size() == table.limit()) {
             forget_unused(table);
         }

@@ -22,8 +22,8 @@ struct SocketCosts {
     std::array<u8, 5> file_operations;
 };
 
-/// Each cost is a multiple of Routine::file_io, which is what one read or write of a pipe costs. The multiples
-/// are assumed. A sender pays for the whole way through the loopback device, as it does in Linux.
+/// Each cost is a multiple of Routine::file_io, which is what one read or write of a pipe costs. The
+/// multiples are assumed. A sender pays for the whole way through the loopback device, as it does in Linux.
 constexpr auto socket_costs = std::to_array<SocketCosts>({
     {0, {4, 8, 5, 2, 2}},
     {IPPROTO_UDP, {4, 3, 1, 7, 2}},
@@ -54,7 +54,8 @@ SocketAddress unix_address(Call& call, int family, std::span<const u8> rest, Add
 }
 
 SocketAddress inet_address(const Socket& socket, int family, std::span<const u8> bytes, AddressUse use) {
-    const bool may_be_ipv4 = socket.kind().family == AF_INET || (!socket.is_stream() && use != AddressUse::bind);
+    const bool may_be_ipv4 =
+        socket.kind().family == AF_INET || (!socket.is_stream() && use != AddressUse::bind);
     const bool is_ipv4 = may_be_ipv4 && (socket.kind().family == AF_INET || family == AF_INET);
     require(bytes.size() >= (is_ipv4 ? sizeof(sockaddr_in) : offsetof(sockaddr_in6, sin6_scope_id)), EINVAL);
     const std::span port = bytes.subspan(offsetof(sockaddr_in, sin_port));
@@ -63,10 +64,12 @@ SocketAddress inet_address(const Socket& socket, int family, std::span<const u8>
         const std::span ip = bytes.subspan(offsetof(sockaddr_in, sin_addr));
         address.ip = IpAddress::of_ipv4({ip[0], ip[1], ip[2], ip[3]});
     } else {
-        std::copy_n(&bytes[offsetof(sockaddr_in6, sin6_addr)], address.ip.bytes.size(), address.ip.bytes.begin());
+        std::copy_n(&bytes[offsetof(sockaddr_in6, sin6_addr)], address.ip.bytes.size(),
+                    address.ip.bytes.begin());
     }
     // Old programs leave the family out, and Linux lets them.
-    const bool is_excused = is_ipv4 && family == AF_UNSPEC && (use == AddressUse::send || address.ip.is_any());
+    const bool is_excused =
+        is_ipv4 && family == AF_UNSPEC && (use == AddressUse::send || address.ip.is_any());
     require(family == (is_ipv4 ? AF_INET : AF_INET6) || is_excused, EAFNOSUPPORT);
     return address;
 }
@@ -128,9 +131,10 @@ SocketAddress read_address(Call& call, const Socket& socket, u64 address, int le
     call.memory.read(address, bytes);
     require(bytes.size() >= family_size, EINVAL);
     const int family = call.memory.model().byte_order == std::endian::big ? bytes[0] << 8 | bytes[1]
-                                                                           : bytes[1] << 8 | bytes[0];
+                                                                          : bytes[1] << 8 | bytes[0];
     const Socket::Kind& kind = socket.kind();
-    if (family == AF_UNSPEC && use == AddressUse::connect && (kind.family != AF_UNIX || kind.type == SOCK_DGRAM)) {
+    if (family == AF_UNSPEC && use == AddressUse::connect &&
+        (kind.family != AF_UNIX || kind.type == SOCK_DGRAM)) {
         return {};
     }
     return kind.family == AF_UNIX ? unix_address(call, family, std::span(bytes).subspan(family_size), use)

@@ -17,7 +17,8 @@ struct SocketWait final : CallState {
     std::optional<Nanoseconds> last_message_at;
 };
 
-/// Returns the socket in argument 0, and makes a SocketWait the call's state. Throws ENOTSOCK for another file.
+/// Returns the socket in argument 0, and makes a SocketWait the call's state. Throws ENOTSOCK for another
+/// file.
 Socket& socket_argument(Call& call);
 Credentials credentials_of(const Call& call);
 

@@ -88,7 +88,8 @@ Result socketpair(Call& call) {
     require(call.memory.prepare(call[3], 2 * sizeof(i32), Access::write) == 2 * sizeof(i32), EFAULT);
     const std::array ends = {make_socket(call), make_socket(call)};
     require(ends[0]->kind().family == AF_UNIX, EOPNOTSUPP);
-    UnixSocket::join(static_cast<UnixSocket&>(*ends[0]), static_cast<UnixSocket&>(*ends[1]), credentials_of(call));
+    UnixSocket::join(static_cast<UnixSocket&>(*ends[0]), static_cast<UnixSocket&>(*ends[1]),
+                     credentials_of(call));
     for (const std::shared_ptr<Socket>& end : ends) {
         charge_socket_work(call, end->kind(), SocketWork::create);
     }
@@ -204,7 +205,8 @@ Result socketcall(Call& call) {
     const auto row = std::ranges::find(own, operation.name, &SystemCall::name);
     return row != own.end()
                ? row->handler(call)
-               : std::ranges::find(socket_message_calls().every_port, operation.name, &SystemCall::name)->handler(call);
+               : std::ranges::find(socket_message_calls().every_port, operation.name, &SystemCall::name)
+                     ->handler(call);
 }
 
 constexpr auto rows = std::to_array<SystemCall>({

@@ -18,8 +18,19 @@
 namespace pmusim::process::calls {
 namespace {
 
-/// These are the members of `struct mmsghdr`, each in a word of its own. All but the last are a `struct msghdr`.
-enum class Member : u8 { name, name_length, buffers, buffer_count, control, control_length, flags, length, end };
+/// These are the members of `struct mmsghdr`, each in a word of its own. All but the last are a `struct
+/// msghdr`.
+enum class Member : u8 {
+    name,
+    name_length,
+    buffers,
+    buffer_count,
+    control,
+    control_length,
+    flags,
+    length,
+    end
+};
 
 /// Says where the parts of a message are in user memory.
 struct Message {
@@ -80,7 +91,8 @@ Credentials read_credentials(const Call& call, StructReader& reader, u64 size) {
     for (u32* id : {&claimed.pid, &claimed.uid, &claimed.gid}) {
         *id = reader.integer(sizeof(u32));
     }
-    require(claimed == credentials_of(call) || claimed == Credentials{call.task.id.pid, getuid(), getgid()}, EPERM);
+    require(claimed == credentials_of(call) || claimed == Credentials{call.task.id.pid, getuid(), getgid()},
+            EPERM);
     return claimed;
 }
 
@@ -89,8 +101,9 @@ Ancillary read_control(Call& call, const Message& message, const Socket& socket)
     // This is the default of net.core.optmem_max.
     constexpr u64 longest_control = 20480;
     require(message.control_length <= longest_control, ENOBUFS);
-    require(call.memory.prepare(message.control, message.control_length, Access::read) == message.control_length,
-            EFAULT);
+    require(
+        call.memory.prepare(message.control, message.control_length, Access::read) == message.control_length,
+        EFAULT);
     Ancillary ancillary;
     for (u64 offset = 0; offset + control_header_size(call) <= message.control_length;) {
         StructReader reader(call.memory, message.control + offset);
@@ -246,7 +259,8 @@ Result receive_message(Call& call, Message message, int flags) {
     return waits ? patience.block(call) : request.length;
 }
 
-/// Moves the messages of sendmmsg or recvmmsg. `move` gets the flags to add, and `is_last` is asked after each.
+/// Moves the messages of sendmmsg or recvmmsg. `move` gets the flags to add, and `is_last` is asked after
+/// each.
 template <typename Move, typename IsLast>
 Result move_messages(Call& call, const Move& move, const IsLast& is_last) {
     u64& done = static_cast<SocketWait&>(*call.state).messages_done;
@@ -316,7 +330,8 @@ Result recvmmsg(Call& call) {
     }
     const auto move = [&](Message message, int flags) {
         const bool has_enough = wait.messages_done != 0 && (call.integer(3) & MSG_WAITFORONE) != 0;
-        return receive_message(call, std::move(message), call.integer(3) | flags | (has_enough ? MSG_DONTWAIT : 0));
+        return receive_message(call, std::move(message),
+                               call.integer(3) | flags | (has_enough ? MSG_DONTWAIT : 0));
     };
     // As in Linux, the timeout is looked at only after a message.
     const auto is_last = [&] {

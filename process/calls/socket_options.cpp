@@ -84,7 +84,8 @@ OptionName option_name(const Call& call) {
 }
 
 bool has_level(const Socket::Kind& kind, int level) {
-    return level == SOL_SOCKET || (kind.family != AF_UNIX && (level == IPPROTO_IP || level == kind.protocol)) ||
+    return level == SOL_SOCKET ||
+           (kind.family != AF_UNIX && (level == IPPROTO_IP || level == kind.protocol)) ||
            (kind.family == AF_INET6 && level == IPPROTO_IPV6);
 }
 
@@ -95,8 +96,9 @@ const PlainOption& find_plain_option(OptionName name) {
 }
 
 int& value_of(Socket& socket, const PlainOption& option) {
-    return option.member != nullptr ? socket.options.*option.member
-                                    : socket.options.others.try_emplace(option.name, option.initial).first->second;
+    return option.member != nullptr
+               ? socket.options.*option.member
+               : socket.options.others.try_emplace(option.name, option.initial).first->second;
 }
 
 /// Returns the timeout that an option of SOL_SOCKET names, or null if it names none.
@@ -199,14 +201,16 @@ void write_option(Call& call, Socket& socket, OptionName name, StructWriter& wri
         writer.integer(timeout_member_size(call, option), time / nanoseconds_per_second);
         writer.integer(timeout_member_size(call, option), time % nanoseconds_per_second / microsecond);
     } else if (name == OptionName(SOL_SOCKET, SO_LINGER)) {
-        writer.integer(sizeof(i32), socket.options.lingers).integer(sizeof(i32), socket.options.linger_seconds);
+        writer.integer(sizeof(i32), socket.options.lingers)
+            .integer(sizeof(i32), socket.options.linger_seconds);
     } else if (name == OptionName(SOL_SOCKET, SO_PEERCRED)) {
         const Credentials& peer = socket.peer_credentials();
         writer.integer(sizeof(u32), peer.pid).integer(sizeof(u32), peer.uid).integer(sizeof(u32), peer.gid);
     } else if (name == OptionName(IPPROTO_TCP, TCP_INFO)) {
         writer.integer(sizeof(u8), static_cast<TcpSocket&>(socket).state_number()).pad_to(sizeof(tcp_info));
     } else {
-        const std::optional<int> value = level == SOL_SOCKET ? special_integer(socket, call, option) : std::nullopt;
+        const std::optional<int> value =
+            level == SOL_SOCKET ? special_integer(socket, call, option) : std::nullopt;
         writer.integer(sizeof(i32), value ? *value : value_of(socket, find_plain_option(name)));
     }
 }
@@ -257,7 +261,8 @@ Result setsockopt(Call& call) {
 Result getsockopt(Call& call) {
     Socket& socket = socket_argument(call);
     const OptionName name = option_name(call);
-    require(has_level(socket.kind(), name.first), socket.kind().family == AF_INET6 ? ENOPROTOOPT : EOPNOTSUPP);
+    require(has_level(socket.kind(), name.first),
+            socket.kind().family == AF_INET6 ? ENOPROTOOPT : EOPNOTSUPP);
     const i64 room = call.reader(4).signed_integer(sizeof(i32));
     require(room >= 0, EINVAL);
     StructWriter writer = call.writer();

@@ -12,9 +12,18 @@ namespace pmusim::process::calls {
 namespace {
 
 enum class IpcOperation : u16 {
-    semop = 1, semget, semctl, semtimedop,
-    msgsnd = 11, msgrcv, msgget, msgctl,
-    shmat = 21, shmdt, shmget, shmctl,
+    semop = 1,
+    semget,
+    semctl,
+    semtimedop,
+    msgsnd = 11,
+    msgrcv,
+    msgget,
+    msgctl,
+    shmat = 21,
+    shmdt,
+    shmget,
+    shmctl,
 };
 
 /// Models Linux's `ksys_ipc`.
@@ -81,7 +90,7 @@ constexpr auto rows = std::to_array<SystemCall>({
 
 u64 begin_system_v_call(Call& call) {
     call.cpu.run(Routine::file_io);
-    return reading_of(call.cpu.clock(), ClockKind::realtime) / nanoseconds_per_second;
+    return (realtime_at_boot + call.cpu.clock()) / nanoseconds_per_second;
 }
 
 SystemV& system_v(const Call& call) {
@@ -92,7 +101,7 @@ SystemV& system_v(const Call& call) {
 }
 
 void check_rights(const IpcObject& object, u32 rights) {
-    require((rights & ~object.mode) == 0 || geteuid() == 0, EACCES);
+    require((rights & ~object.mode) == 0 || is_privileged(), EACCES);
 }
 
 int control_command(const Call& call, unsigned index) {
@@ -103,7 +112,8 @@ int control_command(const Call& call, unsigned index) {
 
 StructWriter describe_permissions(Call& call, const IpcObject& object) {
     StructWriter writer = call.writer();
-    for (const u32 value : {static_cast<u32>(object.key), object.uid, object.gid, geteuid(), getegid(), object.mode}) {
+    for (const u32 value :
+         {static_cast<u32>(object.key), object.uid, object.gid, geteuid(), getegid(), object.mode}) {
         writer.integer(sizeof(u32), value);
     }
     writer.integer(sizeof(u16), object.id / IpcTable<IpcObject>::index_count).word(0).word(0);

@@ -11,8 +11,8 @@
 // The calls on the three kinds of System V object share these helpers.
 namespace pmusim::process::calls {
 
-/// Spends the time of a System V call, and returns the guest's calendar time in seconds. No time passes in the
-/// rest of the call until it has finished with the objects.
+/// Spends the time of a System V call, and returns the guest's calendar time in seconds. No time passes in
+/// the rest of the call until it has finished with the objects.
 u64 begin_system_v_call(Call& call);
 SystemV& system_v(const Call& call);
 

@@ -99,7 +99,8 @@ FileTable::Entry& FileTable::at(int number) {
 
 int FileTable::add(const Entry& entry, int lowest) {
     int number = std::max(lowest, state_->first_free);
-    for (auto next = state_->entries.find(number); next != state_->entries.end() && next->first == number; ++next) {
+    for (auto next = state_->entries.find(number); next != state_->entries.end() && next->first == number;
+         ++next) {
         ++number;
     }
     require(static_cast<u64>(number) < limit_, EMFILE);
@@ -109,7 +110,8 @@ int FileTable::add(const Entry& entry, int lowest) {
 }
 
 u64 FileTable::room() const {
-    const u64 beyond_limit = std::distance(state_->entries.lower_bound(static_cast<int>(limit_)), state_->entries.end());
+    const u64 beyond_limit =
+        std::distance(state_->entries.lower_bound(static_cast<int>(limit_)), state_->entries.end());
     return limit_ - (state_->entries.size() - beyond_limit);
 }
 

@@ -111,7 +111,8 @@ int HostStream::readiness() const {
     await(both_directions, false);
     const int events = poll_now(both_directions);
     known_events_ &= events;
-    return events | ((events & POLLIN) != 0 ? poll_readable : 0) | ((events & POLLOUT) != 0 ? poll_writable : 0);
+    return events | ((events & POLLIN) != 0 ? poll_readable : 0) |
+           ((events & POLLOUT) != 0 ? poll_writable : 0);
 }
 
 int HostStream::flags() const {

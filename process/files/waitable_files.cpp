@@ -212,7 +212,8 @@ void Epoll::control(int operation, int descriptor, const std::shared_ptr<OpenFil
     event.events |= EPOLLERR | EPOLLHUP;
     const auto* inner = dynamic_cast<const Epoll*>(file.get());
     if (operation != EPOLL_CTL_DEL && (event.events & EPOLLEXCLUSIVE) != 0) {
-        constexpr u32 allowed = EPOLLIN | EPOLLOUT | EPOLLERR | EPOLLHUP | EPOLLWAKEUP | EPOLLET | EPOLLEXCLUSIVE;
+        constexpr u32 allowed =
+            EPOLLIN | EPOLLOUT | EPOLLERR | EPOLLHUP | EPOLLWAKEUP | EPOLLET | EPOLLEXCLUSIVE;
         require(operation == EPOLL_CTL_ADD && inner == nullptr && (event.events & ~allowed) == 0, EINVAL);
     }
     if (operation == EPOLL_CTL_ADD) {

@@ -39,7 +39,10 @@ private:
 class EventFd final : public WaitableFile {
 public:
     EventFd(int status_flags, std::endian byte_order, u64 count, bool is_semaphore)
-        : WaitableFile("eventfd", status_flags), byte_order_(byte_order), count_(count), is_semaphore_(is_semaphore) {}
+        : WaitableFile("eventfd", status_flags),
+          byte_order_(byte_order),
+          count_(count),
+          is_semaphore_(is_semaphore) {}
 
     u64 read(std::span<u8> bytes) override;
     u64 write(std::span<const u8> bytes) override;

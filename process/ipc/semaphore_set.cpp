@@ -69,7 +69,8 @@ void SemaphoreSet::submit(const std::shared_ptr<SemaphoreRequest>& request) {
 }
 
 void SemaphoreSet::set(u64 first, const std::vector<int>& values, u32 pid) {
-    require(std::ranges::all_of(values, [](int value) { return value >= 0 && value <= largest_value; }), ERANGE);
+    require(std::ranges::all_of(values, [](int value) { return value >= 0 && value <= largest_value; }),
+            ERANGE);
     for (u64 offset = 0; offset < values.size(); ++offset) {
         semaphores_[first + offset] = {values[offset], pid};
     }

@@ -10,8 +10,8 @@
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <unistd.h>
 
+#include "process/common/resource_limits.hpp"
 #include "process/common/system_call_error.hpp"
 
 namespace pmusim::process {
@@ -22,8 +22,8 @@ constexpr u32 first_ephemeral_port = 32768;
 constexpr u32 ephemeral_port_count = 28232;
 constexpr int first_tcp_send_buffer = 16384;
 constexpr int tcp_receive_buffer = 131072;
-/// Linux enlarges the send buffer of a new connection to twenty of the loopback device's 64 KiB segments, with
-/// their overhead.
+/// Linux enlarges the send buffer of a new connection to twenty of the loopback device's 64 KiB segments,
+/// with their overhead.
 constexpr int tuned_tcp_send_buffer = 2626560;
 
 auto on_port(const Network::Ports::Table& table, u16 port) {
@@ -48,8 +48,8 @@ bool InetSocket::is_port_taken(const SocketAddress& address) const {
     return std::ranges::any_of(on_port(ports_.bound, address.port), [&](const auto& entry) {
         const InetSocket& other = *entry.second;
         const bool reuses = options.reuse_address != 0 && other.options.reuse_address != 0;
-        const bool shares = (reuses && !other.is_listening()) ||
-                            (options.reuse_port != 0 && other.options.reuse_port != 0);
+        const bool shares =
+            (reuses && !other.is_listening()) || (options.reuse_port != 0 && other.options.reuse_port != 0);
         return &other != this && !shares &&
                (covers(address.ip, other.local_->ip) || other.covers(other.local_->ip, address.ip));
     });
@@ -78,7 +78,7 @@ void InetSocket::autobind(int error) {
 void InetSocket::bind(const SocketAddress& address) {
     require(!address.ip.is_ipv4() || options.ipv6_only == 0, EINVAL);
     require(address.ip.is_any() || address.ip.is_loopback(), EADDRNOTAVAIL);
-    require(address.port == 0 || address.port >= IPPORT_RESERVED || geteuid() == 0, EACCES);
+    require(address.port == 0 || address.port >= IPPORT_RESERVED || is_privileged(), EACCES);
     require(local_->port == 0, EINVAL);
     require(!is_port_taken(address), EADDRINUSE);
     take_address(address);

@@ -21,8 +21,8 @@ public:
     SocketAddress peer_address() const override { return *remote_; }
 
 protected:
-    /// Returns the address that a packet for `address` arrives at. Throws ENETUNREACH unless that is a loopback
-    /// address.
+    /// Returns the address that a packet for `address` arrives at. Throws ENETUNREACH unless that is a
+    /// loopback address.
     SocketAddress route_to(const SocketAddress& address) const;
     /// Returns the address from which this socket's packets reach `destination`.
     SocketAddress source_for(const SocketAddress& destination) const;
@@ -33,7 +33,7 @@ protected:
     bool is_port_taken(const SocketAddress& address) const;
     /// Returns the socket of `table` that a packet from `source` to `destination` is for, or null.
     static InetSocket* receiver_in(const Network::Ports::Table& table, const SocketAddress& source,
-                            const SocketAddress& destination);
+                                   const SocketAddress& destination);
     Network::Ports::Table::key_type key() const { return {local_->port, inode()}; }
 
     Network::Ports& ports_;

@@ -237,7 +237,8 @@ bool Socket::receive_stream(Incoming& request) {
     const u64 whole = request.length + request.room;
     const bool wants_all = (request.flags & MSG_WAITALL) != 0;
     const u64 target = wants_all ? whole : std::min<u64>(whole, options.receive_low_water);
-    if (copy_stream(request) || (request.length >= std::max<u64>(target, 1)) || (whole == 0 && !queue_.empty())) {
+    if (copy_stream(request) || (request.length >= std::max<u64>(target, 1)) ||
+        (whole == 0 && !queue_.empty())) {
         return true;
     }
     if (request.length == 0 && !hides_error_from_reader()) {

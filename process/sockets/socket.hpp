@@ -76,7 +76,8 @@ struct SocketOptions {
     int linger_seconds = 0;
     Nanoseconds send_timeout = never;
     Nanoseconds receive_timeout = never;
-    /// These options make no difference on a loopback device that loses nothing. The key is a level and a name.
+    /// These options make no difference on a loopback device that loses nothing. The key is a level and a
+    /// name.
     std::map<std::pair<int, int>, int> others;
 };
 

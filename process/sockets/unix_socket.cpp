@@ -65,7 +65,8 @@ void UnixSocket::autobind() {
     constexpr u32 name_count = 0x100000;
     for (u32 tries = 0; local_->name.empty(); ++tries) {
         require(tries < name_count, ENOSPC);
-        const SocketAddress address{AF_UNIX, '\0' + fmt::format("{:05x}", ++network_.last_autobind % name_count)};
+        const SocketAddress address{AF_UNIX,
+                                    '\0' + fmt::format("{:05x}", ++network_.last_autobind % name_count)};
         if (!network_.unix_names.contains(key_of(address))) {
             bind(address);
         }

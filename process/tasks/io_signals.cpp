@@ -18,7 +18,8 @@ void set_owner_of_kind(Call& call, OpenFile& file, int kind, int id) {
             ESRCH);
     file.owner.kind = kind;
     file.owner.id = id;
-    file.owner.notify = [&globals = call.globals, &file, run = std::weak_ptr(call.globals.lifetime)](int code) {
+    file.owner.notify = [&globals = call.globals, &file,
+                         run = std::weak_ptr(call.globals.lifetime)](int code) {
         if (!run.expired()) {
             signal_owner(globals, file, code);
         }
@@ -59,7 +60,8 @@ void signal_owner(GlobalState& globals, OpenFile& file, int code) {
     // Only a signal chosen with F_SETSIG says which file it is about.
     SignalInfo info{.number = code == POLL_PRI ? SIGURG : SIGIO};
     if (owner.signal != 0 && code != POLL_PRI) {
-        const auto band = static_cast<int>(globals.abi->data_model().conventions.poll_events.to_guest(band_of(code)));
+        const auto band =
+            static_cast<int>(globals.abi->data_model().conventions.poll_events.to_guest(band_of(code)));
         info = {.number = owner.signal, .code = code, .file = SignalInfo::File{band, owner.descriptor}};
     }
     Task* task = globals.tasks.find(owner.id);

@@ -19,7 +19,8 @@ void write_record(StructWriter& writer, const SignalInfo& info) {
     const SignalInfo::File file = info.file.value_or(SignalInfo::File{});
     const int status = info.child_status.value_or(0);
     // sival_int is the part of the value that comes first in memory.
-    const bool is_high_half = writer.model().word_size == sizeof(u64) && writer.model().byte_order == std::endian::big;
+    const bool is_high_half =
+        writer.model().word_size == sizeof(u64) && writer.model().byte_order == std::endian::big;
     const auto put = [&](u32 value) { writer.integer(sizeof(u32), value); };
     put(signals.numbers.to_guest(info.number));
     put(0);  // ssi_errno

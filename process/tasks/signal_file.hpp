@@ -5,7 +5,8 @@
 
 namespace pmusim::process {
 
-/// Models a file from signalfd(). It holds no signals itself, but shows each task those that are pending for it.
+/// Models a file from signalfd(). It holds no signals itself, but shows each task those that are pending for
+/// it.
 class SignalFile final : public WaitableFile {
 public:
     SignalFile(GlobalState& globals, int status_flags, SignalSet mask)
