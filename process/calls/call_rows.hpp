@@ -39,6 +39,9 @@ CallRows process_calls();
 CallRows read_write_calls();
 CallRows scheduling_calls();
 CallRows signal_calls();
+CallRows socket_calls();
+CallRows socket_message_calls();
+CallRows system_v_calls();
 CallRows time_calls();
 
 /// Returns the handler of a call that always fails, or null if `name` is not such a call.

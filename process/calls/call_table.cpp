@@ -17,7 +17,8 @@ constexpr std::array files_of_calls = {
     &calls::memory_calls,         &calls::page_calls,       &calls::path_calls,
     &calls::perf_calls,           &calls::pid_calls,        &calls::poll_calls,
     &calls::prctl_calls,          &calls::process_calls,    &calls::read_write_calls,
-    &calls::scheduling_calls,     &calls::signal_calls,     &calls::time_calls,
+    &calls::scheduling_calls,     &calls::signal_calls,     &calls::socket_calls,
+    &calls::socket_message_calls, &calls::system_v_calls,   &calls::time_calls,
 };
 
 using RowsByName = std::map<std::string_view, SystemCall>;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr u64 namespace_flags = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |
                                 CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME;
-/// The threads of a process share these things as well as its memory. The model shares all of them or none.
+/// The threads of a process share these things as well as its memory.
 constexpr u64 process_state_flags = CLONE_FS | CLONE_FILES | CLONE_SIGHAND;
 
 struct CloneRequest {
@@ -38,8 +38,10 @@ void check(const Call& call, const CloneRequest& request) {
     require(request.exit_signal >= 0 && request.exit_signal <= call.conventions().signals.count, EINVAL);
     require(!request.has(CLONE_PIDFD | CLONE_INTO_CGROUP), EINVAL);
     require(!request.has(namespace_flags), EPERM);
-    if ((request.flags & process_state_flags) != (request.has(CLONE_THREAD) ? process_state_flags : 0)) {
-        call.report_missing("CLONE_FS, CLONE_FILES or CLONE_SIGHAND apart from each other or CLONE_THREAD");
+    const u64 shared_apart = request.has(CLONE_THREAD) ? ~request.flags : request.flags & ~u64{CLONE_FILES};
+    if ((shared_apart & process_state_flags) != 0) {
+        call.report_missing(
+            "CLONE_FS or CLONE_SIGHAND without CLONE_THREAD, or a thread that lacks them or CLONE_FILES");
     }
 }
 
@@ -56,6 +58,9 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
     }
     Process& child = call.globals.tasks.add_process(pid, std::move(image), process.inherited());
     child.exit_signal = request.has(CLONE_PARENT) ? process.exit_signal : request.exit_signal;
+    if (request.has(CLONE_FILES)) {
+        child.files.share(process.files);
+    }
     child.parent = request.has(CLONE_PARENT) ? process.parent : &process;
     if (child.parent != nullptr) {
         child.parent->children.push_back(&child);

@@ -31,11 +31,6 @@ struct Refusal {
 };
 
 constexpr auto refusals = std::to_array<Refusal>({
-    // A guest cannot create a socket, so no descriptor is one.
-    {fail<EAFNOSUPPORT>, "socket socketpair socketcall"},
-    {fail<ENOTSOCK>,
-     "accept accept4 bind connect getpeername getsockname getsockopt listen recv recvfrom recvmmsg "
-     "recvmmsg_time64 recvmsg send sendmmsg sendmsg sendto setsockopt shutdown"},
     // These would change the host, or reach into its processes.
     {fail<EPERM>,
      "acct adjtimex capset chroot clock_adjtime clock_adjtime64 clock_settime clock_settime64 delete_module "

@@ -48,12 +48,21 @@ struct SignalConventions {
 };
 
 struct TerminalConventions {
+    /// These are all the requests of ioctl, also those for sockets.
     Numbers requests;
     /// These are the bits of c_lflag.
     Flags local_flags;
     /// These give the length of c_cc and the index of each control character in it.
     int character_count = 19;
     Numbers characters;
+};
+
+struct SocketConventions {
+    /// This is SOL_SOCKET.
+    int level = 1;
+    Numbers types;
+    /// These are the options of that level.
+    Numbers options;
 };
 
 /// A 32-bit port takes locks with 64-bit offsets through these fcntl commands (F_GETLK64 and so on).
@@ -67,13 +76,18 @@ struct Conventions {
     Flags map_flags;
     /// These are the commands of fcntl.
     Numbers file_commands;
-    /// If this is set, struct statfs and struct flock have the MIPS layout.
+    /// If this is set, struct statfs, struct flock and those of System V IPC have the MIPS layout.
     bool irix_file_structures = false;
     Numbers resources;
     /// This is RLIM_INFINITY, before it is truncated to the port's word size.
     u64 no_limit = ~u64{0};
     SignalConventions signals;
     TerminalConventions terminal;
+    SocketConventions sockets;
+    /// These are the events of poll. Those of epoll are the same on every port.
+    Flags poll_events;
+    /// This is SHMLBA, to which the address of a System V segment is aligned.
+    u64 segment_alignment = 4096;
 };
 
 /// Returns the flags of open() that both Arm ports share.

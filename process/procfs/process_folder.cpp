@@ -21,7 +21,7 @@ std::string name_of(const OpenFile& file) {
     if (const char* terminal = host != nullptr ? ttyname(host->descriptor()) : nullptr) {
         return terminal;
     }
-    return S_ISFIFO(file.status().st_mode) ? "pipe:[0]" : "anon_inode:[file]";
+    return host != nullptr && S_ISFIFO(file.status().st_mode) ? "pipe:[0]" : file.name();
 }
 
 ProcNode link_to(const std::shared_ptr<OpenFile>& file) {

@@ -13,6 +13,7 @@
 #include "process/common/process_settings.hpp"
 #include "process/files/named_pipes.hpp"
 #include "process/memory/mapped_files.hpp"
+#include "process/sockets/network.hpp"
 #include "process/tasks/abi.hpp"
 #include "process/tasks/scheduler.hpp"
 #include "process/tasks/task_table.hpp"
@@ -21,6 +22,7 @@ namespace pmusim::process {
 
 class LockedFile;
 class ProcessDebugger;
+struct SystemV;
 
 /// Holds what all processes share, which Linux keeps in global variables.
 struct GlobalState final : RunStatus {
@@ -62,7 +64,12 @@ struct GlobalState final : RunStatus {
     NamedPipes named_pipes;
     SharedByFile<LockedFile> record_locks;
     SharedByFile<LockedFile> whole_file_locks;
+    Network network;
+    /// This is null until a guest makes a System V call.
+    std::shared_ptr<SystemV> system_v;
     TaskTable tasks;
+    /// This expires before `tasks` is destroyed, so that the files which are closed then signal no one.
+    std::shared_ptr<const void> lifetime = std::make_shared<char>();
     u16 last_address_space_id = 0;
     /// This holds the command's exit status, as a shell would give it, once the command has ended.
     std::optional<int> exit_status;

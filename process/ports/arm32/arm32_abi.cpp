@@ -182,7 +182,9 @@ public:
 private:
     Arm32 instruction_set_;
     Slot call_number_register_ = architecture_of(ArchitectureId::arm32).system_call_register;
-    DataModel model_{sizeof(u32), std::endian::little, {.open_flags = arm_open_flags()}};
+    DataModel model_{sizeof(u32),
+                     std::endian::little,
+                     {.open_flags = arm_open_flags(), .segment_alignment = 4 * page_size}};
     CallTable calls_{arm32_port::call_numbers, own_calls, sizeof(u32)};
 };
 

@@ -5,9 +5,12 @@
 #include <csignal>
 
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <termios.h>
 
 #include "process/common/conventions.hpp"
@@ -99,15 +102,23 @@ inline constexpr auto action_flags = std::to_array<NumberPair>({{0x8, SA_SIGINFO
 
 inline constexpr auto arithmetic_breakpoints = std::to_array<NumberPair>({{6, FPE_INTOVF}, {7, FPE_INTDIV}});
 
-inline constexpr auto terminal_requests = std::to_array<NumberPair>({{0x540d, TCGETS},
-                                                                     {0x540e, TCSETS},
-                                                                     {0x540f, TCSETSW},
-                                                                     {0x5410, TCSETSF},
-                                                                     {0x467f, FIONREAD},
-                                                                     {0x667e, FIONBIO},
-                                                                     {0x6601, FIOCLEX},
-                                                                     {0x6602, FIONCLEX},
-                                                                     {0x40087468, TIOCGWINSZ}});
+inline constexpr auto terminal_requests =
+    std::to_array<NumberPair>({{0x540d, TCGETS},
+                               {0x540e, TCSETS},
+                               {0x540f, TCSETSW},
+                               {0x5410, TCSETSF},
+                               {0x467f, FIONREAD},
+                               {0x667e, FIONBIO},
+                               {0x6601, FIOCLEX},
+                               {0x6602, FIONCLEX},
+                               {0x667d, FIOASYNC},
+                               {0x7472, SIOCOUTQ},
+                               {0x40047307, SIOCATMARK},
+                               {0x40047309, SIOCGPGRP},
+                               {0x4004667b, FIOGETOWN},
+                               {static_cast<int>(0x80047308), SIOCSPGRP},
+                               {static_cast<int>(0x8004667c), FIOSETOWN},
+                               {0x40087468, TIOCGWINSZ}});
 
 inline constexpr auto local_terminal_flags =
     std::to_array<NumberPair>({{0x100, IEXTEN}, {0x2000, FLUSHO}, {0x8000, TOSTOP}});
@@ -118,6 +129,19 @@ inline constexpr auto file_commands = std::to_array<NumberPair>(
 /// MIPS leaves index 11 of c_cc unused, so it maps to the index after the last one that the host uses.
 inline constexpr auto terminal_characters =
     std::to_array<NumberPair>({{4, VMIN}, {6, VEOL2}, {11, VEOL2 + 1}, {16, VEOF}, {17, VEOL}});
+
+inline constexpr auto socket_types = std::to_array<NumberPair>({{1, SOCK_DGRAM}, {2, SOCK_STREAM}});
+
+inline constexpr auto socket_options = std::to_array<NumberPair>(
+    {{0x4, SO_REUSEADDR},   {0x8, SO_KEEPALIVE},   {0x10, SO_DONTROUTE},  {0x20, SO_BROADCAST},
+     {0x80, SO_LINGER},     {0x100, SO_OOBINLINE}, {0x200, SO_REUSEPORT}, {0x1001, SO_SNDBUF},
+     {0x1002, SO_RCVBUF},   {0x1003, SO_SNDLOWAT}, {0x1004, SO_RCVLOWAT}, {0x1005, SO_SNDTIMEO},
+     {0x1006, SO_RCVTIMEO}, {0x1007, SO_ERROR},    {0x1008, SO_TYPE},     {0x1009, SO_ACCEPTCONN},
+     {0x1028, SO_PROTOCOL}, {0x1029, SO_DOMAIN},   {17, SO_PASSCRED},     {18, SO_PEERCRED},
+     {30, SO_PEERSEC},      {31, SO_SNDBUFFORCE}});
+
+/// MIPS has no bit of its own for POLLWRNORM, which is POLLOUT there.
+inline constexpr auto poll_events = std::to_array<NumberPair>({{0x100, POLLWRBAND}});
 
 constexpr Conventions conventions(unsigned word_size) {
     return {.errors = {errors},
@@ -137,7 +161,10 @@ constexpr Conventions conventions(unsigned word_size) {
             .terminal = {.requests = {terminal_requests},
                          .local_flags = {local_terminal_flags},
                          .character_count = 23,
-                         .characters = {terminal_characters}}};
+                         .characters = {terminal_characters}},
+            .sockets = {.level = 0xffff, .types = {socket_types}, .options = {socket_options}},
+            .poll_events = {poll_events},
+            .segment_alignment = 0x40000};
 }
 
 }  // namespace pmusim::process::mips_port

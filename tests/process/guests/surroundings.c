@@ -50,7 +50,7 @@ static void try_ways_out(void) {
     SHOW(open("mem", O_RDONLY));
     SHOW(fchdir(folder));
     print_file("comm");
-    SHOW(socket(AF_UNIX, SOCK_STREAM, 0));
+    SHOW(socket(AF_PACKET, SOCK_DGRAM, 0));
 }
 
 int main(int count, char** paths) {

@@ -244,7 +244,7 @@ chmod("own/comm", 0) = -1 EPERM
                                      "chdir(name) + rmdir(name) + symlink(\"/proc/self\", name) = 0 \n"
                                      "open(\"mem\", O_RDONLY) = -1 ENOENT\n"
                                      "fchdir(folder) = 0 \ncomm:\nguest\n"
-                                     "socket(AF_UNIX, SOCK_STREAM, 0) = -1 EAFNOSUPPORT\n"));
+                                     "socket(AF_PACKET, SOCK_DGRAM, 0) = -1 EAFNOSUPPORT\n"));
 }
 
 }  // namespace
