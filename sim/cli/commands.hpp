@@ -12,6 +12,7 @@ Subcommand explain_command();
 Subcommand scenario_command();
 Subcommand sweep_command();
 Subcommand boot_command();
+Subcommand probe_command();
 Subcommand list_command();
 Subcommand config_command();
 
