@@ -54,11 +54,12 @@ bool lies_within(u64 offset, u64 length, u64 size) {
 
 }  // namespace
 
-// Without O_NONBLOCK, opening a FIFO would wait for a writer.
 ElfFile::ElfFile(const std::string& path)
-    : path_(path),
-      file_(open(FileSnapshots::of_this_process().input_content(path).c_str(),
-                 O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : ElfFile(path, FileSnapshots::of_this_process().input_content(path)) {}
+
+// Without O_NONBLOCK, opening a FIFO would wait for a writer.
+ElfFile::ElfFile(const std::string& path, const std::string& content)
+    : path_(path), file_(open(content.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (!file_.is_open()) {
         throw Error("cannot open {}: {}; give the path of an ELF program", path, std::strerror(errno));
     }
@@ -88,7 +89,7 @@ u64 ElfFile::check_file() const {
     const u64 length = read_at(0, bytes);
     const std::string magic(bytes.begin(), bytes.begin() + length);
     if (magic.starts_with("#!")) {
-        throw Error("{} is a script, and pmusim runs only ELF programs; {}", path_, how_to_build);
+        throw Error("{} is a script, and an ELF program is needed here; {}", path_, how_to_build);
     }
     if (magic != ELFMAG) {
         throw Error("{} is {}not an ELF program; {}", path_, magic.empty() ? "empty, and so " : "",

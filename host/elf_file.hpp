@@ -27,6 +27,8 @@ class ElfFile {
 public:
     /// Throws an Error that names the cause if the file is anything else.
     explicit ElfFile(const std::string& path);
+    /// Reads the file from `content`, which is the path of a snapshot of it.
+    ElfFile(const std::string& path, const std::string& content);
 
     /// Returns the path as the constructor was given it.
     const std::string& path() const { return path_; }
@@ -44,8 +46,12 @@ public:
     /// Returns the content of each of GNU's notes of this type, such as NT_GNU_BUILD_ID, in its segments.
     std::vector<std::vector<u8>> gnu_notes(u32 type) const;
 
-    /// Returns the functions at their link-time addresses, sorted and without overlaps. Assembly code often
-    /// gives no sizes, so a label outside any function counts as a function that reaches to the next symbol.
+    /// Returns the path of the separate file with its symbols and debug information, if one is found by the
+    /// build id or by .gnu_debuglink.
+    std::optional<std::string> debug_file() const;
+    /// Returns the functions at their link-time addresses, sorted and without overlaps, with those that only
+    /// the debug file names. Assembly code often gives no sizes, so a label outside any function counts as a
+    /// function that reaches to the next symbol.
     std::vector<Symbol> code_symbols() const;
     std::optional<Symbol> symbol_at(u64 address) const;
     /// Returns how many bytes it has read, which is fewer at the end of the file and 0 after an error.

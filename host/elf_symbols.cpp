@@ -5,6 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include <fcntl.h>
+
 #include "host/elf_file.hpp"
 
 namespace pmusim {
@@ -64,11 +66,10 @@ void add_symbols(Elf* elf, const std::map<std::size_t, GElf_Shdr>& sections, std
     }
 }
 
-std::vector<Candidate> candidates_in(Elf* elf) {
+void add_candidates(Elf* elf, std::vector<Candidate>& candidates) {
     const std::map<std::size_t, GElf_Shdr> sections = section_headers(elf);
     std::size_t section_names = 0;
     elf_getshdrstrndx(elf, &section_names);
-    std::vector<Candidate> candidates;
     for (const auto& [index, header] : sections) {
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
             add_symbols(elf, sections, index, candidates);
@@ -76,16 +77,24 @@ std::vector<Candidate> candidates_in(Elf* elf) {
             candidates.push_back({{"[plt]", header.sh_addr}, STB_WEAK, header.sh_addr + header.sh_size});
         }
     }
-    std::ranges::stable_sort(candidates, {}, &Candidate::rank);
-    return candidates;
 }
 
 }  // namespace
 
 std::vector<Symbol> ElfFile::code_symbols() const {
+    std::vector<Candidate> candidates;
+    add_candidates(elf_.get(), candidates);
+    if (const std::optional<std::string> path = debug_file()) {
+        // A debug file may list segments whose content it lacks, so it cannot be opened as an ElfFile.
+        const HostDescriptor file(open(path->c_str(), O_RDONLY | O_CLOEXEC));
+        const std::unique_ptr<Elf, Closer> debug(elf_begin(file.number(), ELF_C_READ, nullptr));
+        add_candidates(debug.get(), candidates);
+    }
+    std::ranges::stable_sort(candidates, {}, &Candidate::rank);
+
     std::vector<Symbol> symbols;
     u64 end_of_functions = 0;
-    for (auto& [symbol, binding, section_end] : candidates_in(elf_.get())) {
+    for (auto& [symbol, binding, section_end] : candidates) {
         const bool is_label = symbol.size == 0;
         const bool is_alias = !symbols.empty() && symbols.back().start == symbol.start;
         if (is_alias || (is_label && symbol.start < end_of_functions)) {

@@ -68,6 +68,13 @@ void FileSnapshots::take_code(const std::string& path) {
     }
 }
 
+void FileSnapshots::add_image(const std::string& name, std::string_view content) {
+    HostDescriptor file(memfd_create("image", MFD_CLOEXEC));
+    if (write(file.number(), content.data(), content.size()) == std::ssize(content)) {
+        inputs_[name] = code_[name] = std::make_shared<const Snapshot>(Snapshot{std::move(file), name});
+    }
+}
+
 std::string FileSnapshots::content_in(const Table& table, const std::string& path) {
     const auto found = table.find(path);
     return found != table.end() && found->second

@@ -3,12 +3,16 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/bits.hpp"
 #include "host/host_descriptor.hpp"
 
 namespace pmusim {
+
+/// The vDSO has this name in place of a path, in maps, recordings and profiles.
+inline constexpr const char* vdso_name = "[vdso]";
 
 /// Holds private copies of files, so that a rebuild or an edit while pmusim runs changes no result. Worker
 /// processes inherit the copies. A file that cannot be copied is held open instead, which still protects
@@ -38,6 +42,14 @@ public:
     /// Returns the path to open for the content that the file had when it was mapped.
     std::string code_content(const std::string& path) const;
 
+    /// Provides a file that exists only in guests' memory, both as an input and as code, under a name such as
+    /// "[vdso]".
+    void add_image(const std::string& name, std::string_view content);
+
+    /// The sysroot is one of the places that may have debug files. It is empty if the user has chosen none.
+    void set_sysroot(const std::string& folder) { sysroot_ = folder; }
+    const std::string& sysroot() const { return sysroot_; }
+
 private:
     struct Snapshot {
         HostDescriptor content;
@@ -56,6 +68,7 @@ private:
     Table code_;
     std::vector<std::string> input_paths_;
     u64 copied_bytes_ = 0;
+    std::string sysroot_;
 };
 
 }  // namespace pmusim

@@ -16,7 +16,7 @@ const CodeMapping no_file{.path = "//anon"};
 std::vector<Symbol> symbols_by_offset(const std::string& path) {
     std::vector<Symbol> placed;
     try {
-        const ElfFile file(FileSnapshots::of_this_process().code_content(path));
+        const ElfFile file(path, FileSnapshots::of_this_process().code_content(path));
         for (Symbol& symbol : file.code_symbols()) {
             const auto segment = std::ranges::find_if(file.segments(), [&](const GElf_Phdr& each) {
                 return each.p_type == PT_LOAD && symbol.start - each.p_vaddr < each.p_filesz;

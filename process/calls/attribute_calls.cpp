@@ -9,23 +9,24 @@
 
 #include "process/calls/call_rows.hpp"
 #include "process/calls/paths.hpp"
+#include "process/files/file_dates.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
-/// Returns the flags for the host's call. Resolving the path has already followed the guest's symbolic links,
-/// but the host's /proc link to an open file must still be followed.
-int flags_for(const PathArgument& name) {
-    return name.follow_last_link ? 0 : AT_SYMLINK_NOFOLLOW;
-}
-
 Result change_owner(Call& call, const PathArgument& name, u64 user, u64 group) {
     call.cpu.run(Routine::file_io);
-    return host_result(
-        ::fchownat(AT_FDCWD, path_to_change(call, name).c_str(), user, group, flags_for(name)));
+    const std::string path = path_to_change(call, name);
+    // Resolving the path has already followed the guest's links, but the host's link to an open file must be
+    // followed.
+    host_result(
+        ::fchownat(AT_FDCWD, path.c_str(), user, group, is_by_descriptor(path) ? 0 : AT_SYMLINK_NOFOLLOW));
+    FileDates::of_this_process().note_attributes_changed(FileDates::id_at(path));
+    return 0;
 }
 
 Result fchownat(Call& call) {
+    require((call.integer(4) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) == 0, EINVAL);
     return change_owner(call, path_argument(call, 0, call.integer(4)), call[2], call[3]);
 }
 
@@ -44,7 +45,7 @@ Result fchown(Call& call) {
 /// `unit` tells whether the guest gives the times as timespecs or as timevals.
 Result change_times(Call& call, int flags, TimeUnit unit) {
     call.cpu.run(Routine::file_io);
-    std::array<timespec, 2> times = {{{0, UTIME_NOW}, {0, UTIME_NOW}}};
+    FileDates::Pair times = {{{0, UTIME_NOW}, {0, UTIME_NOW}}};
     if (call[2] != 0) {
         StructReader reader = call.reader(2);
         for (timespec& time : times) {
@@ -52,9 +53,14 @@ Result change_times(Call& call, int flags, TimeUnit unit) {
             time.tv_nsec = static_cast<i32>(reader.integer(call.seconds_size())) * static_cast<i64>(unit);
         }
     }
+    if (times[0].tv_nsec == UTIME_OMIT && times[1].tv_nsec == UTIME_OMIT) {
+        return 0;
+    }
+    require((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) == 0, EINVAL);
+    require(call[1] != 0 || call.integer(0) != AT_FDCWD, EFAULT);
     const PathArgument name = call[1] == 0 ? descriptor_argument(call, 0) : path_argument(call, 0, flags);
-    return host_result(
-        ::utimensat(AT_FDCWD, path_to_change(call, name).c_str(), times.data(), flags_for(name)));
+    FileDates::of_this_process().set_dates(path_to_change(call, name), times);
+    return 0;
 }
 
 Result utimensat(Call& call) {

@@ -9,10 +9,10 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "process/calls/call_rows.hpp"
-#include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
 #include "process/tasks/lifecycle.hpp"
 #include "process/tasks/loader.hpp"
+#include "process/tasks/script.hpp"
 #include "process/tasks/timers.hpp"
 
 namespace pmusim::process::calls {
@@ -21,10 +21,6 @@ namespace {
 // These limits are Linux's.
 constexpr u64 max_argument_size = 32 * page_size;
 constexpr u64 max_argument_bytes = AddressSpace::default_stack_limit / 4;
-constexpr u64 max_script_line = 256;
-constexpr unsigned max_nested_scripts = 4;
-
-constexpr std::string_view blanks = " \t";
 
 /// Reads argv or envp, and adds the room that it needs on the new stack to `total`.
 std::vector<std::string> read_strings(Call& call, u64 address, u64& total) {
@@ -38,52 +34,27 @@ std::vector<std::string> read_strings(Call& call, u64 address, u64& total) {
     return strings;
 }
 
-/// Returns the first bytes of a program. Throws unless it is a regular file that the user may execute.
-std::string start_of_program(const std::string& path) {
+/// Returns the host's path of a program. Throws unless it is a regular file that the user may execute.
+std::string find_program(Call& call, const PathArgument& name) {
+    const ResolvedPath place = locate(call, name);
+    // An open file is named by its path, because the host's descriptor number must not show in the guest.
+    const auto* file = dynamic_cast<const HostFile*>(place.file.get());
+    const std::string found = file != nullptr ? file->path() : place.path;
+    require(!found.empty() && !is_system_path(found), EACCES);
+    std::string path = HostChanges::of_this_process().path_for_exec(found);
     struct stat status{};
-    host_result(::stat(path.c_str(), &status));
-    require(S_ISREG(status.st_mode), EACCES);
-    host_result(::access(path.c_str(), X_OK));
-    const HostDescriptor file(host_result(::open(path.c_str(), O_RDONLY | O_CLOEXEC)));
-    std::string start(max_script_line, '\0');
-    start.resize(host_result(::read(file.number(), start.data(), start.size())));
-    return start;
+    host_result(::lstat(path.c_str(), &status));
+    require(S_ISREG(status.st_mode), S_ISLNK(status.st_mode) ? ELOOP : EACCES);
+    host_result(::access(path.c_str(), R_OK | X_OK));
+    return path;
 }
 
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-/// Splits the text after "#!" into the interpreter and at most one argument, which is the rest of the line.
-std::vector<std::string> interpreter_words(std::string_view text) {
-    const std::string_view line = trimmed(text.substr(0, text.find_first_of(std::string_view("\n\0", 2))));
-    require(!line.empty(), ENOEXEC);
-    const std::string_view interpreter = line.substr(0, line.find_first_of(blanks));
-    std::vector<std::string> words = {std::string(interpreter)};
-    if (const std::string_view rest = trimmed(line.substr(interpreter.size())); !rest.empty()) {
-        words.emplace_back(rest);
+/// Returns the name by which a script's interpreter can open it.
+std::string name_for_interpreter(const PathArgument& name) {
+    if (name.directory == AT_FDCWD || name.path.starts_with('/')) {
+        return name.path;
     }
-    return words;
-}
-
-/// Rewrites a command that names a script so that it runs the script's interpreter. `name` is the path as the
-/// guest gave it.
-void follow_scripts(Call& call, Command& command, std::string name) {
-    constexpr std::string_view script_mark = "#!";
-    for (unsigned depth = 0;; ++depth) {
-        const std::string start = start_of_program(command.path);
-        if (!start.starts_with(script_mark)) {
-            // pmusim prints no message here, because a shell answers ENOEXEC by running the file as a script.
-            require(start.starts_with(ELFMAG), ENOEXEC);
-            return;
-        }
-        require(depth < max_nested_scripts, ELOOP);
-        const std::vector<std::string> words = interpreter_words(start.substr(script_mark.size()));
-        command.arguments.front() = std::exchange(name, words.front());
-        command.arguments.insert(command.arguments.begin(), words.begin(), words.end());
-        command.path = program_path_at(call, AT_FDCWD, name);
-    }
+    return fmt::format("/dev/fd/{}{}{}", name.directory, name.path.empty() ? "" : "/", name.path);
 }
 
 /// The image and the registers with which a new program starts.
@@ -127,15 +98,22 @@ void replace_program(Call& call, LoadedProgram loaded, const std::string& name) 
     call.begin_program();
 }
 
-/// The path is in argument `index`, and argv and envp are in the next two.
-Result execute(Call& call, const std::string& path, const std::string& name, unsigned index) {
+/// The path is in argument 1, and argv and envp are in the next two.
+Result execveat(Call& call) {
+    require((call.integer(4) & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) == 0, EINVAL);
+    const PathArgument name = path_argument(call, 0, call.integer(4));
     u64 total = 0;
-    Command command{path, read_strings(call, call[index + 1], total),
-                    read_strings(call, call[index + 2], total)};
+    Command command{.path = find_program(call, name),
+                    .arguments = read_strings(call, call[2], total),
+                    .environment = read_strings(call, call[3], total),
+                    .name = name_for_interpreter(name)};
     if (command.arguments.empty()) {
         command.arguments.emplace_back();
     }
-    follow_scripts(call, command, name);
+    follow_scripts(
+        command, [&](const std::string& interpreter) { return find_program(call, {AT_FDCWD, interpreter}); });
+    // pmusim prints no message here, because a shell answers ENOEXEC by running the file as a script.
+    require(start_of_program(command.path).starts_with(ELFMAG), ENOEXEC);
     if (call.task.must_end) {
         return std::nullopt;
     }
@@ -145,24 +123,12 @@ Result execute(Call& call, const std::string& path, const std::string& name, uns
         call.wait_on(call.process().child_waiters);
         return call.block(OnSignal::wait_on);
     }
-    replace_program(call, std::move(loaded), name);
+    replace_program(call, std::move(loaded), name.path.empty() ? command.path : name.path);
     return std::nullopt;
 }
 
 Result execve(Call& call) {
-    const std::string name = call.memory.read_string(call[0], PATH_MAX);
-    return execute(call, program_path_at(call, AT_FDCWD, name), name, 0);
-}
-
-Result execveat(Call& call) {
-    require((call.integer(4) & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) == 0, EINVAL);
-    const std::string name = call.memory.read_string(call[1], PATH_MAX);
-    const bool of_descriptor = name.empty() && (call.integer(4) & AT_EMPTY_PATH) != 0;
-    const std::string path =
-        of_descriptor
-            ? HostChanges::of_this_process().path_for_exec(host_file_argument(call, 0, EACCES).path())
-            : program_path_at(call, call.integer(0), name);
-    return execute(call, path, path, 1);
+    return execveat(with_at_fdcwd(call, {call[0], call[1], call[2], 0}));
 }
 
 constexpr auto rows = std::to_array<SystemCall>({

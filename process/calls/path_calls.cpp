@@ -14,6 +14,7 @@
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
+#include "process/files/file_dates.hpp"
 #include "process/files/host_stream.hpp"
 
 namespace pmusim::process::calls {
@@ -25,17 +26,9 @@ constexpr u64 at_fdcwd = static_cast<u64>(AT_FDCWD);
 constexpr u64 host_memory_devices = bit(1) | bit(2) | bit(4);  // mem, kmem and port
 constexpr u64 random_devices = bit(8) | bit(9);
 
-/// Gives pmusim's own process the guest's umask while the object lives.
-class GuestUmask {
-public:
-    explicit GuestUmask(const Process& process) : own_(::umask(process.umask)) {}
-    GuestUmask(const GuestUmask&) = delete;
-    GuestUmask& operator=(const GuestUmask&) = delete;
-    ~GuestUmask() { ::umask(own_); }
-
-private:
-    mode_t own_;
-};
+FileDates& dates() {
+    return FileDates::of_this_process();
+}
 
 void charge_lookup(Call& call) {
     call.cpu.run(Routine::file_io);
@@ -66,16 +59,13 @@ struct stat status_of(const ResolvedPath& place) {
 }
 
 struct stat status_at(Call& call, int flags) {
+    require((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)) == 0,
+            EINVAL);
     const PathArgument name = path_argument(call, 0, flags);
     if (!name.path.empty()) {
         charge_lookup(call);
     }
     return status_of(locate(call, name));
-}
-
-/// Counts a new directory entry as one page written, because an empty file or directory takes disk space too.
-void count_new_name() {
-    HostUse::of_this_process().count_written(page_size);
 }
 
 /// Continues the opening of a named pipe that the call has begun. Returns null if the call has to wait.
@@ -93,17 +83,21 @@ std::shared_ptr<OpenFile> finish_opening_pipe(Call& call) {
     return nullptr;
 }
 
-/// Opens the host's `path`, which the guest will know as `name`. Returns null if the call has to wait.
+/// Opens the host's `path`. Returns null if the call has to wait. A folder goes by the guest's `folder_name`,
+/// from which further paths are resolved. Any other file goes by the host's `name`, at which profilers find
+/// its symbols.
 std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, const std::string& name,
-                                       int flags) {
+                                       const std::string& folder_name, int flags) {
     HostChanges& changes = HostChanges::of_this_process();
     const std::string place = changes.path_for_open(path, flags);
     struct stat status{};
     const bool exists =
         ::fstatat(AT_FDCWD, place.c_str(), &status, path == name ? AT_SYMLINK_NOFOLLOW : 0) == 0;
     require(!exists || !is_memory_device(status, host_memory_devices), EACCES);
-    if (!exists && (flags & O_CREAT) != 0) {
-        count_new_name();
+    const bool creates = !exists && (flags & O_CREAT) != 0;
+    if (creates) {
+        // Even an empty file takes disk space.
+        HostUse::of_this_process().count_written(page_size);
     }
     const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const bool opens_stream = is_stream(status) && (flags & (O_PATH | O_DIRECTORY)) == 0 && !must_be_new;
@@ -121,8 +115,16 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
     if (is_memory_device(status, random_devices)) {
         return std::make_shared<RandomDevice>(std::move(descriptor), name, call.globals.random);
     }
-    std::shared_ptr<HostFile> file = changes.open_file(std::move(descriptor), name, flags);
-    if ((flags & O_TRUNC) != 0) {
+    const bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE;
+    if (is_nameless) {
+        dates().note_created(descriptor.number());
+    } else if (creates) {
+        dates().note_created(place);
+    }
+    std::shared_ptr<HostFile> file =
+        changes.open_file(std::move(descriptor), path, S_ISDIR(status.st_mode) ? folder_name : name, flags);
+    if ((flags & (O_TRUNC | O_PATH)) == O_TRUNC) {
+        dates().note_content_changed(file->descriptor());
         call.globals.mapped_files.reload(*file, 0);
     }
     return file;
@@ -134,7 +136,25 @@ std::shared_ptr<OpenFile> reopen(Call& call, const std::shared_ptr<OpenFile>& fi
     const auto* host = dynamic_cast<const HostFile*>(file.get());
     const std::string path = host_path_of(*file);
     const bool is_shared = path.empty() || host->path().empty() || !S_ISREG(file->status().st_mode);
-    return is_shared ? file : open_on_host(call, path, host->path(), flags);
+    return is_shared ? file : open_on_host(call, path, host->path(), "", flags);
+}
+
+/// Returns the host's path to open. A file of the host that shows through a folder of the sysroot can only be
+/// read, or be replaced by a new file in the sysroot.
+std::string place_to_open(Call& call, const ResolvedPath& place, int flags) {
+    if (place.path_in_sysroot.empty() || (flags & O_PATH) != 0) {
+        return place.path;
+    }
+    struct stat status{};
+    if (::lstat(path_to_look_at(place).c_str(), &status) != 0) {
+        return (flags & O_CREAT) != 0 ? place_for_new_file(call, place) : place.path;
+    }
+    if (S_ISREG(status.st_mode) && (flags & (O_CREAT | O_EXCL | O_TRUNC)) == (O_CREAT | O_TRUNC)) {
+        return place_for_new_file(call, place);
+    }
+    require((flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL), EEXIST);
+    require((flags & (O_ACCMODE | O_TRUNC)) == O_RDONLY, EROFS);
+    return place.path;
 }
 
 std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int flags) {
@@ -150,16 +170,20 @@ std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int f
         require((flags & O_DIRECTORY) == 0 || place.node->type == S_IFDIR, ENOTDIR);
         return place.node->open(place.path, now);
     }
-    return place.file ? reopen(call, place.file, flags) : open_on_host(call, place.path, place.path, flags);
+    if (place.file) {
+        return reopen(call, place.file, flags);
+    }
+    const std::string path = place_to_open(call, place, flags);
+    return open_on_host(call, path, path, place.name, flags);
 }
 
 Result change_directory(Call& call, const PathArgument& name) {
-    const ResolvedPath place = locate_on_host(call, name);
+    const ResolvedPath place = locate(call, name);
     require(S_ISDIR(status_of(place).st_mode), ENOTDIR);
     if (!place.node) {
         host_result(::access(path_to_look_at(place).c_str(), X_OK));
     }
-    call.process().working_folder = (std::filesystem::path(place.path) / "").lexically_normal().parent_path();
+    call.process().working_folder = place.name;
     return 0;
 }
 
@@ -169,16 +193,33 @@ Result check_access(Call& call, int flags) {
     if (place.node) {
         require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
     }
-    return place.node || place.file
-               ? 0
-               : host_result(::faccessat(AT_FDCWD, path_to_look_at(place).c_str(), wanted, flags));
+    if (!place.node && !place.file) {
+        host_result(::faccessat(AT_FDCWD, path_to_look_at(place).c_str(), wanted, flags));
+    }
+    require((wanted & W_OK) == 0 || place.path_in_sysroot.empty(), EROFS);
+    return 0;
 }
 
 Result rename_with(Call& call, unsigned flags) {
     const std::string from = entry_to_change(call, 0, Change::tree);
-    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW),
-                                          (flags & RENAME_EXCHANGE) != 0 ? Change::tree : Change::entry);
-    return host_result(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+    const PathArgument new_name = path_argument(call, 2, AT_SYMLINK_NOFOLLOW);
+    const ResolvedPath target = locate(call, new_name);
+    const std::optional<FileId> moved = FileDates::id_at(from);
+    require(moved.has_value(), errno);
+    require(flags != RENAME_NOREPLACE || target.path_in_sysroot.empty() ||
+                !FileDates::id_at(path_to_look_at(target)),
+            EEXIST);
+    const std::string to =
+        (flags & RENAME_EXCHANGE) != 0
+            ? path_to_change(call, new_name, Change::tree)
+            : HostChanges::of_this_process().path_for_change(place_for_new_file(call, target), Change::entry);
+    const std::optional<FileId> unlinked = FileDates::id_at(to);
+    host_result(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+    dates().note_attributes_changed(moved);
+    dates().note_attributes_changed(unlinked);
+    dates().note_entry_changed(from);
+    dates().note_entry_changed(to);
+    return 0;
 }
 
 std::shared_ptr<OpenFile> begin_opening(Call& call, int flags) {
@@ -187,15 +228,6 @@ std::shared_ptr<OpenFile> begin_opening(Call& call, int flags) {
         begin_lookup(call, 0, (flags & O_NOFOLLOW) != 0 || must_be_new ? AT_SYMLINK_NOFOLLOW : 0);
     require(call.process().files.room() != 0, EMFILE);
     return open_place(call, name, flags);
-}
-
-/// Returns the host's path for the file or directory that the call is to create.
-std::string new_entry(Call& call) {
-    const PathArgument name = begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW);
-    // A request for an entry that exists changes nothing, and must not be recorded as a change.
-    require(::access(path_to_look_at(locate_on_host(call, name)).c_str(), F_OK) != 0, EEXIST);
-    count_new_name();
-    return path_to_change(call, name, Change::entry);
 }
 
 Result openat(Call& call) {
@@ -215,6 +247,8 @@ Result fstatat(Call& call) {
 
 Result statx(Call& call) {
     constexpr u64 statx_size = 256;
+    require((call[3] & STATX__RESERVED) == 0 && (call.integer(2) & AT_STATX_SYNC_TYPE) != AT_STATX_SYNC_TYPE,
+            EINVAL);
     const struct stat status = as_guest_sees(status_at(call, call.integer(2)));
     StructWriter writer = call.writer();
     writer.integer(sizeof(u32), STATX_BASIC_STATS).integer(sizeof(u32), status.st_blksize);
@@ -257,21 +291,25 @@ Result readlinkat(Call& call) {
 }
 
 Result mkdirat(Call& call) {
-    const std::string path = new_entry(call);
+    const std::string path = path_to_create(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW));
     const GuestUmask mask(call.process());
-    return host_result(::mkdir(path.c_str(), call[2]));
+    host_result(::mkdir(path.c_str(), call[2]));
+    dates().note_created(path);
+    return 0;
 }
 
 Result mknodat(Call& call) {
-    // A device node would give the guest access to the host's hardware.
-    require(!S_ISCHR(call[2]) && !S_ISBLK(call[2]), EPERM);
-    const std::string path = new_entry(call);
-    const GuestUmask mask(call.process());
-    return host_result(::mknod(path.c_str(), call[2], 0));
+    make_node(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW), call[2]);
+    return 0;
 }
 
 Result unlinkat(Call& call) {
-    return host_result(::unlinkat(AT_FDCWD, entry_to_change(call, 0).c_str(), call.integer(2)));
+    const std::string path = entry_to_change(call, 0);
+    const std::optional<FileId> unlinked = FileDates::id_at(path);
+    host_result(::unlinkat(AT_FDCWD, path.c_str(), call.integer(2)));
+    dates().note_attributes_changed(unlinked);
+    dates().note_entry_changed(path);
+    return 0;
 }
 
 Result renameat(Call& call) {
@@ -284,22 +322,41 @@ Result renameat2(Call& call) {
 
 Result linkat(Call& call) {
     const int flags = call.integer(4);
-    require((flags & ~AT_SYMLINK_FOLLOW) == 0, EINVAL);
-    const std::string from =
-        path_to_change(call, begin_lookup(call, 0, flags != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
-    const std::string to = path_to_change(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW), Change::entry);
-    count_new_name();
-    return host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags));
+    require((flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) == 0, EINVAL);
+    const std::string from = path_to_change(
+        call,
+        begin_lookup(call, 0,
+                     (flags & AT_EMPTY_PATH) | ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW)));
+    const std::string to = path_to_create(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
+    host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(),
+                         is_by_descriptor(from) ? AT_SYMLINK_FOLLOW : 0));
+    dates().note_attributes_changed(FileDates::id_at(to));
+    dates().note_entry_changed(to);
+    return 0;
 }
 
 Result symlinkat(Call& call) {
     const std::string target = call.memory.read_string(call[0], PATH_MAX);
-    count_new_name();
-    return host_result(::symlink(target.c_str(), entry_to_change(call, 1).c_str()));
+    const std::string path = path_to_create(call, begin_lookup(call, 1, AT_SYMLINK_NOFOLLOW));
+    host_result(::symlink(target.c_str(), path.c_str()));
+    dates().note_created(path);
+    return 0;
+}
+
+Result change_mode(Call& call, const PathArgument& name, mode_t mode) {
+    const std::string path = path_to_change(call, name);
+    host_result(::chmod(path.c_str(), mode));
+    dates().note_attributes_changed(FileDates::id_at(path));
+    return 0;
 }
 
 Result fchmodat(Call& call) {
-    return host_result(::chmod(path_to_change(call, begin_lookup(call, 0)).c_str(), call[2]));
+    return change_mode(call, begin_lookup(call, 0), call[2]);
+}
+
+Result fchmod(Call& call) {
+    require((file_to_change(call, 0, EPERM).flags() & O_PATH) == 0, EBADF);
+    return change_mode(call, descriptor_argument(call, 0), call[1]);
 }
 
 Result truncate(Call& call) {
@@ -309,7 +366,7 @@ Result truncate(Call& call) {
     host_result(::stat(path.c_str(), &status));
     require(S_ISREG(status.st_mode), S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
     const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
-        HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, O_WRONLY);
+        HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, path, O_WRONLY);
     file->truncate(call[2]);
     call.globals.mapped_files.reload(*file, call[2]);
     return 0;
@@ -402,39 +459,23 @@ Result truncate64(Call& call) {
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
-    {"access", access},
-    {"chdir", chdir},
-    {"chmod", chmod},
-    {"creat", creat},
-    {"faccessat", faccessat},
-    {"faccessat2", faccessat2},
-    {"fchdir", fchdir},
-    {"fchmodat", fchmodat},
-    {"fstatat64", fstatat},
-    {"getcwd", getcwd},
-    {"link", link},
-    {"linkat", linkat},
-    {"lstat64", lstat},
-    {"mkdir", mkdir},
-    {"mkdirat", mkdirat},
-    {"mknod", mknod},
-    {"mknodat", mknodat},
-    {"newfstatat", fstatat},
-    {"open", open},
-    {"openat", openat},
-    {"readlink", readlink},
-    {"readlinkat", readlinkat},
-    {"rename", rename},
-    {"renameat", renameat},
-    {"renameat2", renameat2},
-    {"rmdir", rmdir},
-    {"stat64", stat},
-    {"statx", statx},
-    {"symlink", symlink},
-    {"symlinkat", symlinkat},
-    {"truncate64", truncate64},
-    {"umask", umask},
-    {"unlink", unlink},
+    {"access", access},         {"chdir", chdir},
+    {"chmod", chmod},           {"creat", creat},
+    {"faccessat", faccessat},   {"faccessat2", faccessat2},
+    {"fchdir", fchdir},         {"fchmod", fchmod},
+    {"fchmodat", fchmodat},     {"fstatat64", fstatat},
+    {"getcwd", getcwd},         {"link", link},
+    {"linkat", linkat},         {"lstat64", lstat},
+    {"mkdir", mkdir},           {"mkdirat", mkdirat},
+    {"mknod", mknod},           {"mknodat", mknodat},
+    {"newfstatat", fstatat},    {"open", open},
+    {"openat", openat},         {"readlink", readlink},
+    {"readlinkat", readlinkat}, {"rename", rename},
+    {"renameat", renameat},     {"renameat2", renameat2},
+    {"rmdir", rmdir},           {"stat64", stat},
+    {"statx", statx},           {"symlink", symlink},
+    {"symlinkat", symlinkat},   {"truncate64", truncate64},
+    {"umask", umask},           {"unlink", unlink},
     {"unlinkat", unlinkat},
 });
 

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <climits>
+#include <filesystem>
 
 #include <fcntl.h>
 
 #include "base/log.hpp"
 #include "host/file_snapshots.hpp"
+#include "host/host_use.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/files/file_dates.hpp"
 #include "process/procfs/system_tree.hpp"
 #include "process/tasks/sysroot.hpp"
 
@@ -23,10 +26,29 @@ std::string directory_path(Call& call, int descriptor) {
     return directory->path();
 }
 
-/// A sysroot copied from a whole system has /proc, /sys and /dev too, but their contents are missing or
-/// useless.
-bool may_be_in_sysroot(const std::string& path) {
-    return path.starts_with('/') && path != "/" && !is_system_path(path) && !path.starts_with("/dev/");
+std::string sysroot_of(const Call& call) {
+    return process::sysroot_of(*call.process().program, call.globals.settings.sysroot);
+}
+
+void claim_if_in_sysroot(const Call& call, const std::string& entry) {
+    if (const std::string sysroot = sysroot_of(call); !sysroot.empty() && is_within(entry, sysroot)) {
+        HostChanges::of_this_process().claim(normalized(entry));
+    }
+}
+
+bool exists(const std::string& path) {
+    return FileDates::id_at(HostChanges::of_this_process().path_for_lookup(path)).has_value();
+}
+
+/// Gives the sysroot a folder that so far only the host has, as overlayfs would.
+void make_folders(const std::filesystem::path& folder) {
+    constexpr mode_t mode = 0755;
+    if (!exists(folder)) {
+        make_folders(folder.parent_path());
+        const std::string path = HostChanges::of_this_process().path_for_change(folder, Change::entry);
+        host_result(::mkdir(path.c_str(), mode));
+        FileDates::of_this_process().note_created(path);
+    }
 }
 
 }  // namespace
@@ -52,7 +74,7 @@ Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest) {
     return call;
 }
 
-ResolvedPath locate_on_host(Call& call, const PathArgument& name) {
+ResolvedPath locate(Call& call, const PathArgument& name) {
     if (name.path.empty()) {
         return {.file = call.process().files.at(name.directory).file};
     }
@@ -62,20 +84,7 @@ ResolvedPath locate_on_host(Call& call, const PathArgument& name) {
         require(!directory.empty(), ENOENT);
         path = directory + "/" + path;
     }
-    return resolve_path(system_tree(call.globals, call.task), path, name.follow_last_link);
-}
-
-ResolvedPath locate(Call& call, const PathArgument& name) {
-    const std::string sysroot = sysroot_of(*call.process().program, call.globals.settings.sysroot);
-    if (!sysroot.empty() && may_be_in_sysroot(name.path)) {
-        if (const std::optional<std::string> found =
-                resolve_in_root(sysroot, name.path, name.follow_last_link)) {
-            return {*found};
-        }
-        // The host's copies of these files would send the guest's dynamic linker to the host's libraries.
-        require(name.path != "/etc/ld.so.cache" && name.path != "/etc/ld.so.preload", ENOENT);
-    }
-    return locate_on_host(call, name);
+    return resolve_path(system_tree(call.globals, call.task), sysroot_of(call), path, name.follow_last_link);
 }
 
 std::string host_path_of(const OpenFile& file) {
@@ -84,11 +93,48 @@ std::string host_path_of(const OpenFile& file) {
 }
 
 std::string path_to_change(Call& call, const PathArgument& name, Change change) {
-    const ResolvedPath place = locate_on_host(call, name);
+    const ResolvedPath place = locate(call, name);
     const std::string path = place.file ? host_path_of(*place.file) : place.path;
     require(!place.node && !path.empty(), EPERM);
+    if (!place.path_in_sysroot.empty()) {
+        throw SystemCallError(exists(path) ? EROFS : ENOENT);
+    }
+    if (change != Change::attributes && exists(path)) {
+        claim_if_in_sysroot(call, path);
+    }
     FileSnapshots::of_this_process().release_input(path);
     return HostChanges::of_this_process().path_for_change(path, change);
+}
+
+std::string place_for_new_file(Call& call, const ResolvedPath& place) {
+    require(!place.node && !place.file, EPERM);
+    std::string path = place.path;
+    if (!place.path_in_sysroot.empty()) {
+        path = place.path_in_sysroot;
+        make_folders(normalized(path).parent_path());
+    }
+    claim_if_in_sysroot(call, path);
+    FileSnapshots::of_this_process().release_input(path);
+    return path;
+}
+
+std::string path_to_create(Call& call, const PathArgument& name) {
+    const ResolvedPath place = locate(call, name);
+    // A request for an entry that exists changes nothing, and must not be recorded as a change.
+    require(!place.node && !place.file && !exists(place.path), EEXIST);
+    // Even an empty file or folder takes disk space.
+    HostUse::of_this_process().count_written(page_size);
+    return HostChanges::of_this_process().path_for_change(place_for_new_file(call, place), Change::entry);
+}
+
+std::string make_node(Call& call, const PathArgument& name, mode_t mode) {
+    // A device node would give the guest access to the host's hardware.
+    require(!S_ISCHR(mode) && !S_ISBLK(mode), EPERM);
+    std::string path = path_to_create(call, name);
+    const GuestUmask mask(call.process());
+    host_result(::mknod(path.c_str(), mode, 0));
+    FileDates::of_this_process().note_created(path);
+    return path;
 }
 
 std::string path_to_look_at(const ResolvedPath& place) {
@@ -99,16 +145,6 @@ HostFile& file_to_change(Call& call, unsigned index, int error) {
     HostFile& file = host_file_argument(call, index, error);
     require(!is_system_path(file.path()), error);
     return file;
-}
-
-std::string program_path_at(Call& call, int directory, const std::string& path) {
-    require(!path.empty(), ENOENT);
-    const ResolvedPath place = locate(call, {directory, path});
-    // An open file is named by its path, because the host's descriptor number must not show in the guest.
-    const auto* file = dynamic_cast<const HostFile*>(place.file.get());
-    std::string found = file != nullptr ? file->path() : place.path;
-    require(!found.empty() && !is_system_path(found), EACCES);
-    return HostChanges::of_this_process().path_for_exec(found);
 }
 
 }  // namespace pmusim::process

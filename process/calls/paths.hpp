@@ -19,6 +19,18 @@ struct PathArgument {
     bool follow_last_link = true;
 };
 
+/// Gives pmusim's own process the guest's umask while the object lives.
+class GuestUmask {
+public:
+    explicit GuestUmask(const Process& process) : own_(::umask(process.umask)) {}
+    GuestUmask(const GuestUmask&) = delete;
+    GuestUmask& operator=(const GuestUmask&) = delete;
+    ~GuestUmask() { ::umask(own_); }
+
+private:
+    mode_t own_;
+};
+
 /// Reads a directory's descriptor from argument `index` and a path from the next. `flags` may have
 /// AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
 PathArgument path_argument(Call& call, unsigned index, int flags = 0);
@@ -29,19 +41,21 @@ Call& with_at_fdcwd(Call& call, std::initializer_list<u64> rest);
 
 /// Resolves a path, in the sysroot first and then on the host.
 ResolvedPath locate(Call& call, const PathArgument& name);
-/// Resolves a path without looking in the sysroot.
-ResolvedPath locate_on_host(Call& call, const PathArgument& name);
-/// Returns the host's path of a file that a call is to create, change or remove. Throws EPERM for the guest's
-/// /proc and /sys.
+/// Returns the host's path of a file that a call is to change or remove. Throws EPERM for the guest's /proc
+/// and /sys, and EROFS for a file of the host that shows through a folder of the sysroot.
 std::string path_to_change(Call& call, const PathArgument& name, Change change = Change::attributes);
+/// Returns the path, still to be mapped through HostChanges, at which a call is to create or replace a file.
+std::string place_for_new_file(Call& call, const ResolvedPath& place);
+/// Returns the host's path for a directory entry that must not exist yet, or else throws EEXIST.
+std::string path_to_create(Call& call, const PathArgument& name);
+/// Makes a regular file, a named pipe or a socket's file, as mknod does. Returns the host's path of it.
+std::string make_node(Call& call, const PathArgument& name, mode_t mode);
 /// Returns the host's path of a file that a call only reads or examines.
 std::string path_to_look_at(const ResolvedPath& place);
 /// Returns the file of the descriptor in argument `index`, for a call that changes it. Throws `error` unless
 /// it is a host file outside the guest's /proc and /sys.
 HostFile& file_to_change(Call& call, unsigned index, int error);
 
-/// Returns the host's path of the program that a guest names.
-std::string program_path_at(Call& call, int directory, const std::string& path);
 /// Returns a path by which the host reaches an open file, even an unlinked one. The path is empty if the file
 /// is not the host's.
 std::string host_path_of(const OpenFile& file);

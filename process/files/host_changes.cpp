@@ -18,10 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_by_descriptor(const std::string& path) {
-    return path.starts_with("/proc/self/fd/");
-}
-
 /// Restores the path's trailing "/" or "/.", so that the host can refuse to remove "x/." or to open "file/".
 std::string with_ending_of(const std::string& path, const fs::path& place) {
     if (path.ends_with("/.")) {
@@ -144,14 +140,23 @@ std::string HostChanges::path_for_open(const std::string& path, int flags) {
     return is_stream(status) || S_ISBLK(status.st_mode) ? "/dev/null" : path;
 }
 
-std::shared_ptr<HostFile> HostChanges::open_file(HostDescriptor descriptor, const std::string& name,
-                                                 int flags) {
+std::shared_ptr<HostFile> HostChanges::open_file(HostDescriptor descriptor, const std::string& path,
+                                                 const std::string& name, int flags) {
     if (overlay_) {
-        return overlay_->open_file(std::move(descriptor), name, flags);
+        return overlay_->open_file(std::move(descriptor), normalized(path), name, flags);
     }
     return undo_log_ && (flags & O_ACCMODE) != O_RDONLY
                ? undo_log_->open_file(std::move(descriptor), name)
                : std::make_shared<HostFile>(std::move(descriptor), name);
+}
+
+bool HostChanges::is_claimed(const fs::path& path) const {
+    return !claims_.empty() && covers(claims_, path);
+}
+
+bool HostChanges::has_claim_within(const fs::path& folder) const {
+    const auto first = claims_.lower_bound(folder);
+    return first != claims_.end() && is_within(*first, folder);
 }
 
 struct stat HostChanges::with_original_status(const struct stat& status) const {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -57,10 +58,17 @@ public:
     std::string path_for_exec(const std::string& path);
     std::string path_for_change(const std::string& path, Change change);
     std::string path_for_open(const std::string& path, int flags);
-    /// Wraps a descriptor, opened at the path that path_for_open() returned, as the guest's file.
-    std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name, int flags);
+    /// Wraps a descriptor, opened at what path_for_open() returned for `path`, as the guest's file `name`.
+    std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& path,
+                                        const std::string& name, int flags);
     /// Converts a status from the host to the one that the guest should see. Only a rerun changes it.
     struct stat with_original_status(const struct stat& status) const;
+
+    /// Records that a guest is about to create, remove or replace this entry of its sysroot. For the rest of
+    /// the run, the host's files of that name and below it are hidden.
+    void claim(const std::filesystem::path& entry) { claims_.insert(entry); }
+    bool is_claimed(const std::filesystem::path& path) const;
+    bool has_claim_within(const std::filesystem::path& folder) const;
 
 private:
     HostChanges();
@@ -73,6 +81,7 @@ private:
     std::unique_ptr<UndoLog> undo_log_;
     std::unique_ptr<Overlay> overlay_;
     std::ofstream input_;
+    std::set<std::filesystem::path> claims_;
 };
 
 }  // namespace pmusim::process

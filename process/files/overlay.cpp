@@ -283,11 +283,12 @@ fs::path Overlay::path_with_content(const fs::path& path) {
     return place;
 }
 
-std::shared_ptr<HostFile> Overlay::open_file(HostDescriptor descriptor, const std::string& name, int flags) {
+std::shared_ptr<HostFile> Overlay::open_file(HostDescriptor descriptor, const fs::path& path,
+                                             const std::string& name, int flags) {
     struct stat status{};
     host_result(fstat(descriptor.number(), &status));
     if (S_ISDIR(status.st_mode)) {
-        return std::make_shared<OverlayFolder>(std::move(descriptor), name, *this);
+        return std::make_shared<OverlayFolder>(std::move(descriptor), name, *this, path);
     }
     const auto found = copies_.find(id_of(status));
     if (found == copies_.end() || !S_ISREG(status.st_mode)) {

@@ -41,8 +41,9 @@ public:
     /// open_file().
     std::filesystem::path path_with_content(const std::filesystem::path& path);
 
-    /// `descriptor` must have been opened with `flags` at the path that copy_up() returned.
-    std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::string& name, int flags);
+    /// `descriptor` must have been opened with `flags` at what copy_up() returned for `path`.
+    std::shared_ptr<HostFile> open_file(HostDescriptor descriptor, const std::filesystem::path& path,
+                                        const std::string& name, int flags);
     /// Returns the entries of a folder that have not been copied up.
     std::vector<DirectoryEntry> entries_on_host(const std::filesystem::path& folder) const;
     /// Converts a copy's status on the host to the one that the guest should see.

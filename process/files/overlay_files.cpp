@@ -6,7 +6,6 @@
 #include <fcntl.h>
 
 #include "process/common/system_call_error.hpp"
-#include "process/files/host_path.hpp"
 
 namespace pmusim::process {
 
@@ -107,7 +106,7 @@ u64 OverlayFile::seek(i64 offset, int whence) {
 }
 
 std::vector<DirectoryEntry> OverlayFolder::list_entries() const {
-    std::vector<DirectoryEntry> entries = overlay_.entries_on_host(normalized(path()));
+    std::vector<DirectoryEntry> entries = overlay_.entries_on_host(original_);
     for (DirectoryEntry& entry : list_folder(descriptor(), ".")) {
         struct stat status{};
         host_result(fstatat(descriptor(), entry.name.c_str(), &status, AT_SYMLINK_NOFOLLOW));

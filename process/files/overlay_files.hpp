@@ -35,13 +35,18 @@ private:
 /// An OverlayFolder lists the entries of the copy together with those that are only on the host.
 class OverlayFolder final : public HostFile {
 public:
-    OverlayFolder(HostDescriptor descriptor, std::string path, const Overlay& overlay)
-        : HostFile(std::move(descriptor), std::move(path)), overlay_(overlay) {}
+    OverlayFolder(HostDescriptor descriptor, std::string path, const Overlay& overlay,
+                  std::filesystem::path original)
+        : HostFile(std::move(descriptor), std::move(path)),
+          overlay_(overlay),
+          original_(std::move(original)) {}
 
 private:
     std::vector<DirectoryEntry> list_entries() const override;
 
     const Overlay& overlay_;
+    /// This is the host's path of the folder. The guest has another name for it if it is in a sysroot.
+    std::filesystem::path original_;
 };
 
 }  // namespace pmusim::process

@@ -92,6 +92,19 @@ std::string with_terminators(const std::vector<std::string>& texts) {
     return joined;
 }
 
+/// Returns the command with its name filled in, and with the arguments that a script's interpreter gets.
+Command as_program_sees(Command command) {
+    if (command.name.empty()) {
+        command.name = command.path;
+    }
+    if (!command.interpreter.empty()) {
+        command.arguments.front() = command.name;
+        command.arguments.insert(command.arguments.begin(), command.interpreter.begin(),
+                                 command.interpreter.end());
+    }
+    return command;
+}
+
 class Loader {
 public:
     Loader(GlobalState& globals, Process& process, Executable program)
@@ -110,6 +123,9 @@ public:
         for (const Region& region : globals_.abi->kernel_code()) {
             process_.space.map(region);
         }
+        if (globals_.vdso.exists()) {
+            globals_.vdso.map(process_.space, layout_.vdso);
+        }
         if (interpreter_) {
             interpreter_->bias = free_bias(*interpreter_);
             map_image(*interpreter_);
@@ -119,7 +135,7 @@ public:
     /// Builds the initial stack, and returns the stack pointer.
     u64 build_stack(const Command& command) {
         map_stack(command);
-        const u64 path = push_string(command.path);
+        const u64 path = push_string(command.name);
         const std::vector<u64> environment = push_strings(command.environment);
         const std::vector<u64> arguments = push_strings(command.arguments);
 
@@ -220,7 +236,7 @@ private:
     }
 
     void map_stack(const Command& command) {
-        u64 bytes = command.path.size();
+        u64 bytes = command.name.size();
         for (const std::vector<std::string>* list : {&command.arguments, &command.environment}) {
             for (const std::string& text : *list) {
                 bytes += text.size() + 1 + memory_.model().word_size;
@@ -275,6 +291,9 @@ private:
 
     void write_auxiliary_vector(StructWriter& table, u64 path) {
         const std::string_view platform = globals_.abi->platform_name();
+        if (globals_.vdso.exists()) {
+            table.word(AT_SYSINFO_EHDR).word(layout_.vdso);
+        }
         const std::initializer_list<std::pair<u64, u64>> entries = {
             {AT_HWCAP, globals_.abi->hardware_capabilities()},
             {AT_PAGESZ, page_size},
@@ -311,13 +330,14 @@ private:
 
 }  // namespace
 
-void load_program(GlobalState& globals, Task& task, const Command& command) {
+void load_program(GlobalState& globals, Task& task, const Command& given) {
+    const Command command = as_program_sees(given);
     Process& process = task.process;
     const Executable program = open_program(globals, command.path);
     process.program = program.file;
     process.program_path = program.path;
     process.load_bias = program.bias;
-    task.name = std::filesystem::path(command.path).filename().string().substr(0, max_task_name_length);
+    task.name = std::filesystem::path(command.name).filename().string().substr(0, max_task_name_length);
 
     Loader loader(globals, process, program);
     loader.map_images();

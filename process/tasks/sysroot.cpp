@@ -33,10 +33,8 @@ std::string sysroot_of(const ElfFile& program, const std::string& chosen) {
 std::string find_interpreter(const ElfFile& program, const std::string& chosen_sysroot) {
     const std::string sysroot = sysroot_of(program, chosen_sysroot);
     const std::string& interpreter = program.interpreter();
-    for (const std::string& root : {sysroot, std::string("/")}) {
-        if (const std::optional<std::string> path = resolve_in_root(root, interpreter, true)) {
-            return *path;
-        }
+    if (const std::optional<std::string> path = find_file(sysroot, interpreter)) {
+        return *path;
     }
     const std::string remedy =
         chosen_sysroot.empty()

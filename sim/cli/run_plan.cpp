@@ -8,9 +8,9 @@
 #include "base/error.hpp"
 #include "host/elf_file.hpp"
 #include "host/file_snapshots.hpp"
+#include "sim/cli/program_search.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/settings_file.hpp"
-#include "sim/config/suggestion.hpp"
 #include "sim/config/workloads.hpp"
 
 namespace pmusim {
@@ -48,32 +48,15 @@ std::string read_sysroot(const CommandLine& line) {
     return std::filesystem::canonical(folder);
 }
 
-/// Returns an ELF file's architecture, or null for a built-in workload, which every board has a build of.
-const Architecture* architecture_needed_by(const std::string& program) {
-    if (is_built_in_workload(program)) {
-        return nullptr;
-    }
-    FileSnapshots& snapshots = FileSnapshots::of_this_process();
-    snapshots.take_input(program);
-    std::error_code failure;
-    if (program.find('/') == std::string::npos &&
-        !std::filesystem::exists(snapshots.input_content(program), failure)) {
-        std::vector<std::string> names;
-        std::ranges::transform(built_in_workloads(), std::back_inserter(names), &Workload::name);
-        throw Error("'{}' is neither a file nor a built-in workload{}; see 'pmusim list workloads'", program,
-                    suggestion(program, names));
-    }
-    return &ElfFile(program).architecture();
-}
-
 std::string board_for(const Architecture& architecture) {
     const std::string path = "configs/defaults.toml";
     return parse_settings(built_in_files().at(path), path)
         .text(fmt::format("board_for.{}", architecture.name));
 }
 
+/// `program` is empty for a built-in workload, which every board has a build of.
 Machine machine_for(const CommandLine& line, const std::string& program) {
-    const Architecture* needed = architecture_needed_by(program);
+    const Architecture* needed = program.empty() ? nullptr : &ElfFile(program).architecture();
     MachineChoice choice = line.machine();
     if (needed != nullptr && !line.has("board")) {
         choice.board = board_for(*needed);
@@ -123,7 +106,7 @@ OptionGroup simulation_options() {
          {"engine", "auto|blocks|step",
           "with fast-forward (default), without it, or one instruction at a time; the results are the same"},
          {"env", "NAME[=VALUE]", "give the program a variable; it inherits none"},
-         {"sysroot", "DIR", "where the program's libraries are (default: Debian's cross libc for it)"},
+         {"sysroot", "DIR", "look for the program and its files here first (default: Debian's cross libc)"},
          {"json", "FILE", "write the results as JSON; - is standard output"}}};
 }
 
@@ -131,14 +114,19 @@ RunPlan plan_run(const CommandLine& line) {
     if (line.operands().empty()) {
         throw Error("there is no program to run; give an ELF file, or a workload as in 'noploop 10'");
     }
-    const std::string& program = line.operands().front();
-    RunPlan plan{.machine = machine_for(line, program)};
+    const std::string sysroot = read_sysroot(line);
+    FileSnapshots::of_this_process().set_sysroot(sysroot);
+    Command command{.arguments = line.operands(), .environment = read_environment(line)};
+    find_program(command, sysroot);
+    RunPlan plan{.machine = machine_for(line, command.path)};
+    if (command.path.empty()) {
+        command.path = unpack_workload(command.arguments.front(), *plan.machine.core.architecture).value();
+    }
     plan.seed = line.number("seed", {}).value_or(plan.seed);
     plan.max_time = read_max_time(line);
     plan.engine = read_engine(line);
-    plan.sysroot = read_sysroot(line);
-    plan.command = {unpack_workload(program, *plan.machine.core.architecture).value_or(program),
-                    line.operands(), read_environment(line)};
+    plan.sysroot = sysroot;
+    plan.command = std::move(command);
     return plan;
 }
 

@@ -77,7 +77,7 @@ void restore_context(Call& call, u64 address) {
 }  // namespace
 
 Region signal_return_page() {
-    return code_page(return_page, return_code, std::endian::little);
+    return code_page(return_page + vdso_return_offset, return_code, std::endian::little);
 }
 
 void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDelivery& delivery) {
@@ -103,7 +103,7 @@ void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDel
     registers.slots[arm64::sp] = address;
     registers.slots[frame_pointer] = address + at::frame_record;
     registers.slots[arm64::lr] =
-        (action.flags & SignalAction::has_restorer) != 0 ? action.restorer : return_page;
+        (action.flags & SignalAction::has_restorer) != 0 ? action.restorer : return_page + vdso_return_offset;
     registers.location.pc = action.handler;
 }
 

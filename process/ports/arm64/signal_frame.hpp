@@ -4,7 +4,8 @@
 
 namespace pmusim::process::arm64_port {
 
-/// A handler returns through this page if its program gave no sa_restorer.
+/// A handler returns through this page if its program gave no sa_restorer. It is the vDSO's first page, if
+/// there is a vDSO.
 inline constexpr u64 return_page = 0xffff'f7ff'f000;
 Region signal_return_page();
 

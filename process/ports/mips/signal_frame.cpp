@@ -156,7 +156,7 @@ Region signal_return_page(const DataModel& model) {
     const u32 rt_sigreturn_number = is_o32(model) ? o32_rt_sigreturn_number : n64_rt_sigreturn_number;
     // The return code has two instructions for each FrameKind.
     const std::array code = {li_v0 | o32_sigreturn_number, syscall, li_v0 | rt_sigreturn_number, syscall};
-    return code_page(return_page(model), code, model.byte_order);
+    return code_page(return_page(model) + vdso_return_offset, code, model.byte_order);
 }
 
 void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDelivery& delivery) {
@@ -183,7 +183,8 @@ void push_signal_frame(UserMemory& memory, Registers& registers, const SignalDel
     registers.slots[a1] = has_info ? address + header_size : 0;
     registers.slots[a2] = address + (has_info ? user_context_offset : context);
     registers.slots[mips::sp] = address;
-    registers.slots[mips::ra] = return_page(model) + static_cast<u64>(kind) * 2 * mips::instruction_bytes;
+    registers.slots[mips::ra] =
+        return_page(model) + vdso_return_offset + static_cast<u64>(kind) * 2 * mips::instruction_bytes;
     registers.slots[t9] = to_register(model, delivery.action.handler);
     registers.location.pc = delivery.action.handler;
 }

@@ -4,7 +4,8 @@
 
 namespace pmusim::process::mips_port {
 
-/// Returns the address of the page through which every handler returns.
+/// Returns the address of the page through which every handler returns. It is the vDSO's first page, if there
+/// is a vDSO.
 u64 return_page(const DataModel& model);
 Region signal_return_page(const DataModel& model);
 

@@ -1,0 +1,5 @@
+both: first.sorted second.sorted
+	cat $^ >$@
+
+%.sorted: %.txt
+	sort $< >$@
