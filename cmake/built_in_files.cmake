@@ -1,4 +1,4 @@
-# Builds the workloads, and makes one source file that holds them, everything in configs/, and the HTML page.
+# Builds the workloads and the vDSOs, and makes one source file that holds them, everything in configs/, and the HTML page.
 
 find_program(GUEST_COMPILER clang REQUIRED)
 find_program(GUEST_LINKER ld.lld REQUIRED)
@@ -45,6 +45,30 @@ foreach(kind IN LISTS guest_kinds)
         list(APPEND built_in_names workloads/${kind}/${name})
         list(APPEND built_in_paths ${program})
     endforeach()
+endforeach()
+
+# Each kind of guest has a vDSO in each of its byte orders.
+set(vdso_kinds arm32-le arm64-le mips32-be mips32-le mips64-be mips64-le)
+set(vdso_arm32-le --target=armv7a-linux-gnueabihf -marm)
+set(vdso_arm64-le --target=aarch64-linux-gnu -mgeneral-regs-only)
+set(vdso_mips32-be --target=mips-linux-gnu -march=mips32r2)
+set(vdso_mips32-le --target=mipsel-linux-gnu -march=mips32r2)
+set(vdso_mips64-be --target=mips64-linux-gnuabi64 -march=mips64r2)
+set(vdso_mips64-le --target=mips64el-linux-gnuabi64 -march=mips64r2)
+
+set(vdso_folder ${PROJECT_SOURCE_DIR}/process/ports/vdso)
+file(GLOB vdso_sources CONFIGURE_DEPENDS ${vdso_folder}/* process/common/vdso_data.h)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/vdso)
+foreach(kind IN LISTS vdso_kinds)
+    set(library ${PROJECT_BINARY_DIR}/vdso/${kind})
+    add_custom_command(
+        OUTPUT ${library}
+        COMMAND ${GUEST_COMPILER} ${vdso_${kind}} @${vdso_folder}/flags $<$<BOOL:${PMUSIM_WERROR}>:-Werror>
+                --ld-path=${GUEST_LINKER} -T ${vdso_folder}/vdso.ld -o ${library} ${vdso_folder}/vdso.c
+        DEPENDS ${vdso_sources}
+        COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND built_in_names vdso/${kind})
+    list(APPEND built_in_paths ${library})
 endforeach()
 
 set(definitions "")

@@ -52,6 +52,7 @@ public:
     Interrupted interrupted() const override { return interrupted_; }
     void run(Routine routine, u64 times = 1) override;
     Nanoseconds clock() override { return shared_.clock.read(processor_); }
+    Nanoseconds coarse_clock() override { return shared_.clock.latest(); }
     Nanoseconds perf_clock() override { return shared_.sched_clock.read(processor_); }
     TimerId start_timer(Nanoseconds deadline, TimerCallback callback) override;
     void cancel_timer(TimerId timer) override { shared_.timers.cancel(timer); }

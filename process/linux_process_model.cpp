@@ -127,6 +127,7 @@ public:
             bool ready = false;
             kill_if_out_of_memory(context, [&] { ready = !do_pending_work(context); });
             if (ready) {
+                globals_.vdso.update(cpu.coarse_clock());
                 return true;
             }
         }

@@ -35,6 +35,9 @@ public:
     /// Returns the time since boot by the clock source, which may be coarse or stale. Models Linux's
     /// `ktime_get`.
     virtual Nanoseconds clock() = 0;
+    /// Returns the latest time that any CPU has read from clock(), and takes no time itself. Models Linux's
+    /// `ktime_get_coarse`.
+    virtual Nanoseconds coarse_clock() { return clock(); }
     /// Returns the time by which perf stamps records and times events, which may be coarser than clock().
     /// Models Linux's `perf_clock`.
     virtual Nanoseconds perf_clock() { return clock(); }

@@ -144,6 +144,8 @@ struct KernelSettings {
     bool cp0_sched_clock = false;
     /// A task's timeouts are late by this much, unless it has set its own slack.
     Nanoseconds timer_slack = 0;
+    /// The kernel maps a vDSO into every process.
+    bool has_vdso = false;
 };
 
 }  // namespace pmusim

@@ -20,9 +20,14 @@ public:
         // Another CPU may have read a later count while this read was under way.
         const auto elapsed = static_cast<i32>(count - static_cast<u32>(latest_));
         const u64 extended = latest_ + elapsed;
+        const Nanoseconds time = to_nanoseconds(extended);
         latest_ = std::max(latest_, extended);
-        return to_nanoseconds(extended);
+        latest_time_ = std::max(latest_time_, time);
+        return time;
     }
+
+    /// Returns the latest time that read() has given.
+    Nanoseconds latest() const { return latest_time_; }
 
     /// Returns the longest time between two reads that is sure not to miss a wrap. Models Linux's
     /// `timekeeping_max_deferment`.
@@ -36,6 +41,7 @@ private:
 
     Platform::Counter counter_;
     u64 latest_ = 0;
+    Nanoseconds latest_time_ = 0;
 };
 
 }  // namespace pmusim

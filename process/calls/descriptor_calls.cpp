@@ -200,11 +200,6 @@ Result fsync(Call& call) {
     return host_result(::fsync(file.descriptor()));
 }
 
-Result fchmod(Call& call) {
-    require((file_to_change(call, 0, EPERM).flags() & O_PATH) == 0, EBADF);
-    return host_result(::chmod(path_to_change(call, descriptor_argument(call, 0)).c_str(), call[1]));
-}
-
 Result getdents64(Call& call) {
     constexpr u64 name_offset = 19;
     HostFile& directory = host_file_argument(call, 0, ENOTDIR);
@@ -240,7 +235,6 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"dup", dup},
     {"dup2", dup2},
     {"dup3", dup3},
-    {"fchmod", fchmod},
     {"fcntl", fcntl},
     {"fcntl64", fcntl},
     {"fdatasync", fsync},

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "process/files/host_changes.hpp"
+#include "process/files/file_dates.hpp"
 #include "process/tasks/signal_delivery.hpp"
 
 namespace pmusim::process {
@@ -26,7 +26,7 @@ void raise_broken_pipe(Call& call) {
 }
 
 struct stat as_guest_sees(struct stat status) {
-    status = HostChanges::of_this_process().with_original_status(status);
+    status = FileDates::of_this_process().as_guest_sees(status);
     // stdio sizes its buffers by this field, so the host's value would change the guest's work.
     status.st_blksize = page_size;
     return status;

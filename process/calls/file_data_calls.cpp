@@ -14,6 +14,7 @@
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
+#include "process/files/file_dates.hpp"
 #include "process/files/pipe.hpp"
 
 namespace pmusim::process::calls {
@@ -276,6 +277,7 @@ Result memfd_create(Call& call) {
     const unsigned flags = call.integer(1);
     require((flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING)) == 0, EINVAL);
     HostDescriptor file(host_result(::memfd_create(name.c_str(), flags | MFD_CLOEXEC)));
+    FileDates::of_this_process().note_created(file.number());
     return call.process().files.add(
         {std::make_shared<MemoryFile>(std::move(file), "/memfd:" + name + " (deleted)"),
          (flags & MFD_CLOEXEC) != 0});

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include "host/host_use.hpp"
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
@@ -65,11 +64,8 @@ void bind_to_path(Call& call, UnixSocket& socket, SocketAddress address) {
     struct stat status{};
     require(::lstat(path_to_look_at(locate(call, name)).c_str(), &status) != 0, EADDRINUSE);
     require(socket.local_address().name.empty(), EINVAL);
-    HostUse::of_this_process().count_written(page_size);
-    const std::string path = path_to_change(call, name, Change::entry);
-    host_result(::mknod(path.c_str(), S_IFSOCK, 0));
+    const std::string path = make_node(call, name, S_IFSOCK | ACCESSPERMS);
     HostDescriptor file(host_result(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)));
-    host_result(::chmod(file.path().c_str(), ACCESSPERMS & ~call.process().umask));
     host_result(::fstat(file.number(), &status));
     address.file = id_of(status);
     socket.bind(address);

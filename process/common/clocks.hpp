@@ -4,8 +4,9 @@
 
 namespace pmusim::process {
 
-/// Every run boots at the start of 2024, so that dates are repeatable.
-inline constexpr Nanoseconds realtime_at_boot = 1'704'067'200 * nanoseconds_per_second;
+/// Every run boots at the start of 2037. A fixed date makes runs repeatable. This one is later than the dates
+/// of the host's files, as make needs, and a 32-bit time_t still holds the end of the longest run.
+inline constexpr Nanoseconds realtime_at_boot = 2'114'380'800 * nanoseconds_per_second;
 
 /// This is Linux's USER_HZ, the unit of times(). It does not depend on the rate of the tick.
 inline constexpr u64 user_ticks_per_second = 100;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/architecture.hpp"
@@ -19,6 +20,13 @@ struct CpuIdentity {
     std::map<std::string, std::string> files;
 };
 
+struct VdsoSettings {
+    /// This is the vDSO's ELF file, which must outlive the run. It is empty if the kernel has no vDSO.
+    std::string_view image;
+    /// This is the rate of the clock source, or 0 if user mode cannot read it.
+    u64 counter_hz = 0;
+};
+
 struct ProcessSettings {
     const Architecture* architecture = nullptr;
     CpuFeatures features;
@@ -31,6 +39,7 @@ struct ProcessSettings {
     /// A dynamic program's libraries are found under this folder. If it is empty, Debian's cross libc for the
     /// program is used.
     std::string sysroot;
+    VdsoSettings vdso;
     u64 seed = 1;
     /// FrameAllocator explains the gaps.
     u32 frame_gap_period = 0;
@@ -48,6 +57,12 @@ struct Command {
     /// The arguments include argv[0].
     std::vector<std::string> arguments;
     std::vector<std::string> environment;
+    /// This is the guest's name for the file that it asked to run, which may be a script. If it is empty,
+    /// `path` serves.
+    std::string name;
+    /// For a script, these are the words of its "#!" line. The program gets them and then `name` in place of
+    /// argv[0].
+    std::vector<std::string> interpreter;
 };
 
 }  // namespace pmusim

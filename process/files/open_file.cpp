@@ -12,6 +12,7 @@
 
 #include "host/host_use.hpp"
 #include "process/common/system_call_error.hpp"
+#include "process/files/file_dates.hpp"
 
 namespace pmusim::process {
 
@@ -107,7 +108,11 @@ u64 HostFile::read_at(u64 offset, std::span<u8> bytes) {
 
 u64 HostFile::write(std::span<const u8> bytes) {
     prepare_write(bytes.size());
-    return host_result(::write(descriptor(), bytes.data(), bytes.size()));
+    const u64 length = host_result(::write(descriptor(), bytes.data(), bytes.size()));
+    if (length != 0) {
+        FileDates::of_this_process().note_content_changed(descriptor());
+    }
+    return length;
 }
 
 u64 HostFile::write_at(u64 offset, std::span<const u8> bytes) const {
@@ -120,15 +125,21 @@ ssize_t HostFile::load(u64 offset, std::span<u8> bytes) const {
 }
 
 ssize_t HostFile::store(u64 offset, std::span<const u8> bytes) const {
-    return pwrite(descriptor(), bytes.data(), bytes.size(), offset);
+    const ssize_t length = pwrite(descriptor(), bytes.data(), bytes.size(), offset);
+    if (length > 0) {
+        FileDates::of_this_process().note_content_changed(descriptor());
+    }
+    return length;
 }
 
 void HostFile::truncate(u64 length) {
     host_result(ftruncate(descriptor(), length));
+    FileDates::of_this_process().note_content_changed(descriptor());
 }
 
 void HostFile::allocate(int mode, Extent extent) {
     host_result(fallocate(descriptor(), mode, extent.start, extent.size()));
+    FileDates::of_this_process().note_content_changed(descriptor());
 }
 
 void HostFile::count_write(u64 length) const {

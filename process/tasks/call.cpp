@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "process/common/clocks.hpp"
+#include "process/files/file_dates.hpp"
 #include "process/tasks/signal_delivery.hpp"
 
 namespace pmusim::process {
@@ -41,6 +42,7 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
         return;
     }
     context.task.woken = false;
+    FileDates::of_this_process().set_time(context.cpu.coarse_clock());
     Call call(context, *row, request, earlier);
     int error = 0;
     Result result;

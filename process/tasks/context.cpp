@@ -126,7 +126,8 @@ void Context::begin_program() const {
         globals.debugger->began_program(task);
     }
     globals.observer.executed(cpu, task.id, task.name);
-    report_mappings(0, never);
+    // As in Linux, perf is not told of ARM's helper page, which lies above user space.
+    report_mappings(0, abi().layout().user_end);
     cpu.processor().count(Event::context_id_writes);
     cpu.run(Routine::exec);
 }

@@ -17,6 +17,7 @@
 #include "process/tasks/abi.hpp"
 #include "process/tasks/scheduler.hpp"
 #include "process/tasks/task_table.hpp"
+#include "process/tasks/vdso.hpp"
 
 namespace pmusim::process {
 
@@ -56,6 +57,7 @@ struct GlobalState final : RunStatus {
     /// Every timer that runs on behalf of a guest holds a copy, so use_count() shows whether any is running.
     std::shared_ptr<const void> timer_token = std::make_shared<char>();
     FrameAllocator frames;
+    Vdso vdso{settings.vdso, frames, abi->data_model().byte_order};
     Scheduler scheduler;
     Random random;
     Futexes futexes{scheduler};

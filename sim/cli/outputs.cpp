@@ -144,6 +144,9 @@ void prepare(const CommandLine& line, const Inputs& inputs, std::vector<Output> 
 void Inputs::add(const RunPlan& plan) {
     const std::vector<std::string>& arguments = plan.command.arguments;
     files.push_back({"the program", plan.command.path});
+    if (!plan.command.interpreter.empty()) {
+        files.push_back({"the script", plan.command.name});
+    }
     if (!is_built_in_workload(arguments.front())) {
         for (const std::string& argument : std::span(arguments).subspan(1)) {
             files.push_back({"an argument of the program", argument});

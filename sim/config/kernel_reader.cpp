@@ -122,6 +122,7 @@ KernelSettings read_kernel(Settings& settings, const CoreDescription& core) {
         .driver = read_driver(settings, core.pmu),
         .cp0_sched_clock = settings.flag("kernel.cp0_sched_clock"),
         .timer_slack = settings.integer("kernel.timer_slack_ns", {0, nanoseconds_per_second})};
+    kernel.has_vdso = settings.flag("kernel.vdso");
     kernel.routines = read_routines(settings);
     return kernel;
 }

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "host/elf_file.hpp"
 #include "host/file_snapshots.hpp"
 #include "host/output_file.hpp"
 
@@ -95,9 +96,17 @@ void add_kernel(const fs::path& cache, const KernelImage& kernel) {
 void add_file(const fs::path& cache, const IdentifiedFile& file) {
     const std::string id = in_hexadecimal(file.build_id);
     const fs::path entry = fs::path(file.path).lexically_normal().relative_path() / id;
-    if (!fs::exists(cache / entry / "elf")) {
+    const std::string content = FileSnapshots::of_this_process().code_content(file.path);
+    const fs::path copy = cache / entry / (file.path == vdso_name ? "vdso" : "elf");
+    if (!fs::exists(copy)) {
         fs::create_directories(cache / entry);
-        copy_privately(FileSnapshots::of_this_process().code_content(file.path), cache / entry / "elf");
+        copy_privately(content, copy);
+    }
+    // perf would not look for a debug file in the sysroot.
+    if (!fs::exists(cache / entry / "debug")) {
+        if (const std::optional<std::string> debug_file = ElfFile(file.path, content).debug_file()) {
+            copy_privately(*debug_file, cache / entry / "debug");
+        }
     }
     link_from_id(cache, id, entry);
 }

@@ -11,6 +11,7 @@
 #include "sim/analysis/observed_symptom.hpp"
 #include "sim/run/cpu_identity.hpp"
 #include "sim/run/run_loop.hpp"
+#include "sim/run/vdso_settings.hpp"
 
 namespace pmusim {
 namespace {
@@ -115,6 +116,7 @@ private:
             .release = machine.kernel.release,
             .timer_slack = machine.kernel.timer_slack,
             .sysroot = plan_.sysroot,
+            .vdso = vdso_settings(machine, plan_.command),
             .seed = plan_.seed,
             .frame_gap_period = machine.board.frame_gap_period,
             .pmu_user_access = machine.board.pmu.user_access,
