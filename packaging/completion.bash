@@ -96,7 +96,7 @@ _pmusim_offer_operand() {
     case $usage in
     *PROGRAM*) _pmusim_offer "$(_pmusim_names workloads)" && _pmusim_offer_files ;;
     \[NAME*) _pmusim_offer_names_or_files "${1}s" ;;
-    [[:lower:]]*) _pmusim_offer "$(tr '|' ' ' <<<"${usage%% *}")" ;;
+    [[:lower:]]* | \[[[:lower:]]*) _pmusim_offer "$(tr '|[]' '\n' <<<"${usage%% *}" | grep -x '[[:lower:]]*')" ;;
     esac
 }
 
@@ -106,7 +106,8 @@ _pmusim_complete_command() {
     local -A value_names=()
     shift
     while read -r name value_name; do
-        value_names[$name]=$value_name
+        # An optional value is attached to its option, so the next word is not that value.
+        value_names[$name]=${value_name%%\[=*}
     done < <(_pmusim_options "$command")
 
     while (($# > 0)); do

@@ -1,238 +1,300 @@
+// This file has the part of the perf tool that opens and enables events. perf_tool_readings.cpp reads them.
+
 #include "kernel/perf/perf_tool.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
+#include <variant>
 
 #include "base/error.hpp"
 #include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
-namespace {
-
-/// Returns the format that `perf record` would ask for, which decides how much of a ring buffer a sample
-/// takes. Models perf's `evsel__config`. pmusim's perf.data has more fields, which take no space in the ring.
-RecordFormat sample_format(const Measurement& measurement, const EventAttributes& attributes) {
-    const auto field_if = [](bool is_needed, u64 field) { return is_needed ? field : 0; };
-    return {.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                           field_if(attributes.frequency != 0, PERF_SAMPLE_PERIOD) |
-                           field_if(measurement.events.size() > 1, PERF_SAMPLE_ID) |
-                           field_if(!measurement.cpus.empty(), PERF_SAMPLE_CPU) |
-                           field_if(attributes.has_call_chains(), PERF_SAMPLE_CALLCHAIN)};
-}
-
-}  // namespace
 
 PerfTool::PerfTool(PerfCore& core, Measurement measurement, const PerfSettings& settings,
                    const Journal& journal)
     : core_(core),
       measurement_(std::move(measurement)),
+      recorded_(measurement_.ring_bytes ? recorded_events(measurement_)
+                                        : RecordedEvents{measurement_.events}),
       journal_(journal),
-      requests_(measurement_.events.size()) {
+      paranoid_(settings.paranoid),
+      output_(core, measurement_, recorded_, settings, journal) {
+    for (const EventRequest& event : recorded_.events) {
+        requests_.push_back({.leader = event.leader});
+    }
     core_.reserve_ids(requests_.size() * core_.cpu_count());
-    if (!measurement_.ring_bytes) {
-        return;
+    if (measurement_.ring_bytes || counts_each_thread()) {
+        core_.listen_to_tasks(
+            [this](CpuServices& cpu, const SideBandRecord& side_band) { follow_task(cpu, side_band); },
+            measurement_.ring_bytes ? recorded_.events[recorded_.tracking].attributes.clock : std::nullopt);
     }
-    for (unsigned cpu = 0; cpu < core_.cpu_count(); ++cpu) {
-        rings_.emplace_back(*measurement_.ring_bytes, settings.reader_delay, journal);
-    }
-    core_.listen_to_tasks(
-        [this](CpuServices& cpu, const SideBandRecord& side_band) { store_side_band(cpu, side_band); });
 }
 
-std::vector<EventTarget> PerfTool::targets(TaskId command) const {
-    if (measurement_.cpus.empty() && rings_.empty()) {
-        return {{.tid = command.tid}};
+std::vector<EventTarget> PerfTool::places() const {
+    if (measurement_.cpus.empty() && (!measurement_.ring_bytes || measurement_.record.has_one_ring)) {
+        return {{.tid = command_.tid}};
     }
-    std::vector<EventTarget> targets;
+    std::vector<EventTarget> places;
     for (unsigned cpu = 0; cpu < core_.cpu_count(); ++cpu) {
         if (measurement_.cpus.empty()) {
             // A ring buffer belongs to one CPU, and so does each event that writes to it.
-            targets.push_back({command.tid, cpu});
+            places.push_back({command_.tid, cpu});
         } else if (std::ranges::count(measurement_.cpus, cpu) != 0) {
-            targets.push_back({.cpu = cpu});
+            places.push_back({.cpu = cpu});
         }
     }
-    return targets;
+    return places;
 }
 
-std::optional<Refusal> PerfTool::open(CpuServices& cpu, u32 index, const std::vector<EventTarget>& targets) {
-    const EventRequest& request = measurement_.events[index];
-    const bool leads = request.leader == index;
-    std::deque<PerfEvent>& events = requests_[index].events;
-    for (const EventTarget& target : targets) {
-        // Only the leader is opened disabled, since a group does not count until its leader is enabled.
-        PerfEvent& event = events.emplace_back(
-            PerfEvent{.id = {index, event_id(index, target.cpu.value_or(0), core_.cpu_count())},
-                      .attributes = request.attributes,
-                      .output = this,
-                      .journal = &journal_,
-                      .enabled = !leads});
-        event.attributes.disabled = leads;
-        event.attributes.enable_on_exec = leads && target.tid;
-        event.attributes.inherit = target.tid && measurement_.inherit;
-        PerfEvent* leader = leads ? nullptr : &requests_[request.leader].events[events.size() - 1];
-        // All CPUs are alike, so only the first target can be refused.
-        if (std::optional<Refusal> refusal = core_.open(cpu, event, target, leader)) {
-            PMUSIM_LOG_EVENT(cpu.processor(), event, warn, "'{}' is refused: {}", request.name,
-                             refusal->reason);
-            events.pop_back();
+PerfTool::Target& PerfTool::add_target(EventTarget place) {
+    Target& target = targets_.emplace_back(Target{place});
+    target.events.resize(requests_.size());
+    if (counts_each_thread()) {
+        threads_[*place.tid] = &target;
+    }
+    return target;
+}
+
+EventAttributes PerfTool::attributes_for(u32 index, const Target& target) const {
+    EventAttributes attributes = recorded_.events[index].attributes;
+    if (!measurement_.ring_bytes) {
+        attributes.inherit = measurement_.inherit && !counts_each_thread();
+    }
+    attributes.inherit = attributes.inherit && target.place.tid;
+    // Only the leader is opened disabled, since a group does not count until its leader is enabled.
+    attributes.disabled = requests_[index].leader == index;
+    const bool is_delayed = !measurement_.windows.empty() && index < measurement_.events.size();
+    attributes.enable_on_exec = attributes.disabled && !is_delayed && target.place.tid == command_.tid;
+    // The empty branch stack only pads the records, and follow_task() gets the other side-band records.
+    attributes.sample_type &= ~u64{PERF_SAMPLE_BRANCH_STACK};
+    attributes.side_band = {.mmap_data = attributes.side_band.mmap_data,
+                            .context_switch = attributes.side_band.context_switch};
+    return attributes;
+}
+
+std::optional<Refusal> PerfTool::open_on(CpuServices& cpu, u32 index, Target& target, u64 id) {
+    const std::string& name = recorded_.events[index].name;
+    const u32 leader = requests_[index].leader;
+    // The reports leave out a dummy event that the user did not ask for.
+    auto event = std::make_unique<PerfEvent>(
+        PerfEvent{.id = {index, id},
+                  .attributes = attributes_for(index, target),
+                  .output = &output_,
+                  .journal = index < measurement_.events.size() ? &journal_ : nullptr,
+                  .enabled = leader != index});
+    if (std::optional<Refusal> refusal =
+            core_.open(cpu, *event, target.place, leader == index ? nullptr : target.events[leader].get())) {
+        PMUSIM_LOG_EVENT(cpu.processor(), *event, warn, "'{}' is refused: {}", name, refusal->reason);
+        return refusal;
+    }
+    PMUSIM_LOG_EVENT(cpu.processor(), *event, info, "stands for '{}'", name);
+    target.events[index] = std::move(event);
+    return std::nullopt;
+}
+
+std::optional<Refusal> PerfTool::open(CpuServices& cpu, u32 index) {
+    for (Target& target : targets_) {
+        const u64 id = event_id(index, target.place.cpu.value_or(0), core_.cpu_count());
+        if (std::optional<Refusal> refusal = open_on(cpu, index, target, id)) {
+            close(cpu, index);
             return refusal;
         }
-        PMUSIM_LOG_EVENT(cpu.processor(), event, info, "stands for '{}'", request.name);
-        opened_.push_back(&event);
     }
     return std::nullopt;
 }
 
-void PerfTool::start(CpuServices& cpu, TaskId command) {
-    started_at_ = cpu.processor().now();
-    for (u32 index = 0; index < requests_.size(); ++index) {
-        const EventRequest& request = measurement_.events[index];
-        // A rerun leaves an event out by marking it disabled, so that the other events keep their indices.
-        if (request.attributes.disabled) {
-            continue;
+void PerfTool::close(CpuServices& cpu, u32 index) {
+    for (Target& target : targets_) {
+        if (const std::unique_ptr<PerfEvent> event = std::move(target.events[index])) {
+            core_.close(cpu, *event);
         }
-        std::optional<Refusal>& refusal = requests_[index].refusal;
-        refusal = open(cpu, index, targets(command));
-        if (!refusal) {
-            continue;
-        }
-        if (measurement_.ring_bytes) {
-            throw Error("cannot record '{}': {}", request.name, refusal->reason);
-        }
-        if (index + 1 < requests_.size() && measurement_.events[index + 1].leader == index) {
-            throw Error("cannot count '{}', which leads a group: {}", request.name, refusal->reason);
-        }
-        if (request.leader != index) {
-            requests_[request.leader].lacks_member = true;
-            refusal->reason += ". Without it, perf reads none of its group";
-        }
-    }
-    if (measurement_.ring_bytes) {
-        std::vector<Profiler::ProfiledEvent> profiled;
-        profiled.reserve(requests_.size());
-        for (u32 index = 0; index < requests_.size(); ++index) {
-            const std::deque<PerfEvent>& events = requests_[index].events;
-            profiled.push_back(events.empty() ? Profiler::ProfiledEvent{measurement_.events[index].attributes}
-                                              : Profiler::ProfiledEvent{events.front().attributes,
-                                                                        core_.meaning_of(events.front())});
-        }
-        core_.profiler().begin(profiled);
-    }
-    if (!measurement_.cpus.empty()) {
-        std::vector<PerfEvent*> leaders;
-        std::ranges::remove_copy_if(opened_, std::back_inserter(leaders), &PerfEvent::enabled);
-        core_.enable(cpu, leaders);
-    }
-    if (measurement_.interval) {
-        await_interval(cpu, cpu.clock() + *measurement_.interval);
     }
 }
 
-void PerfTool::await_interval(CpuServices& cpu, Nanoseconds deadline) {
-    cpu.start_timer(deadline, [this, deadline](CpuServices& expiring) {
-        core_.refresh(expiring, opened_);
-        end_interval(expiring.processor().now());
-        await_interval(expiring, deadline + *measurement_.interval);
+void PerfTool::break_up_group(CpuServices& cpu, u32 leader) {
+    for (u32 index = requests_.size(); index-- > leader;) {
+        if (requests_[index].leader == leader) {
+            close(cpu, index);
+            requests_[index] = {.leader = index};
+        }
+    }
+}
+
+void PerfTool::note_refusal(u32 index, Refusal refusal) {
+    const std::string& name = recorded_.events[index].name;
+    const u32 leader = requests_[index].leader;
+    if (refusal.error == EACCES) {
+        throw Error(
+            "Access to performance monitoring and observability operations is limited. perf_event_paranoid "
+            "setting is {}, and '{}' is refused: {}",
+            paranoid_, name, refusal.reason);
+    }
+    if (measurement_.ring_bytes) {
+        throw Error("cannot record '{}': {}", name, refusal.reason);
+    }
+    if (index + 1 < requests_.size() && requests_[index + 1].leader == index) {
+        throw Error("cannot count '{}', which leads a group: {}", name, refusal.reason);
+    }
+    if (leader != index) {
+        requests_[leader].lacks_member = true;
+        refusal.reason += ". Without it, perf reads none of its group";
+    }
+    requests_[index].refusal = std::move(refusal);
+}
+
+void PerfTool::open_all(CpuServices& cpu) {
+    const std::size_t asked = measurement_.events.size();
+    // follow_task() does a dummy tracking event's work, unless that includes switches or data mappings.
+    const bool needs_dummy =
+        measurement_.record.records_switches || measurement_.record.records_data_mappings;
+    u32 index = 0;
+    while (index < (needs_dummy ? requests_.size() : asked)) {
+        // A rerun leaves an event out by marking it disabled, so that the other events keep their indices.
+        const bool is_left_out = index < asked && measurement_.events[index].attributes.disabled;
+        const std::optional<Refusal> refusal = is_left_out ? std::nullopt : open(cpu, index);
+        const u32 leader = requests_[index].leader;
+        if (refusal && refusal->error == EINVAL && leader != index && recorded_.events[index].weak_group) {
+            break_up_group(cpu, leader);
+            index = leader;
+            continue;
+        }
+        if (refusal) {
+            note_refusal(index, *refusal);
+        }
+        ++index;
+    }
+}
+
+void PerfTool::begin_profile() {
+    std::vector<Profiler::ProfiledEvent> profiled;
+    profiled.reserve(measurement_.events.size());
+    for (u32 index = 0; index < measurement_.events.size(); ++index) {
+        const PerfEvent* event = targets_.front().events[index].get();
+        profiled.push_back(event == nullptr
+                               ? Profiler::ProfiledEvent{measurement_.events[index].attributes}
+                               : Profiler::ProfiledEvent{event->attributes, core_.meaning_of(*event)});
+    }
+    core_.profiler().begin(profiled);
+}
+
+void PerfTool::start(CpuServices& cpu, TaskId command) {
+    const Picoseconds started_at = cpu.processor().now();
+    command_ = command;
+    for (const EventTarget& place : places()) {
+        add_target(place);
+    }
+    open_all(cpu);
+    if (measurement_.ring_bytes) {
+        begin_profile();
+    }
+    if (!measurement_.cpus.empty() && recorded_.tracking != 0) {
+        for (const Target& target : targets_) {
+            if (PerfEvent* dummy = target.events[recorded_.tracking].get()) {
+                core_.enable(cpu, std::array{dummy});
+            }
+        }
+    }
+    if (!measurement_.windows.empty()) {
+        await_window(cpu, cpu.clock(), 0);
+        return;
+    }
+    is_enabled_ = true;
+    if (!measurement_.cpus.empty()) {
+        core_.enable(cpu, all_leaders());
+    }
+    start_clock(cpu, started_at);
+}
+
+void PerfTool::follow_task(CpuServices& cpu, const SideBandRecord& side_band) {
+    const u32 tid = std::visit([](const auto& record) { return record.stamp.tid; }, side_band);
+    if (measurement_.ring_bytes) {
+        if (measurement_.inherit || !measurement_.cpus.empty() || tid == command_.tid ||
+            std::ranges::any_of(recorded_.events,
+                                [](const EventRequest& event) { return event.attributes.inherit; })) {
+            output_.write_task_record(cpu, side_band);
+        }
+        return;
+    }
+    const auto thread = threads_.find(tid);
+    if (thread == threads_.end()) {
+        return;
+    }
+    if (const auto* comm = std::get_if<record::Comm>(&side_band)) {
+        thread->second->name = comm->name;
+    } else if (const auto* fork = std::get_if<record::Fork>(&side_band);
+               fork != nullptr && measurement_.inherit) {
+        add_thread(cpu, *fork);
+    }
+}
+
+void PerfTool::add_thread(CpuServices& cpu, const record::Fork& fork) {
+    const std::string name = threads_.at(fork.stamp.tid)->name;
+    Target& thread = add_target({.tid = fork.child_tid});
+    thread.name = name;
+    for (u32 index = 0; index < requests_.size(); ++index) {
+        if (targets_.front().events[index]) {
+            open_on(cpu, index, thread, core_.new_id());
+        }
+    }
+    if (is_enabled_) {
+        std::vector<PerfEvent*> leaders;
+        add_leaders(thread, leaders);
+        core_.enable(cpu, leaders);
+    }
+}
+
+void PerfTool::add_leaders(const Target& target, std::vector<PerfEvent*>& leaders) const {
+    for (u32 index = 0; index < measurement_.events.size(); ++index) {
+        if (target.events[index] && requests_[index].leader == index) {
+            leaders.push_back(target.events[index].get());
+        }
+    }
+}
+
+std::vector<PerfEvent*> PerfTool::all_leaders() const {
+    std::vector<PerfEvent*> leaders;
+    for (const Target& target : targets_) {
+        add_leaders(target, leaders);
+    }
+    std::ranges::stable_sort(leaders, {}, [](const PerfEvent* event) { return event->id.index; });
+    return leaders;
+}
+
+void PerfTool::await_window(CpuServices& cpu, Nanoseconds origin, std::size_t index) {
+    const auto close_window = [this, origin, index](CpuServices& expiring) {
+        is_enabled_ = false;
+        core_.disable(expiring, all_leaders());
+        if (index + 1 < measurement_.windows.size()) {
+            await_window(expiring, origin, index + 1);
+        }
+    };
+    const TimeWindow& window = measurement_.windows[index];
+    cpu.start_timer(origin + window.start, [this, origin, &window, close_window](CpuServices& expiring) {
+        const Picoseconds now = expiring.processor().now();
+        is_enabled_ = true;
+        core_.enable(expiring, all_leaders());
+        if (!clock_started_at_) {
+            start_clock(expiring, now);
+        }
+        if (window.end) {
+            expiring.start_timer(origin + *window.end, close_window);
+        }
     });
 }
 
-void PerfTool::end_interval(Picoseconds now) {
-    const Nanoseconds elapsed = (now - *started_at_) / picoseconds_per_nanosecond;
-    if (elapsed <= last_interval_) {
-        return;
+void PerfTool::start_clock(CpuServices& cpu, Picoseconds now) {
+    clock_started_at_ = now;
+    if (measurement_.interval) {
+        await_interval(cpu, cpu.clock() + *measurement_.interval);
     }
-    record::Interval interval{elapsed, elapsed - std::exchange(last_interval_, elapsed)};
-    for (u32 index = 0; index < requests_.size(); ++index) {
-        Request& request = requests_[index];
-        const PerfReading reading = read(index);
-        const PerfReading growth = reading.since(std::exchange(request.at_last_interval, reading));
-        interval.growth.push_back(request.refusal ? std::nullopt : std::optional(growth));
+    if (measurement_.timeout) {
+        cpu.start_timer(cpu.clock() + *measurement_.timeout, [this](CpuServices& /*expiring*/) {
+            has_timed_out_ = true;
+            terminate_();
+        });
     }
-    journal_.write(now, interval);
-}
-
-bool PerfTool::write_sample(CpuServices& cpu, const PerfEvent& event, record::Sample sample) {
-    const u64 bytes = encoded_size(sample_format(measurement_, event.attributes), sample);
-    if (rings_[cpu.processor().index()].write(cpu.processor().now(), sample, bytes)) {
-        core_.profiler().add_sample(cpu.processor(), sample, event.overflow);
-    } else {
-        PMUSIM_LOG_EVENT(cpu.processor(), event, warn,
-                         "sample lost: the ring buffer of {} bytes is full; -m makes it larger",
-                         *measurement_.ring_bytes);
-        event.write_to_journal(cpu, record::SampleDropped{event.id, cpu.processor().index()});
-    }
-    return true;
-}
-
-void PerfTool::write_throttle(CpuServices& cpu, const PerfEvent& /*event*/,
-                              const record::Throttle& throttle) {
-    rings_[cpu.processor().index()].write_side_band(cpu.processor().now(), throttle);
-}
-
-void PerfTool::store_side_band(CpuServices& cpu, const SideBandRecord& side_band) {
-    const unsigned index = cpu.processor().index();
-    std::visit(
-        [&](auto record) {
-            record.event = {0, event_id(0, index, core_.cpu_count())};
-            rings_[index].write_side_band(cpu.processor().now(), record);
-        },
-        side_band);
-}
-
-void PerfTool::finish(Picoseconds end) {
-    for (RingBuffer& ring : rings_) {
-        ring.drain();
-    }
-    if (measurement_.interval && started_at_) {
-        end_interval(end);
-    }
-}
-
-u64 PerfTool::dropped_records() const {
-    u64 dropped = 0;
-    for (const RingBuffer& ring : rings_) {
-        dropped += ring.dropped_records();
-    }
-    return dropped;
-}
-
-bool PerfTool::is_readable(u32 index) const {
-    return !requests_[measurement_.events[index].leader].lacks_member;
-}
-
-PerfReading PerfTool::read(u32 index) const {
-    const Request& request = requests_[index];
-    PerfReading sum;
-    for (const PerfEvent& event : request.events) {
-        PerfReading reading = total_reading(event);
-        // Linux does not open a hardware event on a CPU that has no PMU, so only the truth is kept there.
-        const std::optional<unsigned> cpu = event.group->cpu;
-        if (!measurement_.cpus.empty() && event.group->needs_pmu && cpu && !core_.has_pmu(*cpu)) {
-            reading.time_enabled = 0;
-        }
-        sum.add(reading);
-    }
-    if (!is_readable(index)) {
-        return {.true_count = sum.true_count};
-    }
-    // On a task, the event for each CPU is enabled for as long as the task runs anywhere.
-    if (measurement_.cpus.empty() && !request.events.empty()) {
-        sum.time_enabled = 0;
-        for (const PerfEvent& event : request.events) {
-            sum.time_enabled = std::max(sum.time_enabled, total_reading(event).time_enabled);
-        }
-    }
-    return sum;
-}
-
-std::vector<EventReading> PerfTool::readings() const {
-    std::vector<EventReading> readings;
-    readings.reserve(requests_.size());
-    for (u32 index = 0; index < requests_.size(); ++index) {
-        const std::optional<Refusal>& refusal = requests_[index].refusal;
-        readings.push_back({read(index), refusal ? std::optional(refusal->reason) : std::nullopt});
-    }
-    return readings;
 }
 
 }  // namespace pmusim

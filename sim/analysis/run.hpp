@@ -43,6 +43,11 @@ struct RunResult {
     /// The totals are summed over all cores, and count from reset.
     EventTotals totals;
     std::vector<EventReading> events;
+    /// This has the counts of each CPU or thread, if the measurement asks for them.
+    std::vector<TargetCounts> by_target;
+    /// This is the duration without the delay before the events were enabled.
+    Nanoseconds elapsed = 0;
+    CommandUsage usage;
     /// A recording has one profile for each event.
     std::vector<EventProfile> profiles;
     RecordCounts records;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <iostream>
+#include <span>
+#include <utility>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -10,6 +13,7 @@
 #include "host/text_table.hpp"
 #include "pmu/mips_pmu_registers.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/event_listing.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/config/built_in_files.hpp"
 #include "sim/config/event_names.hpp"
@@ -75,6 +79,9 @@ Listing list_events(const Machine& machine) {
             rows.push_back({"", name, "exact", "counted by the kernel", ""});
         }
     }
+    for (const std::string_view name : tool_event_names) {
+        rows.push_back({"", std::string(name), "exact", "measured by stat itself, in nanoseconds", ""});
+    }
     return rows;
 }
 
@@ -91,10 +98,7 @@ Listing listing_of(const std::string& kind, const Machine& machine) {
     if (kind == "workloads") {
         return list_workloads();
     }
-    if (kind == "events") {
-        return list_events(machine);
-    }
-    throw Error("list takes one of boards, kernels, events, workloads and scenarios");
+    return list_events(machine);
 }
 
 void write_json(const CommandLine& line, const std::string& field, const Json& content) {
@@ -106,8 +110,37 @@ void write_json(const CommandLine& line, const std::string& field, const Json& c
     }
 }
 
+/// Lists events as perf does.
+int list_as_perf(const CommandLine& line, const Arguments& tables) {
+    const bool describes = line.last_of({"desc", "long-desc", "no-desc"}) != "no-desc";
+    Json items = Json::array();
+    std::string text;
+    std::string last_kind;
+    for (const ListedEvent& event : listed_events(load_machine(line.machine()), line.operands(), tables)) {
+        items.push_back({{"name", event.names.front()},
+                         {"kind", event.kind},
+                         {"meaning", event.description},
+                         {"aliases", fmt::to_string(fmt::join(std::span(event.names).subspan(1), ", "))}});
+        text += std::exchange(last_kind, event.kind) != event.kind && !text.empty() ? "\n" : "";
+        text += fmt::format("  {:<50} [{}]\n", fmt::to_string(fmt::join(event.names, " OR ")), event.kind);
+        if (describes && !event.description.empty()) {
+            text += fmt::format("       [{}]\n", event.description);
+        }
+        if (line.has("details") && !event.encoding.empty()) {
+            text += fmt::format("        {}\n", event.encoding);
+        }
+    }
+    write_json(line, "events", items);
+    std::cout << printable(text);
+    return 0;
+}
+
 int list(const CommandLine& line) {
+    const Arguments tables = {"boards", "kernels", "events", "workloads", "scenarios"};
     const std::string kind = line.operands().size() == 1 ? line.operands().front() : "";
+    if (std::ranges::count(tables, kind) == 0) {
+        return list_as_perf(line, tables);
+    }
     const Listing rows = listing_of(kind, load_machine(line.machine()));
     Json items = Json::array();
     for (const TextRow& row : std::span(rows).subspan(1)) {
@@ -146,12 +179,25 @@ OptionGroup output_options() {
 }  // namespace
 
 Subcommand list_command() {
+    const OptionGroup listing = {"Events, as perf lists them",
+                                 {{"desc,d", nullptr, "describe the PMU's own events (the default)"},
+                                  {"long-desc,v", nullptr, "the same"},
+                                  {"no-desc", nullptr, "give only the names"},
+                                  {"details", nullptr, "give the encoding of the PMU's own events"},
+                                  {"deprecated", nullptr, "change nothing, as no event is deprecated"}}};
+    const OptionGroup refused = {
+        "",
+        {{"cputype", "TYPE", "it chooses among Intel's hybrid cores; --board chooses a PMU"},
+         {"debug", nullptr, "'pmusim config' shows the settings behind the list"}},
+        true};
     return {"list",
-            "show what is built in",
-            "boards|kernels|events|workloads|scenarios [OPTIONS]",
+            "show the events that can be counted, or what else is built in",
+            "[boards|kernels|events|workloads|scenarios|hw|sw|cache|pmu|PATTERN] [OPTIONS]",
+            "  pmusim list\n"
+            "  pmusim list cache --board virt-a53\n"
             "  pmusim list boards\n"
             "  pmusim list events --board vexpress-a9\n",
-            {machine_options(), output_options()},
+            {listing, refused, machine_options(), output_options()},
             false,
             list};
 }

@@ -169,6 +169,15 @@ void prepare_outputs(const CommandLine& line, const Inputs& inputs,
     prepare(line, inputs, std::move(outputs), records_to_standard_output);
 }
 
+void prepare_stat_outputs(const CommandLine& line, const Inputs& inputs,
+                          const std::optional<std::string>& counts) {
+    std::vector<Output> outputs;
+    if (counts) {
+        outputs.push_back({"the counts", "output", *counts});
+    }
+    prepare(line, inputs, std::move(outputs), false);
+}
+
 void prepare_sweep_outputs(const CommandLine& line, const Inputs& inputs, const std::string& rows_path) {
     const Output rows{"the sweep's rows", "output", rows_path};
     if (!rows.destination.is_replaceable) {

@@ -31,6 +31,10 @@ struct Inputs {
 void prepare_outputs(const CommandLine& line, const Inputs& inputs = {},
                      const std::optional<std::string>& recording = std::nullopt);
 
+/// Does what prepare_outputs() does for stat, whose counts may go to a file.
+void prepare_stat_outputs(const CommandLine& line, const Inputs& inputs,
+                          const std::optional<std::string>& counts);
+
 /// Does what prepare_outputs() does for a sweep, whose rows go to `rows_path`.
 void prepare_sweep_outputs(const CommandLine& line, const Inputs& inputs, const std::string& rows_path);
 

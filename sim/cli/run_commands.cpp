@@ -1,6 +1,7 @@
 // This file has the commands stat, record, run and explain.
 
 #include <algorithm>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -9,14 +10,17 @@
 #include "host/output_file.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
-#include "kernel/common/kernel_text.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
 #include "sim/cli/log_option.hpp"
 #include "sim/cli/measurement_plan.hpp"
 #include "sim/cli/outputs.hpp"
+#include "sim/cli/perf_options.hpp"
+#include "sim/cli/recording_settings.hpp"
+#include "sim/cli/repeated_runs.hpp"
 #include "sim/cli/reruns.hpp"
 #include "sim/cli/run_plan.hpp"
+#include "sim/cli/stat_output.hpp"
 #include "sim/cli/visual_outputs.hpp"
 #include "sim/config/workloads.hpp"
 #include "sim/output/explanation.hpp"
@@ -106,7 +110,9 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     journal.subscribe(log);
     RunResult result =
         simulate_with_progress(plan, journal, visual_outputs, debugger_for(line, plan.machine).get());
-    log.show();
+    if (!line.has("quiet")) {
+        log.show();
+    }
     if (reruns != nullptr && result.ending != RunResult::Ending::failed) {
         test_findings(plan, result, *reruns);
     }
@@ -126,51 +132,68 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     return result;
 }
 
-RecordingSettings recording_settings(const CommandLine& line, const RunPlan& plan) {
-    const Machine& machine = plan.machine;
-    RecordingSettings settings{.path = line.text("output").value_or("perf.data"),
-                               .kernel_symbols = lay_out_kernel(machine.kernel, machine.core.kernel_text),
-                               .cache_kernel_symbols = !line.has("no-buildid-cache"),
-                               .counts_lost_samples = machine.tool.reads_lost_samples,
-                               .machine = machine.core.machine,
-                               .release = machine.kernel.release,
-                               .hostname = machine.choice.board,
-                               .cpu_description = machine.core.description,
-                               .cpu_count = machine.board.cpus};
-    for (u32 index = 0; index < plan.measurement.events.size(); ++index) {
-        RecordedEvent& event = settings.events.emplace_back(RecordedEvent{plan.measurement.events[index]});
-        for (unsigned cpu = 0; cpu < settings.cpu_count; ++cpu) {
-            event.ids.push_back(event_id(index, cpu, settings.cpu_count));
-        }
-    }
-    return settings;
-}
-
-void check_paths(const CommandLine& line, const RunPlan& plan, const std::optional<std::string>& recording) {
+Inputs inputs_of(const RunPlan& plan) {
     Inputs inputs;
     inputs.add(plan);
-    prepare_outputs(line, inputs, recording);
+    return inputs;
+}
+
+/// Says what the tool has changed. Like perf, it mentions only a lowered rate unless it is verbose.
+void tell_of_fallbacks(const CommandLine& line, const RunPlan& plan) {
+    const Measurement& measurement = plan.measurement;
+    bool has_told_of_rate = false;
+    for (const auto& [kind, index] : line.has("quiet") ? std::vector<Fallback>() : measurement.fallbacks) {
+        const EventRequest& asked = measurement.asked_events[index];
+        if (kind == Fallback::Kind::lower_rate && !std::exchange(has_told_of_rate, true)) {
+            tell_user(
+                "warning: Maximum frequency rate ({0} Hz) exceeded, throttling from {1} Hz to {0} Hz. The "
+                "limit is kernel.max_sample_rate; with --strict-freq, a higher -F is refused",
+                grouped(plan.machine.kernel.perf.max_sample_rate), grouped(asked.attributes.frequency));
+        } else if (kind == Fallback::Kind::cpu_clock && line.has("verbose")) {
+            tell_user("the kernel does not support '{}', so cpu-clock takes its place", asked.name);
+        } else if (kind == Fallback::Kind::user_only && line.has("verbose")) {
+            tell_user("perf_event_paranoid is {}, so '{}' leaves out the kernel",
+                      plan.machine.kernel.perf.paranoid, asked.name);
+        }
+    }
+}
+
+void print_stat_notes(const RunResult& result) {
+    print_report(interrupt_summary(result) + findings_summary(result));
+    if (std::ranges::any_of(
+            result.events, [](const EventReading& event) { return static_cast<i64>(event.raw_count) < 0; })) {
+        tell_user(
+            "a count has gone below zero through a defect of the modelled kernel; --json has the true count");
+    }
 }
 
 int count_program(const CommandLine& line) {
-    const RunPlan plan = plan_stat(line);
-    check_paths(line, plan, std::nullopt);
-    const std::optional<std::string> separator = line.text("field-separator");
-    const StatLayout layout{separator == "\\t" ? "\t" : separator, line.has("truth")};
-    IntervalPrinter intervals(plan.measurement.events, layout, print_report);
+    constexpr u64 most_runs = 10'000;
+    RunPlan plan = plan_stat(line);
+    const StatLayout layout = read_stat_layout(line);
+    const u64 repeats = line.number("repeat", {1, most_runs}).value_or(1) - 1;
+    if (repeats > 0 && line.has("gdb")) {
+        throw Error("gdb follows one run; leave out -r, and choose that run with --seed");
+    }
+    prepare_stat_outputs(line, inputs_of(plan), stat_output_path(line));
+    StatOutput output(line);
+    const auto print = [&](const std::string& text) { output.print(text); };
+    tell_of_fallbacks(line, plan);
+
+    // The last run is this process's own, and the other outputs describe it.
+    std::vector<StatRun> runs = repeat_run(plan, repeats, layout, print);
+    plan.seed += runs.size();
+    IntervalPrinter intervals(plan.measurement.events, layout, print);
     Journal journal;
     journal.subscribe(intervals);
     const RunResult result = execute(line, plan, journal);
-    print_report(stat_summary(plan, result, layout));
-    if (!separator && !plan.measurement.interval) {
-        print_report(interrupt_summary(result) + findings_summary(result));
-        if (std::ranges::any_of(result.events, [](const EventReading& event) {
-                return static_cast<i64>(event.raw_count) < 0;
-            })) {
-            tell_user(
-                "a count has gone below zero through a defect of the modelled kernel; --json has the "
-                "true count");
-        }
+    if (runs.empty() || result.ending != RunResult::Ending::interrupted) {
+        runs.push_back(StatRun::of(result));
+    }
+    output.print(stat_summary(plan, runs, layout));
+    output.commit();
+    if (layout.is_plain() && !plan.measurement.interval && !line.has("quiet")) {
+        print_stat_notes(result);
     }
     return result.exit_status;
 }
@@ -180,18 +203,24 @@ int record_plan(const CommandLine& line, const RunPlan& plan, Reruns* reruns,
                 const std::function<std::string(const RunResult&)>& summary) {
     constexpr double bytes_per_megabyte = 1 << 20;
     const RecordingSettings settings = recording_settings(line, plan);
-    check_paths(line, plan, settings.path);
+    prepare_outputs(line, inputs_of(plan), settings.path);
+    tell_of_fallbacks(line, plan);
+    if (line.has("dry-run")) {
+        return 0;
+    }
     const std::unique_ptr<PerfDataWriter> recording = open_perf_data(settings);
     Journal journal;
     journal.subscribe(*recording);
     const RunResult result = execute(line, plan, journal, reruns);
     std::optional<u64> bytes;
     finish_output([&] { bytes = recording->commit(); });
-    print_report(summary(result));
+    if (!line.has("quiet")) {
+        print_report(summary(result));
+    }
     if (line.has("truth")) {
         print_report(truth_summary(plan, result));
     }
-    if (bytes) {
+    if (bytes && !line.has("quiet")) {
         print_report(fmt::format("[ pmusim record: Captured and wrote {:.3f} MB {} ({} samples) ]\n",
                                  static_cast<double>(*bytes) / bytes_per_megabyte, settings.path,
                                  result.records.samples));
@@ -206,12 +235,28 @@ int record_program(const CommandLine& line) {
     });
 }
 
+/// Throws if the command line has an option that only sampling uses.
+void reject_sampling_options(const CommandLine& line) {
+    const Arguments for_counting_too = {"event", "truth", "group", "per-thread"};
+    for (const OptionGroup& group : {sampling_options(), sample_field_options()}) {
+        for (const Option& option : group.options) {
+            const std::string name = option.long_name();
+            if (line.has(name) && std::ranges::count(for_counting_too, name) == 0) {
+                throw Error("--{} is for sampling, and --stat only counts; leave out one of them", name);
+            }
+        }
+    }
+}
+
+std::vector<OptionGroup> joined(std::vector<OptionGroup> groups, const std::vector<OptionGroup>& more) {
+    groups.insert(groups.end(), more.begin(), more.end());
+    return groups;
+}
+
 int explain_program(const CommandLine& line) {
     const bool counts = line.has("stat");
-    for (const char* option : {"freq", "count", "mmap-pages", "output"}) {
-        if (counts && line.has(option)) {
-            throw Error("--{} is for sampling, and --stat only counts; leave out one of them", option);
-        }
+    if (counts) {
+        reject_sampling_options(line);
     }
     const RunPlan plan = counts ? plan_stat(line) : plan_record(line);
     std::optional<Reruns> reruns;
@@ -220,19 +265,19 @@ int explain_program(const CommandLine& line) {
         return record_plan(line, plan, tester,
                            [&](const RunResult& result) { return explanation(plan, result); });
     }
-    check_paths(line, plan, std::nullopt);
+    prepare_outputs(line, inputs_of(plan));
     Journal journal;
     const RunResult result = execute(line, plan, journal, tester);
     print_report(explanation(plan, result));
     if (line.has("truth")) {
-        print_report(stat_summary(plan, result, {.truth = true}));
+        print_report(stat_summary(plan, result, {.truth = true, .aggregation = read_aggregation(line)}));
     }
     return result.exit_status;
 }
 
 int run_program(const CommandLine& line) {
     const RunPlan plan = plan_run(line);
-    check_paths(line, plan, std::nullopt);
+    prepare_outputs(line, inputs_of(plan));
     Journal journal;
     return execute(line, plan, journal).exit_status;
 }
@@ -244,23 +289,33 @@ Subcommand stat_command() {
             "count a program's events, as perf stat does",
             "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
             "  pmusim stat noploop 10\n"
-            "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n",
-            {counting_options(), target_options(), machine_options(), simulation_options(),
-             visual_output_options(), logging_options(), debugging_options()},
+            "  pmusim stat -e '{cycles,instructions}',r04 --board vexpress-a9 ./a.out\n"
+            "  pmusim stat -r 5 -d ./a.out\n"
+            "  pmusim stat -a -A -e cycles sleep 1\n",
+            joined({counting_options(), stat_output_options(), target_options(), machine_options(),
+                    simulation_options(), visual_output_options(), logging_options(), debugging_options()},
+                   other_stat_options()),
             true,
             count_program};
 }
 
 Subcommand record_command() {
-    return {"record",
-            "sample a program into a file that perf report reads",
-            "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
-            "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
-            "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
-            {sampling_options(), target_options(), machine_options(), simulation_options(),
-             visual_output_options(), logging_options(), debugging_options()},
-            true,
-            record_program};
+    const OptionGroup recording = {"Recording",
+                                   {{"stat,s", nullptr, "record each thread's counts, for 'perf report -T'"},
+                                    {"dry-run", nullptr, "check the options, and run nothing"},
+                                    {"verbose,v", nullptr, "say when an event falls back on another"},
+                                    {"quiet,q", nullptr, "print no summary and no warnings"}}};
+    return {
+        "record",
+        "sample a program into a file that perf report reads",
+        "[OPTIONS] [--] PROGRAM [ARGUMENTS]",
+        "  pmusim record -F 100 --kernel 3.3-rc1 noploop 10\n"
+        "  pmusim record -e branch-misses -c 1000 ./a.out && perf report\n",
+        joined({sampling_options(), sample_field_options(), recording, target_options(), machine_options(),
+                simulation_options(), visual_output_options(), logging_options(), debugging_options()},
+               other_record_options()),
+        true,
+        record_program};
 }
 
 Subcommand run_command() {
@@ -285,8 +340,9 @@ Subcommand explain_command() {
             "  pmusim explain -F 1000 --kernel 3.3-rc1 noploop 10\n"
             "  pmusim explain -c 10000 --json why.json ./a.out\n"
             "  pmusim explain --stat --board octeon -e cycles,instructions,cache-misses phases\n",
-            {sampling_options(), explaining, target_options(), machine_options(), simulation_options(),
-             visual_output_options(), logging_options()},
+            joined({sampling_options(), sample_field_options(), explaining, target_options(),
+                    machine_options(), simulation_options(), visual_output_options(), logging_options()},
+                   other_record_options()),
             true,
             explain_program};
 }
@@ -297,7 +353,11 @@ RunPlan plan_of(const Arguments& arguments) {
                                            {record_command(), plan_record},
                                            {run_command(), plan_run}}) {
         if (arguments.front() == command.name) {
-            return planner(CommandLine({arguments.begin() + 1, arguments.end()}, command.options, true));
+            const CommandLine line({arguments.begin() + 1, arguments.end()}, command.options, true);
+            if (line.has("repeat")) {
+                throw Error("this command stands for one run, so it cannot have -r; vary the seed instead");
+            }
+            return planner(line);
         }
     }
     throw Error("a run's command must be stat, record or run, not '{}'", arguments.front());

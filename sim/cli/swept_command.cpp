@@ -88,6 +88,9 @@ CommandLine checked_line(const Arguments& arguments, const Sweep& sweep) {
     if (line.has("gdb")) {
         throw Error("a sweep's runs cannot be debugged; leave out --gdb, or make the one run by itself");
     }
+    if (line.has("log-fd") || line.has("dry-run")) {
+        throw Error("a sweep makes every run and writes only its rows; leave out --log-fd and --dry-run");
+    }
     // The command is part of the sweep's fingerprint, which logging must not change.
     if (line.has("log") || line.has("log-file")) {
         throw Error(

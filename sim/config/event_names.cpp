@@ -1,5 +1,7 @@
 #include "sim/config/event_names.hpp"
 
+#include <algorithm>
+
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
@@ -28,7 +30,12 @@ struct Tables {
                           {"context-switches", "cs"},
                           {"cpu-migrations", "migrations"},
                           {"minor-faults"},
-                          {"major-faults"}};
+                          {"major-faults"},
+                          {"alignment-faults"},
+                          {"emulation-faults"},
+                          {"dummy"},
+                          {"bpf-output"},
+                          {"cgroup-switches"}};
     NameTable caches = {{"L1-dcache", "l1-data", "l1-d", "l1d"},
                         {"L1-icache", "l1-instruction", "l1-i", "l1i"},
                         {"LLC", "L2"},
@@ -101,6 +108,24 @@ const std::vector<std::string>& generic_event_names() {
         return names;
     }();
     return all;
+}
+
+std::vector<std::string_view> spellings_of(std::string_view name) {
+    const auto [type, config] = find_generic_event(name).value();
+    if (type == Type::cache) {
+        return {name};
+    }
+    std::vector<std::string_view> names =
+        (type == Type::hardware ? tables().hardware : tables().software)[config];
+    // perf's own name for these is the longer one.
+    std::ranges::stable_sort(names, std::greater(), &std::string_view::size);
+    return names;
+}
+
+ToolEvent find_tool_event(std::string_view name) {
+    const auto* found = std::ranges::find(tool_event_names, name);
+    return found == tool_event_names.end() ? ToolEvent::none
+                                           : static_cast<ToolEvent>(found - tool_event_names.begin() + 1);
 }
 
 }  // namespace pmusim

@@ -1,12 +1,16 @@
 #include "sim/config/event_parser.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
 
 #include "base/error.hpp"
 #include "host/numbers.hpp"
 #include "sim/config/event_names.hpp"
+#include "sim/config/event_terms.hpp"
 #include "sim/config/suggestion.hpp"
 
 namespace pmusim {
@@ -15,18 +19,15 @@ namespace {
 using Type = EventAttributes::Type;
 
 constexpr std::size_t most_events = 256;
+constexpr std::string_view perf_modifiers = "ukhpPGHSDIWeb";
 
 /// Throws if `typed` is a kind of event that perf has and pmusim lacks, so that it is not called a
 /// misspelling.
 void reject_missing_kinds(std::string_view typed) {
-    constexpr std::array<std::string_view, 8> missing = {
-        "alignment-faults", "emulation-faults", "dummy",     "bpf-output",
-        "cgroup-switches",  "duration_time",    "user_time", "system_time"};
-    constexpr std::string_view perf_modifiers = "ukhpPGHSDIWeb";
     const std::string_view head = typed.substr(0, typed.find_first_of(":/"));
     const std::string_view rest = typed.substr(head.size());
-    if (std::ranges::count(missing, head) != 0) {
-        throw Error("perf has the event '{}', but pmusim does not; see 'pmusim list events'", head);
+    if (head.ends_with(".c") || head.ends_with(".o")) {
+        throw Error("'{}' is a BPF program, and the modelled kernel has no BPF", typed);
     }
     if (head == "mem" && rest.starts_with(':')) {
         throw Error("'{}' is a hardware breakpoint, and pmusim has no breakpoint events", typed);
@@ -41,14 +42,19 @@ void reject_missing_kinds(std::string_view typed) {
     }
 }
 
-/// Splits at the commas that are outside braces and slashes.
+/// Splits at the commas that are outside braces, slashes and quotes.
 std::vector<std::string_view> split_list(std::string_view list) {
     std::vector<std::string_view> items;
     int depth = 0;
     bool in_terms = false;
+    bool in_quotes = false;
     std::size_t start = 0;
     for (std::size_t position = 0; position <= list.size(); ++position) {
         const char letter = position < list.size() ? list[position] : ',';
+        in_quotes = in_quotes != (letter == '\'');
+        if (in_quotes) {
+            continue;
+        }
         depth += (letter == '{' ? 1 : 0) - (letter == '}' ? 1 : 0);
         in_terms = in_terms != (letter == '/');
         if (depth > 1) {
@@ -65,6 +71,9 @@ std::vector<std::string_view> split_list(std::string_view list) {
             start = position + 1;
         }
     }
+    if (in_quotes) {
+        throw Error("the events '{}' have a quote without its partner", list);
+    }
     if (depth != 0 || in_terms) {
         // The length of a breakpoint, as in mem:0x1000/8, follows a lone slash.
         if (const std::string_view last = list.substr(start); last.starts_with("mem:")) {
@@ -75,140 +84,178 @@ std::vector<std::string_view> split_list(std::string_view list) {
     return items;
 }
 
-/// Models perf's get_event_modifier. The first `u` or `k` excludes every other level, the hypervisor's too. A
-/// later one, such as the group's after the member's, adds its level.
-void apply_modifiers(std::string_view modifiers, std::string_view typed, EventAttributes& attributes) {
-    if (const std::size_t unknown = modifiers.find_first_not_of("ukD"); unknown != std::string_view::npos) {
-        throw Error("the event '{}' has the modifier '{}'; there are u (user), k (kernel) and D (pinned)",
-                    typed, modifiers[unknown]);
+/// Throws unless perf would take the modifiers. Models perf's `check_modifier`.
+void check_modifiers(std::string_view modifiers, std::string_view typed) {
+    for (const char letter : modifiers) {
+        if (perf_modifiers.find(letter) == std::string_view::npos) {
+            throw Error(
+                "the event '{}' has the modifier '{}'; there are u, k, h, p, P, G, H, S, D, I, W and e",
+                typed, letter);
+        }
+        if (letter == 'b') {
+            throw Error(
+                "the event '{}' has the modifier 'b', and the modelled kernel has no BPF to count with",
+                typed);
+        }
+        if (letter != 'p' && std::ranges::count(modifiers, letter) > 1) {
+            throw Error("the event '{}' has the modifier '{}' twice", typed, letter);
+        }
     }
-    const auto has = [&](char letter) { return modifiers.find(letter) != std::string_view::npos; };
-    if (has('u') || has('k')) {
-        const Levels named = attributes.exclude_hypervisor ? attributes.levels : Levels{false, false};
-        attributes.levels = {named.user || has('u'), named.kernel || has('k')};
-        attributes.exclude_hypervisor = true;
-    }
-    attributes.pinned = attributes.pinned || has('D');
 }
 
-std::optional<EventAttributes> look_up_event(std::string_view name, const CoreDescription& core) {
-    if (const std::optional<GenericEvent> generic = find_generic_event(name)) {
-        return EventAttributes{generic->first, generic->second};
+/// Models perf's `get_event_modifier`. The first of `u`, `k` and `h` excludes every other level, and the
+/// first of `G` and `H` excludes the other. A later one, such as the group's after the member's, adds its
+/// own.
+void apply_modifiers(std::string_view modifiers, std::string_view typed, EventRequest& request) {
+    constexpr u8 most_precise = 3;
+    check_modifiers(modifiers, typed);
+    EventAttributes& attributes = request.attributes;
+    const auto has = [&](char letter) { return modifiers.find(letter) != std::string_view::npos; };
+    if (has('u') || has('k') || has('h')) {
+        const bool is_first = attributes.levels == Levels() && !attributes.exclude_hypervisor;
+        const Levels named = is_first ? Levels{false, false} : attributes.levels;
+        attributes.levels = {named.user || has('u'), named.kernel || has('k')};
+        attributes.exclude_hypervisor = (is_first || attributes.exclude_hypervisor) && !has('h');
     }
-    for (const PmuEvent& event : core.pmu.events) {
+    if (has('G') || has('H')) {
+        const bool is_first = !attributes.exclude_guest && !attributes.exclude_host;
+        attributes.exclude_guest = (is_first || attributes.exclude_guest) && !has('G');
+        attributes.exclude_host = (is_first || attributes.exclude_host) && !has('H');
+    }
+    const auto precision = attributes.precise_ip + std::ranges::count(modifiers, 'p');
+    if (precision > most_precise) {
+        throw Error("the event '{}' has the modifier 'p' more than {} times", typed, most_precise);
+    }
+    attributes.precise_ip = static_cast<u8>(precision);
+    attributes.exclude_idle |= has('I');
+    attributes.pinned |= has('D');
+    attributes.exclusive |= has('e');
+    request.is_most_precise |= has('P');
+    request.samples_counts |= has('S');
+    request.weak_group |= has('W');
+}
+
+std::optional<GenericEvent> look_up_event(std::string_view name, const PmuDescription& pmu) {
+    if (const std::optional<GenericEvent> generic = find_generic_event(name)) {
+        return generic;
+    }
+    if (find_tool_event(name) != ToolEvent::none) {
+        return GenericEvent{Type::software, static_cast<u64>(SoftwareEvent::dummy)};
+    }
+    for (const PmuEvent& event : pmu.events) {
         if (boost::iequals(event.name, name)) {
-            return EventAttributes{Type::raw, event.code};
+            return GenericEvent{Type::raw, event.code};
         }
     }
     if (name.starts_with('r')) {
         if (const std::optional<u64> code = parse_digits(name.substr(name.starts_with("r0x") ? 3 : 1), 16)) {
-            return EventAttributes{Type::raw, *code};
+            return GenericEvent{Type::raw, *code};
         }
     }
     return std::nullopt;
 }
 
-/// `typed` is the whole event, of which `name` is a part.
-EventAttributes find_event(std::string_view name, std::string_view typed, const CoreDescription& core) {
-    if (const std::optional<EventAttributes> event = look_up_event(name, core)) {
-        return *event;
+/// Makes the request count the named event. `typed` is the whole event, of which `name` is a part.
+void choose_event(std::string_view name, std::string_view typed, const PmuDescription& pmu,
+                  EventRequest& request) {
+    if (const std::optional<GenericEvent> event = look_up_event(name, pmu)) {
+        std::tie(request.attributes.type, request.attributes.config) = *event;
+        request.tool_event = find_tool_event(name);
+        return;
     }
     reject_missing_kinds(typed);
     std::vector<std::string> known = generic_event_names();
-    for (const PmuEvent& event : core.pmu.events) {
+    known.insert(known.end(), tool_event_names.begin(), tool_event_names.end());
+    for (const PmuEvent& event : pmu.events) {
         known.push_back(event.name);
     }
     throw Error("there is no event '{}'{}; see 'pmusim list events'", name, suggestion(name, known));
 }
 
-void apply_term(std::string_view term, const CoreDescription& core, EventRequest& request) {
-    EventAttributes& attributes = request.attributes;
-    if (term == "long" || term == "long=1" || term == "long=0") {
-        if (core.pmu.architecture != PmuArchitecture::pmuv3) {
-            throw Error("the event '{}' has the term 'long', but {} cannot chain counters", request.name,
-                        core.pmu.name);
-        }
-        attributes.config1 = term == "long=0" ? 0 : EventAttributes::config1_long;
-        return;
-    }
-    const std::size_t equals = term.find('=');
-    if (equals == std::string_view::npos) {
-        const EventAttributes named = find_event(term, term, core);
-        attributes.type = named.type;
-        attributes.config = named.config;
-        return;
-    }
-    const std::string_view key = term.substr(0, equals);
-    const std::string_view text = term.substr(equals + 1);
-    const std::optional<u64> value = parse_number(text);
-    if (key == "name") {
-        request.name = text;
-    } else if (value && (key == "event" || key == "config")) {
-        attributes.config = *value;
-    } else if (value && key == "period" && *value < bit(63)) {
-        attributes.period = *value;
-    } else if (value && key == "freq") {
-        attributes.frequency = *value;
+/// As in perf, the name may have wildcards.
+bool names_pmu(std::string_view typed, const PmuDescription& pmu) {
+    const std::string pattern(typed);
+    const auto matches = [&](const std::string& name) {
+        return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    };
+    return matches(pmu.name) || std::ranges::any_of(pmu.aliases, matches);
+}
+
+/// Reads HEAD/TERMS/, where the head is a PMU or an event.
+void parse_terms(std::string_view head, std::string_view terms, std::string_view typed,
+                 const PmuDescription& pmu, EventRequest& request) {
+    if (names_pmu(head, pmu)) {
+        request.attributes.type = Type::raw;
+    } else if (head == "software") {
+        request.attributes.type = Type::software;
+    } else if (look_up_event(head, pmu)) {
+        choose_event(head, typed, pmu, request);
     } else {
-        throw Error(
-            "the event '{}' has the term '{}'; there are event=N, config=N, period=N, freq=N and name=TEXT{}",
-            request.name, term, core.pmu.architecture == PmuArchitecture::pmuv3 ? ", and long" : "");
+        reject_missing_kinds(typed);
+        throw Error("there is no PMU '{}', nor such an event; this board's PMU is {}{}{}", head, pmu.name,
+                    pmu.aliases.empty() ? "" : ", also called ", fmt::join(pmu.aliases, " or "));
+    }
+    constexpr std::string_view event_key = "event=";
+    for (std::string_view term : terms.empty() ? std::vector<std::string_view>() : split_list(terms)) {
+        if (term.starts_with(event_key) && look_up_event(term.substr(event_key.size()), pmu)) {
+            term.remove_prefix(event_key.size());
+        }
+        if (!apply_term(term, pmu, request)) {
+            choose_event(term, term, pmu, request);
+        }
     }
 }
 
-EventRequest parse_event(std::string_view typed, const CoreDescription& core) {
+EventRequest parse_event(std::string_view typed, const PmuDescription& pmu) {
     EventRequest request{.name = std::string(typed)};
     const std::size_t open = typed.find('/');
+    const std::size_t close = typed.rfind('/');
     std::size_t end = std::min(typed.find(':'), typed.size());
-    if (open == std::string_view::npos) {
-        request.attributes = find_event(typed.substr(0, end), typed, core);
+    if (open == close) {
+        choose_event(typed.substr(0, end), typed, pmu, request);
     } else {
-        // Between the slashes are the terms of the PMU, or those of a named event.
-        const std::string_view head = typed.substr(0, open);
-        if (head == core.pmu.name) {
-            request.attributes.type = Type::raw;
-        } else if (const std::optional<EventAttributes> named = look_up_event(head, core)) {
-            request.attributes = *named;
-        } else {
-            reject_missing_kinds(typed);
-            throw Error("there is no PMU '{}'; this board's is {}", head, core.pmu.name);
-        }
-        end = typed.find('/', open + 1);
-        for (const std::string_view term : split_list(typed.substr(open + 1, end - open - 1))) {
-            apply_term(term, core, request);
-        }
+        end = close;
+        parse_terms(typed.substr(0, open), typed.substr(open + 1, close - open - 1), typed, pmu, request);
     }
     std::string_view modifiers = typed.substr(std::min(end + 1, typed.size()));
-    modifiers.remove_prefix(open != std::string_view::npos && modifiers.starts_with(':') ? 1 : 0);
-    apply_modifiers(modifiers, typed, request.attributes);
+    modifiers.remove_prefix(open != close && modifiers.starts_with(':') ? 1 : 0);
+    apply_modifiers(modifiers, typed, request);
     return request;
 }
 
-void parse_group(std::string_view typed, const CoreDescription& core, std::vector<EventRequest>& events) {
-    const std::size_t close = typed.find('}');
+/// Reads NAME{EVENTS}:MODIFIERS, where the name and the modifiers are optional.
+void parse_group(std::string_view typed, const PmuDescription& pmu, std::vector<EventRequest>& events) {
+    const std::size_t open = typed.find('{');
+    const std::size_t close = typed.rfind('}');
+    if (close == std::string_view::npos || close < open) {
+        throw Error("the events '{}' have a brace without its partner", typed);
+    }
     std::string_view modifiers = typed.substr(close + 1);
     modifiers.remove_prefix(modifiers.starts_with(':') ? 1 : 0);
     const auto leader = static_cast<u32>(events.size());
-    for (const std::string_view member : split_list(typed.substr(1, close - 1))) {
-        EventRequest request = parse_event(member, core);
-        const bool pinned_itself = request.attributes.pinned;
-        apply_modifiers(modifiers, typed, request.attributes);
+    for (const std::string_view member : split_list(typed.substr(open + 1, close - open - 1))) {
+        EventRequest request = parse_event(member, pmu);
+        const EventAttributes own = request.attributes;
+        apply_modifiers(modifiers, typed, request);
+        // A group is pinned or exclusive through its leader.
         if (events.size() != leader) {
-            request.attributes.pinned = pinned_itself;  // a group is pinned through its leader
+            request.attributes.pinned = own.pinned;
+            request.attributes.exclusive = own.exclusive;
         }
         request.leader = leader;
         events.push_back(request);
     }
+    events[leader].group_name = typed.substr(0, open);
 }
 
 }  // namespace
 
 void parse_events(std::string_view list, const CoreDescription& core, std::vector<EventRequest>& events) {
     for (const std::string_view item : split_list(list)) {
-        if (item.starts_with('{')) {
-            parse_group(item, core, events);
+        if (item.find('{') < item.find('/')) {
+            parse_group(item, core.pmu, events);
         } else {
-            events.push_back(parse_event(item, core));
+            events.push_back(parse_event(item, core.pmu));
             events.back().leader = events.size() - 1;
         }
     }

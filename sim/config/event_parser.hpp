@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/common/event_attributes.hpp"
+#include "kernel/perf/event_request.hpp"
 #include "sim/config/machine.hpp"
 
 namespace pmusim {

@@ -1,7 +1,8 @@
 #include "sim/output/perf_data.hpp"
 
+#include <algorithm>
 #include <limits>
-#include <map>
+#include <optional>
 #include <set>
 
 #include "base/error.hpp"
@@ -11,6 +12,7 @@
 #include "kernel/records/record_encoder.hpp"
 #include "sim/output/build_id_cache.hpp"
 #include "sim/output/perf_data_header.hpp"
+#include "sim/output/record_compressor.hpp"
 
 namespace pmusim {
 namespace {
@@ -31,14 +33,24 @@ public:
           kernel_(settings.kernel_symbols, settings.machine),
           header_(settings, kernel_),
           fills_cache_(settings.cache_kernel_symbols),
-          counts_lost_samples_(settings.counts_lost_samples) {
-        formats_.reserve(settings.events.size());
-        for (std::size_t index = 0; index < settings.events.size(); ++index) {
-            formats_.push_back(RecordFormat::of(recorded_attributes(settings, index), std::endian::native));
+          identifies_programs_(settings.identifies_programs),
+          compression_level_(settings.compression_level) {
+        for (const RecordedEvent& event : settings.events) {
+            const EventAttributes& attributes = event.request.attributes;
+            for (const u64 id : event.ids) {
+                streams_.resize(std::max<std::size_t>(streams_.size(), id + 1));
+                // A sample that is overwritten does not count as lost.
+                streams_[id] = {RecordFormat::of(attributes),
+                                settings.counts_lost_samples && !attributes.write_backward};
+            }
         }
         file_.append(is_pipe_ ? header_.pipe_header() : header_.before_records(0));
         records_start_ = file_.size();
-        write_kernel_map();
+        write_kernel_map(RecordFormat::of(settings.events.front().request.attributes));
+        if (compression_level_ != 0) {
+            compressor_.emplace(compression_level_,
+                                [this](std::string_view record) { file_.append(record); });
+        }
     }
 
     void receive(Picoseconds /*when*/, const Record& record) override {
@@ -46,11 +58,18 @@ public:
     }
 
     u64 commit() override {
+        if (compressor_) {
+            compressor_->flush();
+            header_.set_compression(compression_level_, compressor_->ratio());
+            compressor_.reset();
+        }
         write_lost_samples();
+        header_.set_sample_times(std::min(first_sample_time_, last_sample_time_), last_sample_time_);
         // A perf that reads a pipe looks in the build-id cache at once, so the cache is filled first. A file
         // is completed first, so that the cache cannot use up the space that the file needs.
         if (is_pipe_) {
             fill_cache();
+            file_.overwrite(0, header_.pipe_header());
             file_.commit();
         } else {
             file_.overwrite(0, header_.before_records(file_.size() - records_start_));
@@ -62,25 +81,37 @@ public:
     }
 
 private:
-    void write(const record::Sample& sample) { emit(sample, sample.event.index); }
+    /// A Stream stands for one of an event's ids.
+    struct Stream {
+        RecordFormat format;
+        bool counts_lost_samples = false;
+        u64 lost_samples = 0;
+    };
+
+    void write(const record::Sample& sample) {
+        if (streams_.at(sample.event.id).format.samples(PERF_SAMPLE_TIME)) {
+            first_sample_time_ = std::min(first_sample_time_, sample.stamp.time);
+            last_sample_time_ = std::max(last_sample_time_, sample.stamp.time);
+        }
+        emit(sample);
+    }
+
     void write(const record::Throttle& throttle) { emit(throttle); }
     void write(const record::Lost& lost) { emit(lost); }
     void write(const record::Comm& comm) { emit(comm); }
     void write(const record::Fork& fork) { emit(fork); }
     void write(const record::Exit& exit) { emit(exit); }
+    void write(const record::Switch& change) { emit(change); }
+    void write(const record::Read& read) { emit(read); }
 
     void write(const record::Mmap& map) {
-        if (mapped_files_.insert(map.path).second) {
+        if (identifies_programs_ && map.is_executable() && mapped_files_.insert(map.path).second) {
             add_build_id(map.path);
         }
         emit(map);
     }
 
-    void write(const record::SampleDropped& dropped) {
-        if (counts_lost_samples_) {
-            ++lost_samples_[dropped.event.id];
-        }
-    }
+    void write(const record::SampleDropped& dropped) { ++streams_.at(dropped.event.id).lost_samples; }
 
     /// The journal's other records never pass through a ring buffer, so perf.data does not have them.
     template <typename Other>
@@ -88,8 +119,10 @@ private:
 
     /// Models perf's `record__read_lost_samples`, which leaves every field of the sample id zero but the id.
     void write_lost_samples() {
-        for (const auto& [id, count] : lost_samples_) {
-            emit(record::LostSamples{.event = {.id = id}, .samples = count});
+        for (u64 id = 0; id < streams_.size(); ++id) {
+            if (const Stream& stream = streams_[id]; stream.counts_lost_samples && stream.lost_samples != 0) {
+                emit(record::LostSamples{.event = {.id = id}, .samples = stream.lost_samples});
+            }
         }
     }
 
@@ -108,8 +141,10 @@ private:
 
     /// Models perf's `perf_event__synthesize_kernel_mmap`. The path ends with the name of a symbol, and the
     /// file offset is that symbol's address, from which perf works out where the kernel was loaded.
-    void write_kernel_map() {
-        emit(record::KernelMmap{{.stamp = {.pid = kernel_pid},
+    void write_kernel_map(RecordFormat format) {
+        format.mmap2 = false;
+        emit(format,
+             record::KernelMmap{{.stamp = {.pid = kernel_pid},
                                  .start = kernel_.start(),
                                  .length = kernel_.size(),
                                  .file_offset = kernel_.start(),
@@ -117,9 +152,19 @@ private:
     }
 
     template <typename Kind>
-    void emit(const Kind& source, u32 event_index = 0) {
-        encode_record(formats_.at(event_index), source, encoded_);
-        file_.append({reinterpret_cast<const char*>(encoded_.data()), encoded_.size()});
+    void emit(const Kind& source) {
+        emit(streams_.at(source.event.id).format, source);
+    }
+
+    template <typename Kind>
+    void emit(const RecordFormat& format, const Kind& source) {
+        encode_record(format, source, encoded_);
+        const std::string_view bytes(reinterpret_cast<const char*>(encoded_.data()), encoded_.size());
+        if (compressor_) {
+            compressor_->append(bytes);
+        } else {
+            file_.append(bytes);
+        }
     }
 
     /// The recording is valid without the build-id cache, so a failure here does not fail the run.
@@ -137,12 +182,14 @@ private:
     bool is_pipe_;
     KernelImage kernel_;
     PerfDataHeader header_;
-    /// There is one format for each event. They differ only in fields that samples alone have.
-    std::vector<RecordFormat> formats_;
+    /// The index is an event's id.
+    std::vector<Stream> streams_;
     bool fills_cache_;
-    bool counts_lost_samples_;
-    /// The key is the id of an event.
-    std::map<u64, u64> lost_samples_;
+    bool identifies_programs_;
+    int compression_level_;
+    std::optional<RecordCompressor> compressor_;
+    Nanoseconds first_sample_time_ = std::numeric_limits<Nanoseconds>::max();
+    Nanoseconds last_sample_time_ = 0;
     std::set<std::string> mapped_files_;
     std::vector<IdentifiedFile> identified_;
     u64 records_start_ = 0;

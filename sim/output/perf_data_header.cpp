@@ -1,32 +1,42 @@
 #include "sim/output/perf_data_header.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <span>
 
-#include "base/architecture.hpp"
 #include "host/byte_writer.hpp"
+#include "kernel/records/perf_attr.hpp"
+#include "kernel/records/record_layout.hpp"
+#include "sim/output/record_compressor.hpp"
 
 namespace pmusim {
 namespace {
 
-// perf refuses a perf_event_attr that is longer than its own, so the file uses the shortest version.
-constexpr u32 attribute_size = PERF_ATTR_SIZE_VER0;
+// perf refuses a perf_event_attr that is longer than its own, so the file uses the shortest version that has
+// every field in use.
+constexpr u32 attribute_size = PERF_ATTR_SIZE_VER5;
 constexpr u64 text_alignment = 64;
-
-// Every event's samples have these fields.
-constexpr u64 common_sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                                   PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
 
 /// These are the values of perf's HEADER_* constants.
 enum FeatureNumber : unsigned {
     build_id = 2,
     hostname = 3,
     os_release = 4,
+    version = 5,
     architecture = 6,
     cpu_count = 7,
     cpu_description = 8,
+    cpu_id = 9,
+    total_memory = 10,
+    command_line = 11,
     event_descriptions = 12,
+    pmu_mappings = 16,
     group_descriptions = 17,
+    sample_time = 21,
+    clock_resolution = 23,
+    compressed = 27,
+    clock_data = 29,
     /// In the pipe format, perf 6.1 takes this number for the end of the features.
     end_of_features = 32,
 };
@@ -72,15 +82,9 @@ std::string string_feature(std::string_view text) {
     return out.bytes();
 }
 
-/// perf tries to unwind arm64 call chains further unless the sample has a branch stack, and a perf built for
-/// another architecture then warns at each mapping that it cannot. An empty branch stack prevents that.
-bool chains_have_branch_stack(const RecordingSettings& settings) {
-    const Architecture* described = architecture_of_uname(settings.machine);
-    return described != nullptr && described->perf_extends_call_chains;
-}
-
 void put_attributes(ByteWriter& out, const RecordingSettings& settings, std::size_t index) {
-    const perf_event_attr attributes = recorded_attributes(settings, index);
+    perf_event_attr attributes = to_perf_attr(settings.events[index].request.attributes);
+    attributes.size = attribute_size;
     out.put_bytes({reinterpret_cast<const char*>(&attributes), attribute_size});
 }
 
@@ -115,15 +119,16 @@ std::string describe_events(const RecordingSettings& settings) {
     return out.bytes();
 }
 
-/// Returns an empty string if no group has more than one event.
+/// Returns an empty string if no group has more than one event. A weak group is left out, as the tool may
+/// have to break it up.
 std::string describe_groups(const std::vector<RecordedEvent>& events) {
     ByteWriter groups;
     u32 count = 0;
     for (u32 leader = 0; leader < events.size(); ++leader) {
         const auto members = static_cast<u32>(std::ranges::count(
             events, leader, [](const RecordedEvent& event) { return event.request.leader; }));
-        if (members > 1) {
-            put_string(groups, "{anon_group}");
+        if (const EventRequest& request = events[leader].request; members > 1 && !request.weak_group) {
+            put_string(groups, request.group_name.empty() ? "{anon_group}" : request.group_name);
             groups.put(leader, members);
             ++count;
         }
@@ -131,30 +136,42 @@ std::string describe_groups(const std::vector<RecordedEvent>& events) {
     return count == 0 ? "" : ByteWriter().put(count).put_bytes(groups.bytes()).bytes();
 }
 
-}  // namespace
-
-perf_event_attr recorded_attributes(const RecordingSettings& settings, std::size_t index) {
-    const EventAttributes& event = settings.events[index].request.attributes;
-    perf_event_attr attributes{};
-    attributes.type = static_cast<u32>(event.type);
-    attributes.size = attribute_size;
-    attributes.config = event.config;
-    attributes.config1 = event.config1;
-    attributes.freq = event.frequency != 0;
-    attributes.sample_period = event.frequency != 0 ? event.frequency : event.period;
-    attributes.sample_type = common_sample_type;
-    if (event.has_call_chains()) {
-        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
-        attributes.sample_type |= chains_have_branch_stack(settings) ? u64{PERF_SAMPLE_BRANCH_STACK} : 0;
+std::string describe_command_line(const std::vector<std::string>& words) {
+    ByteWriter out;
+    out.put(static_cast<u32>(words.size()));
+    for (const std::string& word : words) {
+        put_string(out, word);
     }
-    attributes.sample_id_all = true;
-    attributes.pinned = event.pinned;
-    attributes.exclude_user = !event.levels.user;
-    attributes.exclude_kernel = !event.levels.kernel;
-    // As in perf, only the first event asks for the side-band records.
-    attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task = index == 0;
-    return attributes;
+    return words.empty() ? "" : out.bytes();
 }
+
+std::string describe_pmus(const RecordingSettings& settings) {
+    ByteWriter out;
+    out.put(static_cast<u32>(settings.pmus.size()));
+    for (const auto& [name, type] : settings.pmus) {
+        out.put(type);
+        put_string(out, name);
+    }
+    return settings.pmus.empty() ? "" : out.bytes();
+}
+
+std::string event_records(const RecordingSettings& settings) {
+    constexpr u64 event_update_name = 2;
+    std::string records;
+    for (std::size_t index = 0; index < settings.events.size(); ++index) {
+        const RecordedEvent& event = settings.events[index];
+        ByteWriter attributes;
+        put_attributes(attributes, settings, index);
+        put_ids(attributes, event);
+        records += header_record(header_attr, attributes);
+        records += header_record(
+            event_update,
+            ByteWriter().put(event_update_name, event.ids.front()).put_text(event.request.name));
+    }
+    return records;
+}
+
+}  // namespace
 
 PerfDataHeader::PerfDataHeader(const RecordingSettings& settings, const KernelImage& kernel) {
     ByteWriter ids;
@@ -167,44 +184,65 @@ PerfDataHeader::PerfDataHeader(const RecordingSettings& settings, const KernelIm
     }
     ids_ = ids.bytes();
     attributes_ = attributes.bytes();
+    event_records_ = event_records(settings);
 
+    constexpr u64 kibibyte = 1024;
     const u32 cpus = settings.cpu_count;
     features_ = {
         {build_id, describe_build_id(KernelImage::name, kernel.build_id(), PERF_RECORD_MISC_KERNEL)},
         {hostname, string_feature(settings.hostname)},
         {os_release, string_feature(settings.release)},
+        {version, string_feature(settings.version)},
         {architecture, string_feature(settings.machine)},
         {cpu_count, ByteWriter().put(cpus, cpus).bytes()},  // available, online
         {cpu_description, string_feature(settings.cpu_description)},
+        {cpu_id, string_feature(settings.cpu_id)},
+        {total_memory, ByteWriter().put(settings.memory_bytes / kibibyte).bytes()},
+        {command_line, describe_command_line(settings.command_line)},
         {event_descriptions, describe_events(settings)},
+        {pmu_mappings, describe_pmus(settings)},
         {group_descriptions, describe_groups(settings.events)},
     };
-    std::erase_if(features_, [](const Feature& feature) { return feature.body.empty(); });
-    make_pipe_header(settings);
+    std::erase_if(features_, [](const auto& feature) { return feature.second.empty(); });
+    if (const std::optional<RecordingSettings::Clock>& clock = settings.clock) {
+        constexpr u32 clock_data_version = 1;
+        features_[clock_resolution] = ByteWriter().put(Nanoseconds{1}).bytes();
+        features_[clock_data] =
+            ByteWriter().put(clock_data_version, clock->id, clock->date, clock->reading).bytes();
+    }
+    set_sample_times(0, 0);
+    if (settings.compression_level != 0) {
+        set_compression(settings.compression_level, 1);
+    }
 }
 
-void PerfDataHeader::make_pipe_header(const RecordingSettings& settings) {
-    constexpr u64 event_update_name = 2;
-    pipe_header_ = ByteWriter().put_bytes(perf_data_magic).put(perf_data_magic.size() + sizeof(u64)).bytes();
-    for (std::size_t index = 0; index < settings.events.size(); ++index) {
-        const RecordedEvent& event = settings.events[index];
-        ByteWriter attributes;
-        put_attributes(attributes, settings, index);
-        put_ids(attributes, event);
-        pipe_header_ += header_record(header_attr, attributes);
-        pipe_header_ += header_record(
-            event_update,
-            ByteWriter().put(event_update_name, event.ids.front()).put_text(event.request.name));
-    }
+void PerfDataHeader::set_sample_times(Nanoseconds first, Nanoseconds last) {
+    features_[sample_time] = ByteWriter().put(first, last).bytes();
+}
+
+void PerfDataHeader::set_compression(int level, double ratio) {
+    constexpr u32 format_version = 0;
+    constexpr u32 zstandard = 1;
+    features_[compressed] = ByteWriter()
+                                .put(format_version, zstandard, level, static_cast<u32>(std::lround(ratio)),
+                                     RecordCompressor::piece_bytes)
+                                .bytes();
+}
+
+std::string PerfDataHeader::pipe_header() const {
+    constexpr u64 longest_body = max_record_size - sizeof(perf_event_header) - 2 * sizeof(u64);
+    std::string header =
+        ByteWriter().put_bytes(perf_data_magic).put(perf_data_magic.size() + sizeof(u64)).bytes();
+    header += event_records_;
     for (const auto& [number, body] : features_) {
-        // The descriptions of many events would not fit in one record, and the EVENT_UPDATE records above
-        // already name them. Build ids have records of their own.
-        if (number != build_id && number != event_descriptions) {
-            pipe_header_ += header_record(header_feature, ByteWriter().put(u64{number}).put_bytes(body));
+        // The EVENT_UPDATE records above already name the events, and build ids have records of their own. A
+        // very long command line does not fit into a record.
+        if (number != build_id && number != event_descriptions && body.size() <= longest_body) {
+            header += header_record(header_feature, ByteWriter().put(u64{number}).put_bytes(body));
         }
     }
-    pipe_header_ += header_record(header_feature, ByteWriter().put(u64{end_of_features}));
-    pipe_header_ += std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body;
+    header += header_record(header_feature, ByteWriter().put(u64{end_of_features}));
+    return header + features_.at(build_id);
 }
 
 std::string PerfDataHeader::build_id_record(const IdentifiedFile& file) {
@@ -212,7 +250,7 @@ std::string PerfDataHeader::build_id_record(const IdentifiedFile& file) {
 }
 
 void PerfDataHeader::add_build_id(const IdentifiedFile& file) {
-    std::ranges::find(features_, unsigned{build_id}, &Feature::number)->body += build_id_record(file);
+    features_[build_id] += build_id_record(file);
 }
 
 std::string PerfDataHeader::before_records(u64 records_size) const {
@@ -221,8 +259,8 @@ std::string PerfDataHeader::before_records(u64 records_size) const {
                       .attribute_entry_size = attribute_size + sizeof(FileSection),
                       .attributes = {attributes_offset, attributes_.size()},
                       .records = {attributes_offset + attributes_.size(), records_size}};
-    for (const Feature& feature : features_) {
-        header.features[0] |= bit(feature.number);
+    for (const auto& [number, body] : features_) {
+        header.features[0] |= bit(number);
     }
     return ByteWriter().put_bytes(perf_data_magic).put(header).put_bytes(ids_).put_bytes(attributes_).bytes();
 }
@@ -231,9 +269,9 @@ std::string PerfDataHeader::after_records(u64 offset) const {
     ByteWriter table;
     std::string bodies;
     const u64 first_body = offset + features_.size() * sizeof(FileSection);
-    for (const Feature& feature : features_) {
-        table.put(FileSection{first_body + bodies.size(), feature.body.size()});
-        bodies += feature.body;
+    for (const auto& [number, body] : features_) {
+        table.put(FileSection{first_body + bodies.size(), body.size()});
+        bodies += body;
     }
     return table.bytes() + bodies;
 }

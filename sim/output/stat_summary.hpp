@@ -1,21 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <span>
 #include <string>
+#include <utility>
 
-#include "sim/analysis/run.hpp"
+#include "sim/output/stat_lines.hpp"
 
 namespace pmusim {
 
-struct StatLayout {
-    /// If there is a separator, each event is a line of fields, as with `perf stat -x`.
-    std::optional<std::string> separator;
-    /// If this is true, the true counts and perf's errors are shown too.
-    bool truth = false;
-};
-
-/// Returns the counts, laid out as `perf stat` prints them.
+/// Returns the counts, laid out as `perf stat` prints them. With several runs, it gives their means.
+std::string stat_summary(const RunPlan& plan, std::span<const StatRun> runs, const StatLayout& layout);
 std::string stat_summary(const RunPlan& plan, const RunResult& result, const StatLayout& layout);
 
 /// Prints the lines of `stat -I`.

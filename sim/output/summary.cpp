@@ -25,7 +25,11 @@ std::string record_summary(const RunPlan& plan, const RunResult& result) {
         text += fmt::format(" The kernel throttled sampling: {} THROTTLE and {} UNTHROTTLE records.\n\n",
                             grouped(result.records.throttles), grouped(result.records.unthrottles));
     }
-    if (result.dropped_records > 0) {
+    const auto overwrites = [](const EventRequest& event) { return event.attributes.write_backward; };
+    if (result.dropped_records > 0 && std::ranges::all_of(plan.measurement.events, overwrites)) {
+        text += fmt::format(" Newer records overwrote {}; a larger -m would keep them.\n\n",
+                            grouped(result.dropped_records));
+    } else if (result.dropped_records > 0) {
         text += fmt::format(" The ring buffer was full for {} records; a larger -m would keep them.\n\n",
                             grouped(result.dropped_records));
     }

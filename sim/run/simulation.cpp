@@ -30,6 +30,7 @@ public:
             core->set_sink(kernel_.sink(core->index()));
         }
         board_.watch_pmu_power([this](u32 cpu) { journal_.write(systemc_now(), record::PmuStateLost{cpu}); });
+        kernel_.perf_tool().on_timeout([this] { processes_->terminate_command(); });
         SC_HAS_PROCESS(Simulation);
         SC_METHOD(reach_time_limit);
         sensitive << time_limit_.event();
@@ -201,13 +202,23 @@ private:
                                      : stopped_.value();
     }
 
+    /// The times are whole microseconds, as `wait4` gives them.
+    CommandUsage command_usage() const {
+        constexpr Nanoseconds microsecond = 1000;
+        const auto [user, system] = processes_->command_times(systemc_now() / picoseconds_per_nanosecond);
+        return {user - user % microsecond, system - system % microsecond};
+    }
+
     RunResult collect_result() {
         // The kernel has no end time if the machine hangs, because no CPU has halted.
         const Picoseconds end = kernel_.end_time() != 0 ? kernel_.end_time() : systemc_now();
-        kernel_.perf_tool().finish(end);
+        kernel_.perf_tool().finish(end, command_usage());
         RunResult result{.failure = failure_.value_or(""),
                          .duration = end - std::min(end, start_time_),
                          .events = kernel_.perf_tool().readings(),
+                         .by_target = kernel_.perf_tool().readings_by_target(),
+                         .elapsed = kernel_.perf_tool().elapsed(),
+                         .usage = command_usage(),
                          .profiles = kernel_.profiler().profiles(Clock(plan_.machine.board.cpu_hz)),
                          .dropped_records = kernel_.perf_tool().dropped_records(),
                          .interrupts = kernel_.interrupt_counts()};
@@ -217,6 +228,10 @@ private:
         std::tie(result.ending, result.exit_status) = ending();
         result.killed_by = processes_->killed_by();
         result.warnings = processes_->warnings();
+        // The tool's own signal is no failure of the command, so perf's status is 0 then.
+        if (kernel_.perf_tool().has_timed_out() && result.killed_by == "SIGTERM") {
+            result.exit_status = 0;
+        }
         for (const Core* core : board_.cores()) {
             result.totals.user.add(core->totals().user);
             result.totals.kernel.add(core->totals().kernel);

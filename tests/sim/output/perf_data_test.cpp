@@ -30,6 +30,11 @@ struct Recorder {
             .hostname = "board",
             .cpu_description = "Some core",
             .cpu_count = 2};
+        for (RecordedEvent& event : settings.events) {
+            event.request.attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                                   PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+            event.request.attributes.sample_id_all = true;
+        }
     }
 
     /// Writes a recording that has one sample at each end of the kernel, and then `more`.
