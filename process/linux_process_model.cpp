@@ -138,6 +138,23 @@ public:
     std::optional<std::string> killed_by() const override { return globals_.killed_by; }
     std::vector<std::string> warnings() const override { return globals_.warnings; }
 
+    void terminate_command() override {
+        if (!globals_.exit_status) {
+            send_signal(globals_, *globals_.tasks.find_process(first_task.pid),
+                        {.number = SIGTERM, .code = SI_USER, .sender = command_parent.pid});
+        }
+    }
+
+    std::pair<Nanoseconds, Nanoseconds> command_times(Nanoseconds now) override {
+        Usage usage = globals_.usage_of_command;
+        if (!globals_.exit_status) {
+            const Process& command = *globals_.tasks.find_process(first_task.pid);
+            usage = usage_of(command, now);
+            usage += command.usage_of_children;
+        }
+        return {usage.user, usage.kernel};
+    }
+
     std::vector<std::string> running_processes() override {
         std::vector<std::string> names;
         for (const auto& [pid, process] : globals_.tasks.processes()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "cores/memory/physical_memory.hpp"
 #include "kernel/common/kernel_parts.hpp"
@@ -21,6 +22,10 @@ public:
     virtual process::GlobalState& set_debugger(process::ProcessDebugger& debugger) = 0;
     /// Returns the warnings that the user has had about calls that the model lacks.
     virtual std::vector<std::string> warnings() const = 0;
+    /// Sends SIGTERM to the command, unless it has ended. It takes no simulated time.
+    virtual void terminate_command() = 0;
+    /// Returns the user and system time of the command and of the children that it has waited for.
+    virtual std::pair<Nanoseconds, Nanoseconds> command_times(Nanoseconds now) = 0;
 };
 
 /// Loads the command. Throws an Error that names the cause if the program cannot run on this core. Without a

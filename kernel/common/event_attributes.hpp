@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include <linux/perf_event.h>
 
@@ -122,23 +121,6 @@ struct EventAttributes {
     bool is_clock() const {
         return type == Type::software && config <= static_cast<u64>(SoftwareEvent::task_clock);
     }
-};
-
-/// The perf tool measures these itself, and opens no event for them.
-enum class ToolEvent : u8 { none, duration_time, user_time, system_time };
-
-/// This is an event that the user asked for on the command line.
-struct EventRequest {
-    /// The name is spelled as the user typed it.
-    std::string name;
-    EventAttributes attributes;
-    /// This is the index of the group's leader. An event outside any group has its own index here.
-    u32 leader = 0;
-    /// The name is empty unless the event leads a group that the user has named.
-    std::string group_name;
-    /// The modifier `W` lets the tool break up a group that the kernel refuses.
-    bool weak_group = false;
-    ToolEvent tool_event = ToolEvent::none;
 };
 
 }  // namespace pmusim

@@ -161,6 +161,8 @@ struct Interval {
     Nanoseconds length = 0;
     /// There is an entry for each event that the user asked for. That of a refused event is empty.
     std::vector<std::optional<PerfReading>> growth;
+    /// This is empty unless the user asked for the counts of each CPU or thread.
+    std::vector<TargetCounts> growth_by_target;
 };
 
 // The remaining records are the ground truth, which perf does not see.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "base/clock.hpp"
 
 namespace pmusim {
@@ -38,6 +41,15 @@ struct CountValue {
     PerfReading reading;
     u64 id = 0;
     u64 lost_records = 0;
+};
+
+/// These are the readings of all the perf tool's events on one CPU or one thread.
+struct TargetCounts {
+    /// This is the CPU's number, or the thread's id.
+    u32 number = 0;
+    /// Only a thread has a name.
+    std::string name;
+    std::vector<PerfReading> readings;
 };
 
 }  // namespace pmusim

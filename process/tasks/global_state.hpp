@@ -76,6 +76,8 @@ struct GlobalState final : RunStatus {
     /// This holds the command's exit status, as a shell would give it, once the command has ended.
     std::optional<int> exit_status;
     std::optional<std::string> killed_by;
+    /// Once the command has ended, this holds what `wait4` would give for it.
+    Usage usage_of_command;
 };
 
 }  // namespace pmusim::process

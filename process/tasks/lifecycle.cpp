@@ -100,6 +100,8 @@ void end_process(GlobalState& globals, Process& process) {
         const auto [code, status] = *process.ending;
         globals.exit_status = code == CLD_EXITED ? status : signal_status(status);
         globals.killed_by = code == CLD_EXITED ? std::nullopt : std::optional(signal_name(status));
+        globals.usage_of_command = process.usage_of_ended_tasks;
+        globals.usage_of_command += process.usage_of_children;
     }
     process.image() = Image(globals.make_address_space());
     process.files.close_all();
@@ -152,9 +154,10 @@ void end_task(const Context& context) {
     }
 
     context.cpu.run(Routine::exit);
-    // Nothing reads the command's own usage, so the clock is not read for it.
+    // Only the perf tool reads the command's own usage, so no time is spent on the clock for it.
     const bool ends_run = process.pid == first_task.pid && process.ending;
-    const Usage usage = task.usage(ends_run ? 0 : context.cpu.clock());
+    const Usage usage = task.usage(ends_run ? context.cpu.processor().now() / picoseconds_per_nanosecond
+                                            : context.cpu.clock());
     globals.observer.exited(context.cpu, task.id, parent_of(process));
     // The task's perf events have ended, so they do not count this work.
     if (!ends_run && process.tasks.size() == 1) {

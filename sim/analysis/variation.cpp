@@ -5,12 +5,15 @@
 
 #include <fmt/format.h>
 
+#include "sim/analysis/tool_fallbacks.hpp"
+
 namespace pmusim {
 
 RunPlan varied(RunPlan plan, const Variation& variation) {
     MachineChoice choice = plan.machine.choice;
     std::ranges::copy(variation.settings, std::back_inserter(choice.overrides));
     plan.machine = load_machine(choice);
+    apply_fallbacks(plan);
     plan.seed += variation.seed_offset;
     if (!variation.cpus.empty()) {
         plan.measurement.cpus = variation.cpus;
@@ -26,8 +29,8 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
             event.attributes.config = static_cast<u64>(SoftwareEvent::dummy);
             event.attributes.period = event.attributes.samples() ? 1 : 0;
             event.attributes.frequency = 0;
-        } else if (variation.period != 0 || variation.frequency != 0) {
-            // As with -c and -F, the rate applies to all events.
+        } else if (event.attributes.samples() && (variation.period != 0 || variation.frequency != 0)) {
+            // As with -c and -F, the rate applies to all events that sample.
             event.attributes.period = variation.period;
             event.attributes.frequency = variation.frequency;
         }

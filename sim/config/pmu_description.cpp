@@ -99,6 +99,7 @@ std::pair<u64, u64> read_revision(Settings& settings, const std::string& key) {
 
 PmuDescription read_pmu(Settings& settings) {
     PmuDescription pmu{.name = settings.text("core.pmu.name"),
+                       .aliases = settings.texts("core.pmu.aliases"),
                        .architecture = settings.choice<PmuArchitecture>("core.pmu.architecture",
                                                                         {"armv7", "pmuv3", "mips"})};
     if (pmu.architecture == PmuArchitecture::mips) {

@@ -36,6 +36,8 @@ struct PmuDescription {
 
     /// This is Linux's name for the PMU.
     std::string name;
+    /// Boards and other kernels show the PMU under these names, which an event may use too.
+    std::vector<std::string> aliases;
     PmuArchitecture architecture = PmuArchitecture::armv7;
     unsigned counters = 0;
 
