@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/bits.hpp"
@@ -98,5 +99,9 @@ struct Recording {
     RecordCounts records;
     std::vector<RecordedEvent> events;
 };
+
+/// Returns whether this name of a PMU in sysfs is that of a CPU's own, as opposed to a trace unit's or a
+/// bus's.
+bool is_cpu_pmu(std::string_view name);
 
 }  // namespace pmusim::diagnose

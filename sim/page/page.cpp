@@ -11,7 +11,9 @@
 #include "sim/analysis/ledger.hpp"
 #include "sim/analysis/wording.hpp"
 #include "sim/config/built_in_files.hpp"
+#include "sim/diagnose/report.hpp"
 #include "sim/output/json_line.hpp"
+#include "sim/page/recorded_series.hpp"
 #include "sim/scenario/scenario_report.hpp"
 
 namespace pmusim {
@@ -71,9 +73,10 @@ Json meanings(std::span<const LedgerLabel> labels) {
     return by_id;
 }
 
-std::string page(const Json& runs, const Json& scenario) {
+std::string page(const Json& runs, const Json& scenario, const Json& diagnosis = nullptr) {
     const Json data = {{"runs", runs},
                        {"scenario", scenario},
+                       {"diagnosis", diagnosis},
                        {"losses", meanings(loss_labels)},
                        {"biases", meanings(bias_labels)}};
     // Escaping every '<' keeps a user's text from closing the element that holds the data.
@@ -151,6 +154,18 @@ std::string scenario_page(const Scenario& scenario, const ScenarioResult& result
         }
     }
     return page(runs, described);
+}
+
+std::string diagnosis_page(const diagnose::Observations& observations, const diagnose::Diagnosis& diagnosis) {
+    Json report = diagnose::diagnosis_json(observations, diagnosis);
+    report["read"] = diagnose::evidence_summary(observations);
+    for (std::size_t index = 0; index < observations.recordings.size(); ++index) {
+        const std::vector<diagnose::RecordedEvent>& events = observations.recordings[index].events;
+        for (std::size_t place = 0; place < events.size(); ++place) {
+            report["recordings"][index]["events"][place]["series"] = recorded_series(events[place]);
+        }
+    }
+    return page(Json::array(), nullptr, report);
 }
 
 }  // namespace pmusim

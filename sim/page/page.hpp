@@ -4,6 +4,7 @@
 
 #include "sim/analysis/overflow_tracker.hpp"
 #include "sim/analysis/timeline.hpp"
+#include "sim/diagnose/diagnosis.hpp"
 #include "sim/scenario/scenario_result.hpp"
 
 namespace pmusim {
@@ -31,5 +32,6 @@ std::string run_page(const nlohmann::ordered_json& run);
 /// `runs` has the data of each of the scenario's runs.
 std::string scenario_page(const Scenario& scenario, const ScenarioResult& result,
                           const nlohmann::ordered_json& runs);
+std::string diagnosis_page(const diagnose::Observations& observations, const diagnose::Diagnosis& diagnosis);
 
 }  // namespace pmusim

@@ -92,7 +92,27 @@
  */
 
 /**
+ * A diagnosis is its JSON report, with a line for each thing that was read and the series of each sampled event.
+ * A real board's file does not say when an event was enabled, so `counting` there has the CPUs or threads that
+ * were recorded, and `true_events` what they would give if they never slept.
+ * @typedef {{name: string, frequency: number, period: number, samples: number, throttles: number,
+ *            running_rate: ?number, event_rate: ?number, by_cpu: {cpu: number, samples: number}[],
+ *            series: ?(EventSeries & {bin_seconds: number})}} RecordedEvent
+ * @typedef {{file: string, seconds: number, command: string[], events: RecordedEvent[]}} Recording
+ * @typedef {{name: string, status: string, count: number, running_share: number, place: ?string,
+ *            interval_end: ?number}} Count
+ * @typedef {{id: string, confidence: string, fault: boolean, title: string, text: string, evidence: string[],
+ *            effect: string, advice: string, alternatives: string[], recording_index: ?number,
+ *            event_index: ?number, moment_seconds: ?number}} DiagnosedFinding
+ * @typedef {{reproduced: boolean, text: string, command: string,
+ *            figures: {name: string, board: string, with_fault: string, without_fault: string}[]}} Replay
+ * @typedef {{verdict: string, read: string[], recordings: Recording[], counts: Count[], findings: DiagnosedFinding[],
+ *            next_steps: {command: string, why: string}[], replay?: Replay}} Diagnosis
+ */
+
+/**
  * `losses` and `biases` say what the ids of a ledger and of its period errors mean.
- * @type {{runs: Run[], scenario: ?Scenario, losses: Record<string, string>, biases: Record<string, string>}}
+ * @type {{runs: Run[], scenario: ?Scenario, diagnosis: ?Diagnosis, losses: Record<string, string>,
+ *         biases: Record<string, string>}}
  */
 const pageData = JSON.parse(String(document.querySelectorAll("#data")[0].textContent));

@@ -5,10 +5,18 @@
  * @typedef {{element: HTMLElement, follow: (address: Address) => void}} Page
  */
 
+/** @returns {[string, Page]} */
+function titledPage() {
+    const {diagnosis, scenario, runs} = pageData;
+    if (diagnosis) {
+        return ["diagnosis", diagnosisPage(diagnosis)];
+    }
+    return scenario ? [scenario.title, scenarioPage(scenario, runs)] : [runs[0].program.join(" "), runPage(runs[0])];
+}
+
 function showPage() {
-    const {scenario, runs} = pageData;
-    document.title = `pmusim: ${scenario ? scenario.title : runs[0].program.join(" ")}`;
-    const page = scenario ? scenarioPage(scenario, runs) : runPage(runs[0]);
+    const [title, page] = titledPage();
+    document.title = `pmusim: ${title}`;
     document.querySelectorAll("main")[0].append(page.element);
     const follow = () => {
         page.follow(readAddress());

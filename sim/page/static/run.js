@@ -2,6 +2,11 @@
 "use strict";
 
 /** @param {Run} run */
+function viewOf({timeline, report}) {
+    return new TimeView(timeline.bin_seconds, report.simulated_seconds, report.findings);
+}
+
+/** @param {Run} run */
 function runHeader({program, settings, report}) {
     const facts = [report.board, `kernel ${report.kernel}`, ...settings, `seed ${report.seed}`,
         `${timeText(report.simulated_seconds, 5)} simulated`, `exit status ${report.exit_status}`];
@@ -37,7 +42,7 @@ function runPage(run) {
     const summary = element("div");
     const charts = element("div");
     const totals = element("div");
-    const view = new TimeView(run);
+    const view = viewOf(run);
     let shown = -1;
 
     const showEvent = (/** @type {number} */ index) => {

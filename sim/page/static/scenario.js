@@ -45,7 +45,7 @@ function runCard(described, run, opener) {
     const event = run.report.events[index];
     const series = run.timeline.events[index];
     const samples = event !== undefined && isSampled(series);
-    const view = new TimeView(run);
+    const view = viewOf(run);
     view.turnTo(index);
     view.onMark = view.showMoment;
     return element(`article.card.outcome.run.${outcomeOf(run)}`,

@@ -22,7 +22,7 @@ function captioned(title, lead, keys, frame) {
 /**
  * @param {TimeView} view
  * @param {EventSeries} series
- * @param {EventReport} event
+ * @param {Pick<EventReport, "samples" | "expected_samples">} event
  * @param {number} height
  */
 function sampleRateChart(view, series, event, height) {
@@ -77,7 +77,7 @@ function bandOf(label, band) {
 /**
  * @param {TimeView} view
  * @param {EventSeries} series
- * @param {EventReport} event
+ * @param {Pick<EventReport, "true_count" | "expected_samples">} event
  */
 function periodChart(view, series, event) {
     const rightPeriod = (/** @type {Slot} */ slot) => series.period ||
@@ -112,22 +112,28 @@ function tickChart(view, timeline) {
     return view.chart({description: "Tick spacing", height: chartHeight, valueAxis: axis, datasets});
 }
 
-/**
- * @param {TimeView} view
- * @param {Run} run
- */
-function laneChart(view, run) {
-    const laneHeight = 38;
-    const labelHeight = 16;
-    const timeAxisHeight = 48;
-    /** @type {{name: string, layers: [string, Sums][]}[]} */
+/** @typedef {{name: string, layers: [string, Sums][]}} Lane Each layer has a tone, and its time in each bin. */
+
+/** @param {Run} run */
+function lanesOf(run) {
+    /** @type {Lane[]} */
     const lanes = run.timeline.events.map((series, index) => ({
         name: run.report.events[index].name,
         layers: [["bad", series.throttled], ["warn", series.waiting], ["muted", series.paused],
             ["good", series.counting]],
     }));
     lanes.push({name: "time in the PMU's interrupt handler", layers: [["main", run.timeline.pmu_handler]]});
+    return lanes;
+}
 
+/**
+ * @param {TimeView} view
+ * @param {Lane[]} lanes
+ */
+function laneChart(view, lanes) {
+    const laneHeight = 38;
+    const labelHeight = 16;
+    const timeAxisHeight = 48;
     const paint = (/** @type {Chart} */ {ctx, chartArea, scales}) => {
         const slots = slotsOf(view, chartArea.right - chartArea.left);
         const pitch = (chartArea.bottom - chartArea.top) / lanes.length;
@@ -189,11 +195,20 @@ function timelineSection(run, index, view) {
     if (series) {
         figures.push(captioned("Lanes", "Throttling and multiplexing. A gap is time off the CPU.",
             [["good", "counting"], ["bad", "throttled"], ["warn", "multiplexed out"], ["muted", "paused"]],
-            laneChart(view, run)));
+            laneChart(view, lanesOf(run))));
     }
+    return overTimeSection(view, event && event.name, figures);
+}
+
+/**
+ * @param {TimeView} view
+ * @param {string | undefined} name This is the name of the charted event.
+ * @param {HTMLElement[]} figures
+ */
+function overTimeSection(view, name, figures) {
     const marks = view.marks.length > 0 ? " A number marks a finding's worst moment; click it to go there." : "";
     const lead = `Drag across a chart to zoom.${marks}`;
-    const title = element("h2", "Over time", event && element("span.note", ` ${event.name}`));
+    const title = element("h2", "Over time", name && element("span.note", ` ${name}`));
     const heading = element("div.heading", element("div", title, element("p.note", lead)), view.controls());
     return element("section.card", heading, element("div.figures", ...figures));
 }

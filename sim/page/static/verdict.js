@@ -36,12 +36,12 @@ function sampleScore(event) {
 
 /**
  * A Visit moves the charts to a time that a finding names.
- * @typedef {(finding: Finding, seconds: number) => void} Visit
+ * @typedef {(finding: Marked, seconds: number) => void} Visit
  */
 
 /**
  * Each time in the line, which the evidence gives to the microsecond, becomes a button.
- * @param {Finding} finding
+ * @param {Marked} finding
  * @param {string} line
  * @param {Visit} visit
  */

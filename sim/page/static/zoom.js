@@ -10,19 +10,27 @@
  * @property {(chart: Chart) => void} [paint] It draws custom content, in place of the findings' marks.
  */
 
+/** @typedef {Pick<Finding, "event_index" | "harm_seconds">} Marked This is what the charts need of a finding. */
+
 const badgeSize = 14;
 
 class TimeView {
-    /** @param {Run} run */
-    constructor(run) {
-        this.binSeconds = run.timeline.bin_seconds;
-        this.duration = Math.max(run.report.simulated_seconds, this.binSeconds);
-        this.findings = run.report.findings;
+    /**
+     * @param {number} binSeconds
+     * @param {number} seconds
+     * @param {Marked[]} findings
+     * @param {string} axisTitle
+     */
+    constructor(binSeconds, seconds, findings, axisTitle = "simulated time") {
+        this.binSeconds = binSeconds;
+        this.duration = Math.max(seconds, binSeconds);
+        this.findings = findings;
+        this.axisTitle = axisTitle;
         this.from = 0;
         this.to = this.duration;
         /** @type {(() => void)[]} */
         this.redraws = [];
-        /** @type {{number: number, finding: Finding, from: number, to: number}[]} */
+        /** @type {{number: number, finding: Marked, from: number, to: number}[]} */
         this.marks = [];
         /** This is called when the reader has zoomed or panned. */
         this.onZoom = () => {};
@@ -66,7 +74,7 @@ class TimeView {
 
     /**
      * Zooms to a time. At the finding's worst case the view holds all the harm, unless that fills most of the run.
-     * @param {Finding} finding
+     * @param {Marked} finding
      * @param {number} seconds
      */
     showMoment(finding, seconds) {
@@ -114,7 +122,7 @@ class TimeView {
             type: "linear",
             min: this.from,
             max: this.to,
-            title: {display: true, text: `simulated time (${unit.name})`, padding: 0},
+            title: {display: true, text: `${this.axisTitle} (${unit.name})`, padding: 0},
             ticks: {
                 callback: (/** @type {number} */ time) => significant(time / unit.length, 7),
                 includeBounds: false,
