@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include <fmt/format.h>
 
@@ -45,6 +46,24 @@ std::string printable(std::string_view text) {
 
 std::string printable_line(std::string_view text) {
     return escape_controls(text, "\t");
+}
+
+std::string wrapped(const std::string& label, const std::string& text) {
+    constexpr std::size_t line_width = 100;
+    std::istringstream words(text);
+    std::string lines;
+    std::string line = label;
+    for (std::string word; words >> word;) {
+        if (std::string value; word == "--set" && words >> value) {
+            word += " " + value;
+        }
+        if (line.size() > label.size() && line.size() + word.size() >= line_width) {
+            lines += line + "\n";
+            line.assign(label.size(), ' ');
+        }
+        line += (line.size() > label.size() ? " " : "") + word;
+    }
+    return lines + line + "\n";
 }
 
 std::string text_table(std::string_view alignments, const std::vector<TextRow>& rows,

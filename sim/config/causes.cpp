@@ -8,13 +8,6 @@
 namespace pmusim {
 namespace {
 
-/// Reads a multi-line string as one line, because its line breaks only keep the file readable.
-std::string paragraph(Settings& settings, const std::string& key) {
-    std::string text = settings.text(key);
-    std::ranges::replace(text, '\n', ' ');
-    return text;
-}
-
 Cause read_cause(Settings& settings, const std::string& row) {
     const auto list = [&](const std::string& key) {
         return settings.has(row + key) ? settings.texts(row + key) : std::vector<std::string>{};

@@ -223,6 +223,12 @@ Settings parse_settings(std::string_view toml, const std::string& origin) {
     return settings;
 }
 
+std::string paragraph(Settings& settings, const std::string& key) {
+    std::string text = settings.text(key);
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+}
+
 Settings parse_override(const std::string& assignment) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos || equals == 0) {

@@ -7,6 +7,9 @@ namespace pmusim {
 /// Parses TOML. Tables become dotted keys, and the tables of an array are numbered from 0.
 Settings parse_settings(std::string_view toml, const std::string& origin);
 
+/// Reads a multi-line string as one line, because its line breaks only keep the file readable.
+std::string paragraph(Settings& settings, const std::string& key);
+
 /// Parses the KEY=VALUE of --set. A value that is not valid TOML is taken as a string.
 Settings parse_override(const std::string& assignment);
 

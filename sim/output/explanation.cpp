@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -18,28 +17,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t line_width = 100;
 /// An entry of fewer samples than this would be printed as 0.0.
 constexpr double least_shown = 0.05;
-
-/// Wraps the text. The first line starts with `label`, and the others are indented to match. `--set` stays on
-/// the same line as its value.
-std::string wrapped(const std::string& label, const std::string& text) {
-    std::istringstream words(text);
-    std::string lines;
-    std::string line = label;
-    for (std::string word; words >> word;) {
-        if (std::string value; word == "--set" && words >> value) {
-            word += " " + value;
-        }
-        if (line.size() > label.size() && line.size() + word.size() >= line_width) {
-            lines += line + "\n";
-            line.assign(label.size(), ' ');
-        }
-        line += (line.size() > label.size() ? " " : "") + word;
-    }
-    return lines + line + "\n";
-}
 
 std::string tenths_text(double samples) {
     constexpr u64 ten = 10;
