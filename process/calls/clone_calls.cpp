@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 
 #include <linux/sched.h>
 
 #include "process/calls/arguments.hpp"
 #include "process/calls/call_rows.hpp"
+#include "process/tasks/process_file.hpp"
 
 namespace pmusim::process::calls {
 namespace {
 
 constexpr u64 namespace_flags = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |
                                 CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME;
-/// The threads of a process share these things as well as its memory.
-constexpr u64 process_state_flags = CLONE_FS | CLONE_FILES | CLONE_SIGHAND;
 
 struct CloneRequest {
     u64 flags = 0;
@@ -26,6 +24,7 @@ struct CloneRequest {
     u64 parent_tid = 0;
     u64 thread_pointer = 0;
     u64 child_tid = 0;
+    u64 pidfd = 0;
 
     bool has(u64 flag) const { return (flags & flag) != 0; }
 };
@@ -36,12 +35,14 @@ void check(const Call& call, const CloneRequest& request) {
     require(!request.has(CLONE_SIGHAND) || !request.has(CLONE_CLEAR_SIGHAND), EINVAL);
     require(!request.has(CLONE_FS) || !request.has(CLONE_NEWNS | CLONE_NEWUSER), EINVAL);
     require(request.exit_signal >= 0 && request.exit_signal <= call.conventions().signals.count, EINVAL);
-    require(!request.has(CLONE_PIDFD | CLONE_INTO_CGROUP), EINVAL);
+    require(!request.has(CLONE_INTO_CGROUP), EINVAL);
+    require(!request.has(CLONE_PIDFD) || !request.has(CLONE_THREAD | CLONE_DETACHED), EINVAL);
+    require(
+        !request.has(CLONE_PIDFD) || !request.has(CLONE_PARENT_SETTID) || request.pidfd != request.parent_tid,
+        EINVAL);
     require(!request.has(namespace_flags), EPERM);
-    const u64 shared_apart = request.has(CLONE_THREAD) ? ~request.flags : request.flags & ~u64{CLONE_FILES};
-    if ((shared_apart & process_state_flags) != 0) {
-        call.report_missing(
-            "CLONE_FS or CLONE_SIGHAND without CLONE_THREAD, or a thread that lacks them or CLONE_FILES");
+    if (request.has(CLONE_THREAD) && !(request.has(CLONE_FS) && request.has(CLONE_FILES))) {
+        call.report_missing("a thread without CLONE_FS or CLONE_FILES");
     }
 }
 
@@ -58,6 +59,9 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
     }
     Process& child = call.globals.tasks.add_process(pid, std::move(image), process.inherited());
     child.exit_signal = request.has(CLONE_PARENT) ? process.exit_signal : request.exit_signal;
+    if (request.has(CLONE_FS)) {
+        child.file_system.share(process.file_system);
+    }
     if (request.has(CLONE_FILES)) {
         child.files.share(process.files);
     }
@@ -66,7 +70,7 @@ Process& add_child_process(const Call& call, const CloneRequest& request, u32 pi
         child.parent->children.push_back(&child);
     }
     if (request.has(CLONE_SIGHAND)) {
-        child.actions.share_with(process.actions);
+        child.actions.share(process.actions);
     } else if (request.has(CLONE_CLEAR_SIGHAND)) {
         child.actions.reset_handlers();
     }
@@ -100,9 +104,9 @@ void inherit(const Call& call, const CloneRequest& request, Task& child) {
 }
 
 /// Ignores a bad address, because Linux creates the child even if it cannot store the id.
-void store_tid(const Call& call, Process& process, u64 address, u32 tid) {
+void store_id(const Call& call, Process& process, u64 address, u32 id) {
     UserMemory memory(process.space, call.abi().data_model(), [](u64) {});
-    UserMemory::ignoring_faults([&] { StructWriter(memory).integer(sizeof(u32), tid).store(address); });
+    UserMemory::ignoring_faults([&] { StructWriter(memory).integer(sizeof(u32), id).store(address); });
 }
 
 u32 make_child(Call& call, const CloneRequest& request) {
@@ -111,17 +115,27 @@ u32 make_child(Call& call, const CloneRequest& request) {
     if (!request.has(CLONE_VM)) {
         call.cpu.run(Routine::copy_address_space);
     }
+    if (request.has(CLONE_PIDFD)) {
+        // Nothing may fail once the child exists.
+        require(call.process().files.room() != 0, EMFILE);
+        require(call.memory.prepare(request.pidfd, sizeof(i32), Access::write) == sizeof(i32), EFAULT);
+    }
     GlobalState& globals = call.globals;
     const u32 tid =
         globals.tasks.unused_id(is_privileged() ? unlimited : call.process().limits[RLIMIT_NPROC].soft);
     Process& process = request.has(CLONE_THREAD) ? call.process() : add_child_process(call, request, tid);
     Task& child = globals.tasks.add_task(process, tid);
     inherit(call, request, child);
+    if (request.has(CLONE_PIDFD)) {
+        const int descriptor =
+            call.process().files.add({std::make_shared<ProcessFile>(process.handle, 0), true});
+        store_id(call, call.process(), request.pidfd, descriptor);
+    }
     if (request.has(CLONE_PARENT_SETTID)) {
-        store_tid(call, call.process(), request.parent_tid, tid);
+        store_id(call, call.process(), request.parent_tid, tid);
     }
     if (request.has(CLONE_CHILD_SETTID)) {
-        store_tid(call, process, request.child_tid, tid);
+        store_id(call, process, request.child_tid, tid);
     }
     if (request.has(CLONE_VFORK) && process.parent == &call.process()) {
         call.task.vfork_child = &process;
@@ -146,7 +160,7 @@ Result start_task(Call& call, const CloneRequest& request) {
 Result clone(Call& call) {
     const auto flags = static_cast<u32>(call[0]);
     const int signal = call.conventions().signals.numbers.to_host(static_cast<int>(flags & CSIGNAL));
-    return start_task(call, {flags & ~u64{CSIGNAL}, signal, call[1], call[2], call[3], call[4]});
+    return start_task(call, {flags & ~u64{CSIGNAL}, signal, call[1], call[2], call[3], call[4], call[2]});
 }
 
 Result clone3(Call& call) {
@@ -159,7 +173,7 @@ Result clone3(Call& call) {
     StructReader reader = call.reader(0);
     const auto next = [&] { return reader.integer(sizeof(u64)); };
     CloneRequest request{.flags = next()};
-    reader.skip_to(offsetof(clone_args, child_tid));
+    request.pidfd = next();
     request.child_tid = next();
     request.parent_tid = next();
     const u64 signal = next();

@@ -11,6 +11,7 @@
 
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/files/proc_node.hpp"
 #include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
@@ -36,12 +37,8 @@ u64 length_argument(const Call& call, unsigned index) {
 }
 
 void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool shared, Region& region) {
-    require(S_ISREG(file->status().st_mode), ENODEV);
-    const int mode = file->flags() & O_ACCMODE;
-    require(mode != O_WRONLY, EACCES);
+    require(S_ISREG(file->status().st_mode) && !is_system_path(file->path()), ENODEV);
     if (shared) {
-        region.may_become_writable = mode == O_RDWR && (file->flags() & O_APPEND) == 0;
-        require(region.may_become_writable || !region.allows(Access::write), EACCES);
         region.pages = call.globals.mapped_files.pages_of(file);
     } else {
         call.globals.mapped_files.write_back(*file);
@@ -55,8 +52,16 @@ void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool share
 void map_file(Call& call, bool shared, Region& region) {
     const std::shared_ptr<OpenFile> file = call.process().files.at(call.integer(4)).file;
     const auto host_file = std::dynamic_pointer_cast<HostFile>(file);
-    if (host_file && host_file->path() == "/dev/zero") {
-        return;
+    if (host_file) {
+        const int flags = file->flags();
+        require((flags & O_PATH) == 0, EBADF);
+        region.may_become_writable = !shared || (flags & (O_ACCMODE | O_APPEND)) == O_RDWR;
+        require(
+            (flags & O_ACCMODE) != O_WRONLY && (region.may_become_writable || !region.allows(Access::write)),
+            EACCES);
+        if (host_file->path() == "/dev/zero") {
+            return;
+        }
     }
     region.offset = call[5];
     if (host_file) {

@@ -168,6 +168,16 @@ Result munlockall(Call& call) {
     return 0;
 }
 
+/// Reading a file takes no time on a disk, so all of a file counts as being in the page cache.
+bool is_in_core(const AddressSpace& space, u64 page) {
+    const Region& region = *space.region_at(page);
+    const u64 offset = region.offset + (page - region.start);
+    u8 byte = 0;
+    return space.resident_bytes(page, page + page_size) != 0 ||
+           (region.pages && region.pages->has_frame(offset)) ||
+           (region.source && region.source->read_at && region.source->read_at(offset, {&byte, 1}) != 0);
+}
+
 Result mincore(Call& call) {
     const Extent range = range_argument(call, ENOMEM);
     check_mapped(call, range);
@@ -175,8 +185,7 @@ Result mincore(Call& call) {
     for (u64 start = range.start; start < range.end; start += page_size * page_size) {
         StructWriter answers = call.writer();
         for (u64 page = start; page < range.end && answers.size() < page_size; page += page_size) {
-            answers.integer(sizeof(u8),
-                            call.process().space.resident_bytes(page, page + page_size) / page_size);
+            answers.integer(sizeof(u8), is_in_core(call.process().space, page) ? 1 : 0);
         }
         answers.store(call[2] + (start - range.start) / page_size);
     }

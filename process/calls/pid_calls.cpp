@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include "process/calls/arguments.hpp"
@@ -11,6 +12,7 @@
 #include "process/calls/time_calls.hpp"
 #include "process/memory/signal_structs.hpp"
 #include "process/tasks/lifecycle.hpp"
+#include "process/tasks/process_file.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -170,19 +172,27 @@ Result waitid(Call& call) {
     require((options & ~(common_wait_options | WEXITED | WNOWAIT)) == 0, EINVAL);
     require((options & (WEXITED | WSTOPPED | WCONTINUED)) != 0, EINVAL);
     const int kind = call.integer(0);
-    require(kind == P_ALL || kind == P_PID || kind == P_PGID, EINVAL);
+    require(kind == P_ALL || kind == P_PID || kind == P_PGID || kind == P_PIDFD, EINVAL);
     require(kind == P_ALL || call.integer(1) >= (kind == P_PID ? 1 : 0), EINVAL);
     const u32 id = kind == P_PGID && call.integer(1) == 0 ? call.process().group : call.integer(1);
-    return wait_for_child(
-        call, {static_cast<idtype_t>(kind), id, options, call[4]}, [&](const Process* child) {
-            if (call[2] != 0) {
-                StructWriter writer = call.writer();
-                write_signal_info(writer, child != nullptr ? child_info(*child, *child->wait_status)
-                                                           : SignalInfo{.code = 0});
-                writer.store(call[2]);
-            }
-            return 0;
-        });
+    WaitRequest request{static_cast<idtype_t>(kind), id, options, call[4]};
+    if (kind == P_PIDFD) {
+        const ProcessFile& file = ProcessFile::of(call.process().files, call.integer(1));
+        require(file.process() != nullptr, ECHILD);
+        request.kind = P_PID;
+        request.id = file.process()->pid;
+        request.options |= (file.flags() & O_NONBLOCK) != 0 ? WNOHANG : 0;
+    }
+    return wait_for_child(call, request, [&](const Process* child) {
+        require(child != nullptr || (options & WNOHANG) != 0, EAGAIN);
+        if (call[2] != 0) {
+            StructWriter writer = call.writer();
+            write_signal_info(
+                writer, child != nullptr ? child_info(*child, *child->wait_status) : SignalInfo{.code = 0});
+            writer.store(call[2]);
+        }
+        return 0;
+    });
 }
 
 constexpr auto rows = std::to_array<SystemCall>({

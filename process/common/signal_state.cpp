@@ -56,7 +56,7 @@ SignalSet SignalActions::with_handler(u64 handler) const {
 }
 
 void SignalActions::reset_handlers() {
-    actions_ = std::make_shared<Table>(*actions_);
+    actions_.unshare();
     for (SignalAction& action : *actions_) {
         const bool ignores = action.handler == SignalAction::ignore_handler;
         action = {.handler = ignores ? SignalAction::ignore_handler : SignalAction::default_handler};

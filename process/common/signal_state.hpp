@@ -4,12 +4,12 @@
 #include <csignal>
 #include <list>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/bits.hpp"
+#include "process/common/shareable.hpp"
 
 namespace pmusim::process {
 
@@ -76,13 +76,8 @@ enum class Disposition : u8 { ignore, handle, terminate, stop };
 /// Holds a process's action for each signal.
 class SignalActions {
 public:
-    SignalActions() = default;
-    /// As with fork, the copy shares nothing with the original.
-    SignalActions(const SignalActions& other) : actions_(std::make_shared<Table>(*other.actions_)) {}
-    SignalActions(SignalActions&&) = default;
-
     /// Makes both objects use the other's actions, for CLONE_SIGHAND, until reset_handlers().
-    void share_with(const SignalActions& other) { actions_ = other.actions_; }
+    void share(const SignalActions& other) { actions_.share(other.actions_); }
     SignalAction& operator[](int number) { return (*actions_)[number - 1]; }
     /// Returns the signals that have this handler, which is the default or the one that ignores them.
     SignalSet with_handler(u64 handler) const;
@@ -92,9 +87,7 @@ public:
     void reset_handlers();
 
 private:
-    using Table = std::array<SignalAction, last_signal>;
-
-    std::shared_ptr<Table> actions_ = std::make_shared<Table>();
+    Shareable<std::array<SignalAction, last_signal>> actions_;
 };
 
 class PendingSignals {

@@ -29,8 +29,12 @@ HostDescriptor sealed_copy(const std::string& content) {
 /// An OpenNode keeps its content in a sealed host file, so that every way of reading works.
 class OpenNode final : public HostFile {
 public:
-    OpenNode(const ProcNode& node, const std::string& path, Nanoseconds now)
-        : HostFile(sealed_copy(node.content ? node.content(now) : ""), path), status_(node.status(path)) {
+    OpenNode(const ProcNode& node, const std::string& path, Nanoseconds now, int mode)
+        : HostFile(sealed_copy(node.content ? node.content(now) : ""), path),
+          status_(node.status(path)),
+          mode_(mode),
+          read_at_(node.read_at),
+          store_(node.store) {
         if (node.children) {
             entries_ = {{".", status_.st_ino, DT_DIR},
                         {"..", inode_of(std::filesystem::path(path).parent_path()), DT_DIR}};
@@ -42,12 +46,22 @@ public:
     }
 
     u64 read(std::span<u8> bytes) override {
-        require(!S_ISDIR(status_.st_mode), EISDIR);
-        return HostFile::read(bytes);
+        const u64 length = read_at(seek(0, SEEK_CUR), bytes);
+        seek(static_cast<i64>(length), SEEK_CUR);
+        return length;
     }
-    u64 write(std::span<const u8> /*bytes*/) override { throw SystemCallError(EBADF); }
+    u64 read_at(u64 offset, std::span<u8> bytes) override {
+        require(!S_ISDIR(status_.st_mode), EISDIR);
+        require(mode_ != O_WRONLY, EBADF);
+        return read_at_ ? read_at_(offset, bytes) : HostFile::read_at(offset, bytes);
+    }
+    u64 write(std::span<const u8> bytes) override {
+        require(mode_ != O_RDONLY, EBADF);
+        store_({bytes.begin(), bytes.end()});
+        return bytes.size();
+    }
     struct stat status() const override { return status_; }
-    int flags() const override { return (HostFile::flags() & ~O_ACCMODE) | O_RDONLY; }
+    int flags() const override { return (HostFile::flags() & ~O_ACCMODE) | mode_; }
 
 private:
     std::vector<DirectoryEntry> list_entries() const override {
@@ -56,6 +70,9 @@ private:
     }
 
     struct stat status_;
+    int mode_;
+    decltype(ProcNode::read_at) read_at_;
+    decltype(ProcNode::store) store_;
     std::vector<DirectoryEntry> entries_;
 };
 
@@ -106,7 +123,7 @@ struct stat ProcNode::status(const std::string& path) const {
     constexpr mode_t searchable = S_IXUSR | S_IXGRP | S_IXOTH;
     struct stat status{};
     status.st_ino = inode_of(path);
-    status.st_mode = type | readable | (type == S_IFREG ? 0 : searchable);
+    status.st_mode = type | readable | (type == S_IFREG ? 0 : searchable) | (store ? S_IWUSR : 0);
     status.st_nlink = 1;
     status.st_uid = geteuid();
     status.st_gid = getegid();
@@ -114,9 +131,9 @@ struct stat ProcNode::status(const std::string& path) const {
     return status;
 }
 
-std::shared_ptr<OpenFile> ProcNode::open(const std::string& path, Nanoseconds now) const {
+std::shared_ptr<OpenFile> ProcNode::open(const std::string& path, Nanoseconds now, int mode) const {
     require(type != S_IFLNK, ELOOP);
-    return std::make_shared<OpenNode>(*this, path, now);
+    return std::make_shared<OpenNode>(*this, path, now, mode);
 }
 
 std::optional<int> number_in_name(const std::string& name) {

@@ -32,11 +32,16 @@ struct ProcNode {
     /// Returns the node at a path from this one. The path must have no links and no "." or "..".
     std::optional<ProcNode> find(const std::filesystem::path& path) const;
     struct stat status(const std::string& path) const;
-    /// Opens the node for reading. The open file keeps the content that the node has now.
-    std::shared_ptr<OpenFile> open(const std::string& path, Nanoseconds now) const;
+    /// The open file keeps the content that the node has now. `mode` is O_RDONLY unless the node has `store`.
+    std::shared_ptr<OpenFile> open(const std::string& path, Nanoseconds now, int mode = 0) const;
 
     mode_t type = S_IFREG;
     Content content;
+    // An open file keeps the next two functions, so they must outlast the process that they describe.
+    /// A file too large to copy has this in place of `content`. It returns how many bytes it has filled.
+    std::function<u64(u64 offset, std::span<u8> bytes)> read_at;
+    /// A writable file is given the text of each write.
+    std::function<void(const std::string& text)> store;
     std::function<Children()> children;
     /// A folder that can be large has this function, which finds one child without making the others.
     Lookup lookup;

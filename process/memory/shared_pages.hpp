@@ -18,6 +18,7 @@ public:
 
     /// Returns the frame of the page at `offset`, or nothing if there is no such page. Throws OutOfMemory.
     std::optional<u64> frame_at(u64 offset);
+    bool has_frame(u64 offset) const { return frames_.contains(offset); }
     /// Copies the page at `offset` into `page`, which must hold zeros, without allocating a frame. Returns
     /// false if there is no such page.
     bool peek(u64 offset, std::span<u8> page) const;

@@ -2,10 +2,12 @@
 
 #include "process/procfs/process_folder.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include <fmt/format.h>
 
+#include "process/common/system_call_error.hpp"
 #include "process/procfs/process_text.hpp"
 
 namespace pmusim::process {
@@ -61,6 +63,39 @@ ProcNode threads(GlobalState& globals, Process& process) {
     });
 }
 
+ProcNode name_file(GlobalState& globals, const ProcSubject& subject) {
+    ProcNode node = ProcNode::text(subject.name() + "\n");
+    node.store = [&globals, id = subject.id](const std::string& text) {
+        Task* task = globals.tasks.find(id);
+        require(task != nullptr, ESRCH);
+        task->name = text.substr(0, std::min<u64>(text.find('\0'), max_task_name_length));
+        globals.tasks.unannounced_names.push_back(id);
+    };
+    return node;
+}
+
+/// Each page has a word that says whether it is present, and whether it is shared or a file's. As for any
+/// reader without CAP_SYS_ADMIN, the number of its frame reads as 0.
+ProcNode page_map(const GlobalState& globals, const Process& process) {
+    return {.read_at = [&abi = *globals.abi, handle = process.handle](u64 offset, std::span<u8> bytes) {
+        constexpr u64 present = bit(63);
+        constexpr u64 file_or_shared = bit(61);
+        require(offset % sizeof(u64) == 0 && bytes.size() % sizeof(u64) == 0, EINVAL);
+        const u64 end = handle->process != nullptr ? abi.layout().user_end / page_size : 0;
+        StructWriter entries(abi.data_model());
+        for (u64 page = offset / sizeof(u64); page < end && entries.size() < bytes.size(); ++page) {
+            const AddressSpace& space = handle->process->space;
+            const u64 address = page * page_size;
+            const Region* region =
+                space.resident_bytes(address, address + page_size) != 0 ? space.region_at(address) : nullptr;
+            const bool is_own = region != nullptr && !region->pages && (!region->source || region->is_data());
+            entries.integer(sizeof(u64), region == nullptr ? 0 : present | (is_own ? 0 : file_or_shared));
+        }
+        std::ranges::copy(entries.bytes(), bytes.begin());
+        return entries.size();
+    }};
+}
+
 std::string child_ids(const ProcSubject& subject) {
     std::string text;
     // The model does not note which thread made a child, so the first thread has them all.
@@ -81,14 +116,15 @@ Children entries(GlobalState& globals, const ProcSubject& subject, bool is_threa
     Children all = {
         {"auxv", ProcNode::text(process.auxiliary_vector)},
         {"cmdline", ProcNode::text(process.arguments)},
-        {"comm", ProcNode::text(subject.name() + "\n")},
-        {"cwd", ProcNode::link(process.working_folder)},
+        {"comm", name_file(globals, subject)},
+        {"cwd", ProcNode::link(process.file_system->working_folder)},
         {"environ", ProcNode::text(process.environment)},
         {"fd", descriptors(process.files)},
         {"limits", ProcNode::file(limits)},
         {"maps", ProcNode::file([&process](Nanoseconds) { return maps_text(process, false); })},
         {"mounts",
          ProcNode::text("/dev/root / hostfs rw 0 0\nproc /proc proc ro 0 0\nsysfs /sys sysfs ro 0 0\n")},
+        {"pagemap", page_map(globals, process)},
         {"root", ProcNode::link("/")},
         {"smaps", ProcNode::file([&process](Nanoseconds) { return maps_text(process, true); })},
         {"stat", ProcNode::file(statistics)},

@@ -179,8 +179,8 @@ std::string status_text(const ProcSubject& subject, const GlobalState& globals) 
     std::string text = fmt::format(
                            "Name:\t{}\nUmask:\t{:04o}\nState:\t{}\nTgid:\t{}\nNgid:\t0\nPid:\t{}\nPPid:\t{}"
                            "\nTracerPid:\t0\n",
-                           subject.name(), process.umask, state_of(subject), process.pid, subject.id,
-                           parent_of(process).pid) +
+                           subject.name(), process.file_system->umask, state_of(subject), process.pid,
+                           subject.id, parent_of(process).pid) +
                        fmt::format("Uid:\t{0}\t{1}\t{1}\t{1}\nGid:\t{2}\t{3}\t{3}\t{3}\n", getuid(),
                                    geteuid(), getgid(), getegid());
     if (subject.task == nullptr) {

@@ -1,6 +1,7 @@
 #include "process/tasks/call.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "base/log.hpp"
 #include "process/common/clocks.hpp"
@@ -29,6 +30,14 @@ std::string describe_outcome(const Task& task, Result result, int error) {
     }
     // A call such as exit, execve or sigreturn has no result.
     return result ? fmt::format("= {0} ({0:#x})", *result) : "= ?";
+}
+
+void announce_names(const Context& context) {
+    for (const u32 tid : std::exchange(context.globals.tasks.unannounced_names, {})) {
+        if (const Task* task = context.globals.tasks.find(tid)) {
+            context.globals.observer.renamed(context.cpu, task->id, std::string(task->name));
+        }
+    }
 }
 
 void attempt(const Context& context, const CallRequest& request, const std::optional<BlockedCall>& earlier) {
@@ -69,6 +78,7 @@ void attempt(const Context& context, const CallRequest& request, const std::opti
                   describe_outcome(context.task, result, error));
     if (!context.task.blocked_call) {
         context.globals.futexes.leave(context.task);
+        announce_names(context);
     }
 }
 

@@ -32,6 +32,12 @@ bool may_lock(const Process& process, u64 bytes) {
     return process.space.sizes().locked + bytes <= process.limits[RLIMIT_MEMLOCK].soft || is_privileged();
 }
 
+u64 room_for_arguments(const Process& process) {
+    constexpr u64 least = 32 * page_size;
+    constexpr u64 most = 3 * AddressSpace::default_stack_limit / 4;
+    return std::clamp(process.limits[RLIMIT_STACK].soft / 4, least, most);
+}
+
 bool may_queue_signal(GlobalState& globals, const Process& target) {
     // The limit is the target's, but it applies to the signals of all the user's processes.
     u64 queued = 0;
@@ -72,7 +78,7 @@ void check_file_growth(const Context& context, const struct stat& file, u64 size
 }
 
 std::span<const u8> writable_part(const Context& context, OpenFile& file, std::span<const u8> bytes,
-                                  std::optional<u64> offset) {
+                                  std::optional<u64> offset, u64 written) {
     const u64 limit = context.process().limits[RLIMIT_FSIZE].soft;
     auto* host = limit != unlimited && !bytes.empty() ? dynamic_cast<HostFile*>(&file) : nullptr;
     if (host == nullptr || !S_ISREG(file.status().st_mode) || (file.flags() & O_ACCMODE) == O_RDONLY) {
@@ -82,10 +88,10 @@ std::span<const u8> writable_part(const Context& context, OpenFile& file, std::s
         offset = file.status().st_size;
     }
     const u64 start = offset ? *offset : host->seek(0, SEEK_CUR);
-    if (start >= limit) {
+    if (start >= limit && written == 0) {
         refuse_file_size(context);
     }
-    return bytes.first(std::min<u64>(bytes.size(), limit - start));
+    return bytes.first(std::min<u64>(bytes.size(), limit - std::min(start, limit)));
 }
 
 }  // namespace pmusim::process

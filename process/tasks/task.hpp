@@ -72,11 +72,17 @@ struct Image {
     std::string arguments;
     std::string environment;
     std::string auxiliary_vector;
-    /// The vDSO is mapped at this address, which is 0 if there is none.
-    u64 vdso_address = 0;
     /// This is a mask of the MEMBARRIER_CMD_REGISTER commands that the program has given.
     int membarrier_registrations = 0;
     bool is_dumpable = true;
+};
+
+/// Holds what CLONE_FS shares, like Linux's `fs_struct`.
+struct FileSystemState {
+    /// The guest's working folder is separate from the simulator's, so that chdir does not move pmusim's
+    /// outputs.
+    std::string working_folder = "/";
+    mode_t umask = 0;
 };
 
 /// Holds the attributes that survive exec, and that fork copies to a child.
@@ -85,10 +91,7 @@ struct InheritedAttributes {
     u32 session = 0;
 
     FileTable files;
-    /// The guest's working folder is separate from the simulator's, so that chdir does not move pmusim's
-    /// outputs.
-    std::string working_folder;
-    mode_t umask = 0;
+    Shareable<FileSystemState> file_system;
 
     /// Process::apply_limits() must follow a change.
     ResourceLimits limits = initial_limits();

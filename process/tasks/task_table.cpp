@@ -35,7 +35,7 @@ Task* TaskTable::find_ancestor(u32 tid, FrameAllocator& frames) {
     }
     if (!ancestors_.contains(tid)) {
         Image nothing(AddressSpace(frames, sizeof(u32), 0, [](u64, u64) {}));
-        InheritedAttributes inherited{.group = tid, .session = tid, .working_folder = "/"};
+        InheritedAttributes inherited{.group = tid, .session = tid};
         Process& process =
             ancestor_processes_.try_emplace(tid, tid, std::move(nothing), std::move(inherited)).first->second;
         Task& task = ancestors_.try_emplace(tid, process, tid).first->second;

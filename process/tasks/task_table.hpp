@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "kernel/common/process_model.hpp"
 #include "process/tasks/task.hpp"
@@ -38,6 +39,9 @@ public:
     void remove(Task& task);
     /// The process must have no tasks and no children.
     void remove(Process& process);
+
+    /// The current call has renamed these tasks through /proc, and has yet to tell the observer.
+    std::vector<u32> unannounced_names;
 
 private:
     bool is_in_use(u32 id) const;

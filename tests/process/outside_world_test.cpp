@@ -155,11 +155,11 @@ TEST_CASE("children finish after the measurement has ended with the command") {
 TEST_CASE("a child that cannot finish is named and the command's results stand") {
     const Scratch scratch;
     build(scratch, "orphans");
-    const auto [arguments, reason] =
-        GENERATE(table<std::string, std::string>({{"./guest sleep", "10 simulated seconds"},
-                                                  {"--max-time 1 ./guest sleep", "--max-time"},
-                                                  {"./guest pause", "waits for ever in ppoll"},
-                                                  {"./guest shmget", "shmget"}}));
+    const auto [arguments, reason] = GENERATE(table<std::string, std::string>(
+        {{"./guest sleep", "10 simulated seconds"},
+         {"--max-time 1 ./guest sleep", "--max-time"},
+         {"./guest pause", "waits for ever in ppoll"},
+         {"--set limits.written_mib=1 ./guest reserve", "limits.written_mib"}}));
     const CommandResult result = run_script(scratch, "$0 run --json report " + arguments);
     CHECK(result.status == 3);
     CHECK(result.out.empty());

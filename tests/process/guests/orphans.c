@@ -1,8 +1,8 @@
 /* Ends while its child is still at work. The argument says what the child goes on to do. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 int main(int argc, char** argv) {
@@ -27,8 +27,8 @@ int main(int argc, char** argv) {
         puts("woke");
     } else if (strcmp(argv[1], "pause") == 0) {
         pause();
-    } else if (strcmp(argv[1], "shmget") == 0) {
-        shmget(IPC_PRIVATE, 4096, 0600);
+    } else if (strcmp(argv[1], "reserve") == 0) {
+        posix_fallocate(creat("big", 0600), 0, 1 << 24);
     }
     return 0;
 }
