@@ -82,8 +82,8 @@ public:
         InheritedAttributes inherited{.group = first_task.pid,
                                       .session = command_parent.pid,
                                       .files = FileTable(globals_.host_waits),
-                                      .working_folder = std::filesystem::current_path(folder_is_gone),
-                                      .umask = host_umask()};
+                                      .file_system = Shareable(FileSystemState{
+                                          std::filesystem::current_path(folder_is_gone), host_umask()})};
         Process& process = globals_.tasks.add_process(first_task.pid, Image(globals_.make_address_space()),
                                                       std::move(inherited));
         load_program(globals_, globals_.tasks.add_task(process, first_task.tid), command);

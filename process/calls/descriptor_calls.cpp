@@ -18,6 +18,7 @@
 #include "process/files/pipe.hpp"
 #include "process/perf/event_file.hpp"
 #include "process/tasks/io_signals.hpp"
+#include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -189,6 +190,9 @@ Result fstat(Call& call) {
 
 Result ftruncate(Call& call) {
     HostFile& file = file_to_change(call, 0, EINVAL);
+    if ((file.flags() & O_ACCMODE) != O_RDONLY) {
+        check_file_growth(call, file.status(), call[1]);
+    }
     file.truncate(call[1]);
     call.globals.mapped_files.reload(file, call[1]);
     return 0;

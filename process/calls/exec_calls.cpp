@@ -11,6 +11,7 @@
 #include "process/calls/call_rows.hpp"
 #include "process/calls/paths.hpp"
 #include "process/tasks/lifecycle.hpp"
+#include "process/tasks/limit_checks.hpp"
 #include "process/tasks/loader.hpp"
 #include "process/tasks/script.hpp"
 #include "process/tasks/timers.hpp"
@@ -20,7 +21,6 @@ namespace {
 
 // These limits are Linux's.
 constexpr u64 max_argument_size = 32 * page_size;
-constexpr u64 max_argument_bytes = AddressSpace::default_stack_limit / 4;
 
 /// Reads argv or envp, and adds the room that it needs on the new stack to `total`.
 std::vector<std::string> read_strings(Call& call, u64 address, u64& total) {
@@ -29,7 +29,7 @@ std::vector<std::string> read_strings(Call& call, u64 address, u64& total) {
     for (u64 next = address != 0 ? list.word() : 0; next != 0; next = list.word()) {
         strings.push_back(call.memory.read_string(next, max_argument_size, E2BIG));
         total += strings.back().size() + 1 + call.word_size();
-        require(total <= max_argument_bytes - PATH_MAX, E2BIG);
+        require(total <= room_for_arguments(call.process()) - PATH_MAX, E2BIG);
     }
     return strings;
 }

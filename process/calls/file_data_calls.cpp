@@ -16,6 +16,7 @@
 #include "process/calls/paths.hpp"
 #include "process/files/file_dates.hpp"
 #include "process/files/pipe.hpp"
+#include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -70,7 +71,7 @@ std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 leng
 /// Writes at the file's own position. Returns the error, or 0.
 int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64& written) {
     try {
-        written = bytes.empty() ? 0 : file.write(bytes);
+        written = bytes.empty() ? 0 : file.write(writable_part(call, file, bytes));
     } catch (const SystemCallError& error) {
         return error.number;
     }
@@ -160,7 +161,7 @@ u64 write_to_end(const Call& call, SpliceEnd& target, std::span<const u8> bytes)
     if (target.position) {
         const auto& file = static_cast<HostFile&>(target.file);
         const u64 offset = target.position->offset();
-        written = file.write_at(offset, bytes);
+        written = file.write_at(offset, writable_part(call, target.file, bytes, offset));
         call.globals.mapped_files.reload(file, offset, offset + written);
         target.position->advance(written);
     } else {
@@ -238,7 +239,7 @@ Result copy_file_range(Call& call) {
     Position from(call, source, call[1], sizeof(i64));
     Position to(call, target, call[3], sizeof(i64));
     const std::vector<u8> bytes = read_part(call, source, from.offset(), call[4]);
-    const u64 length = target.write_at(to.offset(), bytes);
+    const u64 length = target.write_at(to.offset(), writable_part(call, target, bytes, to.offset()));
     call.globals.mapped_files.reload(target, to.offset(), to.offset() + length);
     from.advance(length);
     to.advance(length);
@@ -250,7 +251,12 @@ Result fallocate(Call& call) {
     HostFile& file = file_to_change(call, 0, ESPIPE);
     const u64 offset = wide_argument(call, 2);
     const u64 length = wide_argument(call, call.word_size() == sizeof(u64) ? 3 : 4);
-    require(static_cast<i64>(length) > 0, EINVAL);
+    require(static_cast<i64>(offset) >= 0 && static_cast<i64>(length) > 0, EINVAL);
+    require((file.flags() & O_ACCMODE) != O_RDONLY, EBADF);
+    require(static_cast<i64>(offset + length) > 0, EFBIG);
+    if ((call.integer(1) & (FALLOC_FL_KEEP_SIZE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
+        check_file_growth(call, file.status(), offset + length);
+    }
     if ((call.integer(1) & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
         file.prepare_write(length);
     }
@@ -264,6 +270,38 @@ Result fallocate(Call& call) {
 /// Only checks the descriptor. The model has no disk latency, so advice on caching changes nothing.
 Result ignore_advice(Call& call) {
     host_file_argument(call, 0, ESPIPE);
+    return 0;
+}
+
+/// Returns the last argument of fadvise64 or sync_file_range. ARM passes it second instead. On MIPS o32 it is
+/// the seventh, which the model does not read, and the second is padding.
+int option_of_range(const Call& call) {
+    return call.word_size() == sizeof(u64)           ? call.integer(3)
+           : call.conventions().irix_file_structures ? 0
+                                                     : call.integer(1);
+}
+
+/// Returns the offset, for `index` 1, or the length, for 2, in the arguments of those two calls.
+i64 bound_of_range(const Call& call, unsigned index) {
+    return static_cast<i64>(call.word_size() == sizeof(u64) ? call[index] : wide_argument(call, 2 * index));
+}
+
+Result fadvise(Call& call) {
+    require(!S_ISFIFO(file_argument(call, 0).status().st_mode), ESPIPE);
+    const int advice = option_of_range(call);
+    require(bound_of_range(call, 2) >= 0 && advice >= POSIX_FADV_NORMAL && advice <= POSIX_FADV_NOREUSE,
+            EINVAL);
+    return 0;
+}
+
+Result sync_file_range(Call& call) {
+    constexpr int known_flags =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    const mode_t mode = file_argument(call, 0).status().st_mode;
+    require((option_of_range(call) & ~known_flags) == 0 && bound_of_range(call, 1) >= 0 &&
+                bound_of_range(call, 2) >= 0,
+            EINVAL);
+    require(S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode), ESPIPE);
     return 0;
 }
 
@@ -307,11 +345,11 @@ Result close_range(Call& call) {
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
-    {"arm_fadvise64_64", ignore_advice},
-    {"arm_sync_file_range", ignore_advice},
+    {"arm_fadvise64_64", fadvise},
+    {"arm_sync_file_range", sync_file_range},
     {"close_range", close_range},
     {"copy_file_range", copy_file_range},
-    {"fadvise64", ignore_advice},
+    {"fadvise64", fadvise},
     {"fallocate", fallocate},
     {"memfd_create", memfd_create},
     {"readahead", ignore_advice},
@@ -319,7 +357,7 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"sendfile64", sendfile64},
     {"splice", splice},
     {"sync", sync},
-    {"sync_file_range", ignore_advice},
+    {"sync_file_range", sync_file_range},
     {"syncfs", sync},
     {"tee", tee},
 });

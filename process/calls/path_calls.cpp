@@ -16,6 +16,7 @@
 #include "process/calls/paths.hpp"
 #include "process/files/file_dates.hpp"
 #include "process/files/host_stream.hpp"
+#include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
@@ -166,9 +167,9 @@ std::shared_ptr<OpenFile> open_place(Call& call, const PathArgument& name, int f
         place = locate(call, name);
     }
     if (place.node) {
-        require((flags & O_ACCMODE) == O_RDONLY, EACCES);
+        require((flags & O_ACCMODE) == O_RDONLY || place.node->store, EACCES);
         require((flags & O_DIRECTORY) == 0 || place.node->type == S_IFDIR, ENOTDIR);
-        return place.node->open(place.path, now);
+        return place.node->open(place.path, now, flags & O_ACCMODE);
     }
     if (place.file) {
         return reopen(call, place.file, flags);
@@ -183,7 +184,7 @@ Result change_directory(Call& call, const PathArgument& name) {
     if (!place.node) {
         host_result(::access(path_to_look_at(place).c_str(), X_OK));
     }
-    call.process().working_folder = place.name;
+    call.process().file_system->working_folder = place.name;
     return 0;
 }
 
@@ -191,7 +192,9 @@ Result check_access(Call& call, int flags) {
     const ResolvedPath place = locate(call, begin_lookup(call, 0, flags));
     const int wanted = call.integer(2);
     if (place.node) {
-        require((wanted & W_OK) == 0 && ((wanted & X_OK) == 0 || place.node->type != S_IFREG), EACCES);
+        require(((wanted & W_OK) == 0 || place.node->store) &&
+                    ((wanted & X_OK) == 0 || place.node->type != S_IFREG),
+                EACCES);
     }
     if (!place.node && !place.file) {
         host_result(::faccessat(AT_FDCWD, path_to_look_at(place).c_str(), wanted, flags));
@@ -367,6 +370,7 @@ Result truncate(Call& call) {
     require(S_ISREG(status.st_mode), S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
     const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
         HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, path, O_WRONLY);
+    check_file_growth(call, file->status(), call[2]);
     file->truncate(call[2]);
     call.globals.mapped_files.reload(*file, call[2]);
     return 0;
@@ -381,7 +385,7 @@ Result fchdir(Call& call) {
 }
 
 Result getcwd(Call& call) {
-    const std::string& directory = call.process().working_folder;
+    const std::string& directory = call.process().file_system->working_folder;
     require(!directory.empty(), ENOENT);
     require(directory.size() < call[1], ERANGE);
     call.writer().text(directory).store(call[0]);
@@ -389,7 +393,7 @@ Result getcwd(Call& call) {
 }
 
 Result umask(Call& call) {
-    return std::exchange(call.process().umask, call[0] & ACCESSPERMS);
+    return std::exchange(call.process().file_system->umask, call[0] & ACCESSPERMS);
 }
 
 Result open(Call& call) {

@@ -19,7 +19,7 @@ namespace {
 
 std::string directory_path(Call& call, int descriptor) {
     if (descriptor == AT_FDCWD) {
-        return call.process().working_folder;
+        return call.process().file_system->working_folder;
     }
     const auto* directory = dynamic_cast<const HostFile*>(call.process().files.at(descriptor).file.get());
     require(directory != nullptr && S_ISDIR(directory->status().st_mode), ENOTDIR);

@@ -22,7 +22,7 @@ struct PathArgument {
 /// Gives pmusim's own process the guest's umask while the object lives.
 class GuestUmask {
 public:
-    explicit GuestUmask(const Process& process) : own_(::umask(process.umask)) {}
+    explicit GuestUmask(const Process& process) : own_(::umask(process.file_system->umask)) {}
     GuestUmask(const GuestUmask&) = delete;
     GuestUmask& operator=(const GuestUmask&) = delete;
     ~GuestUmask() { ::umask(own_); }

@@ -18,6 +18,7 @@
 #include "process/files/host_stream.hpp"
 #include "process/files/pipe.hpp"
 #include "process/sockets/socket.hpp"
+#include "process/tasks/limit_checks.hpp"
 #include "process/tasks/signal_file.hpp"
 
 namespace pmusim::process::calls {
@@ -161,8 +162,8 @@ Result write_from(Call& call, UserBuffers buffers, int flags = 0) {
         return write_socket(call, std::move(buffers), message_flags(flags));
     }
     OpenFile& file = file_argument(call, 0);
-    return transfer(call, std::move(buffers), Access::read, &file, flags, [&](std::span<u8> bytes, u64) {
-        const u64 length = file.write(bytes);
+    return transfer(call, std::move(buffers), Access::read, &file, flags, [&](std::span<u8> bytes, u64 done) {
+        const u64 length = file.write(writable_part(call, file, bytes, std::nullopt, done));
         if (const HostFile* host = possibly_mapped(call, file)) {
             const u64 end = position_of(*host);
             call.globals.mapped_files.reload(*host, end - length, end);
@@ -181,10 +182,10 @@ Result read_at(Call& call, UserBuffers buffers, u64 offset) {
 }
 
 Result write_at(Call& call, UserBuffers buffers, u64 offset) {
-    const HostFile& file = host_file_argument(call, 0, ESPIPE);
+    HostFile& file = host_file_argument(call, 0, ESPIPE);
     return transfer(call, std::move(buffers), Access::read, nullptr, 0, [&](std::span<u8> bytes, u64 done) {
         const u64 start = offset + done;
-        const u64 length = file.write_at(start, bytes);
+        const u64 length = file.write_at(start, writable_part(call, file, bytes, start, done));
         call.globals.mapped_files.reload(file, start, start + length);
         return length;
     });

@@ -93,6 +93,7 @@ void add_perf_parameters(const PerfCore& perf, std::map<std::string, std::string
 ProcNode kernel_parameters(const GlobalState& globals) {
     std::map<std::string, std::string> files = {
         {"fs/pipe-max-size", line(kibibyte * kibibyte)},
+        {"kernel/domainname", line("(none)")},
         {"kernel/hostname", line("pmusim")},
         {"kernel/kptr_restrict", line(0)},
         {"kernel/ngroups_max", line(NGROUPS_MAX)},
@@ -101,6 +102,7 @@ ProcNode kernel_parameters(const GlobalState& globals) {
         {"kernel/pid_max", line(32768)},
         {"kernel/randomize_va_space", line(0)},
         {"kernel/threads-max", line(TaskTable::max_tasks)},
+        {"kernel/version", line("#1 SMP")},
         {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
         {"vm/overcommit_memory", line(1)}};
     if (globals.perf != nullptr) {

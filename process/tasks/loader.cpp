@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "host/file_snapshots.hpp"
+#include "process/tasks/limit_checks.hpp"
 #include "process/tasks/sysroot.hpp"
 
 namespace pmusim::process {
@@ -15,8 +16,6 @@ namespace {
 
 constexpr u64 stack_alignment = 16;
 constexpr u64 initial_stack_size = 32 * page_size;
-/// As in Linux, arguments and environment may fill a quarter of the stack.
-constexpr u64 max_argument_bytes = AddressSpace::default_stack_limit / 4;
 constexpr unsigned random_byte_count = 16;
 
 void check_kind(const ElfFile& program, const GlobalState& globals) {
@@ -242,9 +241,9 @@ private:
                 bytes += text.size() + 1 + memory_.model().word_size;
             }
         }
-        if (bytes > max_argument_bytes) {
+        if (bytes > room_for_arguments(process_)) {
             throw Error("the arguments and environment of {} take {} bytes; shorten them to {}", command.path,
-                        bytes, max_argument_bytes);
+                        bytes, room_for_arguments(process_));
         }
         // A program that does not say otherwise may put code on its stack.
         const GElf_Phdr* stack_header = program_.file->find_segment(PT_GNU_STACK);

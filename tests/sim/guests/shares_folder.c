@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,8 +64,8 @@ int main(int argc, char** argv) {
     if (strcmp(what, "deadlock") == 0) {
         pause();
     }
-    if (strcmp(what, "unsupported") == 0) {
-        shmget(IPC_PRIVATE, 4096, 0600);
+    if (strcmp(what, "reserve") == 0) {
+        posix_fallocate(creat("big", 0600), 0, 1L << 40);
     }
     puts("from the guest");
     return 0;

@@ -226,7 +226,7 @@ TEST_CASE("a run that cannot go on writes what there is") {
     const Json whole = report_of(scratch, "record -N -c 100000 ./guest");
     for (const auto& [line, cause] :
          {std::pair{"record -N -c 100000 --html page ./guest deadlock", "waits for ever"},
-          {"explain -N -a -c 100000 --html page ./guest unsupported", "shmget"}}) {
+          {"explain -N -a -c 100000 --html page ./guest reserve", "limits.written_mib"}}) {
         INFO(line);
         fs::remove(scratch.path("page"));
         const Json report = report_of(scratch, line, 125);
