@@ -24,12 +24,24 @@ double got(Measure measure, const EventFigures& event) {
     if (measure == Measure::count || measure == Measure::raw_count) {
         return static_cast<double>(measure == Measure::count ? event.count : event.raw_count);
     }
-    return static_cast<double>(event.samples);
+    if (measure == Measure::event) {
+        return event.is_as_asked ? 1 : 0;
+    }
+    return static_cast<double>(event.samples - (measure == Measure::stacks ? event.broken_stacks : 0));
 }
 
 double due(Measure measure, const EventFigures& event) {
-    const bool is_count = measure == Measure::count || measure == Measure::raw_count;
-    return is_count ? static_cast<double>(event.true_count) : event.expected_samples;
+    switch (measure) {
+    case Measure::count:
+    case Measure::raw_count:
+        return static_cast<double>(event.true_count);
+    case Measure::stacks:
+        return static_cast<double>(event.samples);
+    case Measure::event:
+        return 1;
+    default:
+        return event.expected_samples;
+    }
 }
 
 double part_got(Measure measure, const EventFigures& event) {
@@ -62,6 +74,9 @@ std::string ending_clause(const RunWork& work) {
     if (work.ending == "time-limit") {
         return "was cut short";
     }
+    if (!work.failure.empty()) {
+        return fmt::format("failed ({})", work.failure);
+    }
     return fmt::format("ended with status {}", work.exit_status);
 }
 
@@ -76,7 +91,21 @@ std::string other_work_text(const RunWork& before, const RunWork& after) {
 
 std::string result_clause(const WhatIf& what_if, const ObservedSymptom& observed) {
     const EventFigures& event = what_if.rerun.event;
-    if (what_if.measure == Measure::samples) {
+    if (what_if.measure == Measure::stacks) {
+        return fmt::format("{} of {} had a broken stack", grouped(event.broken_stacks),
+                           counted(event.samples, "sample"));
+    }
+    if (what_if.measure == Measure::event && !event.is_as_asked) {
+        return "perf still could not open the event as it was asked for";
+    }
+    if (what_if.measure == Measure::event) {
+        return event.expected_samples > 0
+                   ? fmt::format("perf opened the event as it was asked for, and {} of {} samples came",
+                                 grouped(event.samples), amount_text(event.expected_samples))
+                   : fmt::format("perf opened the event as it was asked for, and counted {}",
+                                 amount_text(static_cast<double>(event.count)));
+    }
+    if (what_if.measure == Measure::samples || what_if.measure == Measure::rate) {
         return fmt::format("{} of {} samples came", grouped(event.samples),
                            amount_text(event.expected_samples));
     }
@@ -89,6 +118,9 @@ std::string result_clause(const WhatIf& what_if, const ObservedSymptom& observed
 }
 
 std::string shortfall_text(const WhatIf& what_if) {
+    if (what_if.measure == Measure::event) {
+        return "So this is not its only obstacle.";
+    }
     const double back = std::max(0.0, what_if.booked < 0 ? -what_if.recovered : what_if.recovered);
     if (overshoots(what_if)) {
         return "That is further from what was due than the first run, so it shows nothing.";
@@ -117,8 +149,12 @@ const ObservedSymptom* RunDigest::find_symptom(Symptom symptom) const {
 }
 
 RunWork work_of(const RunResult& result) {
-    return {ending_id(result), result.exit_status, result.totals.user[Event::instructions], result.seconds(),
-            in_seconds(result.health.task_time())};
+    return {ending_id(result),
+            result.exit_status,
+            result.totals.user[Event::instructions],
+            result.seconds(),
+            in_seconds(result.health.task_time()),
+            result.failure};
 }
 
 RunDigest digest_of(const RunPlan& plan, const RunResult& result) {
@@ -150,7 +186,15 @@ bool is_resolved(const ObservedSymptom& before, const RunDigest& after) {
 
 double recovered(Measure measure, const EventFigures& before, const EventFigures& after) {
     const double in_amount = got(measure, after) - got(measure, before);
+    // With a lowered rate, the first run expected less than it should have.
+    if (measure == Measure::rate) {
+        return in_amount;
+    }
     const double in_part = (part_got(measure, after) - part_got(measure, before)) * due(measure, before);
+    // A copy of the stack takes time, so a rerun may have fewer samples without having more broken stacks.
+    if (measure == Measure::stacks) {
+        return in_part;
+    }
     return std::clamp(in_amount, std::min(0.0, in_part), std::max(0.0, in_part));
 }
 
@@ -178,12 +222,17 @@ WhatIf evaluate_rerun(const ObservedSymptom& observed, const RunDigest& before, 
 }
 
 std::string what_if_text(const WhatIf& what_if, const ObservedSymptom& observed, const Cause& cause) {
+    if (what_if.outcome == Outcome::other_work && observed.symptom == Symptom::user_access_lost) {
+        return fmt::format("With {}, the program got further: {}.", what_if.rerun.change,
+                           other_work_text(what_if.baseline.work, what_if.rerun.work));
+    }
     if (what_if.outcome == Outcome::other_work) {
         return fmt::format("With {}, the program did other work, so that run shows nothing: {}.",
                            what_if.rerun.change, other_work_text(what_if.baseline.work, what_if.rerun.work));
     }
     std::string text = fmt::format("With {}, {}.", what_if.rerun.change, result_clause(what_if, observed));
-    if (!what_if.baseline.change.empty() && what_if.measure != Measure::profile) {
+    if (!what_if.baseline.change.empty() && what_if.measure != Measure::profile &&
+        what_if.measure != Measure::event) {
         text += fmt::format(" With only the other faults mended, it was {}.",
                             amount_text(got(what_if.measure, what_if.baseline.event)));
     }

@@ -68,6 +68,8 @@ private:
     void describe_stopped_tick();
     void describe_multiplexing();
     void describe_cpus_without_pmu();
+    void describe_gating();
+    void describe_pmu_resets();
     void describe_interrupts_taken();
     void describe_interrupt_cost();
     void describe_short_run();
@@ -173,6 +175,32 @@ void EvidenceWriter::describe_stopped_tick() {
 void EvidenceWriter::describe_cpus_without_pmu() {
     add_line("{} of the {} events happened on CPUs whose PMU the kernel does not use.",
              grouped(ledger_.events_without_pmu), grouped(reading_.true_count));
+}
+
+void EvidenceWriter::describe_gating() {
+    add_line("{} of the {} events happened while the event had an enabled event counter, which stood still.",
+             grouped(ledger_.gated_events), grouped(reading_.true_count));
+    for (std::size_t index = 0; index < result_.events.size(); ++index) {
+        const EventRequest& other = plan_.measurement.events[index];
+        if (other.attributes.type != EventAttributes::Type::software &&
+            result_.ledgers[index].gated_events == 0 && result_.events[index].raw_count > 0) {
+            add_line("{} had the cycle counter, which counted {}.", other.name,
+                     grouped(result_.events[index].raw_count));
+        }
+    }
+}
+
+void EvidenceWriter::describe_pmu_resets() {
+    if (const Cases<Misreading>& readings = ledger_.readings_after_reset; readings.count > 0) {
+        add_line(
+            "{}, the driver read a counter that idle had reset, and booked {} events where {} had happened.",
+            at(readings.worst), amount_text(static_cast<double>(readings.worst.growth)),
+            grouped(readings.worst.true_growth));
+    }
+    const Cases<Incident>& resets = result_.health.pmu_resets;
+    add_line("{}, a core woke from more than {} of idle with its PMU reset. That was the first of {}.",
+             at(resets.worst), duration_text(plan_.machine.board.pmu.sleeps_after.value_or(0)),
+             counted(resets.count, "reset"));
 }
 
 void EvidenceWriter::describe_multiplexing() {
@@ -295,6 +323,11 @@ void EvidenceWriter::write() {
         return describe_throttling();
     case Symptom::no_pmu:
         return describe_cpus_without_pmu();
+    case Symptom::counters_gated:
+        return describe_gating();
+    case Symptom::pmu_state_lost:
+    case Symptom::user_access_lost:
+        return describe_pmu_resets();
     case Symptom::multiplexed:
         return describe_multiplexing();
     case Symptom::lost_interrupts:
@@ -337,13 +370,12 @@ void EvidenceWriter::write() {
         return describe_period(Loss::period_too_long, "ended");
     case Symptom::undeclared_pmu:
     case Symptom::not_permitted:
-    case Symptom::counters_gated:
-    case Symptom::pmu_state_lost:
     case Symptom::rate_lowered:
     case Symptom::broken_stacks:
+    case Symptom::unwalkable_stacks:
     case Symptom::aliasing:
     case Symptom::skid:
-        // profile_symptoms.cpp has already written the evidence for these.
+        // request_symptoms.cpp and profile_symptoms.cpp have already written the evidence for these.
         return;
     }
 }

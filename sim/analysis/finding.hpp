@@ -15,7 +15,13 @@ enum class Measure : u8 {
     /// This is the count before perf scales it up for the time without a counter.
     raw_count,
     /// This is the number of samples by which one function is above or below its true share.
-    profile
+    profile,
+    /// This is the number of samples whose call graph is not broken.
+    stacks,
+    /// This is the number of samples, set against the rate that was asked for before perf lowered it.
+    rate,
+    /// This is 1 if the event was opened as it was asked for, and 0 if it was refused or replaced.
+    event
 };
 
 /// These figures tell whether two runs of a program did the same work.
@@ -27,6 +33,8 @@ struct RunWork {
     double seconds = 0;
     /// This is the time for which the program's tasks had a CPU, summed over the CPUs.
     double cpu_seconds = 0;
+    /// If the run has failed, this says why.
+    std::string failure;
 };
 
 /// These are perf's results for one event in one run, together with the true values.
@@ -37,6 +45,9 @@ struct EventFigures {
     i64 count = 0;
     i64 raw_count = 0;
     u64 true_count = 0;
+    u64 broken_stacks = 0;
+    /// This is false if the kernel refused the event, or if perf opened another in its place.
+    bool is_as_asked = true;
 };
 
 /// A WhatIf is the result of running the program again with one cause removed.

@@ -34,6 +34,9 @@ struct KernelHealth {
     /// If the kernel lowered its limit on the sample rate, this is the latest such record.
     std::optional<record::SampleRateLowered> rate_lowered;
 
+    /// These are the times when a CPU woke with a PMU that idle had reset. The first is kept as the worst.
+    Cases<Incident> pmu_resets;
+
     Picoseconds task_time() const { return std::reduce(task_times.begin(), task_times.end()); }
     const PmuInterrupts& busiest_cpu() const {
         return *std::ranges::max_element(cpus, {}, &PmuInterrupts::time);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <string_view>
 
 #include "base/clock.hpp"
+#include "kernel/common/journal.hpp"
 
 namespace pmusim {
 
@@ -15,6 +17,8 @@ enum class Loss : u8 {
     throttled,
     multiplexed,
     no_pmu,
+    counters_gated,
+    pmu_state_lost,
     pmu_paused,
     overflow_lost,
     lost_at_switch,
@@ -22,6 +26,7 @@ enum class Loss : u8 {
     interrupt_late,
     miscounted,
     ring_full,
+    overwritten,
     unfinished_period,
     cpu_idle,
     too_few_events,
@@ -58,6 +63,8 @@ inline constexpr std::array loss_labels = {
     LedgerLabel{"throttled", "the kernel had throttled the event"},
     LedgerLabel{"multiplexed", "other events had the counters"},
     LedgerLabel{"no-pmu", "the kernel does not use the PMU of that CPU"},
+    LedgerLabel{"counters-gated", "debug authentication kept the counter from counting"},
+    LedgerLabel{"pmu-state-lost", "idle had reset the PMU, and nothing set it up again"},
     LedgerLabel{"pmu-paused", "the kernel had stopped the counter to work on it"},
     LedgerLabel{"overflow-lost", "the counter was reloaded before its interrupt was served"},
     LedgerLabel{"lost-at-switch", "the event left the PMU before its interrupt was served"},
@@ -65,6 +72,7 @@ inline constexpr std::array loss_labels = {
     LedgerLabel{"interrupt-late", "more periods ended before the interrupt was served"},
     LedgerLabel{"miscounted", "the driver misread the counter by a whole wrap"},
     LedgerLabel{"ring-full", "the ring buffer had no room"},
+    LedgerLabel{"overwritten", "newer records took their place in the ring buffer, as was asked for"},
     LedgerLabel{"unfinished-period", "the last period was under way at the end"},
     LedgerLabel{"cpu-idle", "the CPU slept, and nothing happened to count"},
     LedgerLabel{"too-few-events", "the event was rarer than the samples asked for"},
@@ -121,7 +129,8 @@ struct Estimate {
     Picoseconds harmed_until = 0;
 };
 
-/// In a misreading, the driver's reading of a counter was wrong by a whole number of wraps.
+/// In a misreading, the driver's reading of a counter was wrong: by a whole number of wraps, or because idle
+/// had reset the counter.
 struct Misreading {
     /// This time is measured from the start of the command.
     Picoseconds when = 0;
@@ -146,6 +155,26 @@ struct Cases {
     }
 };
 
+/// These totals compare the user stacks that a board would give an event's samples with the true stacks.
+struct StackWalks {
+    using Result = record::StackWalk::Result;
+
+    struct Case {
+        /// This time is measured from the start of the command.
+        Picoseconds when = 0;
+        u32 cpu = 0;
+        u64 pc = 0;
+        record::StackWalk walk;
+    };
+
+    /// Only samples that have a user stack count. A weight is a sum of periods.
+    u64 samples = 0;
+    double weight = 0;
+    double broken_weight = 0;
+    Cases<Case> broken;
+    std::map<Result, u64> broken_by_result;
+};
+
 /// A ledger assigns each of one event's missing samples to a reason. A negative amount stands for extra
 /// samples.
 struct Ledger {
@@ -167,14 +196,19 @@ struct Ledger {
     /// `lasted` is the time from the CPU's last tick to the throttle.
     Entry throttled_without_tick;
 
-    // The next four fields give the events that are missing from the count, by reason.
+    // The next five fields give the events that are missing from the count, by reason.
     i64 miscounted_events = 0;
     /// These events were in wraps that raised no interrupt.
     i64 unseen_events = 0;
     u64 paused_events = 0;
     /// These events happened on CPUs whose PMU the kernel does not use.
     u64 events_without_pmu = 0;
+    /// These events happened while debug authentication gated the counter.
+    u64 gated_events = 0;
     Cases<Misreading> misreadings;
+    /// In these readings, the counter had lost its state since it was loaded.
+    Cases<Misreading> readings_after_reset;
+    StackWalks stacks;
     /// This counts how often the event had to wait for a counter.
     u64 waits = 0;
 

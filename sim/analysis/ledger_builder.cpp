@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pmu/armv7_pmu_registers.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -29,7 +31,8 @@ u64 longest_masked_cycles(const KernelSettings& kernel) {
 /// An event that is too rare while the CPUs are awake would be no less rare if they never slept.
 void book_idle_time_of_rare_event(Ledger& ledger, double expected) {
     const double on_counter = expected - ledger[Loss::cpu_idle].samples - ledger[Loss::multiplexed].samples -
-                              ledger[Loss::throttled].samples - ledger[Loss::no_pmu].samples;
+                              ledger[Loss::throttled].samples - ledger[Loss::no_pmu].samples -
+                              ledger[Loss::counters_gated].samples;
     if (on_counter > 0) {
         const double moved =
             ledger[Loss::cpu_idle].samples * std::min(1.0, ledger[Loss::too_few_events].samples / on_counter);
@@ -39,6 +42,10 @@ void book_idle_time_of_rare_event(Ledger& ledger, double expected) {
 }
 
 }  // namespace
+
+u32 gated_counters(const BoardDescription& board) {
+    return board.pmu.has_debug_authentication ? 0 : low_mask(armv7_pmu::cycle_counter);
+}
 
 LedgerBuilder::LedgerBuilder(const RunPlan& plan)
     : plan_(plan),
@@ -55,7 +62,9 @@ LedgerBuilder::LedgerBuilder(const RunPlan& plan)
                                 picoseconds_per_nanosecond,
                 .last_ticks = std::vector<Picoseconds>(machine.board.cpus),
                 .unsupported_is_unopened = machine.board.pmu.is_shared && !plan.measurement.cpus.empty(),
-                .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack}};
+                .clock = {.tolerance = in_jiffies ? never : clock_step_ + clock_read_slack},
+                .gated_counters = gated_counters(machine.board),
+                .pmu_resets = std::vector<u64>(machine.board.cpus)};
     interrupt_overhead_ = cpu.time_of(cycles_of(machine.kernel, Routine::irq_entry) +
                                       cycles_of(machine.kernel, Routine::irq_dispatch) +
                                       cycles_of(machine.kernel, Routine::irq_exit));
@@ -112,8 +121,32 @@ void LedgerBuilder::note(Picoseconds when, const record::InterruptHandled& handl
     cpu.last_claimed = handled.claimed ? since_start(when) : cpu.last_claimed;
 }
 
+void LedgerBuilder::note(Picoseconds when, const record::Sample& sample) {
+    const record::StackWalk& walk = sample.walk;
+    if (walk.result == record::StackWalk::Result::none) {
+        return;
+    }
+    StackWalks& stacks = ledgers_[sample.event.index].stacks;
+    const auto weight = static_cast<double>(std::max<u64>(sample.period, 1));
+    ++stacks.samples;
+    stacks.weight += weight;
+    // A walk that only skips the caller of a leaf function is as good as frame pointers get.
+    if (walk.is_cut_short()) {
+        stacks.broken_weight += weight;
+        ++stacks.broken_by_result[walk.result];
+        stacks.broken.add({since_start(when), sample.stamp.cpu, sample.pc, walk},
+                          weight * (walk.frames - walk.found));
+    }
+}
+
+void LedgerBuilder::note(Picoseconds when, const record::PmuStateLost& lost) {
+    ++context_.pmu_resets[lost.cpu];
+    health_.pmu_resets.add({.when = since_start(when), .cpu = lost.cpu}, 0);
+}
+
 void LedgerBuilder::note(Picoseconds when, const record::SampleDropped& dropped) {
-    Ledger::Entry& entry = ledgers_[dropped.event.index][Loss::ring_full];
+    const bool overwrites = plan_.measurement.events[dropped.event.index].attributes.write_backward;
+    Ledger::Entry& entry = ledgers_[dropped.event.index][overwrites ? Loss::overwritten : Loss::ring_full];
     entry.samples += 1;
     entry.incidents.add({.when = since_start(when), .cpu = dropped.cpu}, 1);
 }

@@ -8,6 +8,9 @@
 
 namespace pmusim {
 
+/// Returns the mask of the counters that the board's debug authentication keeps from counting.
+u32 gated_counters(const BoardDescription& board);
+
 /// Builds each requested event's ledger from the journal. It holds one small account for each open event, so
 /// its memory does not grow with the length of the run.
 class LedgerBuilder final : public JournalSubscriber {
@@ -30,6 +33,8 @@ private:
     void note(Picoseconds when, const record::TaskRunning& running);
     void note(Picoseconds when, const record::Tick& tick);
     void note(Picoseconds when, const record::InterruptHandled& handled);
+    void note(Picoseconds when, const record::Sample& sample);
+    void note(Picoseconds when, const record::PmuStateLost& lost);
     void note(Picoseconds when, const record::SampleDropped& dropped);
     void note(Picoseconds when, const record::SampleRateLowered& lowered);
     void note(Picoseconds when, const record::EventState& change);

@@ -54,6 +54,14 @@ std::vector<ObservedSymptom> symptoms_of(const RunPlan& plan, const RunResult& r
 std::vector<ObservedSymptom> symptoms_in_profile(const RunPlan& plan, const RunResult& result,
                                                  std::size_t event);
 
+/// Returns the ways in which perf measured something other than was asked for: an event that was refused or
+/// replaced, a lower rate, or broken call graphs. Each comes with its text and evidence.
+std::vector<ObservedSymptom> symptoms_in_request(const RunPlan& plan, const RunResult& result,
+                                                 std::size_t event);
+
+/// Returns whether the event was opened, and is the one that was asked for.
+bool is_as_asked(const RunPlan& plan, const RunResult& result, std::size_t event);
+
 /// Returns how far each function's sampled share is from its true share, by name. Small errors are left out.
 std::map<std::string, double> profile_errors(const EventProfile& profile);
 

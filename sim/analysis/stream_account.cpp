@@ -79,6 +79,10 @@ void StreamAccount::advance(Picoseconds when, const record::TrueTotals& truth) {
     } else if (state_ == State::throttled) {
         times_.throttled += awake;
         book_time_off_counter(Loss::throttled, awake, events);
+    } else if (is_gated_) {
+        times_.waiting += awake;
+        ledger_.gated_events += events;
+        book_time_off_counter(Loss::counters_gated, awake, events);
     } else {
         times_.live += awake;
         period_.live += awake;
@@ -125,6 +129,12 @@ void StreamAccount::receive(Picoseconds when, const record::CounterRead& read) {
     advance(when, read.truth);
     const u64 true_growth = std::exchange(unread_, 0);
     const i64 shortfall = static_cast<i64>(true_growth) - read.growth;
+    if (!is_software_ && context_.pmu_resets[loaded_on_] != resets_at_load_) {
+        period_.state_lost = true;
+        ledger_.readings_after_reset.add({now_, cpu_, read.for_overflow, read.growth, true_growth},
+                                         std::abs(static_cast<double>(shortfall)));
+        return;
+    }
     const i64 wraps = is_clock_ ? 0 : whole_wraps_in(shortfall);
     period_.discrepancy += shortfall - wraps;
     period_.events -= shortfall - wraps;
@@ -163,6 +173,9 @@ double StreamAccount::wait_since_overflow(std::optional<u64> overflow_cycle) con
 void StreamAccount::receive(Picoseconds when, const record::CounterLoaded& load) {
     advance(when, load.truth);
     loaded_at_ = when;
+    loaded_on_ = load.cpu;
+    resets_at_load_ = context_.pmu_resets[load.cpu];
+    is_gated_ = (load.counters & context_.gated_counters) != 0;
     const u64 overwritten = std::exchange(unread_, 0);
     const bool was_throttled = std::exchange(throttled_since_load_, false);
     period_.events -= static_cast<i64>(overwritten);
@@ -203,6 +216,9 @@ void StreamAccount::close() {
 }
 
 std::optional<Loss> StreamAccount::fault() const {
+    if (period_.state_lost) {
+        return Loss::pmu_state_lost;
+    }
     if (period_.interrupt_lost.value_or(false)) {
         return Loss::interrupt_lost;
     }

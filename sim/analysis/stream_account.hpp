@@ -23,6 +23,10 @@ struct AccountingContext {
     /// them on a CPU whose PMU it does not use.
     bool unsupported_is_unopened = false;
     ClockHealth clock;
+    /// Bit n is set if debug authentication keeps counter n from counting.
+    u32 gated_counters = 0;
+    /// This counts, for each CPU, how often idle has reset its PMU.
+    std::vector<u64> pmu_resets;
 };
 
 /// Books one stream in the ledger of the event that the user asked for. A stream is one open event, or one
@@ -66,6 +70,8 @@ private:
         /// This is decided when the kernel first looks at the counter after the period's true end.
         std::optional<bool> interrupt_lost;
         bool abandoned = false;
+        /// The driver has read the counter after idle had reset it.
+        bool state_lost = false;
 
         i64 progress() const { return static_cast<i64>(carried) + events; }
         i64 overshoot() const { return progress() - static_cast<i64>(length); }
@@ -114,6 +120,10 @@ private:
     /// The counter has counted these events since the driver last read or wrote it.
     u64 unread_ = 0;
     bool throttled_since_load_ = false;
+    bool is_gated_ = false;
+    /// The counter was last loaded on this CPU, whose PMU had been reset this often by then.
+    u32 loaded_on_ = 0;
+    u64 resets_at_load_ = 0;
     /// This is true if the latest throttle came after the CPU had stopped its tick.
     bool throttled_without_tick_ = false;
     /// This is true if the event has not counted since its task left the CPU or another event took its

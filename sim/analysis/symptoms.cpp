@@ -38,9 +38,9 @@ Symptom miscount_symptom(const Ledger& ledger) {
 /// asked to do.
 bool is_malfunction(Symptom symptom) {
     constexpr std::array malfunctions = {
-        Symptom::stale_clock, Symptom::irregular_ticks, Symptom::miscount,
-        Symptom::lost_wrap,   Symptom::throttled,       Symptom::throttled_in_idle,
-        Symptom::no_pmu,      Symptom::lost_interrupts, Symptom::ring_full};
+        Symptom::stale_clock, Symptom::irregular_ticks,   Symptom::miscount,      Symptom::lost_wrap,
+        Symptom::throttled,   Symptom::throttled_in_idle, Symptom::no_pmu,        Symptom::lost_interrupts,
+        Symptom::ring_full,   Symptom::counters_gated,    Symptom::pmu_state_lost};
     return std::ranges::count(malfunctions, symptom) > 0;
 }
 
@@ -64,6 +64,8 @@ Amounts sample_losses(const RunResult& result, const Ledger& ledger, const Event
         {Loss::throttled, throttled},
         {Loss::multiplexed, Symptom::multiplexed},
         {Loss::no_pmu, Symptom::no_pmu},
+        {Loss::counters_gated, Symptom::counters_gated},
+        {Loss::pmu_state_lost, Symptom::pmu_state_lost},
         {Loss::pmu_paused, storm ? Symptom::interrupt_storm : Symptom::pmu_paused},
         {Loss::overflow_lost, storm ? Symptom::interrupt_storm : Symptom::lost_overflows},
         {Loss::lost_at_switch, Symptom::lost_at_switch},
@@ -104,6 +106,13 @@ Amounts sample_losses(const RunResult& result, const Ledger& ledger, const Event
         }
     }
     amounts[Symptom::period_limit] = clamped;
+    // Frequency mode takes what the driver reads from a counter that was reset for the event's rate.
+    if (ledger.readings_after_reset.count > 0) {
+        for (const Symptom consequence : {Symptom::unexplained, Symptom::miscount}) {
+            amounts[Symptom::pmu_state_lost] += amounts[consequence];
+            amounts.erase(consequence);
+        }
+    }
     if (ledger[Loss::throttled].samples != 0) {
         amounts.try_emplace(Symptom::throttled, 0);
         amounts.try_emplace(Symptom::throttled_in_idle, 0);
@@ -123,6 +132,10 @@ Amounts count_losses(const RunResult& result, std::size_t index, const EventAttr
     const EventReading& reading = result.events[index];
     const double shortfall = -excess_count(reading);
     Amounts amounts;
+    // Nothing is left of such a count for a lesser cause to harm.
+    if (ledger.gated_events > 0 || ledger.readings_after_reset.count > 0) {
+        return {{ledger.gated_events > 0 ? Symptom::counters_gated : Symptom::pmu_state_lost, shortfall}};
+    }
     if (ledger.misreadings.count > 0) {
         amounts[miscount_symptom(ledger)] = static_cast<double>(ledger.miscounted_events);
     }
@@ -223,8 +236,10 @@ std::vector<ObservedSymptom> symptoms_in_samples(const RunPlan& plan, const RunR
         const double size = std::abs(samples);
         const double share = size < least_harm ? 0 : size / expected;
         const double otherwise = static_cast<double>(figures.samples) + std::max(samples, 0.0);
-        const bool stands_out = figures.samples == 0 ? samples >= 1 && symptom == Symptom::lost_interrupts
-                                                     : exceeds_noise(size, otherwise);
+        const bool stops_sampling = symptom == Symptom::lost_interrupts ||
+                                    symptom == Symptom::counters_gated || symptom == Symptom::pmu_state_lost;
+        const bool stands_out =
+            figures.samples == 0 ? samples >= 1 && stops_sampling : exceeds_noise(size, otherwise);
         const double severity =
             is_malfunction(symptom) && stands_out ? std::max(share, size / otherwise) : share;
         symptoms.push_back({symptom, index, Measure::samples, samples, share, severity});
@@ -278,6 +293,9 @@ void offer_symptoms_of_event(WorstSymptoms& worst, const RunPlan& plan, const Ru
     if (has_waited) {
         offer({Symptom::multiplexed, index});
     }
+    for (const ObservedSymptom& observed : symptoms_in_request(plan, result, index)) {
+        worst.offer(observed);
+    }
     if (figures.expected_samples <= 0 || in_storm(result) || index >= result.profiles.size()) {
         return;
     }
@@ -300,8 +318,11 @@ EventFigures figures_of(const RunPlan& plan, const RunResult& result, std::size_
     const EventReading& reading = result.events[event];
     return {result.records.samples_by_event[event],
             expected_samples(plan.measurement.events[event].attributes, reading),
-            static_cast<i64>(reading.scaled_count()), static_cast<i64>(reading.raw_count),
-            reading.true_count};
+            static_cast<i64>(reading.scaled_count()),
+            static_cast<i64>(reading.raw_count),
+            reading.true_count,
+            result.ledgers[event].stacks.broken.count,
+            is_as_asked(plan, result, event)};
 }
 
 std::string harm_text(const ObservedSymptom& observed, const std::string& name, const EventFigures& figures) {
@@ -342,6 +363,16 @@ std::vector<ObservedSymptom> symptoms_of(const RunPlan& plan, const RunResult& r
     }
     if (result.health.stale_ticks.count > 0 && !result.events.empty()) {
         worst.offer({.symptom = Symptom::stale_clock});
+    }
+    if (plan.machine.board.pmu.user_access && result.killed_by == "SIGILL" &&
+        result.health.pmu_resets.count > 0 && !result.events.empty()) {
+        worst.offer(
+            {.symptom = Symptom::user_access_lost,
+             .measure = Measure::event,
+             .share = 1,
+             .severity = 1,
+             .harmful = true,
+             .text = "That closed the PMU to user mode again, and the program was killed by SIGILL."});
     }
     if (in_storm(result) && !result.events.empty()) {
         const std::string text =

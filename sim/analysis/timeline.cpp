@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "sim/analysis/ledger_builder.hpp"
+
 namespace pmusim {
 namespace {
 
@@ -112,7 +114,8 @@ void Timeline::advance(Stream& stream, Picoseconds time, u64 true_total) {
         const auto growth = static_cast<double>(true_total - std::min(true_total, stream.true_events));
         series[lane->second].spread(stream.time, time, static_cast<double>(time - stream.time));
         series[true_events].spread(stream.time, time, growth);
-        series[counted_events].spread(stream.time, time, stream.state == State::counting ? growth : 0);
+        series[counted_events].spread(stream.time, time,
+                                      stream.state == State::counting && !stream.is_gated ? growth : 0);
     }
     stream.time = time;
     stream.true_events = true_total;
@@ -158,6 +161,7 @@ void Timeline::note(Picoseconds time, const record::CounterRead& read) {
 void Timeline::note(Picoseconds time, const record::CounterLoaded& load) {
     // A load that resumes a period reports that period, even if the kernel has chosen another since.
     Stream& stream = stream_of(load.event);
+    stream.is_gated = (load.counters & gated_counters(plan_.machine.board)) != 0;
     if (plan_.measurement.events[stream.event].attributes.samples() &&
         (load.overshoot || stream.period == 0)) {
         set_period(stream, time, load.period);

@@ -45,6 +45,7 @@ private:
         u64 true_events = 0;
         /// This is the period that the kernel last chose, or 0.
         u64 period = 0;
+        bool is_gated = false;
     };
 
     void note(Picoseconds time, const record::Sample& sample);

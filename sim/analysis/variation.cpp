@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/analysis/stack_copy.hpp"
 #include "sim/analysis/tool_fallbacks.hpp"
 
 namespace pmusim {
@@ -21,6 +22,9 @@ RunPlan varied(RunPlan plan, const Variation& variation) {
 
     std::vector<EventRequest>& events = plan.measurement.events;
     for (EventRequest& event : events) {
+        if (variation.stack_bytes != 0 && event.attributes.has_call_chains()) {
+            ask_for_stack_copies(event.attributes, plan.machine.core.architecture->id, variation.stack_bytes);
+        }
         if (variation.alone && event.leader != events[variation.event].leader) {
             // The event becomes a dummy instead of being removed, so that events have the same indices in
             // every run.
@@ -59,6 +63,11 @@ Variation with_retry(Variation variation, const Cause& cause, const ObservedSymp
                                     std::bit_ceil(static_cast<u64>(per_second) / low_frequency) - 1);
     } else if (cause.retry == Cause::Retry::lower_rate && attributes.frequency != 0) {
         variation.frequency = std::clamp<u64>(attributes.frequency / slowdown, 1, low_frequency);
+    } else if (cause.retry == Cause::Retry::copy_stacks) {
+        constexpr u32 largest_copy = 65'528;
+        const u32 usual_copy = CallGraph().stack_bytes;
+        const u32 bytes = attributes.user_stack_bytes < usual_copy ? usual_copy : largest_copy;
+        variation.stack_bytes = bytes == attributes.user_stack_bytes ? 0 : bytes;
     } else if (cause.retry == Cause::Retry::whole_cpus && plan.measurement.cpus.empty()) {
         for (unsigned cpu = 0; cpu < result.health.task_times.size(); ++cpu) {
             if (result.health.task_times[cpu] > 0) {
@@ -95,6 +104,8 @@ std::string change_text(const RunPlan& plan, const Variation& variation) {
         parts.push_back(fmt::format("-F {}", variation.frequency));
     } else if (!variation.cpus.empty()) {
         parts.push_back(fmt::format("-C {}", fmt::join(variation.cpus, ",")));
+    } else if (variation.stack_bytes != 0) {
+        parts.push_back(fmt::format("--call-graph dwarf,{}", variation.stack_bytes));
     }
     return fmt::format("{}", fmt::join(parts, " "));
 }

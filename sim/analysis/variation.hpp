@@ -19,6 +19,8 @@ struct Variation {
     /// If either of these is not 0, it replaces the sampling rate of all events.
     u64 period = 0;
     u64 frequency = 0;
+    /// If this is not 0, the events that have call graphs copy this much of the stack instead.
+    u32 stack_bytes = 0;
 
     auto operator<=>(const Variation&) const = default;
 };

@@ -23,11 +23,14 @@
 
 namespace pmusim {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, settings, seed_offset, cpus, event, alone, period, frequency)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, settings, seed_offset, cpus, event, alone, period, frequency,
+                                   stack_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedSymptom, symptom, event, measure, amount, share, severity, harmful,
                                    text, evidence, function, moment, recurs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWork, ending, exit_status, user_instructions, seconds, cpu_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventFigures, samples, expected_samples, count, raw_count, true_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWork, ending, exit_status, user_instructions, seconds, cpu_seconds,
+                                   failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventFigures, samples, expected_samples, count, raw_count, true_count,
+                                   broken_stacks, is_as_asked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest::Event, figures, ledger, profile_errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDigest, work, events, symptoms)
 
@@ -165,7 +168,14 @@ std::string Reruns::run_one(const RunPlan& original, const Variation& variation)
     HostChanges::of_this_process().begin_rerun(store_);
     const RunPlan plan = varied(original, variation);
     Journal journal;
-    return line_of(digest_of(plan, simulate(plan, journal, {})));
+    try {
+        return line_of(digest_of(plan, simulate(plan, journal, {})));
+    } catch (const Error& failure) {
+        // The kernel may refuse what one variation asks for, and that must not cost the other causes their
+        // tests.
+        return line_of(RunDigest{.work = {.ending = "failed", .failure = failure.what()},
+                                 .events = std::vector<RunDigest::Event>(plan.measurement.events.size())});
+    }
 }
 
 void Reruns::redirect_streams() const {

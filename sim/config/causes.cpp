@@ -25,7 +25,7 @@ Cause read_cause(Settings& settings, const std::string& row) {
     }
     if (settings.has(row + "retry")) {
         cause.retry = settings.choice<Cause::Retry>(
-            row + "retry", {"none", "alone", "lower-rate", "other-rate", "whole-cpus"});
+            row + "retry", {"none", "alone", "lower-rate", "other-rate", "whole-cpus", "copy-stacks"});
     }
     if (settings.has(row + "rerun_note")) {
         cause.rerun_note = settings.text(row + "rerun_note");
@@ -66,24 +66,6 @@ bool is_same(const Settings::Scalar& one, const Settings::Scalar& other) {
     return widened(one) == widened(other);
 }
 
-/// Evaluates KEY=VALUE or KEY!=VALUE. A $OTHER that is not set differs from everything. Otherwise, both forms
-/// are false if KEY is not set.
-bool holds(std::string condition, const Settings& settings) {
-    const std::size_t negation = condition.find("!=");
-    if (negation != std::string::npos) {
-        condition.erase(negation, 1);
-    }
-    if (const std::size_t mark = condition.find('$');
-        mark != std::string::npos && !settings.entries().contains(condition.substr(mark + 1))) {
-        return negation != std::string::npos;
-    }
-    const Settings wanted = parse_override(expanded(condition, settings));
-    const auto& [key, entry] = *wanted.entries().begin();
-    const auto found = settings.entries().find(key);
-    return found != settings.entries().end() &&
-           std::ranges::equal(found->second.values, entry.values, is_same) == (negation == std::string::npos);
-}
-
 /// Returns whether the first key's list has a value that another key's list has at a different index.
 bool is_misordered(const std::vector<std::string>& keys, const Settings& settings) {
     const auto values_of = [&](const std::string& key) {
@@ -103,12 +85,29 @@ bool is_misordered(const std::vector<std::string>& keys, const Settings& setting
 }
 
 bool is_on(const Cause& fault, const Settings& settings) {
-    return std::ranges::all_of(fault.conditions,
-                               [&](const std::string& condition) { return holds(condition, settings); }) &&
+    return std::ranges::all_of(
+               fault.conditions,
+               [&](const std::string& condition) { return setting_holds(condition, settings); }) &&
            (fault.misordered.empty() || is_misordered(fault.misordered, settings));
 }
 
 }  // namespace
+
+bool setting_holds(std::string condition, const Settings& settings) {
+    const std::size_t negation = condition.find("!=");
+    if (negation != std::string::npos) {
+        condition.erase(negation, 1);
+    }
+    if (const std::size_t mark = condition.find('$');
+        mark != std::string::npos && !settings.entries().contains(condition.substr(mark + 1))) {
+        return negation != std::string::npos;
+    }
+    const Settings wanted = parse_override(expanded(condition, settings));
+    const auto& [key, entry] = *wanted.entries().begin();
+    const auto found = settings.entries().find(key);
+    return found != settings.entries().end() &&
+           std::ranges::equal(found->second.values, entry.values, is_same) == (negation == std::string::npos);
+}
 
 const std::vector<Cause>& known_causes() {
     static const std::vector<Cause> causes = read_causes();
@@ -141,7 +140,7 @@ std::vector<const Cause*> causes_of(Symptom symptom, const Machine& machine) {
 std::vector<std::string> settings_against(const Cause& cause, const Machine& machine) {
     std::vector<std::string> assignments;
     for (const std::string& assignment : cause.switch_off) {
-        if (!holds(assignment, machine.settings)) {
+        if (!setting_holds(assignment, machine.settings)) {
             assignments.push_back(expanded(assignment, machine.settings));
         }
     }

@@ -23,8 +23,10 @@ namespace pmusim {
     SYMPTOM(not_permitted)       \
     SYMPTOM(counters_gated)      \
     SYMPTOM(pmu_state_lost)      \
+    SYMPTOM(user_access_lost)    \
     SYMPTOM(rate_lowered)        \
     SYMPTOM(broken_stacks)       \
+    SYMPTOM(unwalkable_stacks)   \
     SYMPTOM(lost_interrupts)     \
     SYMPTOM(lost_overflows)      \
     SYMPTOM(lost_at_switch)      \
@@ -49,7 +51,7 @@ inline constexpr std::array symptom_names = {PMUSIM_SYMPTOMS(PMUSIM_NAME)};
 
 /// A row of configs/causes.toml, which explains the fields.
 struct Cause {
-    enum class Retry : u8 { none, alone, lower_rate, other_rate, whole_cpus };
+    enum class Retry : u8 { none, alone, lower_rate, other_rate, whole_cpus, copy_stacks };
 
     std::string id;
     std::vector<Symptom> symptoms;
@@ -67,6 +69,10 @@ struct Cause {
 };
 
 const std::vector<Cause>& known_causes();
+
+/// Evaluates KEY=VALUE or KEY!=VALUE. A $OTHER that is not set differs from everything. Otherwise, both forms
+/// are false if KEY is not set.
+bool setting_holds(std::string condition, const Settings& settings);
 
 /// Returns the faults that this machine has. If several have the same `switch_off`, only the first is
 /// returned.

@@ -108,12 +108,13 @@ Json run_json(const WhatIf::Run& run) {
             {"expected_samples", run.event.expected_samples},
             {"count", run.event.count},
             {"raw_count", run.event.raw_count},
-            {"true_count", run.event.true_count}};
+            {"true_count", run.event.true_count},
+            {"broken_stacks", run.event.broken_stacks}};
 }
 
 Json what_if_json(const WhatIf& what_if) {
     constexpr std::array outcomes = {"confirmed", "avoided", "not-recovered", "other-work", "chance"};
-    constexpr std::array measures = {"samples", "count", "raw_count", "profile"};
+    constexpr std::array measures = {"samples", "count", "raw_count", "profile", "stacks", "rate", "event"};
     Json json = run_json(what_if.rerun);
     json.update({{"confirmed", what_if.confirmed()},
                  {"outcome", outcomes.at(static_cast<std::size_t>(what_if.outcome))},
@@ -156,6 +157,14 @@ Json samples_by_id(const Entries& entries, const Labels& labels) {
 
 }  // namespace
 
+std::string findings_text(const std::vector<Finding>& findings) {
+    std::string text;
+    for (std::size_t index = 0; index < findings.size(); ++index) {
+        text += finding_text(index + 1, findings[index]);
+    }
+    return text;
+}
+
 std::string explanation(const RunPlan& plan, const RunResult& result) {
     std::string text =
         fmt::format("\n Ran '{}' for {:.6f} simulated seconds ({}, kernel {}):\n\n{}\n",
@@ -165,19 +174,19 @@ std::string explanation(const RunPlan& plan, const RunResult& result) {
         text += counts_text(plan, result);
     }
     for (std::size_t index = 0; plan.measurement.ring_bytes && index < result.events.size(); ++index) {
-        const EventRequest& request = plan.measurement.events[index];
-        text += ledger_text(request, result.ledgers[index],
-                            expected_samples(request.attributes, result.events[index]),
-                            result.records.samples_by_event[index]);
+        // A member of a group that its leader's samples read has no samples of its own.
+        if (const EventRequest& request = plan.measurement.events[index]; request.attributes.samples()) {
+            text += ledger_text(request, result.ledgers[index],
+                                expected_samples(request.attributes, result.events[index]),
+                                result.records.samples_by_event[index]);
+        }
     }
     for (std::size_t index = 0; index < result.events.size(); ++index) {
         if (const std::optional<EventNote> note = note_on_event(plan, result, index)) {
             text += wrapped(" ", note->text) + "\n";
         }
     }
-    for (std::size_t index = 0; index < result.findings.size(); ++index) {
-        text += finding_text(index + 1, result.findings[index]);
-    }
+    text += findings_text(result.findings);
     if (result.findings.empty()) {
         text += " No findings: no cause moved the samples or a count by more than 5%.\n\n";
     }
@@ -206,6 +215,10 @@ void add_explanation(Json& report, const RunPlan& plan, const RunResult& result)
             event["lost_samples"] =
                 figures.expected_samples - static_cast<double>(figures.samples) + ledger.gained();
             event["gained_samples"] = ledger.gained();
+        }
+        if (ledger.stacks.samples > 0) {
+            event["user_stacks"] = ledger.stacks.samples;
+            event["broken_stacks"] = ledger.stacks.broken.count;
         }
         if (const std::optional<EventNote> note = note_on_event(plan, result, index)) {
             event["note"] = note->text;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -10,6 +11,9 @@ namespace pmusim {
 
 /// Returns what `explain` prints: the verdict, each event's ledger, and the findings.
 std::string explanation(const RunPlan& plan, const RunResult& result);
+
+/// Returns the numbered findings, each with its mechanism, evidence, rerun and advice.
+std::string findings_text(const std::vector<Finding>& findings);
 
 /// Returns a line for each finding, for the summaries of `stat` and `record`.
 std::string findings_summary(const RunResult& result);

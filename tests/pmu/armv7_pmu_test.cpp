@@ -36,6 +36,24 @@ struct Bench : PmuBench<ArmPmu> {
 
 }  // namespace
 
+TEST_CASE_METHOD(Bench, "A PMU that has lost power is as it was at the start") {
+    const std::string at_start = describe(pmu.all_registers());
+    program(2, load_event, 0xffffffff);
+    write(PMCNTENSET, cycles_bit);
+    write(PMINTENSET, bit(2));
+    write(PMUSERENR, PMUSERENR_EN);
+    write(PMCR, PMCR_E | PMCR_D);
+    happen(Event::loads, 5);
+    happen(Event::cycles, 640);
+    REQUIRE(irq.read());
+
+    pmu.reset();
+    happen(Event::loads, 5);
+    happen(Event::cycles, 640);
+    CHECK_FALSE(irq.read());
+    CHECK(describe(pmu.all_registers()) == at_start);
+}
+
 TEST_CASE_METHOD(Bench, "PMU registers keep only the bits that exist") {
     CHECK(read(PMCR) == 0x41093000);
     CHECK_FALSE(pmu.exports_events());

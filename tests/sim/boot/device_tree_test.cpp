@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <catch2/catch.hpp>
 
 #include "tests/support/arguments.hpp"
@@ -39,6 +41,22 @@ private:
 TEST_CASE("The device tree compiler finds no fault in any board's tree") {
     const std::string board = GENERATE("vexpress-a9", "pandaboard", "pandaboard-es", "imx6q", "virt-a53");
     CHECK(Tree("--board " + board).warnings().empty());
+}
+
+TEST_CASE("A PMU that is not declared has no node") {
+    CHECK(std::ranges::count(Tree("--board virt-a53").nodes("/"), "pmu") == 1);
+    CHECK(std::ranges::count(Tree("--board virt-a53 --set board.pmu.declared=false").nodes("/"), "pmu") == 0);
+}
+
+TEST_CASE("The tree declares an idle state only to a kernel that is to restore the PMU") {
+    const std::string options = "--board virt-a53 --set board.cpus=2 --set board.pmu.sleeps_after_us=1500";
+    const Tree told(options);
+    CHECK(told.warnings().empty());
+    CHECK(told.cells("/cpus/idle-states/cpu-sleep", "min-residency-us") == "1500");
+    CHECK(told.cells("/cpus/cpu@1", "cpu-idle-states") ==
+          told.cells("/cpus/idle-states/cpu-sleep", "phandle"));
+    CHECK(Tree(options + " --set kernel.driver.restores_after_idle=false").nodes("/cpus") ==
+          Arguments{"cpu@0", "cpu@1"});
 }
 
 TEST_CASE("The virt board's tree has the numbers of QEMU's") {
