@@ -36,9 +36,11 @@ std::optional<FrameRecord> frame_record_of(const Architecture& architecture) {
     return std::nullopt;
 }
 
-/// Bit 0 of a return address selects Thumb.
+/// Bit 0 of a return address selects Thumb. For a call that ends its function, the true stack has the call's
+/// own address, which is up to two instructions before the one that the program has saved.
 bool is_same_address(u64 left, u64 right) {
-    return (left | 1) == (right | 1);
+    constexpr u64 call_and_delay_slot = 8;
+    return std::max(left | 1, right | 1) - std::min(left | 1, right | 1) <= call_and_delay_slot;
 }
 
 record::StackWalk summary(Result result, std::size_t callers, std::size_t found) {

@@ -37,7 +37,8 @@ std::optional<std::string> explain_refused_pmu_access(const Context& context) {
             return "kernel.perf_user_access lets a task only read the counters, and only while it has an "
                    "event with the rdpmc bit on the PMU";
         }
-        return settings.pmu_user_access ? "an access to a register that this PMU lacks or does not allow"
+        return settings.pmu_user_access ? "an access to a register that this PMU lacks or does not allow, or "
+                                          "after idle has reset the PMU"
                                         : "user access to the PMU is off, as under a stock kernel; switch it "
                                           "on with --set board.pmu.user_access=true";
     case PmuAccess::kernel_register:

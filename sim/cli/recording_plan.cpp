@@ -15,6 +15,7 @@
 #include "base/error.hpp"
 #include "host/numbers.hpp"
 #include "kernel/perf/sampled_registers.hpp"
+#include "sim/analysis/stack_copy.hpp"
 #include "sim/analysis/tool_fallbacks.hpp"
 #include "sim/cli/measurement_plan.hpp"
 #include "sim/config/event_terms.hpp"
@@ -173,12 +174,9 @@ void ask_for_call_graph(const CommandLine& line, const CallGraph& graph, const M
         graph.mode == Mode::exact ? CallChainMethod::exact : CallChainMethod::frame_pointers;
     attributes.max_stack = graph.max_stack;
     attributes.exclude_kernel_chain = line.has("user-callchains");
-    attributes.exclude_user_chain = line.has("kernel-callchains") || graph.mode == Mode::dwarf;
+    attributes.exclude_user_chain = line.has("kernel-callchains");
     if (graph.mode == Mode::dwarf) {
-        attributes.sample_type |=
-            PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-        attributes.user_registers |= all_sampled_registers(architecture.id);
-        attributes.user_stack_bytes = graph.stack_bytes;
+        ask_for_stack_copies(attributes, architecture.id, graph.stack_bytes);
     } else if (graph.mode == Mode::frame_pointers && architecture.perf_extends_call_chains &&
                machine.kernel.perf.samples_registers) {
         // perf finds a leaf function's caller in the link register. Models

@@ -10,6 +10,7 @@
 #include "host/output_file.hpp"
 #include "host/terminal.hpp"
 #include "host/text_table.hpp"
+#include "sim/analysis/refusal.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/gdb_option.hpp"
 #include "sim/cli/log_option.hpp"
@@ -87,6 +88,20 @@ void test_findings(const RunPlan& plan, RunResult& result, Reruns& reruns) {
     }
 }
 
+/// Names the cause for which the kernel made perf give up, if reruns show one.
+void explain_refusal(const RunPlan& plan, const std::string& failure, Reruns& reruns) {
+    // A rerun has only to get as far as the program's start.
+    constexpr Picoseconds max_time = picoseconds_per_second / 1000;
+    try {
+        const std::vector<Finding> findings = findings_of_refusal(
+            plan, failure,
+            [&](const std::vector<Variation>& variations) { return reruns.run(variations, max_time); });
+        print_report(findings.empty() ? "" : "\n" + findings_text(findings));
+    } catch (const Error& obstacle) {
+        tell_user("the cause of the refusal is untested: {}", obstacle.what());
+    }
+}
+
 /// A built-in workload takes only numbers, so an option after its name was meant for pmusim.
 void warn_of_late_option(const Command& command) {
     const std::string& program = command.arguments.front();
@@ -108,8 +123,16 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     VisualOutputs visual_outputs(VisualOutputs::requested_by(line), plan, journal);
     KernelLog log;
     journal.subscribe(log);
-    RunResult result =
-        simulate_with_progress(plan, journal, visual_outputs, debugger_for(line, plan.machine).get());
+    RunResult result;
+    try {
+        result =
+            simulate_with_progress(plan, journal, visual_outputs, debugger_for(line, plan.machine).get());
+    } catch (const Error& failure) {
+        if (reruns != nullptr) {
+            explain_refusal(plan, failure.what(), *reruns);
+        }
+        throw;
+    }
     if (!line.has("quiet")) {
         log.show();
     }
@@ -237,7 +260,7 @@ int record_program(const CommandLine& line) {
 
 /// Throws if the command line has an option that only sampling uses.
 void reject_sampling_options(const CommandLine& line) {
-    const Arguments for_counting_too = {"event", "truth", "group", "per-thread"};
+    const Arguments for_counting_too = {"no-buildid-cache", "event", "truth", "group", "per-thread"};
     for (const OptionGroup& group : {sampling_options(), sample_field_options()}) {
         for (const Option& option : group.options) {
             const std::string name = option.long_name();
