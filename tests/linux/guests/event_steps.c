@@ -4,6 +4,7 @@
 #include <err.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -44,10 +45,10 @@ static long open_step(const char* step, struct results*) {
         .size = sizeof attributes,
         .type = option(step, "type"),
         .config = option(step, "config"),
-        .config1 = option(step, "long"),
+        .config1 = option(step, "long") | option(step, "rdpmc") << 1,
         .sample_period = option_or(step, "freq", option(step, "period")),
         .freq = option(step, "freq") != 0,
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP,
+        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | option(step, "fields"),
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
                        (option(step, "read_group") ? PERF_FORMAT_GROUP : 0) |
                        (option(step, "read_id") ? PERF_FORMAT_ID : 0),
@@ -59,6 +60,26 @@ static long open_step(const char* step, struct results*) {
         .exclude_kernel = option(step, "exclude_kernel"),
         .exclude_hv = option(step, "exclude_hv"),
         .exclude_idle = option(step, "exclude_idle"),
+        .exclude_host = option(step, "exclude_host"),
+        .exclude_guest = option(step, "exclude_guest"),
+        .precise_ip = option(step, "precise"),
+        .inherit_stat = option(step, "inherit_stat"),
+        .enable_on_exec = option(step, "enable_on_exec"),
+        .remove_on_exec = option(step, "remove_on_exec"),
+        .mmap = option(step, "mmap"),
+        .mmap_data = option(step, "mmap_data"),
+        .task = option(step, "task"),
+        .context_switch = option(step, "context_switch"),
+        .write_backward = option(step, "write_backward"),
+        .sample_id_all = option(step, "sample_id_all"),
+        .sample_regs_user = option(step, "registers"),
+        .sample_regs_intr = option(step, "registers"),
+        .sample_stack_user = option(step, "stack"),
+        .sample_max_stack = option(step, "max_stack"),
+        .exclude_callchain_kernel = option(step, "exclude_callchain_kernel"),
+        .exclude_callchain_user = option(step, "exclude_callchain_user"),
+        .use_clockid = option_or(step, "clock", -1) >= 0,
+        .clockid = option(step, "clock"),
     };
     const int leader = option_or(step, "leader", -1) < 0 ? -1 : named_event(step, "leader")->descriptor;
     const int pid = option(step, "pid");
@@ -160,6 +181,52 @@ static long count_step(const char* step, struct results* results) {
     return 0;
 }
 
+/// Gives facts that do not depend on timing, which must be the same under both kernels. They are the user
+/// page's capabilities and counter width, the size of the first sample in user mode, whether the ring has
+/// samples, data mappings, sleeps and wake-ups, and the numbers of its FORK, EXIT and READ records.
+static long survey_step(const char* step, struct results* results) {
+    const struct perf_event_mmap_page* ring = named_event(step, "event")->ring;
+    if (ring == NULL) {
+        errno = ENODATA;
+        return -1;
+    }
+    // Nothing empties a ring, so the records of a backward one run from its head to its end.
+    const long head = (long)__atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    const char* next = (const char*)ring + page_bytes + (head < 0 ? (long)ring->data_size + head : 0);
+    uint64_t counts[PERF_RECORD_MAX] = {0};
+    uint64_t sample_size = 0;
+    int has_data = 0;
+    int has_sleep = 0;
+    int has_wake_up = 0;
+    for (const char* end = next + labs(head); next < end;) {
+        const struct perf_event_header* record = (const void*)next;
+        ++counts[record->type];
+        if (record->type == PERF_RECORD_SAMPLE && record->misc == PERF_RECORD_MISC_USER && sample_size == 0) {
+            sample_size = record->size;
+        }
+        const int is_switch =
+            record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+        has_data |= record->type == PERF_RECORD_MMAP && (record->misc & PERF_RECORD_MISC_MMAP_DATA) != 0;
+        has_sleep |= is_switch && record->misc == PERF_RECORD_MISC_SWITCH_OUT;
+        has_wake_up |= is_switch && record->misc == 0;
+        next += record->size;
+    }
+    const uint64_t facts[] = {ring->capabilities,
+                              ring->pmc_width,
+                              sample_size,
+                              counts[PERF_RECORD_SAMPLE] != 0,
+                              has_data,
+                              has_sleep,
+                              has_wake_up,
+                              counts[PERF_RECORD_FORK],
+                              counts[PERF_RECORD_EXIT],
+                              counts[PERF_RECORD_READ]};
+    for (size_t index = 0; index < sizeof facts / sizeof *facts; ++index) {
+        add_result(results, facts[index]);
+    }
+    return 0;
+}
+
 static uint64_t monotonic_time(void) {
     struct timespec now;
     require(clock_gettime(CLOCK_MONOTONIC, &now) == 0, "clock_gettime");
@@ -205,8 +272,8 @@ static long clock_step(const char*, struct results* results) {
 }
 
 const struct step_kind event_steps[] = {
-    {"clock", clock_step},   {"open", open_step},       {"close", close_step}, {"read", read_step},
-    {"enable", enable_step}, {"disable", disable_step}, {"reset", reset_step}, {"refresh", refresh_step},
-    {"period", period_step}, {"output", output_step},   {"pause", pause_step}, {"prctl", prctl_step},
-    {"map", map_step},       {"count", count_step},     {NULL, NULL},
+    {"clock", clock_step},   {"open", open_step},       {"close", close_step},   {"read", read_step},
+    {"enable", enable_step}, {"disable", disable_step}, {"reset", reset_step},   {"refresh", refresh_step},
+    {"period", period_step}, {"output", output_step},   {"pause", pause_step},   {"prctl", prctl_step},
+    {"map", map_step},       {"count", count_step},     {"survey", survey_step}, {NULL, NULL},
 };

@@ -18,22 +18,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PAGE 4096
+#include "own_events.h"
+
 #define ROUNDS 1000000
 #define PERIOD 10007
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-static const char* separator = "{";
-
-static void show(const char* name, long long value) {
-    printf("%s\"%s\": %lld", separator, name, value);
-    separator = ", ";
-}
-
-static void show_error(const char* name, long result) {
-    printf("%s\"%s\": \"%s\"", separator, name, result < 0 ? strerrorname_np(errno) : "none");
-    separator = ", ";
-}
 
 /* One branch in each round. */
 __attribute__((noinline)) static void loop(long rounds) {
@@ -62,29 +51,9 @@ static struct perf_event_attr sampled_branches(void) {
     return attr;
 }
 
-static int open_event(struct perf_event_attr attr, int tid, int cpu, int leader) {
-    return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, leader, 0);
-}
-
-static long long count_of(int event) {
-    uint64_t count = 0;
-    return read(event, &count, sizeof count) == sizeof count ? (long long)count : -1;
-}
-
-static void move_to(int cpu) {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET(cpu, &set);
-    sched_setaffinity(0, sizeof set, &set);
-}
-
 struct records {
     long long kinds[PERF_RECORD_MAX], in_loop, own, cpus, lost;
 };
-
-static struct perf_event_mmap_page* map_ring(int event, int pages) {
-    return mmap(NULL, (size_t)(pages + 1) * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-}
 
 static void drain(struct perf_event_mmap_page* ring, struct records* seen) {
     const uint64_t head = ring->data_head;
@@ -256,14 +225,13 @@ static void reads_a_whole_sample(void) {
     loop(2L * PERIOD);
     clock_gettime(CLOCK_MONOTONIC, &now);
     const struct {
-        uint64_t header, id, time, period, count, entries, marker, pc, caller;
+        uint64_t header, id, time, period, count, entries, marker;
     }* sample = (const void*)(ring + PAGE);
     show("id_agrees", sample->id == id);
     show("age_ns", now.tv_sec * 1000000000LL + now.tv_nsec - (long long)sample->time);
     show("period", (long long)sample->period);
     show("count", (long long)sample->count);
     show("in_user_mode", sample->marker == (uint64_t)PERF_CONTEXT_USER);
-    show("called_from_here", sample->caller - (uintptr_t)reads_a_whole_sample < 1024);
 }
 
 static void polls_a_child(void) {

@@ -24,6 +24,27 @@ ODD_OPTIONS: list[dict[str, int]] = [
     {"exclude_idle": True},
     {"freq": DEFAULT_RATE_LIMIT + 1},
 ]
+# These are bits of sample_type.
+READ, CALLCHAIN, REGS_USER, STACK_USER, REGS_INTR = 1 << 4, 1 << 5, 1 << 12, 1 << 13, 1 << 18
+# They are TID, TIME, ADDR, CPU, RAW, WEIGHT, DATA_SRC, PHYS_ADDR, CGROUP and the two page sizes.
+PLAIN_FIELDS = [1 << bit for bit in (1, 2, 3, 7, 10, 14, 15, 19, 21, 22, 23)]
+RECORD_FLAGS = ["mmap", "mmap_data", "task", "context_switch", "write_backward", "sample_id_all", "rdpmc"]
+# Each of these is an error, or is one on some PMU or with some fields.
+ODD_SAMPLING_OPTIONS: list[dict[str, int]] = [
+    {"registers": 0},
+    {"registers": 1 << 20},
+    {"registers": 1 << 40},
+    {"stack": 100},
+    {"stack": 65536},
+    {"max_stack": 128},
+    {"clock": 0},
+    {"clock": 2},
+    {"clock": 7},
+    {"exclude_host": True},
+    {"exclude_guest": True},
+    {"precise": 3},
+    {"enable_on_exec": True, "remove_on_exec": True},
+]
 
 
 class Sequence:
@@ -164,5 +185,51 @@ def sampling_case(chooser: Chooser, board: Board, number: int) -> Case:
     return sequence.finish(number, rate_limit)
 
 
+def sample_options(chooser: Chooser) -> dict[str, int]:
+    """Draws the fields of samples and the side-band records."""
+    fields = sum(field for field in PLAIN_FIELDS if chooser.chance(0.25))
+    fields += sum(field for field in (CALLCHAIN, REGS_USER, STACK_USER, REGS_INTR) if chooser.chance(0.5))
+    options: dict[str, int] = {flag: chooser.chance(0.4) for flag in RECORD_FLAGS}
+    options |= {
+        "fields": fields | (READ if chooser.chance(0.15) else 0),
+        "registers": chooser.randrange(1, 1 << 16),
+        "stack": chooser.choice([0, 8, 64, 256]),
+        # The length of a longer chain would depend on where the sample fell.
+        "max_stack": 1,
+        "exclude_callchain_kernel": chooser.chance(0.2),
+        "exclude_callchain_user": chooser.chance(0.2),
+    }
+    if chooser.chance(0.2):
+        options["clock"] = chooser.choice([1, 4])
+    return options | (chooser.choice(ODD_SAMPLING_OPTIONS) if chooser.chance(0.25) else {})
+
+
+def records_case(chooser: Chooser, board: Board, number: int) -> Case:
+    sequence = Sequence(chooser, board)
+    places: list[dict[str, int]] = [
+        {},
+        {"inherit": True, "cpu": 0},
+        {"inherit": True, "inherit_stat": True, "cpu": 0},
+    ]
+    count = chooser.randint(1, 4)
+    for index in range(count):
+        event = events.sampled_event(chooser)
+        options = {"type": event.type, "config": event.config, "period": event.per_second(board) // 500}
+        options |= chooser.choice(places) | sample_options(chooser)
+        sequence.opened.append(options)
+        sequence.add("open", **options)
+        sequence.add("map", event=index, pages=RING_PAGES)
+    # An event that is not inherited keeps the first task from swapping its context with a child's. After a
+    # swap, the child's exit would write no READ record.
+    sequence.add("open", type=events.SOFTWARE, config=events.PAGE_FAULTS.config)
+    for kind in ("sleep", "fault", chooser.choice(["spin", "fork", "switch"])):
+        sequence.steps.append(work_step(chooser, board, 0.03, kind))
+    sequence.add("prctl")
+    for index in range(count):
+        sequence.add("survey", event=index)
+    return sequence.finish(number)
+
+
 def calls_case(chooser: Chooser, board: Board, number: int) -> Case:
-    return (counting_case if chooser.chance(0.6) else sampling_case)(chooser, board, number)
+    sort = chooser.weighted({counting_case: 45, records_case: 20, sampling_case: 35})
+    return sort(chooser, board, number)

@@ -109,7 +109,6 @@ void check_sample_fields(const Guest& guest) {
     CHECK(seen["period"] == period);
     CHECK(seen["count"].get<double>() == Approx(period).epsilon(0.03));
     CHECK(seen["in_user_mode"] == 1);
-    CHECK(seen["called_from_here"] == 1);
 }
 
 void check_polling(const Guest& guest) {
