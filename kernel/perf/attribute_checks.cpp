@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "kernel/perf/perf_core.hpp"
 #include "kernel/perf/sampled_registers.hpp"
 #include "kernel/records/record_layout.hpp"
 
@@ -78,6 +79,18 @@ std::optional<Refusal> check_permission(const EventAttributes& attributes, int p
 
 std::optional<Refusal> check_permission_for_cpu(int paranoid) {
     return refuse_above(0, paranoid, "an event on a whole CPU");
+}
+
+std::optional<Refusal> check_permission_for_rings(int paranoid, u64 bytes, unsigned cpu_count,
+                                                  u64 memlock_limit) {
+    const u64 free_bytes = free_ring_bytes * cpu_count;
+    if (paranoid < 0 || bytes <= free_bytes || bytes - free_bytes <= memlock_limit) {
+        return std::nullopt;
+    }
+    return Refusal{
+        EPERM, fmt::format("ring buffers of {} bytes exceed the {} that perf_event_mlock_kb and "
+                           "RLIMIT_MEMLOCK allow; map fewer pages, or set kernel.perf_event_paranoid to -1",
+                           bytes, free_bytes + memlock_limit)};
 }
 
 }  // namespace pmusim

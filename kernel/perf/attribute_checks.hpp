@@ -17,4 +17,9 @@ std::optional<Refusal> check_permission(const EventAttributes& attributes, int p
 /// Does the same for an event on a whole CPU. Models Linux's `perf_allow_cpu`.
 std::optional<Refusal> check_permission_for_cpu(int paranoid);
 
+/// Does the same for ring buffers of `bytes` in all, with their user pages. Models the test of locked memory
+/// in Linux's `perf_mmap`.
+std::optional<Refusal> check_permission_for_rings(int paranoid, u64 bytes, unsigned cpu_count,
+                                                  u64 memlock_limit);
+
 }  // namespace pmusim

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "kernel/perf/attribute_checks.hpp"
+
 namespace pmusim::process {
 namespace {
 
@@ -13,6 +15,21 @@ namespace {
 /// architectures.
 constexpr u64 request_of(u64 number) {
     return number & low_mask(_IOC_NRBITS + _IOC_TYPEBITS);
+}
+
+/// Linux sums the rings of all the user's processes. The model sums those of the task that opened the event.
+bool may_lock_ring(GlobalState& globals, u32 opener, u64 length) {
+    const int paranoid = globals.perf->settings().perf.paranoid;
+    const Task* task = globals.tasks.find(opener);
+    if (paranoid < 0 || task == nullptr) {
+        return true;
+    }
+    u64 bytes = length;
+    for (const Region& region : task->process.space.regions_in(0, never)) {
+        bytes += dynamic_cast<const MappedRing*>(region.pages.get()) != nullptr ? region.size() : 0;
+    }
+    return !check_permission_for_rings(paranoid, bytes, globals.perf->cpu_count(),
+                                       task->process.limits[RLIMIT_MEMLOCK].soft);
 }
 
 }  // namespace
@@ -80,6 +97,7 @@ std::shared_ptr<SharedPages> EventFile::pages_to_map(u64 offset, u64 length, int
         own_ring_ = ring;
         return ring;
     }
+    require(may_lock_ring(globals_, opener_, length), EPERM);
     require(length < globals_.frames.memory().size() / 2, ENOMEM);
     const MappedRing::Options options{data_bytes, (protection & PROT_WRITE) == 0,
                                       event_->watermark(data_bytes),

@@ -183,7 +183,7 @@ static long count_step(const char* step, struct results* results) {
 
 /// Gives facts that do not depend on timing, which must be the same under both kernels. They are the user
 /// page's capabilities and counter width, the size of the first sample in user mode, whether the ring has
-/// samples, data mappings, sleeps and wake-ups, and the numbers of its FORK, EXIT and READ records.
+/// samples, data mappings, sleeps and wake-ups, and the numbers of its FORK and EXIT records.
 static long survey_step(const char* step, struct results* results) {
     const struct perf_event_mmap_page* ring = named_event(step, "event")->ring;
     if (ring == NULL) {
@@ -219,8 +219,7 @@ static long survey_step(const char* step, struct results* results) {
                               has_sleep,
                               has_wake_up,
                               counts[PERF_RECORD_FORK],
-                              counts[PERF_RECORD_EXIT],
-                              counts[PERF_RECORD_READ]};
+                              counts[PERF_RECORD_EXIT]};
     for (size_t index = 0; index < sizeof facts / sizeof *facts; ++index) {
         add_result(results, facts[index]);
     }

@@ -284,12 +284,38 @@ static void is_restricted(void) {
     attr.exclude_kernel = 1;
     show_error("user", open_event(attr, 0, -1, -1));
     show_error("cpu", open_event(attr, -1, 0, -1));
+    show_error("large_ring", (long)map_ring(open_event(attr, 0, -1, -1), 4096) == -1 ? -1 : 0);
     int level = 9;
     fscanf(fopen("/proc/sys/kernel/perf_event_paranoid", "r"), "%d", &level);
     show("level", level);
     unsigned long long address = 0;
     fscanf(fopen("/proc/kallsyms", "r"), "%llx", &address);
     show("sees_addresses", address != 0);
+}
+
+static void copy_out(const char* path) {
+    FILE* file = fopen(path, "r");
+    for (int letter; file != NULL && (letter = getc(file)) != EOF;) {
+        putc(letter, stderr);
+    }
+}
+
+static void reads_the_kernels_files(void) {
+    const attributes attr = {.size = sizeof attr, .sample_period = 1000000};
+    move_to(1);
+    const int event = open_event(attr, 0, -1, -1);
+    while (count_of(event) < 20500000) {
+    }
+    ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+    copy_out("/proc/interrupts");
+    copy_out("/proc/kallsyms");
+    copy_out("/sys/bus/event_source/devices/armv8_pmuv3/events/inst_retired");
+    unsigned type = 0;
+    fscanf(fopen("/sys/bus/event_source/devices/armv8_pmuv3/type", "r"), "%u", &type);
+    show_error("by_type",
+               open_event((attributes){.size = sizeof attr, .type = type, .config = 8}, 0, -1, -1));
+    show_error("type_in_config",
+               open_event((attributes){.size = sizeof attr, .config = (uint64_t)type << 32}, 0, -1, -1));
 }
 
 static void is_emulated(void) {
@@ -390,10 +416,10 @@ int main(int count, char** arguments) {
 #ifdef __aarch64__
         CASE(reads_its_counters),
 #endif
-        CASE(walks_frames),        CASE(copies_its_stack),   CASE(follows_switches),
-        CASE(maps_data),           CASE(counts_by_thread),   CASE(writes_backward),
-        CASE(stamps_by_its_clock), CASE(is_removed_on_exec), CASE(touches),
-        CASE(is_restricted),       CASE(is_emulated)};
+        CASE(walks_frames),        CASE(copies_its_stack),        CASE(follows_switches),
+        CASE(maps_data),           CASE(counts_by_thread),        CASE(writes_backward),
+        CASE(stamps_by_its_clock), CASE(is_removed_on_exec),      CASE(touches),
+        CASE(is_restricted),       CASE(reads_the_kernels_files), CASE(is_emulated)};
     for (size_t index = 0; count > 1 && index < sizeof cases / sizeof cases[0]; ++index) {
         if (strcmp(arguments[1], cases[index].name) == 0) {
             cases[index].run();

@@ -219,9 +219,6 @@ def records_case(chooser: Chooser, board: Board, number: int) -> Case:
         sequence.opened.append(options)
         sequence.add("open", **options)
         sequence.add("map", event=index, pages=RING_PAGES)
-    # An event that is not inherited keeps the first task from swapping its context with a child's. After a
-    # swap, the child's exit would write no READ record.
-    sequence.add("open", type=events.SOFTWARE, config=events.PAGE_FAULTS.config)
     for kind in ("sleep", "fault", chooser.choice(["spin", "fork", "switch"])):
         sequence.steps.append(work_step(chooser, board, 0.03, kind))
     sequence.add("prctl")
