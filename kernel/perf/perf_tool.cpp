@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "kernel/perf/attribute_checks.hpp"
 #include "kernel/perf/event_log.hpp"
 
 namespace pmusim {
@@ -187,6 +188,13 @@ void PerfTool::start(CpuServices& cpu, TaskId command) {
     }
     open_all(cpu);
     if (measurement_.ring_bytes) {
+        // The tool runs with Linux's default RLIMIT_MEMLOCK.
+        constexpr u64 memlock_limit = 8 * bit(20);
+        const u64 bytes = targets_.size() * (*measurement_.ring_bytes + page_size);
+        if (const auto refusal =
+                check_permission_for_rings(paranoid_, bytes, core_.cpu_count(), memlock_limit)) {
+            throw Error("cannot record: {}", refusal->reason);
+        }
         begin_profile();
     }
     if (!measurement_.cpus.empty() && recorded_.tracking != 0) {

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "kernel/common/kernel_text.hpp"
+#include "kernel/perf/pmu_type.hpp"
 #include "kernel/perf/recorded_events.hpp"
 #include "process/common/clocks.hpp"
 #include "sim/config/version.hpp"
@@ -62,7 +63,8 @@ RecordingSettings recording_settings(const CommandLine& line, const RunPlan& pla
                                .pmus = {{"software", PERF_TYPE_SOFTWARE}},
                                .clock = clock_of(measurement.events.front().attributes)};
     if (machine.board.pmu.is_declared) {
-        settings.pmus.emplace_back(machine.core.pmu.name, PERF_TYPE_RAW);
+        settings.pmus.emplace_back(pmu_folder_name(machine.core.pmu.architecture, machine.core.pmu.name),
+                                   PERF_TYPE_RAW);
     }
     for (const EventRequest& request : recorded_events(measurement).events) {
         const auto index = static_cast<u32>(settings.events.size());

@@ -93,6 +93,8 @@ def call_figures(case: Case, results: list[StepResult]) -> Figures:
                 ] = f"{len(result.values)} words, {reading_status(attributes, reading)}"
                 if reading.running:
                     figures[f"share {label}"] = round(100 * reading.running / reading.enabled, 2)
+        elif result.name == "survey":
+            figures[f"status {label}"] = " ".join(map(str, result.values))
         elif result.name == "count":
             samples, figures[f"throttles {label}"] = result.values
             if event in readings:
