@@ -2,6 +2,8 @@
 
 #include <array>
 #include <climits>
+#include <filesystem>
+#include <optional>
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -12,6 +14,7 @@
 #include "process/calls/descriptors.hpp"
 #include "process/calls/poll_calls.hpp"
 #include "process/calls/signal_calls.hpp"
+#include "process/files/host_path.hpp"
 #include "process/files/waitable_files.hpp"
 #include "process/memory/signal_structs.hpp"
 #include "process/tasks/process_file.hpp"
@@ -176,9 +179,24 @@ Process& process_of_descriptor(Call& call) {
     return *process;
 }
 
+/// A descriptor of /proc/PID serves as well as a pidfd.
+Process& process_to_signal(Call& call) {
+    const auto* folder = dynamic_cast<const HostFile*>(&file_argument(call, 0));
+    if (folder == nullptr) {
+        return process_of_descriptor(call);
+    }
+    const std::filesystem::path path = normalized(folder->path());
+    const std::optional<int> pid =
+        path.parent_path() == "/proc" ? number_in_name(path.filename()) : std::nullopt;
+    require(pid.has_value(), EBADF);
+    Process* process = call.globals.tasks.find_process(*pid);
+    require(process != nullptr, ESRCH);
+    return *process;
+}
+
 Result pidfd_send_signal(Call& call) {
     require(call.integer(3) == 0, EINVAL);
-    Process& process = process_of_descriptor(call);
+    Process& process = process_to_signal(call);
     SignalInfo info = sent_by(call.task, call.signal(1), SI_USER);
     if (call[2] != 0) {
         require(static_cast<int>(call.reader(2).integer(sizeof(i32))) == call.integer(1), EINVAL);

@@ -2,6 +2,7 @@
 
 #include "process/calls/descriptor_calls.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include "process/calls/arguments.hpp"
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/calls/leases.hpp"
 #include "process/calls/lock_calls.hpp"
 #include "process/calls/paths.hpp"
 #include "process/calls/socket_options.hpp"
@@ -71,6 +73,29 @@ Result control_pipe_size(Call& call, int command) {
         pipe->set_capacity(static_cast<u32>(call[2]));
     }
     return pipe->capacity();
+}
+
+bool has_writable_mapping(const Call& call, const std::shared_ptr<HostFile>& file) {
+    const std::shared_ptr<SharedPages> pages = call.globals.mapped_files.pages_of(file);
+    return std::ranges::any_of(call.globals.tasks.processes(), [&](const auto& entry) {
+        return std::ranges::any_of(
+            entry.second.space.regions_in(0, call.abi().layout().user_end),
+            [&](const Region& region) { return region.pages == pages && region.may_become_writable; });
+    });
+}
+
+Result control_seals(Call& call, int command) {
+    const int descriptor = file_to_change(call, 0, EINVAL).descriptor();
+    const int seals = host_result(::fcntl(descriptor, F_GET_SEALS));
+    if (command == F_GET_SEALS) {
+        return seals;
+    }
+    // The host cannot see a guest's mappings.
+    const auto file = std::static_pointer_cast<HostFile>(call.process().files.at(call.integer(0)).file);
+    require((seals & F_SEAL_SEAL) != 0 || (call.integer(2) & ~seals & F_SEAL_WRITE) == 0 ||
+                !has_writable_mapping(call, file),
+            EBUSY);
+    return host_result(::fcntl(descriptor, F_ADD_SEALS, call.integer(2)));
 }
 
 Result store_bytes_to_read(Call& call) {
@@ -141,8 +166,10 @@ Result fcntl(Call& call) {
         return fcntl_owner(call, *entry.file, command);
     case F_ADD_SEALS:
     case F_GET_SEALS:
-        return host_result(
-            ::fcntl(file_to_change(call, 0, EINVAL).descriptor(), call.integer(1), call.integer(2)));
+        return control_seals(call, command);
+    case F_SETLEASE:
+    case F_GETLEASE:
+        return control_lease(call, command);
     default:
         return control_lock(call, command);
     }
@@ -190,9 +217,8 @@ Result fstat(Call& call) {
 
 Result ftruncate(Call& call) {
     HostFile& file = file_to_change(call, 0, EINVAL);
-    if ((file.flags() & O_ACCMODE) != O_RDONLY) {
-        check_file_growth(call, file.status(), call[1]);
-    }
+    require((file.flags() & O_ACCMODE) != O_RDONLY || (file.flags() & O_PATH) != 0, EINVAL);
+    check_file_growth(call, file.status(), call[1]);
     file.truncate(call[1]);
     call.globals.mapped_files.reload(file, call[1]);
     return 0;

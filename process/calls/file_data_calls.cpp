@@ -1,9 +1,9 @@
-// This file has the calls that copy, allocate and sync file data, with memfd_create and close_range.
+// This file has the calls that allocate and sync file data, with memfd_create and close_range.
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <optional>
+#include <limits>
 #include <vector>
 
 #include <fcntl.h>
@@ -15,237 +15,10 @@
 #include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
 #include "process/files/file_dates.hpp"
-#include "process/files/pipe.hpp"
 #include "process/tasks/limit_checks.hpp"
 
 namespace pmusim::process::calls {
 namespace {
-
-constexpr u64 max_bytes_per_copy = bit(16);
-
-/// The position at which a copy reads or writes. It is an offset in user memory, or the file's own position
-/// if the offset's address is 0.
-class Position {
-public:
-    Position(Call& call, HostFile& file, u64 address, unsigned size)
-        : call_(call),
-          file_(file),
-          address_(address),
-          size_(size),
-          offset_(address != 0 ? StructReader(call.memory, address).signed_integer(size)
-                               : static_cast<i64>(file.seek(0, SEEK_CUR))) {
-        require(offset_ >= 0, EINVAL);
-    }
-
-    u64 offset() const { return offset_; }
-
-    void advance(u64 length) {
-        if (address_ != 0) {
-            call_.writer().integer(size_, offset_ + length).store(address_);
-        } else {
-            file_.seek(offset_ + static_cast<i64>(length), SEEK_SET);
-        }
-    }
-
-private:
-    Call& call_;
-    HostFile& file_;
-    u64 address_;
-    unsigned size_;
-    i64 offset_;
-};
-
-HostFile& regular_file_argument(Call& call, unsigned index) {
-    HostFile& file = host_file_argument(call, index, EINVAL);
-    require(S_ISREG(file.status().st_mode), EINVAL);
-    return file;
-}
-
-std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 length) {
-    std::vector<u8> bytes(std::min(length, max_bytes_per_copy));
-    call.globals.mapped_files.write_back(file, offset, offset + bytes.size());
-    bytes.resize(file.read_at(offset, bytes));
-    return bytes;
-}
-
-/// Writes at the file's own position. Returns the error, or 0.
-int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64& written) {
-    try {
-        written = bytes.empty() ? 0 : file.write(writable_part(call, file, bytes));
-    } catch (const SystemCallError& error) {
-        return error.number;
-    }
-    if (auto* host = dynamic_cast<HostFile*>(&file); host != nullptr && S_ISREG(file.status().st_mode)) {
-        const u64 end = host->seek(0, SEEK_CUR);
-        call.globals.mapped_files.reload(*host, end - written, end);
-    }
-    return 0;
-}
-
-bool allows(const OpenFile& file, int forbidden_mode) {
-    return (file.flags() & O_PATH) == 0 && (file.flags() & O_ACCMODE) != forbidden_mode;
-}
-
-/// Checks that the first file can be read and the second written.
-void check_directions(const OpenFile& source, const OpenFile& target) {
-    require(allows(source, O_WRONLY) && allows(target, O_RDONLY), EBADF);
-}
-
-Result sendfile_with(Call& call, unsigned offset_size) {
-    call.cpu.run(Routine::file_io);
-    OpenFile& target = file_argument(call, 0);
-    check_directions(file_argument(call, 1), target);
-    HostFile& source = regular_file_argument(call, 1);
-    const bool is_pipe = S_ISFIFO(target.status().st_mode);
-    require(is_pipe || (target.flags() & O_APPEND) == 0, EINVAL);
-    require(call.signed_word(3) >= 0, EINVAL);
-    const u64 wanted = std::min(call[3], max_transfer_size);
-    const u64 before = call.progress;
-    int error = 0;
-    u64 written = 0;
-    // The loop copies the whole length if it can, because callers such as libstdc++ expect that for a regular
-    // file.
-    do {
-        Position from(call, source, call[2], offset_size);
-        written = 0;
-        error =
-            write_part(call, target, read_part(call, source, from.offset(), wanted - call.progress), written);
-        from.advance(written);
-        call.progress += written;
-    } while (written != 0 && call.progress < wanted);
-    const bool waits = error == EAGAIN && may_wait_for(target) &&
-                       (call.progress == 0 || (!is_pipe && !call.is_interrupted()));
-    if (waits) {
-        call.wait_on(target);
-    } else if (error == EPIPE) {
-        raise_broken_pipe(call);
-    }
-    charge_copy(call, call.progress - before);
-    require(waits || call.progress != 0 || error == 0, error);
-    return waits ? call.block(OnSignal::restart_if_asked) : call.progress;
-}
-
-/// One side of a splice or a tee.
-struct SpliceEnd {
-    OpenFile& file;
-    bool is_pipe;
-    /// This is set if the call gives an offset for the file.
-    std::optional<Position> position;
-};
-
-SpliceEnd splice_end(Call& call, unsigned index, u64 offset_address) {
-    OpenFile& file = file_argument(call, index);
-    SpliceEnd end{file, S_ISFIFO(file.status().st_mode)};
-    if (offset_address != 0) {
-        require(!end.is_pipe, ESPIPE);
-        end.position.emplace(call, host_file_argument(call, index, EINVAL), offset_address, sizeof(i64));
-    }
-    return end;
-}
-
-/// Returns the source's next bytes, and leaves them there.
-std::vector<u8> peek_part(const Call& call, SpliceEnd& source, u64 length) {
-    if (source.position) {
-        return read_part(call, static_cast<HostFile&>(source.file), source.position->offset(), length);
-    }
-    if (const auto* host = dynamic_cast<HostFile*>(&source.file)) {
-        call.globals.mapped_files.write_back(*host);
-    }
-    std::vector<u8> bytes(length);
-    bytes.resize(source.file.peek(bytes));
-    return bytes;
-}
-
-u64 write_to_end(const Call& call, SpliceEnd& target, std::span<const u8> bytes) {
-    u64 written = 0;
-    if (target.position) {
-        const auto& file = static_cast<HostFile&>(target.file);
-        const u64 offset = target.position->offset();
-        written = file.write_at(offset, writable_part(call, target.file, bytes, offset));
-        call.globals.mapped_files.reload(file, offset, offset + written);
-        target.position->advance(written);
-    } else {
-        const int error = write_part(call, target.file, bytes, written);
-        require(error == 0, error);
-    }
-    return written;
-}
-
-/// Moves or copies what the source has and the target can take. Linux passes pages between the two, so only
-/// the side that is not a pipe costs a copy.
-Result splice_between(Call& call, SpliceEnd source, SpliceEnd target, u64 length, u64 flags, bool consumes) {
-    require((flags & ~u64{SPLICE_F_MOVE | SPLICE_F_NONBLOCK | SPLICE_F_MORE | SPLICE_F_GIFT}) == 0, EINVAL);
-    check_directions(source.file, target.file);
-    require(consumes ? source.is_pipe || target.is_pipe : source.is_pipe && target.is_pipe, EINVAL);
-    require(!source.is_pipe || id_of(source.file.status()) != id_of(target.file.status()), EINVAL);
-    require(!S_ISDIR(source.file.status().st_mode), EINVAL);
-    require(target.is_pipe ||
-                ((target.file.flags() & O_APPEND) == 0 && (target.file.status().st_mode & S_IFMT) != 0),
-            EINVAL);
-    const auto* pipe = dynamic_cast<const PipeEnd*>(&target.file);
-    length = std::min(length, pipe != nullptr ? std::max<u64>(pipe->room(), 1) : max_bytes_per_copy);
-    SpliceEnd* current = &source;
-    try {
-        std::vector<u8> bytes = peek_part(call, source, length);
-        current = &target;
-        bytes.resize(write_to_end(call, target, bytes));
-        if (source.position) {
-            source.position->advance(bytes.size());
-        } else if (consumes && !bytes.empty()) {
-            source.file.read(bytes);
-        }
-        charge_copy(call, target.is_pipe ? 0 : bytes.size());
-        return bytes.size();
-    } catch (const SystemCallError& failure) {
-        if (failure.number == EPIPE) {
-            raise_broken_pipe(call);
-        }
-        const bool is_refused = current->is_pipe && (flags & SPLICE_F_NONBLOCK) != 0;
-        require(failure.number == EAGAIN && may_wait_for(current->file) && !is_refused, failure.number);
-    }
-    call.wait_on(current->file);
-    return call.block(OnSignal::restart_if_asked);
-}
-
-Result splice(Call& call) {
-    call.cpu.run(Routine::file_io);
-    return call[4] == 0 ? 0
-                        : splice_between(call, splice_end(call, 0, call[1]), splice_end(call, 2, call[3]),
-                                         call[4], call[5], true);
-}
-
-Result tee(Call& call) {
-    call.cpu.run(Routine::file_io);
-    return call[2] == 0 ? 0
-                        : splice_between(call, splice_end(call, 0, 0), splice_end(call, 1, 0), call[2],
-                                         call[3], false);
-}
-
-Result sendfile(Call& call) {
-    return sendfile_with(call, call.word_size());
-}
-
-Result sendfile64(Call& call) {
-    return sendfile_with(call, sizeof(i64));
-}
-
-Result copy_file_range(Call& call) {
-    call.cpu.run(Routine::file_io);
-    require(call[5] == 0, EINVAL);
-    HostFile& source = regular_file_argument(call, 0);
-    HostFile& target = file_to_change(call, 2, EINVAL);
-    require(S_ISREG(target.status().st_mode), EINVAL);
-    require((target.flags() & O_APPEND) == 0, EBADF);
-    Position from(call, source, call[1], sizeof(i64));
-    Position to(call, target, call[3], sizeof(i64));
-    const std::vector<u8> bytes = read_part(call, source, from.offset(), call[4]);
-    const u64 length = target.write_at(to.offset(), writable_part(call, target, bytes, to.offset()));
-    call.globals.mapped_files.reload(target, to.offset(), to.offset() + length);
-    from.advance(length);
-    to.advance(length);
-    charge_copy(call, length);
-    return length;
-}
 
 Result fallocate(Call& call) {
     HostFile& file = file_to_change(call, 0, ESPIPE);
@@ -253,7 +26,7 @@ Result fallocate(Call& call) {
     const u64 length = wide_argument(call, call.word_size() == sizeof(u64) ? 3 : 4);
     require(static_cast<i64>(offset) >= 0 && static_cast<i64>(length) > 0, EINVAL);
     require((file.flags() & O_ACCMODE) != O_RDONLY, EBADF);
-    require(static_cast<i64>(offset + length) > 0, EFBIG);
+    require(offset + length <= std::numeric_limits<i64>::max(), EFBIG);
     if ((call.integer(1) & (FALLOC_FL_KEEP_SIZE | FALLOC_FL_COLLAPSE_RANGE)) == 0) {
         check_file_growth(call, file.status(), offset + length);
     }
@@ -267,41 +40,72 @@ Result fallocate(Call& call) {
     return 0;
 }
 
-/// Only checks the descriptor. The model has no disk latency, so advice on caching changes nothing.
-Result ignore_advice(Call& call) {
-    host_file_argument(call, 0, ESPIPE);
+// The model has no disk latency, so the calls that steer the page cache only check their arguments.
+
+/// Holds the arguments of a call that takes a descriptor, a range and an int.
+struct RangeRequest {
+    i64 offset;
+    i64 length;
+    int detail;
+};
+
+RangeRequest range_then_detail(Call& call) {
+    if (call.word_size() == sizeof(u64)) {
+        return {call.signed_word(1), call.signed_word(2), call.integer(3)};
+    }
+    // Only MIPS o32 has this order with 32-bit words, and its seventh argument is on the stack.
+    const u64 seventh = call.abi().stack_pointer(call.registers()) + call.arguments.size() * sizeof(u32);
+    return {static_cast<i64>(wide_argument(call, 2)), static_cast<i64>(wide_argument(call, 4)),
+            static_cast<int>(StructReader(call.memory, seventh).word())};
+}
+
+RangeRequest detail_then_range(const Call& call) {
+    return {static_cast<i64>(wide_argument(call, 2)), static_cast<i64>(wide_argument(call, 4)),
+            call.integer(1)};
+}
+
+mode_t mode_of_argument(Call& call) {
+    const OpenFile& file = file_argument(call, 0);
+    require((file.flags() & O_PATH) == 0, EBADF);
+    return file.status().st_mode;
+}
+
+Result check_advice(Call& call, RangeRequest request) {
+    require(!S_ISFIFO(mode_of_argument(call)), ESPIPE);
+    require(request.length >= 0 && request.detail >= 0 && request.detail <= POSIX_FADV_NOREUSE, EINVAL);
     return 0;
 }
 
-/// Returns the last argument of fadvise64 or sync_file_range. ARM passes it second instead. On MIPS o32 it is
-/// the seventh, which the model does not read, and the second is padding.
-int option_of_range(const Call& call) {
-    return call.word_size() == sizeof(u64)           ? call.integer(3)
-           : call.conventions().irix_file_structures ? 0
-                                                     : call.integer(1);
-}
-
-/// Returns the offset, for `index` 1, or the length, for 2, in the arguments of those two calls.
-i64 bound_of_range(const Call& call, unsigned index) {
-    return static_cast<i64>(call.word_size() == sizeof(u64) ? call[index] : wide_argument(call, 2 * index));
-}
-
-Result fadvise(Call& call) {
-    require(!S_ISFIFO(file_argument(call, 0).status().st_mode), ESPIPE);
-    const int advice = option_of_range(call);
-    require(bound_of_range(call, 2) >= 0 && advice >= POSIX_FADV_NORMAL && advice <= POSIX_FADV_NOREUSE,
+Result check_sync_range(Call& call, RangeRequest request) {
+    constexpr int known = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    const mode_t mode = mode_of_argument(call);
+    require((request.detail & ~known) == 0 && request.offset >= 0 && request.length >= 0 &&
+                request.length <= std::numeric_limits<i64>::max() - request.offset,
             EINVAL);
+    require(S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode), ESPIPE);
     return 0;
+}
+
+Result fadvise64(Call& call) {
+    return check_advice(call, range_then_detail(call));
+}
+
+Result arm_fadvise64_64(Call& call) {
+    return check_advice(call, detail_then_range(call));
 }
 
 Result sync_file_range(Call& call) {
-    constexpr int known_flags =
-        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
-    const mode_t mode = file_argument(call, 0).status().st_mode;
-    require((option_of_range(call) & ~known_flags) == 0 && bound_of_range(call, 1) >= 0 &&
-                bound_of_range(call, 2) >= 0,
-            EINVAL);
-    require(S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode), ESPIPE);
+    return check_sync_range(call, range_then_detail(call));
+}
+
+Result arm_sync_file_range(Call& call) {
+    return check_sync_range(call, detail_then_range(call));
+}
+
+Result readahead(Call& call) {
+    const mode_t mode = mode_of_argument(call);
+    require((file_argument(call, 0).flags() & O_ACCMODE) != O_WRONLY, EBADF);
+    require(S_ISREG(mode) || S_ISBLK(mode), EINVAL);
     return 0;
 }
 
@@ -310,9 +114,15 @@ Result sync(Call& call) {
     return 0;
 }
 
+Result syncfs(Call& call) {
+    mode_of_argument(call);
+    return sync(call);
+}
+
 Result memfd_create(Call& call) {
     const std::string name = call.memory.read_string(call[0], NAME_MAX, EINVAL);
     const unsigned flags = call.integer(1);
+    // No huge pages are reserved.
     require((flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING)) == 0, EINVAL);
     HostDescriptor file(host_result(::memfd_create(name.c_str(), flags | MFD_CLOEXEC)));
     FileDates::of_this_process().note_created(file.number());
@@ -345,21 +155,16 @@ Result close_range(Call& call) {
 }
 
 constexpr auto rows = std::to_array<SystemCall>({
-    {"arm_fadvise64_64", fadvise},
-    {"arm_sync_file_range", sync_file_range},
+    {"arm_fadvise64_64", arm_fadvise64_64},
+    {"arm_sync_file_range", arm_sync_file_range},
     {"close_range", close_range},
-    {"copy_file_range", copy_file_range},
-    {"fadvise64", fadvise},
+    {"fadvise64", fadvise64},
     {"fallocate", fallocate},
     {"memfd_create", memfd_create},
-    {"readahead", ignore_advice},
-    {"sendfile", sendfile},
-    {"sendfile64", sendfile64},
-    {"splice", splice},
+    {"readahead", readahead},
     {"sync", sync},
     {"sync_file_range", sync_file_range},
-    {"syncfs", sync},
-    {"tee", tee},
+    {"syncfs", syncfs},
 });
 
 }  // namespace

@@ -10,10 +10,6 @@
 namespace pmusim::process::calls {
 namespace {
 
-// These are the defaults of the first and third numbers in kernel.sem.
-constexpr int largest_set = 32000;
-constexpr u32 most_operations = 500;
-
 void undo_at_exit(const Call& call, const std::shared_ptr<SemaphoreSet>& set) {
     auto& undos = system_v(call).undos;
     SystemV::Undo& undo = undos[call.task.id.pid];
@@ -33,7 +29,7 @@ void undo_at_exit(const Call& call, const std::shared_ptr<SemaphoreSet>& set) {
 
 std::shared_ptr<SemaphoreRequest> submit_request(Call& call, u64 now) {
     const auto count = static_cast<u32>(call[2]);
-    require(count <= most_operations, E2BIG);
+    require(count <= SemaphoreRequest::most_operations, E2BIG);
     require(count != 0, EINVAL);
     auto request = std::make_shared<SemaphoreRequest>();
     request->pid = call.task.id.pid;
@@ -76,7 +72,7 @@ void store_status(Call& call, const SemaphoreSet& set) {
 Result store_summary(Call& call, const IpcTable<SemaphoreSet>& table, int command) {
     constexpr u64 undo_size = 20;
     constexpr u64 largest_value = SemaphoreSet::largest_value;
-    const u64 most = table.limit() * largest_set;
+    const u64 most = table.limit() * SemaphoreSet::largest_size;
     u64 in_use = 0;
     for (const auto& [index, set] : table.all()) {
         in_use += set->semaphores().size();
@@ -84,8 +80,9 @@ Result store_summary(Call& call, const IpcTable<SemaphoreSet>& table, int comman
     const bool shows_use = command == SEM_INFO;
     StructWriter writer = call.writer();
     for (const u64 value :
-         {most, table.limit(), most, most, u64{largest_set}, u64{most_operations}, u64{most_operations},
-          shows_use ? table.all().size() : undo_size, largest_value, shows_use ? in_use : largest_value}) {
+         {most, table.limit(), most, most, SemaphoreSet::largest_size, SemaphoreRequest::most_operations,
+          SemaphoreRequest::most_operations, shows_use ? table.all().size() : undo_size, largest_value,
+          shows_use ? in_use : largest_value}) {
         writer.integer(sizeof(i32), value);
     }
     writer.store(call[3]);
@@ -130,15 +127,15 @@ void set_values(Call& call, SemaphoreSet& set, int command) {
 }  // namespace
 
 Result semget(Call& call) {
-    const int count = call.integer(1);
-    require(count >= 0 && count <= largest_set, EINVAL);
+    const auto count = static_cast<u32>(call[1]);
+    require(count <= SemaphoreSet::largest_size, EINVAL);
     const auto create = [&] {
         require(count != 0, EINVAL);
         return std::make_shared<SemaphoreSet>(count);
     };
     return find_or_create<SemaphoreSet>(
         call, system_v(call).semaphore_sets, call.integer(2), create,
-        [&](const SemaphoreSet& set) { return static_cast<u64>(count) <= set.semaphores().size(); });
+        [&](const SemaphoreSet& set) { return count <= set.semaphores().size(); });
 }
 
 Result semtimedop(Call& call) {

@@ -14,42 +14,6 @@
 namespace pmusim::process::calls {
 namespace {
 
-/// Has the segment's pages, beyond which an access is a bus error.
-class SegmentPages final : public SharedPages {
-public:
-    SegmentPages(FrameAllocator& allocator, u64 size) : SharedPages(allocator), size_(size) {}
-
-    u64 resident_pages() const { return frames().size(); }
-
-    /// This is the id of the segment.
-    int id = 0;
-
-private:
-    bool fill(u64 offset, std::span<u8> /*page*/) const override { return offset < size_; }
-
-    u64 size_;
-};
-
-/// This is the default of both kernel.shmmax and kernel.shmall.
-u64 largest_segment(const Call& call) {
-    return low_mask(8 * call.word_size()) - bit(24);
-}
-
-/// Removes a segment that has lost its last attachment since IPC_RMID.
-void forget_if_unused(IpcTable<SharedSegment>& table, SharedSegment& segment) {
-    if (segment.pages.expired()) {
-        table.remove(segment);
-    }
-}
-
-/// Does that for all segments. An attachment also ends by munmap, exec or exit, none of which looks here.
-void forget_unused(IpcTable<SharedSegment>& table) {
-    for (auto next = table.all().begin(); next != table.all().end();) {
-        const std::shared_ptr<SharedSegment> segment = (next++)->second;
-        forget_if_unused(table, *segment);
-    }
-}
-
 SharedSegment& alive(const std::shared_ptr<SharedSegment>& segment) {
     require(!segment->pages.expired(), EINVAL);
     return *segment;
@@ -75,18 +39,22 @@ void store_status(Call& call, const SharedSegment& segment) {
     writer.pad_to(end).store(call[2]);
 }
 
-Result store_summary(Call& call, IpcTable<SharedSegment>& table, int command) {
-    forget_unused(table);
+Result store_summary(Call& call, const IpcTable<SharedSegment>& table, int command) {
+    system_v(call).forget_unused_segments();
     StructWriter writer = call.writer();
     if (command == IPC_INFO) {
-        writer.word(largest_segment(call)).word(1).word(table.limit()).word(table.limit());
-        writer.word(largest_segment(call)).pad_to(writer.size() + 4 * call.word_size());
+        writer.word(SharedSegment::largest_size(call.word_size()))
+            .word(1)
+            .word(table.limit())
+            .word(table.limit());
+        writer.word(SharedSegment::largest_size(call.word_size()))
+            .pad_to(writer.size() + 4 * call.word_size());
     } else {
         u64 pages = 0;
         u64 resident = 0;
         for (const auto& [index, segment] : table.all()) {
             pages += align_up(segment->size, page_size) / page_size;
-            resident += static_cast<const SegmentPages&>(*segment->pages.lock()).resident_pages();
+            resident += segment->pages.lock()->resident_pages();
         }
         writer.integer(sizeof(i32), table.all().size()).word(pages).word(resident).word(0).word(0).word(0);
     }
@@ -115,13 +83,13 @@ Result shmget(Call& call) {
     IpcTable<SharedSegment>& table = system_v(call).segments;
     const u64 size = call[1];
     const auto create = [&] {
-        require(size != 0 && size <= largest_segment(call), EINVAL);
+        require(size != 0 && size <= SharedSegment::largest_size(call.word_size()), EINVAL);
         // No huge pages are reserved, and Linux's heuristic refuses only what could never fit.
         require((call.integer(2) & SHM_HUGETLB) == 0, ENOMEM);
         require((call.integer(2) & SHM_NORESERVE) != 0 || size <= call.globals.frames.memory().size(),
                 ENOMEM);
         if (table.all().size() == table.limit()) {
-            forget_unused(table);
+            system_v(call).forget_unused_segments();
         }
         auto segment = std::make_shared<SharedSegment>();
         segment->size = size;
@@ -144,8 +112,8 @@ Result shmat(Call& call) {
     check_rights(segment, S_IRUSR | (writes ? S_IWUSR : 0) | (executes ? S_IXUSR : 0));
     const u64 length = align_up(segment.size, page_size);
     const u64 start = address_to_attach(call, length);
-    const std::shared_ptr<SharedPages> pages = segment.pages.lock();
-    static_cast<SegmentPages&>(*pages).id = segment.id;
+    const std::shared_ptr<SegmentPages> pages = segment.pages.lock();
+    pages->id = segment.id;
     segment.attached_at = now;
     segment.last_pid = call.task.id.pid;
     map_region(call, {.start = start,
@@ -164,8 +132,7 @@ Result shmdt(Call& call) {
     const Region* first = space.region_at(call[0]);
     const auto* pages = first != nullptr ? dynamic_cast<const SegmentPages*>(first->pages.get()) : nullptr;
     require(pages != nullptr && first->start == call[0] && first->offset == 0, EINVAL);
-    IpcTable<SharedSegment>& table = system_v(call).segments;
-    const std::shared_ptr<SharedSegment> segment = table.with_id(pages->id);
+    const std::shared_ptr<SharedSegment> segment = system_v(call).segments.with_id(pages->id);
     // The program may have split the attachment, or replaced parts of it.
     for (const Region& region : space.regions_in(call[0], call[0] + align_up(segment->size, page_size))) {
         if (region.pages.get() == pages && region.start - region.offset == call[0]) {
@@ -174,7 +141,7 @@ Result shmdt(Call& call) {
     }
     segment->detached_at = now;
     segment->last_pid = call.task.id.pid;
-    forget_if_unused(table, *segment);
+    system_v(call).forget_if_unused(*segment);
     return 0;
 }
 
@@ -203,7 +170,7 @@ Result shmctl(Call& call) {
         segment->mode |= SHM_DEST;
         segment->kept_pages.reset();
         table.make_private(*segment);
-        forget_if_unused(table, *segment);
+        system_v(call).forget_if_unused(*segment);
         return 0;
     case SHM_LOCK:
     case SHM_UNLOCK:

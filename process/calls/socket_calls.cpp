@@ -112,8 +112,6 @@ Result bind(Call& call) {
 }
 
 Result listen(Call& call) {
-    // This is the default of net.core.somaxconn.
-    constexpr u32 longest_backlog = 4096;
     Socket& socket = socket_argument(call);
     call.cpu.run(Routine::file_io);
     socket.listen(std::min(static_cast<u32>(call[1]), longest_backlog), credentials_of(call));

@@ -178,6 +178,17 @@ int send_packets(Call& call, Socket& socket, Outgoing& outgoing) {
     return 0;
 }
 
+/// TCP holds corked data back for no longer than its least retransmission timeout.
+void push_later(const Call& call, Socket& socket) {
+    constexpr Nanoseconds longest_delay = 200'000'000;
+    call.cpu.start_timer(call.cpu.clock() + longest_delay,
+                         [weak = socket.weak_from_this(), token = call.globals.timer_token](CpuServices&) {
+                             if (const std::shared_ptr<Socket> corked = weak.lock()) {
+                                 corked->push();
+                             }
+                         });
+}
+
 Result send_message(Call& call, Message message, int flags) {
     Socket& socket = socket_argument(call);
     const Socket::Kind& kind = socket.kind();
@@ -187,7 +198,7 @@ Result send_message(Call& call, Message message, int flags) {
     message.buffers.skip(before);
     Outgoing outgoing{.length = message.buffers.remaining(),
                       .fill = [&](std::span<u8> bytes) { message.buffers.copy_from_user(bytes); },
-                      .flags = flags,
+                      .flags = flags | (socket.options.cork != 0 ? MSG_MORE : 0),
                       .sender = credentials_of(call)};
     if (before == 0) {
         outgoing.ancillary = read_control(call, message, socket);
@@ -203,6 +214,9 @@ Result send_message(Call& call, Message message, int flags) {
     }
     const int error = send_packets(call, socket, outgoing);
     charge_copy(call, call.progress - before);
+    if (socket.asks_for_push()) {
+        push_later(call, socket);
+    }
     if (error == EAGAIN && patience.may_wait() && (call.progress == 0 || !call.is_interrupted())) {
         return patience.block(call);
     }

@@ -56,7 +56,7 @@ constexpr auto plain_options = std::to_array<PlainOption>({
     {{IPPROTO_IPV6, IPV6_UNICAST_HOPS}, nullptr, 64, -1, 255},
     {{IPPROTO_IPV6, IPV6_TCLASS}, nullptr, 0, -1, 255},
     {{IPPROTO_TCP, TCP_NODELAY}},
-    {{IPPROTO_TCP, TCP_CORK}},
+    {{IPPROTO_TCP, TCP_CORK}, &SocketOptions::cork},
     {{IPPROTO_TCP, TCP_QUICKACK}, nullptr, 1},
     {{IPPROTO_TCP, TCP_MAXSEG}, nullptr, 536, 0, 32767},
     {{IPPROTO_TCP, TCP_KEEPIDLE}, nullptr, 7200, 1, 32767},
@@ -255,6 +255,9 @@ Result setsockopt(Call& call) {
     require(wanted >= option.lowest && wanted <= option.highest, EINVAL);
     require(option.member != &SocketOptions::ipv6_only || socket.local_address().port == 0, EINVAL);
     value_of(socket, option) = wanted;
+    if (name == OptionName(IPPROTO_TCP, wanted != 0 ? TCP_NODELAY : TCP_CORK)) {
+        socket.push();
+    }
     return 0;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <list>
+#include <memory>
+#include <optional>
+#include <vector>
 
 #include <fcntl.h>
 
@@ -34,6 +37,27 @@ struct LockConflict {
     LockOwner* owner = nullptr;
 };
 
+/// Models a lease of F_SETLEASE.
+struct Lease {
+    explicit Lease(OpenFile& holder) : file(holder) {}
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { waiters.wake_all(); }
+
+    void change(int new_type) {
+        type = new_type;
+        target.reset();
+        waiters.wake_all();
+    }
+
+    OpenFile& file;
+    int type = F_UNLCK;
+    /// The holder has been told to change the lease to this type.
+    std::optional<int> target;
+    /// These tasks wait to open the file.
+    WaitQueue waiters;
+};
+
 /// Holds either the record locks or the flock locks on one file. The two kinds do not interact.
 class LockedFile {
 public:
@@ -46,6 +70,7 @@ public:
 
     /// This is the newest waiter. Another that wants the same lock queues behind it.
     std::weak_ptr<LockWait> last_wait;
+    std::vector<std::weak_ptr<Lease>> leases;
 
 private:
     friend class LockOwner;
@@ -81,6 +106,8 @@ public:
     WaitQueue waiters;
     /// This is set while the owner itself waits for a lock on this file.
     std::weak_ptr<LockWait> own_wait;
+    /// Only the owner of an open file's record locks can have a lease.
+    std::shared_ptr<Lease> lease;
 
 private:
     friend class LockedFile;

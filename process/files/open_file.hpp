@@ -21,6 +21,7 @@ class CpuServices;
 
 namespace pmusim::process {
 
+struct ExclusiveWatchers;
 class LockOwner;
 class SharedPages;
 
@@ -86,6 +87,8 @@ public:
     void add_waiter(const Waker::weak_type& waker) { waiters_for(any_poll_event).add(waker); }
 
     Owner owner;
+    /// This is null until an epoll instance watches the file with EPOLLEXCLUSIVE.
+    std::shared_ptr<ExclusiveWatchers> exclusive_watchers;
 
 protected:
     WaitQueue waiters_;

@@ -31,7 +31,33 @@ u64 read_count(std::span<u8> bytes, std::endian byte_order, u64& count, u64 part
     return sizeof value;
 }
 
+ExclusiveWatchers& exclusive_watchers_of(OpenFile& file) {
+    if (!file.exclusive_watchers) {
+        file.exclusive_watchers = std::make_shared<ExclusiveWatchers>();
+        file.exclusive_watchers->on_event = std::make_shared<Waker::element_type>([&file] {
+            file.add_waiter(file.exclusive_watchers->on_event);
+            file.exclusive_watchers->pass_event_on(file.readiness());
+        });
+        file.add_waiter(file.exclusive_watchers->on_event);
+    }
+    file.exclusive_watchers->watchers.remove_if(
+        [](const auto& watcher) { return watcher.on_change.expired(); });
+    return *file.exclusive_watchers;
+}
+
 }  // namespace
+
+void ExclusiveWatchers::pass_event_on(int events) {
+    for (const Watcher& watcher : watchers) {
+        if (const Waker on_change = watcher.on_change.lock(); on_change && (watcher.events & events) != 0) {
+            const bool wakes_a_task = !watcher.sleepers->empty();
+            (*on_change)();
+            if (wakes_a_task && (events & (POLLHUP | POLLERR)) == 0) {
+                return;
+            }
+        }
+    }
+}
 
 u64 WaitableFile::read(std::span<u8>) {
     throw SystemCallError(EINVAL);
@@ -172,7 +198,8 @@ u64 Epoll::chain_length(Neighbours Epoll::* links, const Epoll& forbidden) const
 }
 
 void Epoll::note_change(Interest& interest) {
-    if (const std::shared_ptr<OpenFile> file = interest.file.lock()) {
+    if (const std::shared_ptr<OpenFile> file = interest.file.lock();
+        file && (interest.wanted.events & EPOLLEXCLUSIVE) == 0) {
         file->waiters_for(static_cast<int>(interest.wanted.events)).add(interest.on_change);
     }
     if (!interest.place_in_ready_list) {
@@ -185,6 +212,9 @@ void Epoll::add(int descriptor, const std::shared_ptr<OpenFile>& file, Event eve
     Interest& interest = interests_.emplace(descriptor, Interest{file, event})->second;
     interest.on_change = std::make_shared<Waker::element_type>([this, &interest] { note_change(interest); });
     note_change(interest);
+    if ((event.events & EPOLLEXCLUSIVE) != 0) {
+        exclusive_watchers_of(*file).watchers.push_back({interest.on_change, &waiters_, event.events});
+    }
     if (auto* inner = dynamic_cast<Epoll*>(file.get())) {
         inner_.insert(inner);
         inner->outer_.insert(this);

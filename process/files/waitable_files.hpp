@@ -93,6 +93,22 @@ private:
     u64 expiries_ = 0;
 };
 
+/// Lists the epoll instances that watch one file with EPOLLEXCLUSIVE. An event on the file goes to each in
+/// turn, until one of them has a task to wake. A hang-up or an error goes to all.
+struct ExclusiveWatchers {
+    struct Watcher {
+        Waker::weak_type on_change;
+        const WaitQueue* sleepers;
+        u32 events;
+    };
+
+    void pass_event_on(int events);
+
+    std::list<Watcher> watchers;
+    /// This one waker stands for them all on the file's wait queue.
+    Waker on_event;
+};
+
 /// Models an epoll instance. As in Linux, a file that changes puts itself on a ready list, and a wait looks
 /// only at that list.
 class Epoll final : public WaitableFile {

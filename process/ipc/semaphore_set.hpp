@@ -13,6 +13,9 @@ namespace pmusim::process {
 
 /// Holds the operations of one semop, which happen all at once or not at all.
 struct SemaphoreRequest final : CallState {
+    /// This is SEMOPM.
+    static constexpr u64 most_operations = 500;
+
     struct Operation {
         u16 index = 0;
         i16 change = 0;
@@ -33,7 +36,8 @@ struct SemaphoreRequest final : CallState {
 /// that can then proceed, so a waiter sees a zero however briefly it lasts.
 class SemaphoreSet : public IpcObject {
 public:
-    /// This is SEMVMX.
+    // These are SEMMSL and SEMVMX.
+    static constexpr u64 largest_size = 32000;
     static constexpr int largest_value = 32767;
 
     struct Semaphore {

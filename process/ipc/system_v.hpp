@@ -12,16 +12,35 @@
 
 namespace pmusim::process {
 
+/// Has a segment's pages, beyond which an access is a bus error.
+class SegmentPages final : public SharedPages {
+public:
+    SegmentPages(FrameAllocator& allocator, u64 size) : SharedPages(allocator), size_(size) {}
+
+    u64 resident_pages() const { return frames().size(); }
+
+    /// This is the id of the segment.
+    int id = 0;
+
+private:
+    bool fill(u64 offset, std::span<u8> /*page*/) const override { return offset < size_; }
+
+    u64 size_;
+};
+
 /// Models Linux's `struct shmid_kernel`. Its pages are in the board's RAM.
 struct SharedSegment : IpcObject {
+    /// This is the default of both kernel.shmmax and kernel.shmall.
+    static u64 largest_size(unsigned word_size) { return low_mask(8 * word_size) - bit(24); }
+
     /// Every region that maps the segment has this as its source, so its users are the attachments.
     u64 attachments() const { return name.use_count() - 1; }
 
     u64 size = 0;
     std::shared_ptr<const PageSource> name;
-    std::weak_ptr<SharedPages> pages;
+    std::weak_ptr<SegmentPages> pages;
     /// IPC_RMID drops this reference, so that the pages are freed with the last attachment.
-    std::shared_ptr<SharedPages> kept_pages;
+    std::shared_ptr<SegmentPages> kept_pages;
     u32 creator_pid = 0;
     u32 last_pid = 0;
     u64 attached_at = 0;
@@ -61,9 +80,28 @@ struct SystemV {
     };
 
     // The limits are the defaults of kernel.shmmni, of the last number in kernel.sem, and of kernel.msgmni.
-    IpcTable<SharedSegment> segments{4096};
-    IpcTable<SemaphoreSet> semaphore_sets{32000};
-    IpcTable<MessageQueue> queues{32000};
+    static constexpr u64 most_segments = 4096;
+    static constexpr u64 most_semaphore_sets = 32000;
+    static constexpr u64 most_queues = 32000;
+
+    /// Removes a segment that has lost its last attachment since IPC_RMID.
+    void forget_if_unused(SharedSegment& segment) {
+        if (segment.pages.expired()) {
+            segments.remove(segment);
+        }
+    }
+
+    /// Does that for all segments. An attachment also ends by munmap, exec or exit, none of which looks here.
+    void forget_unused_segments() {
+        for (auto next = segments.all().begin(); next != segments.all().end();) {
+            const std::shared_ptr<SharedSegment> segment = (next++)->second;
+            forget_if_unused(*segment);
+        }
+    }
+
+    IpcTable<SharedSegment> segments{most_segments};
+    IpcTable<SemaphoreSet> semaphore_sets{most_semaphore_sets};
+    IpcTable<MessageQueue> queues{most_queues};
     /// The key is the process's id.
     std::map<u32, Undo> undos;
 };

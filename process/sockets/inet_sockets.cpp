@@ -122,6 +122,38 @@ InetSocket* InetSocket::receiver_in(const Network::Ports::Table& table, const So
     return best.back()->options.reuse_port != 0 ? best[source.port % best.size()] : best.back();
 }
 
+void InetSocket::set_remote(const SocketAddress& address, int error) {
+    const SocketAddress destination = route_to(address);
+    const SocketAddress before = before_connecting_.value_or(*local_);
+    autobind(error);
+    take_address(source_for(destination));
+    before_connecting_ = before;
+    remote_ = destination;
+}
+
+void InetSocket::clear_remote() {
+    remote_.reset();
+    held_.clear();
+    if (before_connecting_) {
+        take_address(*std::exchange(before_connecting_, std::nullopt));
+    }
+}
+
+void InetSocket::hold_back(Outgoing& message, u64 length) {
+    const Packet part = make_packet(message, length);
+    held_.insert(held_.end(), part.bytes.begin(), part.bytes.end());
+}
+
+Socket::Packet InetSocket::take_held_bytes(int flags) {
+    Outgoing whole{.length = held_.size(),
+                   .fill = [this](std::span<u8> bytes) { std::ranges::copy(held_, bytes.begin()); },
+                   .flags = flags};
+    Packet packet = make_packet(whole, held_.size());
+    packet.source = nullptr;
+    held_ = {};
+    return packet;
+}
+
 TcpSocket::TcpSocket(Network& network, int family)
     : InetSocket(network, {family, SOCK_STREAM, IPPROTO_TCP}, network.tcp) {
     options.send_buffer = first_tcp_send_buffer;
@@ -138,7 +170,26 @@ TcpSocket::~TcpSocket() {
     }
 }
 
+void TcpSocket::send_segment(int flags) {
+    if (held_.empty()) {
+        return;
+    }
+    Packet packet = take_held_bytes(flags);
+    if (const std::shared_ptr<TcpSocket> peer = peer_.lock()) {
+        deliver(*peer, std::move(packet));
+    } else {
+        // The peer has been closed, and so answers data with a reset.
+        receive_reset();
+    }
+}
+
+void TcpSocket::push() {
+    is_push_promised_ = false;
+    send_segment(0);
+}
+
 void TcpSocket::send_fin() {
+    send_segment(0);
     const std::shared_ptr<TcpSocket> peer = peer_.lock();
     if (!peer || peer->has_fin_ || peer->state_ != State::connected) {
         return;
@@ -183,7 +234,7 @@ void TcpSocket::disconnect() {
         peer->receive_reset();
     }
     drop_queues();
-    remote_.reset();
+    clear_remote();
     state_ = State::closed;
     told_ = Told::nothing;
     has_fin_ = receive_is_shut_ = send_is_shut_ = false;
@@ -218,14 +269,11 @@ void TcpSocket::admit_clients() {
 
 void TcpSocket::begin_connecting(const SocketAddress& address) {
     require(state_ == State::closed && !is_listening(), EISCONN);
-    const SocketAddress destination = route_to(address);
-    autobind(EADDRNOTAVAIL);
-    take_address(source_for(destination));
-    remote_ = destination;
+    set_remote(address, EADDRNOTAVAIL);
     error_ = 0;
     state_ = State::connecting;
     told_ = Told::in_progress;
-    if (auto* listener = static_cast<TcpSocket*>(receiver_in(ports_.listening, *local_, destination))) {
+    if (auto* listener = static_cast<TcpSocket*>(receiver_in(ports_.listening, *local_, *remote_))) {
         // A program that keeps giving up and trying again must not lengthen the list.
         while (!listener->waiting_clients_.empty() && listener->waiting_clients_.back().expired()) {
             listener->waiting_clients_.pop_back();
@@ -314,14 +362,14 @@ std::optional<u64> TcpSocket::send(Outgoing& message) {
         awaits_room_ = true;
         return std::nullopt;
     }
-    Packet packet = make_packet(message, next_piece(message, std::min(room_to_send(), longest_segment)));
-    const u64 length = packet.bytes.size();
-    packet.source = nullptr;
-    if (const std::shared_ptr<TcpSocket> peer = peer_.lock()) {
-        deliver(*peer, std::move(packet));
-    } else {
-        // The peer has been closed, and so answers data with a reset.
-        receive_reset();
+    const bool is_urgent = (message.flags & MSG_OOB) != 0;
+    if (is_urgent) {
+        send_segment(0);
+    }
+    const u64 length = next_piece(message, std::min(room_to_send(), longest_segment));
+    hold_back(message, length);
+    if (is_urgent || (message.flags & MSG_MORE) == 0 || held_.size() >= longest_segment) {
+        send_segment(message.length == 0 ? message.flags : 0);
     }
     return length;
 }
@@ -362,19 +410,11 @@ int TcpSocket::state_number() const {
 }
 
 bool UdpSocket::connect(const SocketAddress& address, const Credentials& /*caller*/) {
-    if (before_connecting_) {
-        take_address({.ip = before_connecting_->ip,
-                      .port = address.family == AF_UNSPEC ? before_connecting_->port : local_->port});
-    }
     if (address.family == AF_UNSPEC) {
-        remote_.reset();
-        before_connecting_.reset();
-        return true;
+        clear_remote();
+    } else {
+        set_remote(address, EAGAIN);
     }
-    remote_ = route_to(address);
-    before_connecting_ = before_connecting_.value_or(*local_);
-    autobind(EAGAIN);
-    take_address(source_for(*remote_));
     return true;
 }
 
@@ -395,15 +435,28 @@ std::optional<u64> UdpSocket::send(Outgoing& message) {
     constexpr u64 longest_for_ipv6 = 65527;
     require(message.length <= std::numeric_limits<u16>::max(), EMSGSIZE);
     require((message.flags & MSG_OOB) == 0, EOPNOTSUPP);
-    require(message.destination || remote_, EDESTADDRREQ);
-    require(!message.destination || message.destination->port != 0, EINVAL);
-    autobind(EAGAIN);
-    const SocketAddress destination = message.destination ? route_to(*message.destination) : *remote_;
-    require(message.length <= (destination.ip.is_ipv4() ? longest_for_ipv4 : longest_for_ipv6), EMSGSIZE);
+    if (!destination_) {
+        require(message.destination || remote_, EDESTADDRREQ);
+        require(!message.destination || message.destination->port != 0, EINVAL);
+        autobind(EAGAIN);
+    }
+    const SocketAddress destination = destination_
+                                          ? *std::exchange(destination_, std::nullopt)
+                                          : route_to(message.destination ? *message.destination : *remote_);
+    // A failure discards the open datagram.
+    std::vector<u8> earlier = std::exchange(held_, {});
+    const u64 length = message.length;
+    require(earlier.size() + length <= (destination.ip.is_ipv4() ? longest_for_ipv4 : longest_for_ipv6),
+            EMSGSIZE);
     throw_pending_error();
     require(!send_is_shut_, EPIPE);
-    const u64 length = message.length;
-    Packet packet = make_packet(message, length);
+    hold_back(message, length);
+    held_.insert(held_.begin(), earlier.begin(), earlier.end());
+    if ((message.flags & MSG_MORE) != 0) {
+        destination_ = destination;
+        return length;
+    }
+    Packet packet = take_held_bytes(0);
     SocketAddress source = source_for(destination);
     auto* receiver = static_cast<UdpSocket*>(receiver_in(ports_.bound, source, destination));
     if (receiver == nullptr && remote_ && remote_->port == destination.port) {

@@ -3,6 +3,8 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include <netinet/in.h>
 
@@ -30,6 +32,14 @@ protected:
     void autobind(int error);
     /// Makes `address` the socket's own, with no check.
     void take_address(SocketAddress address);
+    /// Connects the socket, which takes a source address for that. Throws `error` if no port is free.
+    void set_remote(const SocketAddress& address, int error);
+    /// Returns the socket to the address that it had before it was connected.
+    void clear_remote();
+    /// Adds the message's next `length` bytes to those that are held back.
+    void hold_back(Outgoing& message, u64 length);
+    /// Returns a packet of the bytes that were held back.
+    Packet take_held_bytes(int flags);
     bool is_port_taken(const SocketAddress& address) const;
     /// Returns the socket of `table` that a packet from `source` to `destination` is for, or null.
     static InetSocket* receiver_in(const Network::Ports::Table& table, const SocketAddress& source,
@@ -39,10 +49,14 @@ protected:
     Network::Ports& ports_;
     /// This is set while the socket is connected.
     std::optional<SocketAddress> remote_;
+    /// These bytes wait for the end of their packet.
+    std::vector<u8> held_;
 
 private:
     /// Returns whether packets for `destination` are for this socket, if it is bound to `own`.
     bool covers(const IpAddress& own, const IpAddress& destination) const;
+
+    std::optional<SocketAddress> before_connecting_;
 };
 
 class TcpSocket final : public InetSocket {
@@ -55,6 +69,9 @@ public:
     void listen(u64 backlog, const Credentials& caller) override;
     void shut_down(bool receiving, bool sending) override;
     std::optional<u64> send(Outgoing& message) override;
+
+    bool asks_for_push() override { return !held_.empty() && !std::exchange(is_push_promised_, true); }
+    void push() override;
 
     bool is_connected() const override { return state_ == State::connected; }
     u64 unsent_bytes() const override;
@@ -77,6 +94,7 @@ private:
     void admit_clients();
     void stop_listening();
     void disconnect();
+    void send_segment(int flags);
     void send_fin();
     void receive_reset();
     bool is_writable() const;
@@ -86,6 +104,7 @@ private:
     std::weak_ptr<TcpSocket> peer_;
     /// The peer has sent all its data.
     bool has_fin_ = false;
+    bool is_push_promised_ = false;
     /// A send or a poll has found no room (Linux's `SOCK_NOSPACE`).
     mutable bool awaits_room_ = false;
     /// These clients have found this listener's backlog full.
@@ -106,8 +125,8 @@ public:
     int readiness() const override;
 
 private:
-    /// The socket returns to this address when it is disconnected.
-    std::optional<SocketAddress> before_connecting_;
+    /// This is set while MSG_MORE keeps a datagram open.
+    std::optional<SocketAddress> destination_;
 };
 
 }  // namespace pmusim::process

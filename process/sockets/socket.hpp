@@ -60,6 +60,8 @@ struct Incoming {
 
 /// Linux's net.core.wmem_default, rmem_default, wmem_max and rmem_max all start with this value.
 inline constexpr int default_socket_buffer = 212992;
+/// This is the default of net.core.somaxconn.
+inline constexpr u32 longest_backlog = 4096;
 
 struct SocketOptions {
     int send_buffer = default_socket_buffer;
@@ -72,6 +74,7 @@ struct SocketOptions {
     int pass_credentials = 0;
     int urgent_inline = 0;
     int ipv6_only = 0;
+    int cork = 0;
     int lingers = 0;
     int linger_seconds = 0;
     Nanoseconds send_timeout = never;
@@ -105,6 +108,11 @@ public:
     virtual void shut_down(bool receiving, bool sending) = 0;
     /// Sends one packet, and returns its length. Returns nothing if there is no room.
     virtual std::optional<u64> send(Outgoing& message) = 0;
+    /// Returns whether MSG_MORE has made a stream hold data back, and no call to push() has been promised
+    /// yet. The caller thereby promises one.
+    virtual bool asks_for_push() { return false; }
+    /// Sends the data that MSG_MORE has held back.
+    virtual void push() {}
     /// Returns false if the request should wait for more data. A stream may have given some already.
     bool receive(Incoming& request);
 

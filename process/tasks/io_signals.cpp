@@ -33,6 +33,8 @@ int band_of(int code) {
         return poll_readable;
     case POLL_OUT:
         return poll_writable | POLLWRBAND;
+    case POLL_MSG:
+        return poll_readable | POLLMSG;
     case POLL_HUP:
         return POLLHUP | POLLERR;
     default:
@@ -53,8 +55,8 @@ i64 owner_of(const OpenFile& file) {
 
 void signal_owner(GlobalState& globals, OpenFile& file, int code) {
     const OpenFile::Owner& owner = file.owner;
-    // Urgent data on a socket raises SIGURG even without O_ASYNC.
-    if (owner.id == 0 || ((file.flags() & O_ASYNC) == 0 && code != POLL_PRI)) {
+    // Urgent data on a socket and the breaking of a lease need no O_ASYNC.
+    if (owner.id == 0 || ((file.flags() & O_ASYNC) == 0 && code != POLL_PRI && code != POLL_MSG)) {
         return;
     }
     // Only a signal chosen with F_SETSIG says which file it is about.

@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/msg.h>
+#include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/sendfile.h>
 #include <sys/shm.h>
@@ -137,6 +138,38 @@ static void descriptors(void) {
     EXPECT(levels, 5);
 }
 
+static void file_controls(void) {
+    sigset_t set;
+    block(SIGIO, &set);
+    close(creat("leased", 0600));
+    const int leased = open("leased", O_RDONLY);
+    EXPECT(fcntl(leased, F_SETLEASE, F_WRLCK), 0);
+    const pid_t opener = IN_CHILD(EXPECT(open("leased", O_RDONLY) >= 0, 1));
+    EXPECT(sigwaitinfo(&set, NULL), SIGIO);
+    EXPECT(fcntl(leased, F_GETLEASE), F_RDLCK);
+    EXPECT(fcntl(leased, F_SETLEASE, F_RDLCK) + status_of(opener), 0);
+    FAILS(open("leased", O_WRONLY | O_NONBLOCK), EAGAIN);
+    EXPECT(close(leased), 0);
+    const int file = open("leased", O_RDWR);
+    FAILS(fcntl(file, F_SETLEASE, F_RDLCK), EAGAIN);
+    EXPECT(unlink("leased"), 0);
+
+    EXPECT(posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM) + posix_fadvise(file, 0, 0, 99), EINVAL);
+    EXPECT(sync_file_range(file, 0, 1, SYNC_FILE_RANGE_WRITE), 0);
+    FAILS(sync_file_range(file, -1, 1, SYNC_FILE_RANGE_WRITE), EINVAL);
+    EXPECT(status_of(IN_CHILD(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, 10}); block(SIGXFSZ, &set);
+                              EXPECT(write(file, buffer, 99), 10); FAILS(pwrite(file, buffer, 1, 10), EFBIG);
+                              FAILS(ftruncate(file, 11), EFBIG); FAILS(fallocate(file, 0, 0, 11), EFBIG))),
+           0);
+
+    const int sealed = memfd_create("sealed", MFD_ALLOW_SEALING);
+    EXPECT(ftruncate(sealed, 4096), 0);
+    void* mapping = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, sealed, 0);
+    FAILS(fcntl(sealed, F_ADD_SEALS, F_SEAL_WRITE), EBUSY);
+    EXPECT(munmap(mapping, 4096) + fcntl(sealed, F_ADD_SEALS, F_SEAL_WRITE), 0);
+    FAILS(mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, sealed, 0), EPERM);
+}
+
 static int is_recent(time_t moment) {
     return labs(time(NULL) - moment) < 100;
 }
@@ -226,12 +259,16 @@ static void keys(void) {
     EXPECT(shmget(7, 0, 0), id);
     FAILS(shmget(7, 101, 0), EINVAL);
     FAILS(shmget(7, 100, IPC_CREAT | IPC_EXCL), EEXIST);
+    int key = 0, listed_id = -1, mode = 0, size = 0;
+    EXPECT(fscanf(fopen("/proc/sysvipc/shm", "r"), "%*[^\n] %d %d %o %d", &key, &listed_id, &mode, &size), 4);
+    EXPECT(key == 7 && listed_id == id && mode == 0600 && size == 100, 1);
     EXPECT(shmctl(id, IPC_RMID, NULL), 0);
     FAILS(shmget(7, 100, 0), ENOENT);
 }
 
 int main(int count, char** arguments) {
-    const struct part parts[] = {PART(pipes),      PART(splicing), PART(descriptors), PART(shared_memory),
-                                 PART(semaphores), PART(messages), PART(keys)};
+    const struct part parts[] = {PART(pipes),         PART(splicing),      PART(descriptors),
+                                 PART(file_controls), PART(shared_memory), PART(semaphores),
+                                 PART(messages),      PART(keys)};
     return run_parts(parts, arguments + 1);
 }

@@ -173,6 +173,9 @@ static void check_inet(int family) {
     EXPECT(set_option(served, IPPROTO_TCP, TCP_NODELAY, 7), 0);
     EXPECT(option(served, IPPROTO_TCP, TCP_NODELAY), 1);
 
+    EXPECT(send(client, "held", 4, MSG_MORE), 4);
+    EXPECT(read(served, buffer, 9), 4);
+
     EXPECT(send(client, "abc", 3, MSG_OOB), 3);
     EXPECT(events_of(served, POLLPRI), POLLIN | POLLOUT | POLLPRI);
     EXPECT(recv(served, buffer, 9, MSG_OOB), 1);
@@ -196,6 +199,8 @@ static void check_inet(int family) {
     EXPECT(recvfrom(second, buffer, 4, MSG_TRUNC, &peer.any, &peer.length), 8);
     EXPECT(peer.in.sin_port, name_of(first).in.sin_port);
     EXPECT(connect_to(second, third) + connect_to(first, second), 0);
+    EXPECT(send(second, "a", 1, MSG_MORE) + send(second, "bc", 2, 0), 3);
+    EXPECT(read(third, buffer, 9) + memcmp(buffer, "abc", 3), 3);
     FAILS(write(first, buffer, 65530), EMSGSIZE);
     EXPECT(write(first, "x", 1), 1);
     FAILS(read(first, buffer, 1), ECONNREFUSED);
