@@ -1,5 +1,6 @@
 #include "process/procfs/ipc_files.hpp"
 
+#include <array>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -54,7 +55,7 @@ ProcNode listing(const GlobalState& globals, IpcTable<Object> SystemV::* table, 
 
 std::map<std::string, std::string> ipc_parameters(const GlobalState& globals) {
     const auto line = [](auto... values) {
-        return fmt::format("{}\n", fmt::join({static_cast<u64>(values)...}, "\t"));
+        return fmt::format("{}\n", fmt::join(std::array{static_cast<u64>(values)...}, "\t"));
     };
     const u64 largest_segment = SharedSegment::largest_size(globals.abi->data_model().word_size);
     return {{"kernel/msgmax", line(MessageQueue::longest_message)},

@@ -36,7 +36,12 @@ UnixSocket::~UnixSocket() {
     }
     drop_queues();
     UnixSocket::queue_has_shrunk();
-    network_.collect_garbage();
+    // A collection looks at every socket in flight. While there are many, only a share of the closes makes
+    // one, so that a close costs a constant time on average.
+    constexpr u64 files_for_each_close = 32;
+    if (inode() % (network_.files_in_flight() / files_for_each_close | 1) == 0) {
+        network_.collect_garbage();
+    }
 }
 
 void UnixSocket::set_peer(UnixSocket& peer) {
