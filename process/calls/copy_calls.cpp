@@ -66,7 +66,8 @@ std::vector<u8> read_part(const Call& call, HostFile& file, u64 offset, u64 leng
 /// Writes at the file's own position. Returns the error, or 0.
 int write_part(const Call& call, OpenFile& file, std::span<const u8> bytes, u64& written) {
     try {
-        written = bytes.empty() ? 0 : file.write(writable_part(call, file, bytes));
+        written =
+            bytes.empty() ? 0 : file.write(writable_part(call, file, bytes, std::nullopt, call.progress));
     } catch (const SystemCallError& error) {
         return error.number;
     }
