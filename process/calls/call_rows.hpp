@@ -22,6 +22,7 @@ struct CallRows {
 CallRows anonymous_file_calls();
 CallRows attribute_calls();
 CallRows clone_calls();
+CallRows copy_calls();
 CallRows credential_calls();
 CallRows descriptor_calls();
 CallRows exec_calls();

@@ -11,14 +11,15 @@ namespace {
 /// The files are listed here because the linker would drop, from a static library, a file that only
 /// registered itself.
 constexpr std::array files_of_calls = {
-    &calls::anonymous_file_calls, &calls::attribute_calls,  &calls::clone_calls,
-    &calls::credential_calls,     &calls::descriptor_calls, &calls::exec_calls,
-    &calls::file_data_calls,      &calls::futex_calls,      &calls::lock_calls,
-    &calls::memory_calls,         &calls::page_calls,       &calls::path_calls,
-    &calls::perf_calls,           &calls::pid_calls,        &calls::poll_calls,
-    &calls::prctl_calls,          &calls::process_calls,    &calls::read_write_calls,
-    &calls::scheduling_calls,     &calls::signal_calls,     &calls::socket_calls,
-    &calls::socket_message_calls, &calls::system_v_calls,   &calls::time_calls,
+    &calls::anonymous_file_calls, &calls::attribute_calls,      &calls::clone_calls,
+    &calls::copy_calls,           &calls::credential_calls,     &calls::descriptor_calls,
+    &calls::exec_calls,           &calls::file_data_calls,      &calls::futex_calls,
+    &calls::lock_calls,           &calls::memory_calls,         &calls::page_calls,
+    &calls::path_calls,           &calls::perf_calls,           &calls::pid_calls,
+    &calls::poll_calls,           &calls::prctl_calls,          &calls::process_calls,
+    &calls::read_write_calls,     &calls::scheduling_calls,     &calls::signal_calls,
+    &calls::socket_calls,         &calls::socket_message_calls, &calls::system_v_calls,
+    &calls::time_calls,
 };
 
 using RowsByName = std::map<std::string_view, SystemCall>;

@@ -39,6 +39,11 @@ u64 length_argument(const Call& call, unsigned index) {
 void map_host_file(Call& call, const std::shared_ptr<HostFile>& file, bool shared, Region& region) {
     require(S_ISREG(file->status().st_mode) && !is_system_path(file->path()), ENODEV);
     if (shared) {
+        if (const int seals = fcntl(file->descriptor(), F_GET_SEALS);
+            seals > 0 && (seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)) != 0) {
+            require(!region.allows(Access::write), EPERM);
+            region.may_become_writable = false;
+        }
         region.pages = call.globals.mapped_files.pages_of(file);
     } else {
         call.globals.mapped_files.write_back(*file);

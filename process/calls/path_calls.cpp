@@ -13,6 +13,7 @@
 #include "process/calls/arguments.hpp"
 #include "process/calls/call_rows.hpp"
 #include "process/calls/descriptors.hpp"
+#include "process/calls/leases.hpp"
 #include "process/calls/paths.hpp"
 #include "process/files/file_dates.hpp"
 #include "process/files/host_stream.hpp"
@@ -101,6 +102,9 @@ std::shared_ptr<OpenFile> open_on_host(Call& call, const std::string& path, cons
         HostUse::of_this_process().count_written(page_size);
     }
     const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    if (exists && !must_be_new && must_wait_for_lease(call, status, flags)) {
+        return nullptr;
+    }
     const bool opens_stream = is_stream(status) && (flags & (O_PATH | O_DIRECTORY)) == 0 && !must_be_new;
     if (opens_stream && S_ISFIFO(status.st_mode)) {
         call.state = std::make_shared<PipeOpening>(call.globals.named_pipes, call.globals.host_waits, place,
@@ -368,6 +372,9 @@ Result truncate(Call& call) {
     struct stat status{};
     host_result(::stat(path.c_str(), &status));
     require(S_ISREG(status.st_mode), S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
+    if (must_wait_for_lease(call, status, O_WRONLY)) {
+        return call.block(OnSignal::restart_if_asked);
+    }
     const std::shared_ptr<HostFile> file = HostChanges::of_this_process().open_file(
         HostDescriptor(host_result(::open(path.c_str(), O_WRONLY | O_CLOEXEC))), path, path, O_WRONLY);
     check_file_growth(call, file->status(), call[2]);

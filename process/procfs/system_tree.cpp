@@ -8,6 +8,7 @@
 #include "kernel/common/kallsyms.hpp"
 #include "kernel/irq/interrupt_table.hpp"
 #include "kernel/perf/perf_core.hpp"
+#include "process/procfs/ipc_files.hpp"
 #include "process/procfs/process_folder.hpp"
 
 namespace pmusim::process {
@@ -105,6 +106,7 @@ ProcNode kernel_parameters(const GlobalState& globals) {
         {"kernel/version", line("#1 SMP")},
         {"vm/mmap_min_addr", line(globals.abi->layout().lowest_address)},
         {"vm/overcommit_memory", line(1)}};
+    files.merge(ipc_parameters(globals));
     if (globals.perf != nullptr) {
         add_perf_parameters(*globals.perf, files);
     }
@@ -120,6 +122,7 @@ Children fixed_proc_entries(GlobalState& globals, TaskId reader) {
         {"mounts", ProcNode::link("self/mounts")},
         {"self", ProcNode::link(std::to_string(reader.pid))},
         {"sys", ProcNode::folder([&globals] { return kernel_parameters(globals).children(); })},
+        {"sysvipc", system_v_folder(globals)},
         {"thread-self", ProcNode::link(fmt::format("{}/task/{}", reader.pid, reader.tid))},
         {"uptime", ProcNode::file(uptime)},
         {"version",
