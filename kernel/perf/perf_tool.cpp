@@ -63,7 +63,6 @@ EventAttributes PerfTool::attributes_for(u32 index, const Target& target) const 
     if (!measurement_.ring_bytes) {
         attributes.inherit = measurement_.inherit && !counts_each_thread();
     }
-    attributes.inherit = attributes.inherit && target.place.tid;
     // Only the leader is opened disabled, since a group does not count until its leader is enabled.
     attributes.disabled = requests_[index].leader == index;
     const bool is_delayed = !measurement_.windows.empty() && index < measurement_.events.size();
@@ -128,12 +127,13 @@ void PerfTool::note_refusal(u32 index, Refusal refusal) {
     const u32 leader = requests_[index].leader;
     if (refusal.error == EACCES) {
         throw Error(
-            "Access to performance monitoring and observability operations is limited. perf_event_paranoid "
-            "setting is {}, and '{}' is refused: {}",
-            paranoid_, name, refusal.reason);
+            "Access to performance monitoring and observability operations is limited. '{}' is refused: {}",
+            name, refusal.reason);
     }
     if (measurement_.ring_bytes) {
-        throw Error("cannot record '{}': {}", name, refusal.reason);
+        const EventAttributes& attributes = recorded_.events[index].attributes;
+        const bool inherits_counts = attributes.inherit && attributes.has_in_samples(PERF_SAMPLE_READ);
+        throw Error("cannot record '{}': {}{}", name, refusal.reason, inherits_counts ? "; add -i" : "");
     }
     if (index + 1 < requests_.size() && requests_[index + 1].leader == index) {
         throw Error("cannot count '{}', which leads a group: {}", name, refusal.reason);

@@ -80,10 +80,11 @@ std::vector<ListedEvent> all_events(const Machine& machine) {
     const auto first = std::ssize(events);
     for (const PmuEvent& event : pmu.events) {
         if (machine.board.pmu.is_declared && event.fidelity != PmuEvent::Fidelity::not_modelled) {
-            events.push_back({{event.name, fmt::format("{}/{}/", pmu.name, event.name)},
-                              pmu_kind,
-                              event.meaning,
-                              fmt::format("{}/event={:#x}/", pmu.name, event.code)});
+            // A name that is also one of perf's generic ones means this event only after the PMU's name.
+            std::vector<std::string> names = {event.name, fmt::format("{}/{}/", pmu.name, event.name)};
+            names.erase(names.begin(), names.begin() + (find_generic_event(event.name) ? 1 : 0));
+            events.push_back(
+                {names, pmu_kind, event.meaning, fmt::format("{}/event={:#x}/", pmu.name, event.code)});
         }
     }
     std::ranges::sort(events.begin() + first, events.end(), {}, &ListedEvent::names);

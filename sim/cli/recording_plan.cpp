@@ -252,7 +252,8 @@ RecordOptions read_record_options(const CommandLine& line, const RunPlan& plan) 
             .records_switches = line.has("switch-events"),
             .has_one_ring = line.has("per-thread"),
             .is_unbuffered = line.has("no-buffering"),
-            .has_strict_frequency = line.has("strict-freq") && line.has("freq"),
+            .has_strict_frequency =
+                line.last_of({"strict-freq", "no-strict-freq"}) == "strict-freq" && line.has("freq"),
             .pads_exact_chains = plan.machine.core.architecture->perf_extends_call_chains};
 }
 
@@ -264,6 +265,7 @@ OptionGroup sampling_options() {
         {{"event,e", "EVENTS", "what to sample (default: cycles)"},
          {"freq,F", "HZ|max", "samples a second (default: that of the kernel's perf)"},
          {"strict-freq", nullptr, "refuse a rate above the kernel's limit, instead of lowering it"},
+         {"no-strict-freq", nullptr, "lower such a rate, with a warning (the default)"},
          {"count,c", "N", "take a sample every N events instead"},
          {"call-chains,g", nullptr,
           "record the true calls that led to each sample; it needs no frame pointers"},

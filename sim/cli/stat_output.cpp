@@ -105,24 +105,32 @@ std::optional<std::string> stat_output_path(const CommandLine& line) {
 }
 
 StatOutput::StatOutput(const CommandLine& line) : is_quiet_(line.has("quiet")) {
-    std::optional<std::string> path = stat_output_path(line);
+    const std::optional<std::string> path = stat_output_path(line);
     if (!path || is_quiet_) {
         return;
     }
-    const bool has_heading = line.has("output") && path != standard_output_name;
-    if (line.has("append") && Destination::of(*path).is_replaceable) {
-        appended_.emplace(open(path->c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE));
-        if (!appended_->is_open()) {
-            throw Error("cannot write '{}': {}", *path, std::strerror(errno));
-        }
-        path = fmt::format("/dev/fd/{}", appended_->number());
+    path_ = *path;
+    if (line.has("append") && Destination::of(path_).is_replaceable) {
+        appended_.emplace(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+        require(appended_->is_open());
+    } else {
+        file_.emplace(path_);
     }
-    file_.emplace(*path);
-    file_->append(has_heading ? file_heading() : "");
+    if (line.has("output") && path_ != standard_output_name) {
+        print(file_heading());
+    }
+}
+
+void StatOutput::require(bool succeeded) const {
+    if (!succeeded) {
+        throw Error("cannot write '{}': {}", path_, std::strerror(errno));
+    }
 }
 
 void StatOutput::print(std::string_view text) {
-    if (file_) {
+    if (appended_) {
+        pending_ += printable(text);
+    } else if (file_) {
         file_->append(printable(text));
     } else if (!is_quiet_) {
         print_report(text);
@@ -130,7 +138,9 @@ void StatOutput::print(std::string_view text) {
 }
 
 void StatOutput::commit() {
-    if (file_) {
+    if (appended_) {
+        finish_output([&] { require(write_all(appended_->number(), pending_)); });
+    } else if (file_) {
         finish_output([&] { file_->commit(); });
     }
 }

@@ -30,9 +30,14 @@ public:
     void commit();
 
 private:
+    /// Throws an Error that names the path and errno's cause, unless `succeeded`.
+    void require(bool succeeded) const;
+
     bool is_quiet_;
-    /// With --append, the text goes through this descriptor.
+    std::string path_;
+    /// With --append, the text goes through this descriptor in one write, so that parallel runs do not mix.
     std::optional<HostDescriptor> appended_;
+    std::string pending_;
     std::optional<OutputFile> file_;
 };
 

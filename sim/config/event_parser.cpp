@@ -135,6 +135,12 @@ void apply_modifiers(std::string_view modifiers, std::string_view typed, EventRe
     request.weak_group |= has('W');
 }
 
+const PmuEvent* own_event(std::string_view name, const PmuDescription& pmu) {
+    const auto found = std::ranges::find_if(
+        pmu.events, [&](const PmuEvent& event) { return boost::iequals(event.name, name); });
+    return found == pmu.events.end() ? nullptr : &*found;
+}
+
 std::optional<GenericEvent> look_up_event(std::string_view name, const PmuDescription& pmu) {
     if (const std::optional<GenericEvent> generic = find_generic_event(name)) {
         return generic;
@@ -142,10 +148,8 @@ std::optional<GenericEvent> look_up_event(std::string_view name, const PmuDescri
     if (find_tool_event(name) != ToolEvent::none) {
         return GenericEvent{Type::software, static_cast<u64>(SoftwareEvent::dummy)};
     }
-    for (const PmuEvent& event : pmu.events) {
-        if (boost::iequals(event.name, name)) {
-            return GenericEvent{Type::raw, event.code};
-        }
+    if (const PmuEvent* event = own_event(name, pmu)) {
+        return GenericEvent{Type::raw, event->code};
     }
     if (name.starts_with('r')) {
         if (const std::optional<u64> code = parse_digits(name.substr(name.starts_with("r0x") ? 3 : 1), 16)) {
@@ -200,7 +204,11 @@ void parse_terms(std::string_view head, std::string_view terms, std::string_view
         if (term.starts_with(event_key) && look_up_event(term.substr(event_key.size()), pmu)) {
             term.remove_prefix(event_key.size());
         }
-        if (!apply_term(term, pmu, request)) {
+        // Here the PMU's own names come before perf's generic ones.
+        if (const PmuEvent* own = own_event(term, pmu)) {
+            request.attributes.type = Type::raw;
+            request.attributes.config = own->code;
+        } else if (!apply_term(term, pmu, request)) {
             choose_event(term, term, pmu, request);
         }
     }

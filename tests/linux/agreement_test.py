@@ -6,7 +6,7 @@ from comparison.agreement import judge
 from comparison.boards import BOARDS
 from comparison.case import Case, Due
 from comparison.figures import Figure, read_figures
-from comparison.generator import generate
+from comparison.generator import generate, options
 
 
 def agrees(name: str, real: list[Figure], model: list[Figure]) -> bool:
@@ -57,6 +57,13 @@ class Reading(unittest.TestCase):
         failed = read_figures(case, output.replace("exit 0", "exit 255"))
         self.assertEqual(failed, {"status of the command": "failed"})
 
+    def test_stat_by_cpu(self) -> None:
+        case = Case(1, "stat", ["spin"], options=["-a", "-A"])
+        output = "step 0 spin ok\nCPU0;5;;cycles;590;59.00;;\nCPU1;<not counted>;;cycles;0;0.00;;\nexit 0\n"
+        figures = read_figures(case, output)
+        self.assertEqual(figures["share of line 0, cycles on CPU0"], 59)
+        self.assertEqual(figures["status of line 1, cycles on CPU1"], "not counted")
+
     def test_record(self) -> None:
         case = Case(1, "record", ["read", "read"], events=["cycles"], dues=[Due([0, 1], 100)])
         output = "step 0 read ok 1000 7 7\nstep 1 read ok 3000 7 7\nexit 0\nrecords 0 38 2\nrecords 1 0 0\n"
@@ -70,6 +77,14 @@ class Generator(unittest.TestCase):
         for board in BOARDS.values():
             self.assertEqual(generate(board, 1, 1000)[:30], generate(board, 1, 30))
             self.assertNotEqual(generate(board, 1, 30), generate(board, 2, 30))
+
+    def test_every_further_option_and_event_is_drawn(self) -> None:
+        for board in BOARDS.values():
+            commands = " ".join(" ".join(case.options) + " " for case in generate(board, 1, 600))
+            for option in options.COUNTING_OPTIONS + options.SAMPLING_OPTIONS:
+                self.assertIn(f" {option} ", commands)
+            for event in options.COUNTED_EVENTS:
+                self.assertIn(event, commands)
 
 
 if __name__ == "__main__":

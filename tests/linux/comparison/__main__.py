@@ -57,13 +57,14 @@ def parse_arguments() -> argparse.Namespace:
         help="show one case's real log and run it on the model; does not boot",
     )
     add("--write-fixture", action="store_true", help="replace tests/linux/answers/ with these cases' answers")
+    add("--add-to-fixture", action="store_true", help="add these cases' answers to tests/linux/answers/")
 
     arguments = parser.parse_args()
     for name in arguments.boards:
         if name not in BOARDS:
             parser.error(f"there is no kernel for '{name}'; choose from: {' '.join(BOARDS)}")
     if arguments.generate is None:
-        for name in ("seed", "repeats", "resume", "case", "write_fixture"):
+        for name in ("seed", "repeats", "resume", "case", "write_fixture", "add_to_fixture"):
             if getattr(arguments, name) != parser.get_default(name):
                 parser.error(f"--{name.replace('_', '-')} needs --generate")
     elif arguments.generate < 1 or arguments.repeats < 0:
@@ -81,15 +82,15 @@ def compare_generated(arguments: argparse.Namespace, pmusim: Path, board: Board)
     if not arguments.no_boot and not arguments.resume:
         comparison.start_afresh()
     result = comparison.compare(not arguments.no_boot, arguments.repeats)
-    if arguments.write_fixture:
+    if arguments.write_fixture or arguments.add_to_fixture:
         console = comparison.consoles()[0]
         origin: dict[str, str | int] = {
             "kernel": real.kernel_version(console),
             "hz": real.kernel_hz(console),
             "command": f"scripts/compare-linux --generate {arguments.generate} --seed {arguments.seed} "
-            f"--write-fixture {board.name}",
+            f"--{'add-to' if arguments.add_to_fixture else 'write'}-fixture {board.name}",
         }
-        fixture.write(board, origin, comparison.answers())
+        fixture.write(board, origin, comparison.answers(), arguments.add_to_fixture)
     return result
 
 

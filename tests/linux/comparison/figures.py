@@ -29,10 +29,27 @@ def step_results(output: str) -> list[StepResult]:
     return [StepResult(name, errno, [int(word) for word in values.split()]) for name, errno, values in lines]
 
 
+def cpu_figures(output: str) -> Figures:
+    """Reads the lines of `-A`, for which perf gives no times but a share in whole per cent."""
+    rows = re.findall(r"^(CPU\d+);([^;]*);[^;]*;([^;]+);(?:[\d.]+%;)?\d+;([\d.]+);", output, re.MULTILINE)
+    figures: Figures = {"status of the list": f"{len(rows)} lines"}
+    for index, (cpu, count, name, share) in enumerate(rows):
+        label = f"of line {index}, {name} on {cpu}"
+        figures[f"status {label}"] = count.strip("<>") if count.startswith("<") else "counted"
+        if not count.startswith("<"):
+            figures[f"share {label}"] = float(int(float(share)))
+    return figures
+
+
 def stat_figures(case: Case, output: str) -> Figures:
     """perf's `-x` rounds a share down to a whole percentage, so the times come from the lines of `-v`."""
+    if "-A" in case.options:
+        return cpu_figures(output)
     rows = re.findall(r"^([^;\n]*);[^;\n]*;([^;\n]+);", output, re.MULTILINE)
-    times = re.findall(r"^(?:\S+: \d+ (\d+) (\d+)|failed to read counter .*)$", output, re.MULTILINE)
+    # With `-r`, each run has such lines.
+    times = re.findall(r"^(?:\S+: \d+ (\d+) (\d+)|failed to read counter .*)$", output, re.MULTILINE)[
+        -len(rows) :
+    ]
     names = case.events or [name for _, name in rows]
     figures: Figures = {"status of the list": f"{len(rows)} events"}
     for index, (name, ((count, _), (enabled, running))) in enumerate(
@@ -41,7 +58,7 @@ def stat_figures(case: Case, output: str) -> Figures:
         label = f"of event {index}, {name}"
         figures[f"status {label}"] = count.strip("<>") if count.startswith("<") else "counted"
         if not count.startswith("<"):
-            figures[f"share {label}"] = round(100 * int(running) / int(enabled), 2)
+            figures[f"share {label}"] = round(100 * int(running) / max(int(enabled), 1), 2)
     return figures
 
 
@@ -112,7 +129,10 @@ def call_figures(case: Case, results: list[StepResult]) -> Figures:
 
 def read_figures(case: Case, output: str) -> Figures:
     results = step_results(output)
-    if not re.search(r"^exit 0$", output, re.MULTILINE) or len(results) != len(case.steps):
+    # A timeout ends the program in its last step.
+    steps = len(case.steps) * (2 if "-r2" in case.options else 1)
+    is_complete = len(results) < steps if "--timeout" in case.options else len(results) == steps
+    if not re.search(r"^exit 0$", output, re.MULTILINE) or not is_complete:
         return {"status of the command": "failed"}
     if case.tool == "stat":
         figures = stat_figures(case, output)

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from .agreement import names_in
@@ -10,18 +10,24 @@ from .answers import Answer, check, describe
 from .boards import ROOT, Board
 from .case import Case
 from .model import Model
+from .real import ComparisonError
 
 FOLDER = ROOT / "tests/linux/answers"
 
 
-def write(board: Board, origin: dict[str, str | int], answers: list[Answer]) -> None:
-    """The first line says where the answers came from. Each other has a case and its figures, run by run."""
+def write(board: Board, origin: dict[str, str | int], answers: list[Answer], adds: bool) -> None:
+    """The first line says where the answers came from. Each other has a case and its figures, run by run.
+
+    Answers that are added have such a line of their own, and their numbers go on from the earlier ones.
+    """
+    earlier = len(read(board)[1]) if adds else 0
     lines: list[object] = [origin]
     for answer in answers:
         figures = {name: [run.get(name) for run in answer.runs] for name in names_in(answer.runs)}
-        lines.append({"case": asdict(answer.case), "figures": figures})
-    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
-    (FOLDER / f"{board.name}.jsonl").write_text(text)
+        case = replace(answer.case, number=earlier + answer.case.number)
+        lines.append({"case": asdict(case), "figures": figures})
+    with (FOLDER / f"{board.name}.jsonl").open("a" if adds else "w") as file:
+        file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
 
 
 def read(board: Board) -> tuple[int, list[Answer]]:
@@ -29,6 +35,10 @@ def read(board: Board) -> tuple[int, list[Answer]]:
     origin, *lines = map(json.loads, (FOLDER / f"{board.name}.jsonl").read_text().splitlines())
     answers = []
     for line in lines:
+        if "case" not in line:
+            if line["hz"] != origin["hz"]:
+                raise ComparisonError(f"the answers of {board.name} come from kernels with different HZ")
+            continue
         runs = [
             {name: value for name, value in zip(line["figures"], values) if value is not None}
             for values in zip(*line["figures"].values())

@@ -1,6 +1,5 @@
 """Runs cases under the model of Linux."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -12,6 +11,12 @@ from .case import Case
 
 # In simulated seconds. It ends a run that hangs.
 LONGEST_RUN = 60
+# tests/linux/generated.sh gives the real perf these options too.
+PERF_OPTIONS: dict[str, list[str]] = {
+    "stat": ["-v", "-x", ";"],
+    "record": ["--strict-freq", "--timestamp"],
+    "run": [],
+}
 
 
 def machine_options(board: Board, hz: int, rate_limit: int, seed: int) -> list[str]:
@@ -25,18 +30,6 @@ def machine_options(board: Board, hz: int, rate_limit: int, seed: int) -> list[s
         str(seed),
         *(f"--set={each}" for each in settings),
     ]
-
-
-def as_perf_stat(report: Path) -> str:
-    """Writes the events of a JSON report as `perf stat -v -x ';'` would."""
-    lines = []
-    for event in json.loads(report.read_text())["events"]:
-        count = event.get("count") if event["status"] == "counted" else f"<{event['status']}>"
-        times = " ".join(
-            str(event.get(key) or 0) for key in ("raw_count", "time_enabled_ns", "time_running_ns")
-        )
-        lines += [f"{event['name']}: {times}", f"{count};;{event['name']};"]
-    return "\n".join(lines) + "\n"
 
 
 class Model:
@@ -53,15 +46,23 @@ class Model:
     def command(self, case: Case, seed: int, *more: str) -> list[str]:
         machine = machine_options(self.board, self.hz, case.rate_limit, seed)
         fixed_limit = "--set=kernel.perf.cpu_time_max_percent=0"
-        return [str(self.pmusim), case.tool, *machine, fixed_limit, *more, *case.arguments()]
+        return [
+            str(self.pmusim),
+            case.tool,
+            *machine,
+            fixed_limit,
+            *PERF_OPTIONS[case.tool],
+            *more,
+            *case.arguments(),
+        ]
 
     def run(self, case: Case, seed: int) -> str:
         """Returns an output like that of the booted kernel's run."""
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
-            report = scratch / "report.json"
+            counts = scratch / "counts"
             outputs: dict[str, list[str]] = {
-                "stat": ["--json", str(report)],
+                "stat": ["-o", str(counts)],
                 "record": ["-N", "-o", str(scratch / "perf.data")],
                 "run": [],
             }
@@ -72,7 +73,7 @@ class Model:
             output = done.stdout + "".join(f"# {line}\n" for line in done.stderr.splitlines() if line)
             output += f"exit {done.returncode}\n"
             if done.returncode == 0 and case.tool == "stat":
-                output += as_perf_stat(report)
+                output += counts.read_text()
             if done.returncode == 0 and case.tool == "record":
                 counter = self.folder / "count-records"
                 output += subprocess.check_output([counter], cwd=scratch, input=done.stdout, text=True)

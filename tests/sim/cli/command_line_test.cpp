@@ -28,7 +28,7 @@ TEST_CASE("bad input gets status 125 and its cause, and leaves earlier outputs a
         {"--frq 100 noploop 1", "did you mean '--freq'"},
         {"-F 0 noploop 1", "--freq"},
         {"-F -5 noploop 1", "--freq"},
-        {"-F 200000 noploop 1", "limit of 100000"},
+        {"--strict-freq -F 200000 noploop 1", "limit of 100000"},
         {"-F 100 -c 100 noploop 1", "-F and -c"},
         {"-c 1e6 noploop 1", "'1e6'"},
         {"-m 0 noploop 1", "-m takes"},

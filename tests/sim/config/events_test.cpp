@@ -160,7 +160,7 @@ TEST_CASE("a refusal names the real cause and the setting that cures it") {
         {"-e sched:sched_switch", "'sched:sched_switch' names a tracepoint"},
         {"-e {cycles,syscalls:sys_enter_*}:u", "no tracepoints"},
         {"-e mem:0x1000/8:w", "no breakpoint events"},
-        {"-e duration_time", "perf has the event 'duration_time', but pmusim does not"},
+        {"-e cycles:b", "no BPF"},
         {"-e cycels:u", "did you mean 'cycles'"},
         {"--set board.pmu.interrupts=[33,160]", "for line 160, raise board.gic.shared_interrupts to 160"},
         {"--set board.pmu.declared_interrupts=[33,200]", "raise board.gic.shared_interrupts to 192"},

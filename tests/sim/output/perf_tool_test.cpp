@@ -1,5 +1,7 @@
 // The real perf reads what `pmusim record` writes.
 
+#include <algorithm>
+#include <filesystem>
 #include <map>
 #include <regex>
 #include <sstream>
@@ -7,7 +9,8 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
-#include "tests/support/pmusim.hpp"
+#include "tests/support/real_perf.hpp"
+#include "tests/support/report.hpp"
 #include "tests/support/toolchain.hpp"
 
 namespace pmusim::test {
@@ -176,6 +179,118 @@ TEST_CASE_METHOD(PerfSession, "perf finds a program given by a relative path fro
     const CommandResult report =
         run_checked(scratch, {"env", "-C", "elsewhere", "perf", "report", "--stdio", "-i", "../perf.data"});
     CHECK_THAT(report.out, Contains("[.] in_arm"));
+}
+
+TEST_CASE_METHOD(PerfSession, "a recording has the fields that the real perf asks for") {
+    // The other attributes depend on the host's architecture, or are about BPF and virtual machines.
+    const auto attributes = [](const std::string& listing) {
+        const std::regex compared(
+            R"(\b(sample_type|read_format|inherit\w*|mmap\w*|comm\w*|task|freq|context_switch|\w*clockid|disabled|)"
+            R"(enable_on_exec|write_backward|sample_stack_user|exclude_callchain_user): [\w|]+|\n)");
+        std::string found;
+        for (std::sregex_iterator match(listing.begin(), listing.end(), compared);
+             match != std::sregex_iterator(); ++match) {
+            found += match->str() + " ";
+        }
+        return found;
+    };
+    const auto outputs = real_perf_outputs("record");
+    REQUIRE(outputs.size() > 10);
+    for (const auto& [line, real] : outputs) {
+        CAPTURE(line);
+        REQUIRE(run_pmusim(scratch, words(line)).status == 0);
+        CHECK(attributes(perf({"evlist", "-v"})) == attributes(real));
+    }
+}
+
+TEST_CASE_METHOD(PerfSession, "perf reads the header and picks samples by their share of the time") {
+    record(words("--board vexpress-a9 -F997 -e pair{cycles,instructions} --engine blocks noploop 0.1"));
+    CHECK_THAT(
+        perf({"report", "--header-only"}),
+        Contains(
+            "cmdline : pmusim record --board vexpress-a9 -F997 -e pair{cycles,instructions} noploop 0.1") &&
+            Contains("cpuid : 0x00000000410fc090") &&
+            Contains("pmu mappings: software = 1, armv7_cortex_a9 = 4") &&
+            Contains("group: pair{cycles,instructions}"));
+    const std::vector<std::string> all = words(perf({"script", "-F", "time"}));
+    const std::vector<std::string> second = words(perf({"script", "-F", "time", "--time", "10%/2"}));
+    const double start = std::stod(all.front());
+    const double length = std::stod(all.back()) - start;
+    CHECK(second.size() == Approx(20).margin(4));
+    CHECK(std::stod(second.front()) == Approx(start + 0.1 * length).margin(0.0015));
+    CHECK(std::stod(second.back()) == Approx(start + 0.2 * length).margin(0.0015));
+    CHECK_THAT(perf({"report", "--stdio", "--time", "10%/2"}), Contains("[.] noploop"));
+}
+
+TEST_CASE_METHOD(PerfSession, "a compressed recording has the same samples in a file or a pipe") {
+    const std::string rest = " -g -c 50021 split 10";
+    record(words(rest));
+    const std::string samples = perf({"script"});
+    const auto plain_size = std::filesystem::file_size(scratch.path("perf.data"));
+    REQUIRE(plain_size > 150'000);
+    record(words("-z" + rest));
+    CHECK(std::filesystem::file_size(scratch.path("perf.data")) < plain_size / 4);
+    CHECK(perf({"script"}) == samples);
+    const std::string piped = run_pmusim(scratch, words("record -z9 -o -" + rest)).out;
+    CHECK(run_checked(scratch, words("perf script -i -"), piped).out == samples);
+}
+
+TEST_CASE_METHOD(PerfSession, "record --overwrite keeps the newest samples with their names") {
+    record(words("-c 1000003 noploop 0.5"));
+    const std::vector<std::string> all = words(perf({"script", "-F", "time"}));
+    record(words("--overwrite -m 1 -c 1000003 noploop 0.5"));
+    const std::vector<std::string> kept = words(perf({"script", "-F", "time"}));
+    // A sample has 32 bytes, and the EXIT record 48.
+    REQUIRE(kept.size() == (4096 - 48) / 32);
+    CHECK(std::equal(kept.rbegin(), kept.rend(), all.rbegin()));
+    CHECK(recorded("lost") == 0);
+    CHECK(samples_by("ip,sym")["noploop"] > 120);
+}
+
+TEST_CASE_METHOD(PerfSession, "a ring buffer holds as many bytes as perf.data has for its records") {
+    record(
+        words("-m 1 --set kernel.tool.reader_delay_us=1000000 --sample-cpu --sample-identifier -c 100003 "
+              "noploop 0.1"));
+    const std::string dump = perf_with_warnings({"script", "-D"}).out;
+    const std::regex header(R"(\[(0x\w+)\]: PERF_RECORD_(COMM|MMAP2|SAMPLE))");
+    std::size_t bytes = 0;
+    for (std::sregex_iterator match(dump.begin(), dump.end(), header); match != std::sregex_iterator();
+         ++match) {
+        bytes += std::stoul((*match)[1], nullptr, 16);
+    }
+    // The next sample, of 48 bytes, did not fit.
+    CHECK(bytes <= 4096);
+    CHECK(bytes > 4096 - 48);
+}
+
+TEST_CASE_METHOD(PerfSession, "record samples only within the windows of -D") {
+    record(words("-D 10-20,50-70 -c 1008000 noploop 0.1"));
+    expect_no_warning();
+    CHECK(recorded("sample") == Approx(30).margin(1));
+    CHECK(samples_by("ip,sym") == Counts{{"noploop", recorded("sample")}});
+    CHECK(run["events"][0]["profile"][0]["true_count"].get<double>() == Approx(30.24e6).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(PerfSession, "with the modifier S perf shows each member's count at the leader's samples") {
+    record(words("-e {instructions,branches}:S -c 1000000 dummy-loop 5000000"));
+    CHECK(run["events"][1]["samples"] == 0);
+    const std::vector<std::string> fields = words(perf({"script", "-F", "period,event"}));
+    REQUIRE(fields.size() == 4 * std::size_t{10});
+    CHECK(fields[7] == "branches:");
+    CHECK(std::stod(fields[6]) == Approx(std::stod(fields[4]) / 2).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(PerfSession, "perf reads switches and data addresses and the counts of threads") {
+    record(words("-n --switch-events sleeper 3"));
+    CHECK(records_read("SWITCH") >= 6);
+    CHECK(records_read("SAMPLE") == 0);
+    record(words("-a -D 1 --switch-events sleeper 3"));
+    CHECK(records_read("SWITCH_CPU_WIDE") >= 12);
+    record(words("-d -e page-faults -c 1 stream 64 1"));
+    CHECK(samples_by("addr").size() >= 16);
+    record(words("-s -c 1000003 spinners 0.05 3"));
+    CHECK(records_read("READ") >= 2);
+    CHECK_THAT(perf({"report", "--stdio", "-T"}), Contains("1000") && Contains("1002"));
 }
 
 }  // namespace pmusim::test
