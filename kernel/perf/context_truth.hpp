@@ -22,6 +22,8 @@ public:
     void stop_counts(Profiler& profiler) const;
     /// Brings the true counts up to date.
     void update_counts() const;
+    /// Starts or stops the true profile, if the context has enabled events of the perf tool.
+    void set_profiler_enabled(Profiler& profiler, bool enabled) const;
 
 private:
     /// The number of samples to expect follows from the enabled time in frequency mode, and from the true
@@ -30,7 +32,6 @@ private:
 
     bool is_meant_to_count(const PerfEvent& event) const;
     void report_presence(Basis basis, bool present) const;
-    void set_profiler_enabled(Profiler& profiler, bool enabled) const;
 
     CpuServices& cpu_;
     const EventContext& context_;

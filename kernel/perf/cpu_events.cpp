@@ -152,6 +152,7 @@ void CpuEvents::change(CpuServices& cpu, EventContext& context, const std::funct
     update_times(cpu, context);
     const ContextTruth truth(cpu, context);
     truth.update_counts();
+    truth.set_profiler_enabled(sampler_.profiler(), false);
     edit();
     truth.start_time();
     truth.start_counts(sampler_.profiler());

@@ -105,8 +105,8 @@ TEST_CASE("the JSON reference has the fields of a scenario's report and no other
 
 TEST_CASE("the JSON reference has the fields of list and config and no other") {
     Fields fields;
-    for (const char* line :
-         {"list boards", "list kernels", "list events", "list workloads", "list scenarios", "config"}) {
+    for (const char* line : {"list", "list boards", "list kernels", "list events", "list workloads",
+                             "list scenarios", "config"}) {
         fields.add(report_of(line));
     }
     fields.check_against("`list`");

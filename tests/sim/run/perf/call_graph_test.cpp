@@ -143,7 +143,8 @@ TEST_CASE("a sample in the kernel has its routine and then the stack of the prog
                   "#include <unistd.h>\n"
                   "int main(void) { for (int turn = 0; turn < 20000; ++turn) getppid(); }\n");
     cross_compile(scratch, arm64_triplet, words("-O2 -o asks asks.c"));
-    const nlohmann::json report = report_of(scratch, "record --call-graph fp -e cycles:k -c 100003 ./asks");
+    const nlohmann::json report =
+        report_of(scratch, "record --call-graph exact -e cycles:k -c 100003 ./asks");
     const std::string routine = report.at("events").at(0).at("profile").at(0).at("function");
     const std::set<std::string> stacks = stacks_by_leaf(scratch)[routine];
     CAPTURE(routine, stacks);
@@ -181,10 +182,10 @@ TEST_CASE("perf still names a program's functions after it has been built again"
     CHECK_THAT(perf(scratch, "report --stdio"), Contains("[.] before") && !Contains("[.] after"));
 }
 
-TEST_CASE("another way to take call graphs is refused with the one that works") {
-    const CommandResult result = run_pmusim(Scratch(), words("record --call-graph dwarf noploop 1"));
+TEST_CASE("another way to take call graphs is refused with those that work") {
+    const CommandResult result = run_pmusim(Scratch(), words("record --call-graph lbr noploop 1"));
     CHECK(result.status == 125);
-    CHECK_THAT(result.err, Contains("only fp"));
+    CHECK_THAT(result.err, Contains("exact, fp and dwarf"));
 }
 
 }  // namespace pmusim::test
