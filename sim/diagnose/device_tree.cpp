@@ -22,6 +22,7 @@ namespace {
 constexpr std::size_t largest_tree = std::size_t{2} << 20;
 constexpr std::size_t longest_name = 64;
 constexpr std::size_t most_strings = 16;
+constexpr std::size_t most_other_users = 64;
 
 /// The `compatible` of a CPU's PMU starts with one of these, and has "pmu" in it. Power management units and
 /// the PMUs of buses have that word too.
@@ -84,7 +85,8 @@ public:
         for (std::size_t node = 1; node < nodes_.size(); ++node) {
             for (const Line& line :
                  is_enabled(node) && !is_cpu_pmu(node) ? lines_of(node) : std::vector<Line>()) {
-                if (pmu_lines_.contains({line.controller, line.interrupt.line})) {
+                if (pmu_lines_.contains({line.controller, line.interrupt.line}) &&
+                    tree.other_users.size() < most_other_users) {
                     tree.other_users.emplace(line.interrupt.line, path_of(node));
                 }
             }

@@ -142,8 +142,9 @@ std::size_t stamp_length(std::string_view line) {
     if (line.starts_with('[') || line.starts_with('<')) {
         const std::size_t end = line.find(line[0] == '[' ? ']' : '>');
         const std::string_view stamp = line.substr(1, end - 1);
-        const bool is_stamp = consists_of(stamp, "0123456789.,+ TC") ||
-                              (std::ranges::count(stamp, ':') >= 2 && is_digit(stamp.back()));
+        const bool is_stamp =
+            (consists_of(stamp, "0123456789.,+ TC") && std::ranges::any_of(stamp, is_digit)) ||
+            (std::ranges::count(stamp, ':') >= 2 && is_digit(stamp.back()));
         return end != std::string_view::npos && is_stamp ? end + 1 : 0;
     }
     const std::string_view word = line.substr(0, line.find(' '));

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "host/numbers.hpp"
+#include "sim/diagnose/perf_header.hpp"
 #include "sim/diagnose/text/parts.hpp"
 #include "sim/diagnose/text/scanning.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longest_line = 400;
 constexpr std::size_t most_event_sources = 1000;
+constexpr std::size_t most_pmus = 16;
 constexpr std::string_view event_sources = "/sys/bus/event_source/devices";
 
 /// Every boot prints these, in this order. A log that lacks one has been cut or filtered.
@@ -146,8 +148,7 @@ private:
         }
         set(into_.sysfs_pmus, std::vector<SysfsPmu>());
         for (const auto& [name, cpus] : sources_) {
-            if (!cpus.empty() || name == "cpu" ||
-                starts_with_any(name, {"armv", "ARMv", "cpu_", "apple_", "xscale", "v6"})) {
+            if ((!cpus.empty() || is_cpu_pmu(name)) && into_.sysfs_pmus->size() < most_pmus) {
                 into_.sysfs_pmus->push_back({std::string(name), parse_cpu_list(cpus)});
             }
         }
