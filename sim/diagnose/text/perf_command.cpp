@@ -44,7 +44,7 @@ std::optional<std::string> find_perf_command(Lines lines) {
         return std::nullopt;
     }
     const std::size_t start = tool->data() - line.data() + tool->find_last_of("/$#") + 1;
-    const bool has_prompt = contains_any(line.substr(0, start), {"$", "#", "% "});
+    const bool has_prompt = contains_any(line.substr(0, start), {"$", "#", "% ", "> "});
     const bool has_arguments = words.end() - tool > 2 && starts_with_any(tool[2], {"-", "./", "/", "sleep"});
     const bool starts_line = tool == words.begin() || is_any_of(words[0], {"sudo", "taskset", "adb"});
     if (!has_prompt && !(starts_line && has_arguments)) {

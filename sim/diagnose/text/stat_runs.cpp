@@ -152,7 +152,11 @@ private:
         if (read_json_rows()) {
             return true;
         }
-        if (!contains(line, "<not") && std::ranges::none_of(line, is_digit)) {
+        // A wrapped metric, such as "1.5 instructions insn_per_cycle", can look like a row.
+        const bool is_metric = notes_ && notes_->ends_with('#') &&
+                               parse_decimal(line.substr(0, line.find(' '))) && !contains(line, "#") &&
+                               contains(line, "_per_");
+        if (is_metric || (!contains(line, "<not") && std::ranges::none_of(line, is_digit))) {
             return false;
         }
         if (std::optional<Count> count = parse_separated_row(line)) {

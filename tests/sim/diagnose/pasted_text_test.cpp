@@ -138,6 +138,7 @@ TEST_CASE("perf stat is read in every layout") {
              "TopdownL1 # 20.1 % tma_backend_bound\n # 9.0 % tma_retiring (33.00%)\n"
              "40 branch-misses # 1.2 % branch_miss_rate (50.00%)\n",
          "task-clock=1.09752 cpu-cycles=3000 branch-misses=40@50"},
+        {heading + "900 instructions #\n1.5 instructions insn_per_cycle (88.00%)\n", "instructions=900@88"},
         {"10 cycles\n0.5 seconds time elapsed\n20 cycles\n$ perf stat -x, ls\n30,,cycles\n",
          "cycles=10 in 0.5 | cycles=20 | cycles=30"},
     }));
