@@ -91,8 +91,19 @@ std::string lower_first(std::string title) {
 
 std::string verdict_of(const std::vector<Finding>& findings, const Observations& observations) {
     if (findings.empty()) {
-        return observations.probe.empty() ? "This evidence shows nothing wrong."
-                                          : "Nothing is wrong: every CPU that was probed counts and samples.";
+        const std::vector<ProbeRun>& runs = observations.probe;
+        if (runs.empty()) {
+            return "This evidence shows nothing wrong.";
+        }
+        const auto runs_in = [&](ProbeRun::Mode mode) {
+            return std::ranges::count(runs, mode, &ProbeRun::mode);
+        };
+        return std::ranges::all_of(runs, &ProbeRun::succeeded) &&
+                       runs_in(ProbeRun::Mode::frequency) == runs_in(ProbeRun::Mode::count)
+                   ? "Nothing is wrong: every CPU that was probed counts and samples."
+                   : "No fault shows, but some of the probe's runs failed or were left out. The .txt files "
+                     "in its "
+                     "archive have perf's output.";
     }
     const Finding& first = findings.front();
     const std::size_t others = findings.size() - 1;

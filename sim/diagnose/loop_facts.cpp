@@ -36,7 +36,8 @@ public:
     Facts facts(const Observations& observations) const {
         Facts facts;
         add_platform_facts(facts, observations.architecture, observations.kernel_release);
-        facts.amount("kinds_of_core", kinds_of_core(observations));
+        facts.flag("one_cpu_on_one_line",
+                   counting_.size() == 1 && lines_.size() <= 1 && kinds_of_core(observations) <= 1);
         facts.cpus("probed", probed_);
         facts.cpus("refused", refused_);
         facts.cpus("counting", counting_);
