@@ -37,10 +37,10 @@ static void try_ways_out(void) {
     SHOW(open("own/mem", O_RDONLY));
     SHOW(open("/dev/fd/../mem", O_RDONLY));
     SHOW(open("/proc/self/root/proc/thread-self/mem", O_RDONLY));
-    SHOW(open("/sys/../proc/1/status", O_RDONLY));
-    SHOW(openat(folder, "../1/status", O_RDONLY));
+    SHOW(open("/sys/../proc/1/mountinfo", O_RDONLY));
+    SHOW(openat(folder, "../1/mountinfo", O_RDONLY));
     SHOW(open("own/fd/4", O_RDONLY));
-    SHOW(open("own/comm", O_WRONLY));
+    SHOW(open("own/stat", O_WRONLY));
     SHOW(chmod("own/comm", 0));
 
     /* The working folder is known by its name, and that can become a link. */

@@ -227,7 +227,7 @@ TEST_CASE("/proc and /sys describe the guest and give no way to the simulator") 
          {"processor\t: 3\n", "half thumb fastmult vfp edsp neon vfpv3 tls vfpd32\n", "CPU part\t: 0xc09\n",
           "MemTotal:         131072 kB\n", "./guest|/proc/cpuinfo|",
           " /usr/arm-linux-gnueabihf/lib/libc.so.6\n", " [heap]\n", "1000 (guest) R 999 ", "Threads:\t1\n",
-          "online:\n0-3\n", "size:\n32K\n", "/proc: . .. 1000 cpuinfo ", "/proc/self/fd: . .. 0 1 2\n",
+          "online:\n0-3\n", "size:\n32K\n", "/proc: . .. 1 1000 999 cpuinfo ", "/proc/self/fd: . .. 0 1 2\n",
           "_CONF) = 4 ", "finds_its_stack = 1 "}) {
         CHECK_THAT(seen, Contains(fact));
     }
@@ -235,10 +235,10 @@ TEST_CASE("/proc and /sys describe the guest and give no way to the simulator") 
 open("own/mem", O_RDONLY) = -1 ENOENT
 open("/dev/fd/../mem", O_RDONLY) = -1 ENOENT
 open("/proc/self/root/proc/thread-self/mem", O_RDONLY) = -1 ENOENT
-open("/sys/../proc/1/status", O_RDONLY) = -1 ENOENT
-openat(folder, "../1/status", O_RDONLY) = -1 ENOENT
+open("/sys/../proc/1/mountinfo", O_RDONLY) = -1 ENOENT
+openat(folder, "../1/mountinfo", O_RDONLY) = -1 ENOENT
 open("own/fd/4", O_RDONLY) = -1 ENOENT
-open("own/comm", O_WRONLY) = -1 EACCES
+open("own/stat", O_WRONLY) = -1 EACCES
 chmod("own/comm", 0) = -1 EPERM
 )"
                                      "chdir(name) + rmdir(name) + symlink(\"/proc/self\", name) = 0 \n"
