@@ -211,8 +211,11 @@ static long survey_step(const char* step, struct results* results) {
         has_wake_up |= is_switch && record->misc == 0;
         next += record->size;
     }
-    const uint64_t facts[] = {ring->capabilities,
-                              ring->pmc_width,
+    // For a clock event, Linux takes cap_user_rdpmc and the width from memory that its timer uses.
+    const int has_counter = option(step, "counter");
+    const uint64_t facts[] = {ring->cap_user_time,
+                              has_counter ? ring->capabilities : 0,
+                              has_counter ? ring->pmc_width : 0,
                               sample_size,
                               counts[PERF_RECORD_SAMPLE] != 0,
                               has_data,

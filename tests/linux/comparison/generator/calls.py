@@ -193,7 +193,8 @@ def sample_options(chooser: Chooser) -> dict[str, int]:
     options |= {
         "fields": fields | (READ if chooser.chance(0.15) else 0),
         "registers": chooser.randrange(1, 1 << 16),
-        "stack": chooser.choice([0, 8, 64, 256]),
+        # With a size of 0, Linux writes a word beyond the record, which damages a backward ring.
+        "stack": chooser.choice([8, 16, 64, 256]),
         # The length of a longer chain would depend on where the sample fell.
         "max_stack": 1,
         "exclude_callchain_kernel": chooser.chance(0.2),
@@ -223,7 +224,7 @@ def records_case(chooser: Chooser, board: Board, number: int) -> Case:
         sequence.steps.append(work_step(chooser, board, 0.03, kind))
     sequence.add("prctl")
     for index in range(count):
-        sequence.add("survey", event=index)
+        sequence.add("survey", event=index, counter=sequence.opened[index]["type"] != events.SOFTWARE)
     return sequence.finish(number)
 
 
