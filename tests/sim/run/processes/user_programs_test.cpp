@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "tests/support/arguments.hpp"
+#include "tests/support/debian.hpp"
 #include "tests/support/pmusim.hpp"
 #include "tests/support/toolchain.hpp"
 
@@ -107,10 +108,7 @@ TEST_CASE("Debian's busybox gives the output that it gives under qemu") {
     const Port port =
         GENERATE(filter([](const Port& row) { return !row.debian_name.empty(); }, from_range(ports)));
     const Scratch scratch;
-    std::string folder =
-        run_checked(scratch, {source_path("scripts/fetch-debian"), port.debian_name, "busybox-static"}).out;
-    folder.pop_back();
-    const std::string busybox = folder + "/bin/busybox";
+    const std::string busybox = debian_root(scratch, port.debian_name) + "/bin/busybox";
 
     std::string table;
     for (unsigned row = 0; row < 500; ++row) {
