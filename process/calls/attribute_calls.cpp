@@ -8,11 +8,25 @@
 #include <sys/statfs.h>
 
 #include "process/calls/call_rows.hpp"
+#include "process/calls/descriptors.hpp"
 #include "process/calls/paths.hpp"
 #include "process/files/file_dates.hpp"
 
 namespace pmusim::process::calls {
 namespace {
+
+/// Returns the descriptor in argument 0 as a path. Throws EBADF if it was opened with O_PATH, and so gives no
+/// right to the file's attributes.
+PathArgument opened_file_argument(Call& call) {
+    require((file_argument(call, 0).flags() & O_PATH) == 0, EBADF);
+    return descriptor_argument(call, 0);
+}
+
+/// Fails as on a file system without extended attributes.
+Result refuse_extended_attributes(Call& call) {
+    opened_file_argument(call);
+    throw SystemCallError(EOPNOTSUPP);
+}
 
 Result change_owner(Call& call, const PathArgument& name, u64 user, u64 group) {
     call.cpu.run(Routine::file_io);
@@ -39,7 +53,7 @@ Result lchown(Call& call) {
 }
 
 Result fchown(Call& call) {
-    return change_owner(call, descriptor_argument(call, 0), call[1], call[2]);
+    return change_owner(call, opened_file_argument(call), call[1], call[2]);
 }
 
 /// `unit` tells whether the guest gives the times as timespecs or as timevals.
@@ -58,7 +72,7 @@ Result change_times(Call& call, int flags, TimeUnit unit) {
     }
     require((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) == 0, EINVAL);
     require(call[1] != 0 || call.integer(0) != AT_FDCWD, EFAULT);
-    const PathArgument name = call[1] == 0 ? descriptor_argument(call, 0) : path_argument(call, 0, flags);
+    const PathArgument name = call[1] == 0 ? opened_file_argument(call) : path_argument(call, 0, flags);
     FileDates::of_this_process().set_dates(path_to_change(call, name), times);
     return 0;
 }
@@ -139,6 +153,10 @@ constexpr auto rows = std::to_array<SystemCall>({
     {"fchown", fchown},
     {"fchown32", fchown},
     {"fchownat", fchownat},
+    {"fgetxattr", refuse_extended_attributes},
+    {"flistxattr", refuse_extended_attributes},
+    {"fremovexattr", refuse_extended_attributes},
+    {"fsetxattr", refuse_extended_attributes},
     {"fstatfs", fstatfs},
     {"fstatfs64", fstatfs64},
     {"futimesat", futimesat},

@@ -208,6 +208,7 @@ Result check_access(Call& call, int flags) {
 }
 
 Result rename_with(Call& call, unsigned flags) {
+    require(flags == RENAME_EXCHANGE || (flags & ~(RENAME_NOREPLACE | RENAME_WHITEOUT)) == 0, EINVAL);
     const std::string from = entry_to_change(call, 0, Change::tree);
     const PathArgument new_name = path_argument(call, 2, AT_SYMLINK_NOFOLLOW);
     const ResolvedPath target = locate(call, new_name);
@@ -285,8 +286,12 @@ Result faccessat2(Call& call) {
 
 Result readlinkat(Call& call) {
     require(call.integer(3) > 0, EINVAL);
-    const ResolvedPath place = locate(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW));
-    require(S_ISLNK(status_of(place).st_mode), EINVAL);
+    ResolvedPath place = locate(call, begin_lookup(call, 0, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH));
+    require(S_ISLNK(status_of(place).st_mode), place.file ? ENOENT : EINVAL);
+    if (place.file) {
+        // Only O_PATH can open a link itself.
+        place.path = host_file_argument(call, 0, ENOENT).path();
+    }
     std::error_code error;
     const std::string target = place.node
                                    ? place.node->target
@@ -330,10 +335,10 @@ Result renameat2(Call& call) {
 Result linkat(Call& call) {
     const int flags = call.integer(4);
     require((flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) == 0, EINVAL);
-    const std::string from = path_to_change(
-        call,
-        begin_lookup(call, 0,
-                     (flags & AT_EMPTY_PATH) | ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW)));
+    const PathArgument name = begin_lookup(
+        call, 0, (flags & AT_EMPTY_PATH) | ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
+    require(!locate(call, name).node, EXDEV);
+    const std::string from = path_to_change(call, name);
     const std::string to = path_to_create(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
     host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(),
                          is_by_descriptor(from) ? AT_SYMLINK_FOLLOW : 0));

@@ -215,7 +215,10 @@ private:
             return;
         }
         // The host may have procfs and sysfs mounted in other places too, and guests must not see them.
-        require(S_ISLNK(status.st_mode) || !describes_host(next), ENOENT);
+        if (!S_ISLNK(status.st_mode) && status.st_dev != checked_device_) {
+            require(!describes_host(next), ENOENT);
+            checked_device_ = status.st_dev;
+        }
         place_ = next;
         name_ /= part;
     }
@@ -258,6 +261,8 @@ private:
     std::string ending_;
     bool follows_last_link_ = false;
     unsigned links_ = 0;
+    /// This file system is known to be neither procfs nor sysfs.
+    std::optional<dev_t> checked_device_;
     std::shared_ptr<OpenFile> file_;
 };
 

@@ -40,11 +40,13 @@ public:
                           joined({"run", "--max-time", "60", "--sysroot", root_, "--env", cache_}, command));
     }
 
-    /// qemu's guests start the host's programs, as they cannot start each other.
+    /// qemu's guests start the host's programs, as they cannot start each other. With PYTHONHOME, Python has
+    /// the same paths as under pmusim, which can then use the modules that it has compiled.
     CommandResult emulate(Arguments command) const {
         command.front() = root_ + "/usr/bin/" + command.front();
-        return run_command(scratch, joined(joined({"env", "-i", "PATH=/usr/bin", cache_}, port_.qemu),
-                                           joined({"-L", root_}, command)));
+        return run_command(
+            scratch, joined(joined({"env", "-i", "PATH=/usr/bin", "PYTHONHOME=/usr", cache_}, port_.qemu),
+                            joined({"-L", root_}, command)));
     }
 
     Scratch scratch;
@@ -56,7 +58,22 @@ private:
     std::string cache_ = "PYTHONPYCACHEPREFIX=" + scratch.path("compiled");
 };
 
-TEST_CASE("Python with asyncio and multiprocessing gives what it gives under qemu") {
+TEST_CASE("Python with a child and a socket pair gives what it gives under qemu") {
+    const Software software(GENERATE(arm64, armhf));
+    const Arguments command = {"python3", "-S", "-c", R"(
+import _socket, posix, sys
+here, there = _socket.socketpair()
+if posix.fork() == 0:
+    posix._exit(there.send(b"%d" % 7**30))
+print(here.recv(99), posix.wait()[1], sys.prefix)
+)"};
+    const std::string expected = software.emulate(command).out;
+    REQUIRE_THAT(expected, Contains("22539340290692258087863249"));
+    CHECK(software.simulate(command).out == expected);
+}
+
+// Importing these modules takes a minute or two, so only `scripts/test --full` runs this case.
+TEST_CASE("Python with asyncio and multiprocessing gives what it gives under qemu", "[.][full]") {
     const Software software(GENERATE(arm64, armhf));
     const CommandResult expected = software.emulate({"python3", "tasks.py"});
     REQUIRE_THAT(expected.out, Contains("ONE") && Contains("36, 49]") && Contains("from the child"));
