@@ -176,6 +176,7 @@ Result fcntl(Call& call) {
 }
 
 Result ioctl(Call& call) {
+    require((file_argument(call, 0).flags() & O_PATH) == 0, EBADF);
     if (auto* event = dynamic_cast<EventFile*>(&file_argument(call, 0))) {
         return event->control(call);
     }

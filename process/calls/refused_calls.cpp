@@ -39,8 +39,7 @@ constexpr auto refusals = std::to_array<Refusal>({
      "sethostname setns settimeofday stime swapoff swapon syslog umount umount2 unshare vhangup"},
     // These fail as they do on a file system without extended attributes or file handles.
     {fail<EOPNOTSUPP>,
-     "fgetxattr flistxattr fremovexattr fsetxattr getxattr lgetxattr listxattr llistxattr lremovexattr "
-     "lsetxattr name_to_handle_at removexattr setxattr"},
+     "getxattr lgetxattr listxattr llistxattr lremovexattr lsetxattr name_to_handle_at removexattr setxattr"},
     {refuse_tracing, "ptrace"},
     {refuse_bpf, "bpf"},
     // A board's kernel has no NUMA and no protection keys, and glibc asks for rseq in every program. So these
