@@ -10,7 +10,9 @@
 #include "host/terminal.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/outputs.hpp"
+#include "sim/config/settings_file.hpp"
 #include "sim/diagnose/readers.hpp"
+#include "sim/diagnose/replay/replay.hpp"
 #include "sim/diagnose/report.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/page/page.hpp"
@@ -45,6 +47,11 @@ int diagnose_files(const CommandLine& line) {
     if (std::ranges::count(files, "-") > 1) {
         throw Error("standard input (-) can be read only once");
     }
+    if (line.has("save-board") && line.text("save-board") != "-" &&
+        !names_a_settings_file(*line.text("save-board"))) {
+        throw Error("--save-board takes a name that ends in .toml, as --board does, not '{}'",
+                    *line.text("save-board"));
+    }
     Inputs inputs;
     for (const std::string& file : files) {
         if (file != "-") {
@@ -54,6 +61,10 @@ int diagnose_files(const CommandLine& line) {
     prepare_outputs(line, inputs);
     std::optional<OutputFile> json;
     std::optional<OutputFile> html;
+    std::optional<OutputFile> board;
+    if (line.has("save-board")) {
+        board.emplace(*line.text("save-board"));
+    }
     if (line.has("json")) {
         json.emplace(*line.text("json"));
     }
@@ -65,7 +76,15 @@ int diagnose_files(const CommandLine& line) {
     if (!observations) {
         return failure_status;
     }
-    const diagnose::Diagnosis diagnosis = diagnose::diagnose(*observations);
+    diagnose::Diagnosis diagnosis = diagnose::diagnose(*observations);
+    if (line.has("replay") || board) {
+        const diagnose::ReplayResult result = diagnose::replay(*observations, diagnosis, plan_of);
+        diagnosis.replay = result.replay;
+        if (board) {
+            board->append(result.board_file);
+            finish_output([&] { board->commit(); });
+        }
+    }
 
     std::cout << diagnose::diagnosis_text(*observations, diagnosis) << std::flush;
     if (json) {
@@ -85,11 +104,14 @@ Subcommand diagnose_command() {
     return {"diagnose",
             "find what is wrong with perf on a real board, from its files",
             "FILE... [OPTIONS]",
-            "  pmusim diagnose perf.data\n"
+            "  pmusim diagnose perf.data --replay\n"
             "  pmusim diagnose mail.txt board.dtb      perf stat, dmesg and /proc/interrupts, as pasted\n"
             "  dmesg | pmusim diagnose -\n"
             "  pmusim diagnose pmusim-probe.tar        see 'pmusim probe --help'\n",
-            {{"Output",
+            {{"Replay",
+              {{"replay", nullptr, "run the nearest simulated board with and without the suspected fault"},
+               {"save-board", "FILE.toml", "replay, and keep that board for --board"}}},
+             {"Output",
               {{"json", "FILE", "write the diagnosis as JSON"},
                {"html", "FILE", "write it as a page, with charts of the samples"}}}},
             false,

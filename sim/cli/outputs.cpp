@@ -122,6 +122,7 @@ void prepare(const CommandLine& line, const Inputs& inputs, std::vector<Output> 
              bool needs_standard_output) {
     constexpr auto roles =
         std::to_array<std::pair<const char*, const char*>>({{"dump-dtb", "the device tree"},
+                                                            {"save-board", "the board"},
                                                             {"json", "the JSON report"},
                                                             {"html", "the page"},
                                                             {"trace", "the trace"},

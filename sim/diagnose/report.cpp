@@ -80,7 +80,10 @@ std::string finding_text(std::size_t number, const Finding& finding) {
 
 std::string replay_text(const Replay& replay) {
     std::string text = " Replay\n" + paragraph("    ", replay.text);
-    std::vector<TextRow> rows = {{"", "Your board", "With the fault", "Without it"}};
+    const bool has_pair = std::ranges::any_of(
+        replay.figures, [](const Replay::Figure& figure) { return !figure.without_fault.empty(); });
+    std::vector<TextRow> rows = {has_pair ? TextRow{"", "Your board", "With the fault", "Without it"}
+                                          : TextRow{"", "Your board", "Simulated", ""}};
     for (const Replay::Figure& figure : replay.figures) {
         rows.push_back({printable_line(figure.name), printable_line(figure.board),
                         printable_line(figure.with_fault), printable_line(figure.without_fault)});
