@@ -47,7 +47,8 @@ std::optional<std::string> find_perf_command(Lines lines) {
     const bool has_prompt = contains_any(line.substr(0, start), {"$", "#", "% ", "> "});
     const bool has_arguments = words.end() - tool > 2 && starts_with_any(tool[2], {"-", "./", "/", "sleep"});
     const bool starts_line = tool == words.begin() || is_any_of(words[0], {"sudo", "taskset", "adb"});
-    if (!has_prompt && !(starts_line && has_arguments)) {
+    const bool introduces_table = tool[1] == "stat" && lines.next().starts_with("Performance counter stat");
+    if (!has_prompt && !(has_arguments && (starts_line || introduces_table))) {
         return std::nullopt;
     }
     std::string command(line.substr(start));

@@ -154,6 +154,8 @@ TEST_CASE("a run is system-wide by its heading, its columns or its command") {
         {"$ sudo perf stat -r 10 -ad sleep 1\nPerformance counter stats for 'sleep 1' (10 runs):\n5 cycles\n",
          true},
         {"# simpleperf stat -e cpu-cycles -a sleep 1\nPerformance counter statistics:\n5 cpu-cycles\n", true},
+        {"I ran `simpleperf stat -a sleep 1`:\n\nPerformance counter statistics:\n5 cpu-cycles\n", true},
+        {"Have you tried perf stat -a instead?\nNo, this is all:\n5 cycles\n", false},
         {"$ perf stat -e branches ls -a\n5 branches\n", false},
         {"$ perf stat -ebranches ls\n5 branches\n", false},
         {"$ perf record -a sleep 1\n5 cycles\n", false},
