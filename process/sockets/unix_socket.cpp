@@ -20,8 +20,8 @@ constexpr u64 longest_stream_packet = 36544;
 }  // namespace
 
 UnixSocket::~UnixSocket() {
-    if (is_bound_) {
-        network_.unix_names.erase(key_of(*local_));
+    if (binding_) {
+        network_.unix_names.erase(*binding_);
     }
     // A connection that was never accepted is reset, like one whose data was never read.
     for (const std::shared_ptr<Socket>& connection : accept_queue_) {
@@ -84,14 +84,15 @@ void UnixSocket::bind(const SocketAddress& address) {
         return;
     }
     require(local_->name.empty(), EINVAL);
-    require(network_.unix_names.emplace(key_of(address), this).second, EADDRINUSE);
+    const auto [place, is_new] = network_.unix_names.emplace(key_of(address), this);
+    require(is_new, EADDRINUSE);
     local_ = std::make_shared<const SocketAddress>(address);
-    is_bound_ = true;
+    binding_ = place;
 }
 
 void UnixSocket::listen(u64 backlog, const Credentials& caller) {
     require(kind().type != SOCK_DGRAM, EOPNOTSUPP);
-    require(is_bound_ && !peer_name_, EINVAL);
+    require(binding_ && !peer_name_, EINVAL);
     backlog_ = backlog;
     peer_credentials_ = caller;
     queue_has_shrunk();

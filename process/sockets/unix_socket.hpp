@@ -57,8 +57,8 @@ private:
     std::weak_ptr<UnixSocket> peer_;
     /// This is set while the socket is connected, even if the peer has been closed.
     std::shared_ptr<const SocketAddress> peer_name_;
-    /// The socket owns its name, unlike an accepted one, which only shows its listener's.
-    bool is_bound_ = false;
+    /// This is set if the socket owns its name. An accepted one only shows its listener's.
+    std::optional<decltype(Network::unix_names)::iterator> binding_;
     std::optional<HostDescriptor> file_;
     /// This is the memory of the socket's packets that have not been read (Linux's `sk_wmem_alloc`).
     u64 sent_footprint_ = 0;

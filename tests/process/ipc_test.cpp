@@ -44,7 +44,7 @@ TEST_CASE("splice and signalfd and pidfds and System V IPC behave as on Linux") 
     check_parts(
         "ipc.c",
         {"pipes", "splicing", "descriptors", "file_controls", "shared_memory", "semaphores", "messages"},
-        {"keys"});
+        {"keys", "exclusive_waits"});
 }
 
 }  // namespace

@@ -266,9 +266,26 @@ static void keys(void) {
     FAILS(shmget(7, 100, 0), ENOENT);
 }
 
+/* Only simulated time makes it certain that every child is waiting, so this part is for pmusim alone too. */
+static void exclusive_waits(void) {
+    int ends[2];
+    EXPECT(pipe(ends), 0);
+    for (int count = 0; count < 3; ++count) {
+        if (fork() == 0) {
+            const int waits = epoll_create1(0);
+            struct epoll_event event = {EPOLLIN | EPOLLET | EPOLLEXCLUSIVE};
+            epoll_ctl(waits, EPOLL_CTL_ADD, ends[0], &event);
+            _exit(epoll_wait(waits, &event, 1, 200));
+        }
+    }
+    usleep(100000);
+    EXPECT(write(ends[1], "x", 1), 1);
+    EXPECT(status_of(-1) + status_of(-1) + status_of(-1), 1);
+}
+
 int main(int count, char** arguments) {
     const struct part parts[] = {PART(pipes),         PART(splicing),      PART(descriptors),
                                  PART(file_controls), PART(shared_memory), PART(semaphores),
-                                 PART(messages),      PART(keys)};
+                                 PART(messages),      PART(keys),          PART(exclusive_waits)};
     return run_parts(parts, arguments + 1);
 }
