@@ -177,8 +177,7 @@ void ask_for_call_graph(const CommandLine& line, const CallGraph& graph, const M
     attributes.exclude_user_chain = line.has("kernel-callchains");
     if (graph.mode == Mode::dwarf) {
         ask_for_stack_copies(attributes, architecture.id, graph.stack_bytes);
-    } else if (graph.mode == Mode::frame_pointers && architecture.perf_extends_call_chains &&
-               machine.kernel.perf.samples_registers) {
+    } else if (graph.mode == Mode::frame_pointers && architecture.perf_extends_call_chains) {
         // perf finds a leaf function's caller in the link register. Models
         // `arch__add_leaf_frame_record_opts`.
         attributes.sample_type |= PERF_SAMPLE_REGS_USER;
