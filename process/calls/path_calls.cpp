@@ -339,10 +339,12 @@ Result linkat(Call& call) {
         call, 0, (flags & AT_EMPTY_PATH) | ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
     require(!locate(call, name).node, EXDEV);
     const std::string from = path_to_change(call, name);
+    const std::optional<FileId> linked = FileDates::id_at(from);
+    require(linked.has_value(), errno);
     const std::string to = path_to_create(call, path_argument(call, 2, AT_SYMLINK_NOFOLLOW));
     host_result(::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(),
                          is_by_descriptor(from) ? AT_SYMLINK_FOLLOW : 0));
-    dates().note_attributes_changed(FileDates::id_at(to));
+    dates().note_attributes_changed(linked);
     dates().note_entry_changed(to);
     return 0;
 }
