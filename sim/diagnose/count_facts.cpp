@@ -55,6 +55,7 @@ public:
         add_platform_facts(facts_, observations.architecture, observations.kernel_release);
         facts_.flag("system_wide", run.is_system_wide);
         facts_.amount("kinds_of_core", kinds_of_core(observations));
+        facts_.flag("kernel_has_pmu", kernel_has_pmu(observations));
         add_statuses();
         add_shares();
         add_cycles();

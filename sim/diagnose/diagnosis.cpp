@@ -102,8 +102,7 @@ std::string verdict_of(const std::vector<Finding>& findings, const Observations&
                        runs_in(ProbeRun::Mode::frequency) == runs_in(ProbeRun::Mode::count)
                    ? "Nothing is wrong: every CPU that was probed counts and samples."
                    : "No fault shows, but some of the probe's runs failed or were left out. The .txt files "
-                     "in its "
-                     "archive have perf's output.";
+                     "in its archive have perf's output.";
     }
     const Finding& first = findings.front();
     const std::size_t others = findings.size() - 1;

@@ -111,6 +111,12 @@ void add_platform_facts(Facts& facts, std::string_view architecture, std::string
     facts.amount("kernel", major && minor ? Facts::Number(*major * 100 + *minor) : std::nullopt);
 }
 
+bool kernel_has_pmu(const Observations& observations) {
+    return observations.sysfs_pmus
+               ? !observations.sysfs_pmus->empty()
+               : std::ranges::count(observations.messages, Message::Kind::pmu_enabled, &Message::kind) > 0;
+}
+
 std::size_t kinds_of_core(const Observations& observations) {
     std::set<unsigned> parts;
     for (const auto& [cpu, facts] : observations.cpus) {

@@ -67,6 +67,9 @@ void add_platform_facts(Facts& facts, std::string_view architecture, std::string
 /// Returns the number of kinds of core that anything in the observations shows, or 0.
 std::size_t kinds_of_core(const Observations& observations);
 
+/// Returns whether sysfs or the kernel's log shows a PMU of the CPUs.
+bool kernel_has_pmu(const Observations& observations);
+
 // Each of these adds the subjects of one part of the observations.
 void add_recording_subjects(const Observations& observations, std::vector<Subject>& subjects);
 void add_count_subjects(const Observations& observations, std::vector<Subject>& subjects);

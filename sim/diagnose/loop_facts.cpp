@@ -36,15 +36,20 @@ public:
     Facts facts(const Observations& observations) const {
         Facts facts;
         add_platform_facts(facts, observations.architecture, observations.kernel_release);
-        facts.flag("one_cpu_on_one_line",
-                   counting_.size() == 1 && lines_.size() <= 1 && kinds_of_core(observations) <= 1);
         facts.cpus("probed", probed_);
         facts.cpus("refused", refused_);
         facts.cpus("counting", counting_);
         facts.cpus("not_counting", not_counting_);
+        CpuSet uncounted = refused_;
+        uncounted.insert(not_counting_.begin(), not_counting_.end());
+        facts.cpus("uncounted", uncounted);
+        // Linux gives a PMU whose one line is not private to each CPU to the first CPU alone.
+        facts.flag("looks_shared", counting_.size() == 1 && !uncounted.empty() && lines_.size() <= 1 &&
+                                       kinds_of_core(observations) <= 1);
+        facts.flag("kernel_has_pmu", kernel_has_pmu(observations));
+        facts.flag("is_root", observations.is_root.value_or(false));
         facts.cpus("stopped", stopped_);
         facts.cpus("gated", gated_);
-        facts.cpus("fell_back", fell_back_);
         facts.cpus("sampling", sampling_);
         facts.cpus("cannot_sample", cannot_sample_);
         CpuSet silent;
@@ -106,7 +111,6 @@ private:
             return;
         }
         if (run.sampled_event.find("-clock") != std::string::npos) {
-            fell_back_.insert(run.cpu);
             return;
         }
         if (!run.succeeded) {
@@ -151,7 +155,6 @@ private:
     CpuSet not_counting_;
     CpuSet stopped_;
     CpuSet gated_;
-    CpuSet fell_back_;
     CpuSet sampling_;
     CpuSet cannot_sample_;
     CpuSet starved_;

@@ -60,6 +60,14 @@ u64 first_user_caller(const std::vector<u64>& chain) {
     return chain.end() - marker > 2 ? marker[2] : 0;
 }
 
+/// With `2>&1`, perf's closing messages end up among the records of a pipe.
+bool skip_perf_message(Input& input) {
+    constexpr std::size_t longest_message = 1024;
+    const std::string_view text = input.peek(longest_message);
+    const std::size_t end = text.find("]\n");
+    return text.starts_with("[ perf record: ") && end != std::string_view::npos && input.skip(end + 2);
+}
+
 u16 logged_cpu(const RecordFormat& format, u32 cpu) {
     return format.samples(PERF_SAMPLE_CPU) ? std::min<u32>(cpu, LoggedSample::no_cpu) : LoggedSample::no_cpu;
 }
@@ -99,7 +107,8 @@ inline PerfRecords::Extent PerfRecords::extent_of(std::string_view start) const 
         extent.size |= u64{extent.header.misc} << 16;
     } else if (extent.header.type == auxtrace) {
         extent.payload = fields.next<u64>();
-    } else if (extent.header.type == tracing_data) {
+    } else if (extent.header.type == tracing_data && extent.size <= extent_size) {
+        // simpleperf once wrote a longer record of this type, with the data inside it.
         extent.payload = align_up(fields.next<u32>(), sizeof(u64));
     } else if (extent.header.type > last_of_perf) {
         extent.size = 0;
@@ -121,6 +130,9 @@ bool PerfRecords::read(Input& input, std::optional<u64> end) {
         }
         const Extent extent = extent_of(start);
         if (extent.size < header_size || extent.size > limit - place) [[unlikely]] {
+            if (skip_perf_message(input)) {
+                continue;
+            }
             return stop(place, "has a damaged record");
         }
         if (extent.size <= longest_record_read) [[likely]] {

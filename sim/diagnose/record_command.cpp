@@ -1,7 +1,6 @@
 #include "sim/diagnose/record_command.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <string_view>
 
@@ -61,7 +60,7 @@ RecordCommand command_of(const Recording& recording) {
     RecordCommand command{
         .is_record = true,
         .names_clock_event = mentions({"cpu-clock", "task-clock", "software/", "CPU_CLOCK"})};
-    const bool has_terms = mentions({"freq=", "period="});
+    const bool has_terms = mentions({"/freq=", ",freq=", "/period=", ",period="});
     const bool is_perf = recording.tool == "perf";
     for (const auto& [name, value] :
          options_in({subcommand + 1, words.end()}, is_perf ? "cCDeFGjkmoprtu" : "cdefjmopst")) {
@@ -72,7 +71,7 @@ RecordCommand command_of(const Recording& recording) {
             name == "a" || name == "all-cpus" || (is_perf && (name == "C" || name == "cpu"));
     }
     // A term sets one event's rate, so -F no longer says what each event should have.
-    if (has_terms && !mentions({"--freq="})) {
+    if (has_terms) {
         command.frequency.reset();
         command.sets_rate = true;
     }

@@ -161,9 +161,12 @@ void add_rate_facts(const Recording& recording, const RecordedEvent& event, Fact
     facts.amount("silent_threads", patterns.silent_threads);
     facts.share("silent_thread_share", ratio(patterns.silent_threads, patterns.long_threads));
 
-    // A task that only sleeps is the usual way to time a recording, and is silent by design.
+    // A task that only sleeps is the usual way to time a recording, and is silent by design. Any event
+    // but cycles may simply stop happening.
     const double silence =
-        patterns.program_is_sleep && !recording.is_system_wide ? 0 : patterns.final_silence_seconds;
+        (patterns.program_is_sleep && !recording.is_system_wide) || event.kind != EventKind::cycles
+            ? 0
+            : patterns.final_silence_seconds;
     facts.seconds("final_silence", silence);
     facts.share("silent_share", ratio(silence, recording.seconds).value_or(0));
     facts.moment("silence_moment", recording.seconds - silence);

@@ -139,7 +139,8 @@ private:
         // With -p or a cgroup an event can have more ids than there are CPUs, and then they say nothing.
         const std::size_t ids = header_.attributes()[index].ids;
         if (recording_.is_system_wide && (recording_.cpus == 0 || ids <= recording_.cpus)) {
-            patterns.opened_cpus = ids;
+            // An old perf lists no ids for a single event.
+            patterns.opened_cpus = ids > 0 ? ids : event.samples_by_cpu.size();
         }
         patterns.final_silence_seconds =
             totals.span.is_empty() ? 0 : EventStreams::seconds_between(totals.span.last, span_.last);
