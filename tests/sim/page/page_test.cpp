@@ -347,6 +347,29 @@ figures = [{ name = "cycles", at = "/events/0/count", published = "10,079,156,96
     CHECK(browser.complaints() == no_names);
 }
 
+TEST_CASE("a diagnosis's page has the findings and the charts of a run, and keeps the input's text as text") {
+    const Scratch scratch;
+    Browser browser(scratch);
+    const std::string name = "<b>520.data";
+    report_of(scratch, "record -N -F 100 --kernel 3.3-rc1 -o " + name + " noploop 10");
+    const Json report = open_page_of(browser, scratch, "diagnose " + name);
+    CHECK_THAT(text_of(browser), Contains(report.at("verdict").get<std::string>()) && Contains(name));
+    CHECK_THAT(text_of(browser, ".finding h2"), Contains("stale-clock, likely"));
+    CHECK(browser.value("probe.all('b').length") == 0);
+    CHECK(chart_names(browser) == Names{"Samples per second", "Sampling period"});
+    browser.click("probe.control('Go to the worst moment')");
+    const auto [from, to] = view_of(browser);
+    CHECK((from + to) / 2 ==
+          Approx(report.at("findings").at(0).at("moment_seconds").get<double>()).margin(0.1));
+    CHECK(to - from < 1);
+    check_nothing_is_cut_off(browser);
+
+    scratch.write("stat.txt", "  <not supported>  cycles\n  <not supported>  instructions\n");
+    open_page_of(browser, scratch, "diagnose stat.txt");
+    CHECK_THAT(text_of(browser), Contains("no-pmu") && Contains("not supported") && !Contains("Over time"));
+    CHECK(browser.complaints() == no_names);
+}
+
 TEST_CASE("the page and the memory that it takes do not grow with the samples") {
     const Scratch scratch;
     // Both runs fill the ring buffer, which takes memory of its own.
