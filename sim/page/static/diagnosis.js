@@ -38,11 +38,12 @@ function replaySection({reproduced, text, command, figures}) {
 /** @param {Count[]} counts */
 function pastedCountsSection(counts) {
     const mostRows = 200;
-    const rows = counts.slice(0, mostRows).map(({name, status, count, running_share: share, place, interval_end: end}) => [
+    const shown = counts.slice(0, mostRows);
+    const rows = shown.map(({name, status, count, running_share: share, place, interval_end: end}) => [
         [end !== null && timeText(end), place, name].filter(Boolean).join(" "),
         status === "counted" ? amountText(count, Number.isInteger(count) ? 0 : 2) : status,
         status === "counted" && percentText(share)]);
-    const lead = counts.length > mostRows ? `These are the first ${mostRows} of ${amountText(counts.length)} rows.` : "";
+    const lead = counts.length > mostRows ? `The first ${mostRows} of ${amountText(counts.length)} rows.` : "";
     return section("Counts", lead, table(["Event", ">Count", ">Running"], rows));
 }
 
