@@ -61,12 +61,16 @@ void UserMemory::write(u64 address, std::span<const u8> bytes) {
 std::string UserMemory::read_string(u64 address, u64 limit, int error) {
     std::string text;
     while (text.size() < limit) {
-        u8 letter = 0;
-        read(address + text.size(), {&letter, 1});
-        if (letter == 0) {
+        const u64 next = address + text.size();
+        const std::optional<u64> physical = physical_address(next, Access::read);
+        require(physical.has_value(), EFAULT);
+        const std::span<const u8> bytes =
+            space_.memory().read(*physical, std::min(limit - text.size(), rest_of_page(next)));
+        const auto end = std::ranges::find(bytes, 0);
+        text.append(bytes.begin(), end);
+        if (end != bytes.end()) {
             return text;
         }
-        text.push_back(static_cast<char>(letter));
     }
     throw SystemCallError(error);
 }
