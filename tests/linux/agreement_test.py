@@ -61,8 +61,8 @@ class Reading(unittest.TestCase):
         case = Case(1, "stat", ["spin"], options=["-a", "-A"])
         output = "step 0 spin ok\nCPU0;5;;cycles;590;59.00;;\nCPU1;<not counted>;;cycles;0;0.00;;\nexit 0\n"
         figures = read_figures(case, output)
-        self.assertEqual(figures["share of line 0, cycles on CPU0"], 59)
-        self.assertEqual(figures["status of line 1, cycles on CPU1"], "not counted")
+        self.assertEqual(figures["share of line 0, cycles"], 59)
+        self.assertEqual(figures["status of line 1, cycles"], "not counted")
 
     def test_record(self) -> None:
         case = Case(1, "record", ["read", "read"], events=["cycles"], dues=[Due([0, 1], 100)])

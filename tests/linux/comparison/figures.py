@@ -29,12 +29,22 @@ def step_results(output: str) -> list[StepResult]:
     return [StepResult(name, errno, [int(word) for word in values.split()]) for name, errno, values in lines]
 
 
+def bare_name(name: str) -> str:
+    """perf 6.1 leaves the modifiers out of a cache event's name."""
+    return name.partition(":")[0]
+
+
 def cpu_figures(output: str) -> Figures:
-    """Reads the lines of `-A`, for which perf gives no times but a share in whole per cent."""
-    rows = re.findall(r"^(CPU\d+);([^;]*);[^;]*;([^;]+);(?:[\d.]+%;)?\d+;([\d.]+);", output, re.MULTILINE)
+    """Reads the lines of `-A`, for which perf gives no times but a share in whole per cent.
+
+    The real perf leaves out the CPUs' numbers, as its sysfs has no topology.
+    """
+    rows = re.findall(
+        r"^(?:CPU\d+;)?([^;\n]*);[^;]*;([^;]+);(?:[\d.]+%;)?\d+;([\d.]+);", output, re.MULTILINE
+    )
     figures: Figures = {"status of the list": f"{len(rows)} lines"}
-    for index, (cpu, count, name, share) in enumerate(rows):
-        label = f"of line {index}, {name} on {cpu}"
+    for index, (count, name, share) in enumerate(rows):
+        label = f"of line {index}, {bare_name(name)}"
         figures[f"status {label}"] = count.strip("<>") if count.startswith("<") else "counted"
         if not count.startswith("<"):
             figures[f"share {label}"] = float(int(float(share)))
@@ -50,7 +60,7 @@ def stat_figures(case: Case, output: str) -> Figures:
     times = re.findall(r"^(?:\S+: \d+ (\d+) (\d+)|failed to read counter .*)$", output, re.MULTILINE)[
         -len(rows) :
     ]
-    names = case.events or [name for _, name in rows]
+    names = case.events or [bare_name(name) for _, name in rows]
     figures: Figures = {"status of the list": f"{len(rows)} events"}
     for index, (name, ((count, _), (enabled, running))) in enumerate(
         zip(names, zip(rows, times, strict=True))
