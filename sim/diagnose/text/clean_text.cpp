@@ -74,9 +74,6 @@ bool replace_markup(std::string_view& text, std::string& result) {
         {"<br>", "\n"}, {"<pre>", ""}, {"</pre>", ""}, {"<code>", ""},   {"</code>", ""}, {"<b>", ""},
         {"</b>", ""},   {"**", ""},    {"`", ""},      {"\\<", "<"},     {"\\>", ">"},    {"\\#", "#"},
         {"\\_", "_"},   {"\\[", "["},  {"\\]", "]"}};
-    if (!contains("&<*`\\", text.substr(0, 1))) {
-        return false;
-    }
     for (const auto& [from, to] : markup) {
         if (skip(text, from)) {
             result += to;
@@ -121,11 +118,20 @@ void append_plain(char32_t character, std::string& result) {
     }
 }
 
+/// Returns whether the letter stands for itself, and starts neither markup nor an escape sequence.
+bool is_plain(char letter) {
+    return letter == '\n' || (letter >= ' ' && letter <= '~' && letter != '&' && letter != '<' &&
+                              letter != '*' && letter != '`' && letter != '\\' && letter != '^');
+}
+
 std::string plain_characters(std::string_view text) {
     std::string result;
     while (!text.empty()) {
         // An editor, or `cat -v`, shows the escape character as ^[.
-        if (text[0] == '\x1b' || text.starts_with("^[[")) {
+        if (const std::size_t run = std::ranges::find_if_not(text, is_plain) - text.begin(); run > 0) {
+            result += text.substr(0, run);
+            text.remove_prefix(run);
+        } else if (text[0] == '\x1b' || text.starts_with("^[[")) {
             text.remove_prefix(text[0] == '^' ? 2 : 1);
             skip_escape_sequence(text);
         } else if (!replace_markup(text, result)) {

@@ -72,8 +72,9 @@ constexpr Wording wordings[] = {
 };
 
 std::optional<Message> find_message(const Lines& lines) {
-    constexpr std::size_t shortest_line = 4;
-    if (lines.line().size() < shortest_line) {
+    // Every message has several words, so this spares the search in a large table of numbers.
+    if (!contains(lines.line(), " ") ||
+        std::ranges::none_of(lines.line(), [](char letter) { return letter >= 'a'; })) {
         return std::nullopt;
     }
     for (const Wording& wording : wordings) {
@@ -99,20 +100,21 @@ bool read_messages(std::string_view text, Observations& into) {
     std::vector<Message>& messages = into.messages;
     const std::size_t before = messages.size();
     // The kernel reports a stuck line in three steps: "nobody cared", its handlers, and "Disabling IRQ".
-    std::optional<std::size_t> stuck;
+    constexpr std::size_t none = -1;
+    std::size_t stuck = none;
     bool lists_handlers = false;
     for (Lines lines(text); lines.advance();) {
         const std::string_view line = lines.line();
-        lists_handlers = stuck && (line == "handlers:" || (lists_handlers && line.starts_with("[<")));
+        lists_handlers = stuck != none && (line == "handlers:" || (lists_handlers && line.starts_with("[<")));
         if (lists_handlers && line != "handlers:") {
-            std::string& handlers = messages[*stuck].subject;
+            std::string& handlers = messages[stuck].subject;
             handlers.append(handlers.empty() ? "" : " ").append(handler_of(line));
         } else if (std::optional<Message> message = find_message(lines)) {
             if (message->kind == interrupt_disabled && contains(line, "nobody")) {
                 stuck = messages.size();
-            } else if (message->kind == interrupt_disabled && stuck &&
-                       messages[*stuck].number == message->number) {
-                stuck.reset();
+            } else if (message->kind == interrupt_disabled && stuck != none &&
+                       messages[stuck].number == message->number) {
+                stuck = none;
                 continue;
             }
             messages.push_back(std::move(*message));
