@@ -97,6 +97,7 @@ public:
         if (is_system_path(place_)) {
             return {.path = place_, .node = system_.find(place_), .name = place_};
         }
+        require(sysroot_.empty() || side_ == Side::sysroot || !is_among(hidden_files, name_), ENOENT);
         if (side_ == Side::sysroot && is_users_folder()) {
             place_ = hosts_folder(name_).value_or(place_);
         }

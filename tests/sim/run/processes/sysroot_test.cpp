@@ -33,6 +33,10 @@ class Software {
 public:
     explicit Software(const Port& port) : port_(port), root_(debian_root(scratch, port.debian_name)) {
         fs::copy(sim_guest_source("software"), scratch.folder());
+        // Under qemu, Python knows its modules by their paths on the host. The link lets it use what it has
+        // compiled there under pmusim too.
+        fs::create_directory(scratch.path("compiled"));
+        fs::create_symlink(scratch.path("compiled") + root_ + "/usr", scratch.path("compiled/usr"));
     }
 
     CommandResult simulate(const Arguments& command) const {
@@ -40,13 +44,11 @@ public:
                           joined({"run", "--max-time", "60", "--sysroot", root_, "--env", cache_}, command));
     }
 
-    /// qemu's guests start the host's programs, as they cannot start each other. With PYTHONHOME, Python has
-    /// the same paths as under pmusim, which can then use the modules that it has compiled.
+    /// qemu's guests start the host's programs, as they cannot start each other.
     CommandResult emulate(Arguments command) const {
         command.front() = root_ + "/usr/bin/" + command.front();
-        return run_command(
-            scratch, joined(joined({"env", "-i", "PATH=/usr/bin", "PYTHONHOME=/usr", cache_}, port_.qemu),
-                            joined({"-L", root_}, command)));
+        return run_command(scratch, joined(joined({"env", "-i", "PATH=/usr/bin", cache_}, port_.qemu),
+                                           joined({"-L", root_}, command)));
     }
 
     Scratch scratch;
@@ -61,11 +63,11 @@ private:
 TEST_CASE("Python with a child and a socket pair gives what it gives under qemu") {
     const Software software(GENERATE(arm64, armhf));
     const Arguments command = {"python3", "-S", "-c", R"(
-import _socket, posix, sys
+import _socket, posix
 here, there = _socket.socketpair()
 if posix.fork() == 0:
     posix._exit(there.send(b"%d" % 7**30))
-print(here.recv(99), posix.wait()[1], sys.prefix)
+print(here.recv(99), posix.wait()[1])
 )"};
     const std::string expected = software.emulate(command).out;
     REQUIRE_THAT(expected, Contains("22539340290692258087863249"));
