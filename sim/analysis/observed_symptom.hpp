@@ -76,4 +76,8 @@ Finding finding_for(const Cause& cause, const ObservedSymptom& observed);
 /// Returns the findings that need no rerun: each harmful symptom is put down to the likeliest of its causes.
 std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result);
 
+/// Returns those findings, and what a board would have lost of this run's exact call graphs. Only `explain`
+/// reports the latter, as the run itself came to no harm.
+std::vector<Finding> findings_with_board_walks(const RunPlan& plan, const RunResult& result);
+
 }  // namespace pmusim

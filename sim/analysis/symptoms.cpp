@@ -308,6 +308,20 @@ void offer_symptoms_of_event(WorstSymptoms& worst, const RunPlan& plan, const Ru
     }
 }
 
+std::vector<Finding> findings_for(const std::vector<ObservedSymptom>& symptoms, const Machine& machine) {
+    std::vector<Finding> findings;
+    for (const ObservedSymptom& observed : symptoms) {
+        if (!observed.harmful) {
+            continue;
+        }
+        const Cause& cause = *causes_of(observed.symptom, machine).front();
+        if (std::ranges::count(findings, cause.id, &Finding::id) == 0) {
+            findings.push_back(finding_for(cause, observed));
+        }
+    }
+    return findings;
+}
+
 }  // namespace
 
 bool exceeds_noise(double difference, double samples) {
@@ -414,17 +428,14 @@ Finding finding_for(const Cause& cause, const ObservedSymptom& observed) {
 }
 
 std::vector<Finding> findings_of(const RunPlan& plan, const RunResult& result) {
-    std::vector<Finding> findings;
-    for (const ObservedSymptom& observed : symptoms_of(plan, result)) {
-        if (!observed.harmful) {
-            continue;
-        }
-        const Cause& cause = *causes_of(observed.symptom, plan.machine).front();
-        if (std::ranges::count(findings, cause.id, &Finding::id) == 0) {
-            findings.push_back(finding_for(cause, observed));
-        }
-    }
-    return findings;
+    std::vector<ObservedSymptom> symptoms = symptoms_of(plan, result);
+    std::erase_if(symptoms,
+                  [](const ObservedSymptom& each) { return each.symptom == Symptom::unwalkable_stacks; });
+    return findings_for(symptoms, plan.machine);
+}
+
+std::vector<Finding> findings_with_board_walks(const RunPlan& plan, const RunResult& result) {
+    return findings_for(symptoms_of(plan, result), plan.machine);
 }
 
 }  // namespace pmusim

@@ -216,7 +216,7 @@ void add_explanation(Json& report, const RunPlan& plan, const RunResult& result)
                 figures.expected_samples - static_cast<double>(figures.samples) + ledger.gained();
             event["gained_samples"] = ledger.gained();
         }
-        if (ledger.stacks.samples > 0) {
+        if (ledger.stacks.samples > 0 && attributes.call_chain_method != CallChainMethod::exact) {
             event["user_stacks"] = ledger.stacks.samples;
             event["broken_stacks"] = ledger.stacks.broken.count;
         }

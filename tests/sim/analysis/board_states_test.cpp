@@ -102,6 +102,12 @@ TEST_CASE("explain names and confirms what keeps perf from measuring as it was a
     }
 }
 
+TEST_CASE("only explain says what a board would lose of exact stacks") {
+    const std::string run = " -N -g --board octeon -c 100003 calls 8 50000";
+    CHECK(ids_in(report_of("record" + run)).empty());
+    CHECK(ids_in(report_of("explain --no-rerun" + run)) == Ids{"broken-stacks"});
+}
+
 TEST_CASE("a state that does the measurement no harm is no finding") {
     const std::string options =
         GENERATE("--set board.pmu.declared=false -e cpu-clock", "--set board.pmu.debug_authentication=false",
