@@ -136,6 +136,9 @@ RunResult execute(const CommandLine& line, const RunPlan& plan, Journal& journal
     if (!line.has("quiet")) {
         log.show();
     }
+    if (reruns != nullptr || line.has("no-rerun")) {
+        result.findings = findings_with_board_walks(plan, result);
+    }
     if (reruns != nullptr && result.ending != RunResult::Ending::failed) {
         test_findings(plan, result, *reruns);
     }
