@@ -77,7 +77,7 @@ std::optional<std::string> ElfFile::debug_file() const {
             const fs::path path =
                 root / debug_folder / ".build-id" / digits.substr(0, 2) / (digits.substr(2) + ".debug");
             if (is_file(path)) {
-                return path;
+                return path.string();
             }
         }
     }
@@ -94,7 +94,7 @@ std::optional<std::string> ElfFile::debug_file() const {
         const fs::path path = place / fs::path(link->name).filename();
         // The checksum rejects a file that is left from another build.
         if (is_file(path) && checksum_of(path) == link->checksum) {
-            return path;
+            return path.string();
         }
     }
     return std::nullopt;

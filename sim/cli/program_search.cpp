@@ -39,7 +39,7 @@ std::string search_path_of(const Command& command) {
 std::optional<std::string> search_sysroot(const Command& command, const std::string& sysroot) {
     std::istringstream folders(search_path_of(command));
     for (std::string folder; std::getline(folders, folder, ':');) {
-        const std::string name = fs::path(folder) / command.arguments.front();
+        std::string name = fs::path(folder) / command.arguments.front();
         const std::optional<std::string> path = in_sysroot(sysroot, name);
         if (std::error_code ignored;
             path && fs::is_regular_file(*path, ignored) && access(path->c_str(), X_OK) == 0) {
