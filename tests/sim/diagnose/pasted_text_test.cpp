@@ -1,5 +1,6 @@
-#include <algorithm>
+#include <cstddef>
 #include <string>
+#include <vector>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
@@ -22,20 +23,23 @@ Observations read(const std::string& text) {
     return observations;
 }
 
-/// Gives each count as "TIME PLACE pmu/event:modifiers=value@share", without the parts that it lacks.
+/// Gives a count as "TIME PLACE pmu/event:modifiers=value@share ", without the parts that it lacks.
+std::string text_of(const Count& count) {
+    std::string text = count.interval_end ? fmt::format("{} ", *count.interval_end) : "";
+    text += (count.place.empty() ? "" : count.place + " ") + (count.pmu.empty() ? "" : count.pmu + "/");
+    text += count.event + (count.modifiers.empty() ? "" : ":" + count.modifiers) + "=";
+    text += count.status == Count::Status::counted       ? fmt::format("{:.13g}", count.value)
+            : count.status == Count::Status::not_counted ? "uncounted"
+                                                         : "unsupported";
+    return text + (count.running_share ? fmt::format("@{:.4g} ", 100 * *count.running_share) : " ");
+}
+
 std::string counts_of(const Observations& observations) {
     std::string text;
     for (const StatRun& run : observations.stats) {
         text += text.empty() ? "" : "| ";
         for (const Count& count : run.counts) {
-            text += count.interval_end ? fmt::format("{} ", *count.interval_end) : "";
-            text +=
-                (count.place.empty() ? "" : count.place + " ") + (count.pmu.empty() ? "" : count.pmu + "/");
-            text += count.event + (count.modifiers.empty() ? "" : ":" + count.modifiers) + "=";
-            text += count.status == Count::Status::counted       ? fmt::format("{:.13g}", count.value)
-                    : count.status == Count::Status::not_counted ? "uncounted"
-                                                                 : "unsupported";
-            text += count.running_share ? fmt::format("@{:.4g} ", 100 * *count.running_share) : " ";
+            text += text_of(count);
         }
         text += run.elapsed_seconds ? fmt::format("in {} ", *run.elapsed_seconds) : "";
     }
