@@ -35,13 +35,14 @@ struct EventId {
 
 /// A StackWalk compares a board's way to a sample's user stack with the true stack. It is ground truth, and
 /// in no record of perf's. For a sample with a copy of the stack it judges that copy. For any other it judges
-/// the kernel's walk of the frame pointers, whether that was made or the sample has the exact chain.
+/// the kernel's walk of the frame pointers, whether that was made or the sample has the exact chain. The
+/// callers of `main` do not count.
 struct StackWalk {
     enum class Result : u8 {
         /// The sample has no call graph, or no user stack.
         none,
         whole,
-        /// The walk gets to the outermost caller, but skips some, as it does the caller of a leaf function.
+        /// The walk misses only the innermost caller, as it does from a leaf function.
         skips_callers,
         // With each of the remaining results, the walk is cut short.
         /// A function keeps no frame record of the layout that the kernel expects.

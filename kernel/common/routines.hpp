@@ -49,6 +49,7 @@ namespace pmusim {
     ROUTINE(emulate_unaligned)                                                             \
     ROUTINE(perf_callchain)  /* for each sample with a call chain that the kernel finds */ \
     ROUTINE(perf_user_frame) /* for each frame record that the kernel reads */             \
+    ROUTINE(perf_register)   /* for each register in a sample */                           \
     ROUTINE(perf_copy_stack) /* for each kilobyte of a user stack in a sample */
 
 enum class Routine : u8 { PMUSIM_ROUTINES(PMUSIM_ENUMERATOR) };

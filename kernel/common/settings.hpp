@@ -87,8 +87,6 @@ struct PerfSettings {
     /// This is the sysctl `kernel.perf_event_paranoid`. It binds the perf tool and guests alike, as it does a
     /// user without CAP_PERFMON.
     int paranoid = -1;
-    /// Samples can have registers and a copy of the stack, as they can since Linux 3.7 on x86.
-    bool samples_registers = true;
 };
 
 enum class PmuArchitecture : u8 { armv7, pmuv3, mips };

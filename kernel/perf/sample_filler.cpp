@@ -41,6 +41,8 @@ void SampleFiller::fill(record::Sample& sample) {
     if (attributes_.has_in_samples(PERF_SAMPLE_STACK_USER) && has_task) {
         add_stack(sample, *extras);
     }
+    cpu_.run(Routine::perf_register,
+             extras->user_registers.values.size() + extras->interrupt_registers.values.size());
 }
 
 void SampleFiller::add_call_chain(record::Sample& sample, bool has_task) {

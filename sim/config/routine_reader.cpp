@@ -79,6 +79,7 @@ bool may_be_free(Routine routine) {
                                   Routine::free_address_space,
                                   Routine::perf_callchain,
                                   Routine::perf_user_frame,
+                                  Routine::perf_register,
                                   Routine::perf_copy_stack};
     return std::ranges::count(parts, routine) != 0;
 }
