@@ -155,13 +155,15 @@ std::optional<Words> filled_in(Words words, const Values& values) {
 
 /// Adds the assignments to the machine's, and leaves out those that change nothing or that a later one
 /// undoes.
-MachineChoice with_settings(const Machine& machine, const Words& assignments) {
+/// Those in `kept` stay even so, because a saved board must have its fault under any kernel.
+MachineChoice with_settings(const Machine& machine, const Words& assignments, const Words& kept = {}) {
     MachineChoice choice = machine.choice;
     for (const std::string& assignment : assignments) {
         const std::string key = assignment.substr(0, assignment.find('=') + 1);
         const auto replaced =
             std::erase_if(choice.overrides, [&](const std::string& each) { return each.starts_with(key); });
-        if (replaced > 0 || !setting_holds(assignment, machine.settings)) {
+        const bool is_kept = assignment.starts_with("kernel.") && std::ranges::count(kept, assignment) > 0;
+        if (replaced > 0 || is_kept || !setting_holds(assignment, machine.settings)) {
             choice.overrides.push_back(assignment);
         }
     }
@@ -294,7 +296,7 @@ std::optional<Experiment> experiment_with(const Recipe& recipe, const Machine& n
     append(setup, fit.empty() ? Words{} : Words{fit});
     const std::optional<Words> assignments = filled_in(setup, values);
     const std::optional<Machine> machine =
-        assignments ? try_to_load(with_settings(nearest, *assignments)) : std::nullopt;
+        assignments ? try_to_load(with_settings(nearest, *assignments, recipe.with)) : std::nullopt;
     const std::optional<Words> cure = filled_in(recipe.without, values);
     if (!machine || !cure) {
         return std::nullopt;

@@ -71,6 +71,7 @@ TEST_CASE("the replay of the 520 reproduces it, and so do its options and its sa
     CHECK(number(by_options["records"]["sample"]) == Approx(530).margin(90));
     const Json by_file = report_of(scratch, "record --board saved.toml --kernel 3.3-rc1" + run);
     CHECK(by_file["records"] == by_options["records"]);
+    CHECK(report_of(scratch, "record --board saved.toml" + run)["findings"][0]["id"] == "stale-clock");
 }
 
 TEST_CASE("a replay reproduces each kind of fault, with a command that explain gives the same finding for") {
