@@ -34,7 +34,10 @@ std::vector<Match> matches_in(const Observations& observations) {
         for (const Rule& rule : known_rules()) {
             if (rule.applies_to(subject) && found.insert(rule.finding.id).second) {
                 const double harm = rule.harm.empty() ? 1 : subject.facts.at(rule.harm).number;
-                matches.push_back({&rule, rule.finding_for(subject), harm});
+                Match& match = matches.emplace_back(Match{&rule, rule.finding_for(subject), harm});
+                if (subject.kind == "event" && observations.recordings.size() != 1) {
+                    match.finding.text.insert(0, subject.facts.at("file").text + ": ");
+                }
             }
         }
     }

@@ -32,6 +32,7 @@ public:
             run_out();
             return 0;
         }
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size has just been checked.
         std::memcpy(&value, rest_.data(), sizeof(value));
         rest_.remove_prefix(sizeof(value));
         return static_cast<Integer>(swaps_ ? swap_bytes(value) : value);

@@ -54,7 +54,8 @@ void read_attributes(Input& input, Section section, u64 entry_size, PerfHeader& 
     for (FieldReader fields(entries, header.order()); fields.left() >= entry_size;) {
         const std::string_view attr = fields.bytes(entry_size - sizeof(Section));
         const std::string ids = copy_section(input, Section::read(fields), "event ids");
-        if ((id_bytes += ids.size()) > largest_section) {
+        id_bytes += ids.size();
+        if (id_bytes > largest_section) {
             throw damaged_header(input, "it lists too many event ids");
         }
         header.add_event(attr, ids);

@@ -32,8 +32,7 @@ struct Context {
             hardware_samples += is_hardware ? event.records.samples : 0;
             most_samples = std::max(most_samples, event.records.samples);
             const SamplePatterns& patterns = *event.patterns;
-            events_with_holes +=
-                patterns.holes >= 5 && patterns.hole_seconds > 0.08 * patterns.gap_seconds ? 1 : 0;
+            events_with_holes += patterns.hole_seconds > 0.08 * patterns.gap_seconds ? 1 : 0;
         }
         // Every throttle comes with a sample, so a file with far more throttles has had its samples removed.
         const RecordCounts& records = recording.records;

@@ -48,6 +48,9 @@ public:
                 find_holes(streams[index], event, *patterns);
             }
             find_places(streams[index], index, *patterns);
+            if (event.kind == EventKind::cycles) {
+                find_silent_threads(streams[index], *patterns);
+            }
             const std::optional<unsigned> tick_hz =
                 patterns->tick_hz ? patterns->tick_hz : hz_of_tick(patterns->clock_step_seconds.value_or(0));
             recording_.tick_hz = tick_hz ? tick_hz : recording_.tick_hz;
@@ -197,7 +200,7 @@ private:
         // The kernel gives the counters to other events for at least a millisecond, and for a few turns at
         // most.
         constexpr double shortest_turn = 0.9e-3;
-        constexpr double longest_wait = 0.2;
+        constexpr double longest_wait = 1;
         constexpr std::ptrdiff_t least_other_samples = 2;
         if (hardware_samples_.empty() || !is_hardware(event) || !event.event_rate) {
             return;
@@ -230,7 +233,11 @@ private:
         }
     }
 
-    /// Finds the patterns in where the samples fell: their addresses, stacks and threads.
+    bool has_broken_stack(const LoggedSample& sample) const {
+        return sample.caller == 0 || (log_.is_mapped(sample.pc) && !log_.is_mapped(sample.caller));
+    }
+
+    /// Finds the patterns in where the samples fell: their addresses and stacks.
     void find_places(const EventStreams& streams, std::size_t index, SamplePatterns& patterns) const {
         const RecordedEvent& event = recording_.events[index];
         const bool has_stacks = header_.attributes()[index].walks_user_stack;
@@ -240,10 +247,8 @@ private:
             u64 late = 0;
         };
         std::map<u64, AtAddress> kernel_addresses;
-        std::set<u32> threads;
         for (const Stream stream : streams.samples) {
             const std::size_t startup = startup_length(stream, event);
-            threads.insert(stream.front().tid);
             for (std::size_t place = 0; place < stream.size(); ++place) {
                 const LoggedSample& sample = stream[place];
                 ++patterns.samples;
@@ -254,11 +259,10 @@ private:
                     ++patterns.kernel_samples;
                     AtAddress& here = kernel_addresses[sample.pc];
                     ++here.samples;
-                    here.late += is_late(stream, place, event) ? 1 : 0;
+                    here.late += static_cast<u64>(is_late(stream, place, event));
                 } else if (sample.kind == LoggedSample::Kind::user && has_stacks) {
-                    const bool is_astray = log_.is_mapped(sample.pc) && !log_.is_mapped(sample.caller);
                     ++patterns.user_stacks;
-                    patterns.broken_stacks += sample.caller == 0 || is_astray ? 1 : 0;
+                    patterns.broken_stacks += static_cast<u64>(has_broken_stack(sample));
                 }
             }
         }
@@ -269,9 +273,15 @@ private:
                 patterns.late_samples_at_top_kernel_address = here.late;
             }
         }
-        if (event.kind != EventKind::cycles || recording_.is_system_wide || !log_.is_whole() ||
-            threads.empty()) {
+    }
+
+    void find_silent_threads(const EventStreams& streams, SamplePatterns& patterns) const {
+        if (recording_.is_system_wide || !log_.is_whole() || streams.samples.empty()) {
             return;
+        }
+        std::set<u32> threads;
+        for (const Stream stream : streams.samples) {
+            threads.insert(stream.front().tid);
         }
         for (const auto& [tid, task] : log_.tasks) {
             const Nanoseconds end = task.exited != 0 ? task.exited : span_.last;

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "sim/diagnose/streams.hpp"
 
 namespace pmusim::diagnose {
@@ -19,8 +17,9 @@ void add_spell(double from, double to, SamplePatterns& patterns) {
     const double first = from / series.bin_seconds;
     const double last =
         std::min((from + length) / series.bin_seconds, static_cast<double>(series.throttled.size()));
-    for (double bin = std::floor(first); bin < last; ++bin) {  // NOLINT(*-flp30-c,*.FloatLoopCounter)
-        series.throttled[static_cast<std::size_t>(bin)] += std::min(last, bin + 1) - std::max(first, bin);
+    for (auto bin = static_cast<std::size_t>(std::min(first, last)); static_cast<double>(bin) < last; ++bin) {
+        const auto start = static_cast<double>(bin);
+        series.throttled[bin] += std::min(last, start + 1) - std::max(first, start);
     }
 }
 

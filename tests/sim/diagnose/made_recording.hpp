@@ -123,7 +123,7 @@ public:
             bodies += body;
         }
         return magic() +
-               pack(u64{104}, u64(attr_size + 16), u64(104 + ids.size()), u64(attributes.size()), data,
+               pack(u64{104}, u64{attr_size} + 16, u64(104 + ids.size()), u64(attributes.size()), data,
                     u64(is_finished ? records.size() : 0), u64{0}, u64{0}, bitmap, u64{0}, u64{0}, u64{0}) +
                ids + attributes + records + (is_finished ? table + bodies : "");
     }

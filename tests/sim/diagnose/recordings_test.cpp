@@ -138,9 +138,9 @@ TEST_CASE("diagnose counts what an unfinished or damaged recording has, and says
 
 TEST_CASE("diagnose gives a report or an error for a recording with any bytes changed") {
     const MadeRecording made = with_every_kind_of_record(false);
-    std::mt19937 chance(1);  // NOLINT(*-msc32-c,*-msc51-cpp)
+    std::mt19937 chance(GENERATE(1, 2));
     unsigned refused = 0;
-    constexpr unsigned trials = 200;
+    constexpr unsigned trials = 100;
     for (unsigned trial = 0; trial < trials; ++trial) {
         std::string bytes = trial % 2 == 0 ? made.file() : made.pipe();
         for (unsigned change = 0; change < 4; ++change) {

@@ -29,6 +29,7 @@ BUSY = ["noploop 1", "noploop 2", "dummy-loop 400000000", "stack-loop 100000000"
 FREQUENCIES = ["-F 100", "-F 250", "-F 997", "-F 1000", "-F 2000", "-F 4000", ""]
 PERIODS = ["-c 250007", "-c 1000003", "-c 4000037"]
 OWN_LINES = "--set board.pmu.route=direct --set board.pmu.interrupts=[148,149,150,151]"
+DECLARED = "--set board.pmu.declared_interrupts"
 MANY_EVENTS = "instructions,branches,branch-misses,cache-references,r04,r0c,r12,r10,r0d,r06"
 
 Draw = Callable[[list[str]], str]
@@ -51,7 +52,8 @@ FAULTS = [
     Fault(
         "stale clock",
         ["stale-clock"],
-        lambda d: f"{machine(d, ARM32[:2], ['3.3-rc1', '2.6.37'])} {d(FREQUENCIES)} noploop {d(['2', '5', '10'])}",
+        lambda d: f"{machine(d, ARM32[:2], ['3.3-rc1', '2.6.37'])} {d(FREQUENCIES)} "
+        f"noploop {d(['2', '5', '10'])}",
     ),
     Fault(
         "coarse clock",
@@ -73,13 +75,13 @@ FAULTS = [
     Fault(
         "wrong line",
         ["no-interrupts"],
-        lambda d: f"{machine(d, ['virt-a53'])} {OWN_LINES} --set board.pmu.declared_interrupts=[184,185,186,187] "
+        lambda d: f"{machine(d, ['virt-a53'])} {OWN_LINES} {DECLARED}=[184,185,186,187] "
         f"{d(['', '-a'])} {d(FREQUENCIES + PERIODS)} {d(BUSY + ['spinners 1'])}",
     ),
     Fault(
         "swapped lines",
         ["no-interrupts"],
-        lambda d: f"{machine(d, ['virt-a53'])} {OWN_LINES} --set board.pmu.declared_interrupts=[149,148,151,150] "
+        lambda d: f"{machine(d, ['virt-a53'])} {OWN_LINES} {DECLARED}=[149,148,151,150] "
         f"{d(FREQUENCIES + PERIODS)} {d(BUSY)}",
     ),
     Fault(
@@ -96,7 +98,8 @@ FAULTS = [
     Fault(
         "no PMU",
         ["no-pmu"],
-        lambda d: f"{machine(d, ARM)} --set board.pmu.declared=false {d(FREQUENCIES)} {d(BUSY + ['sleeper'])}",
+        lambda d: f"{machine(d, ARM)} --set board.pmu.declared=false {d(FREQUENCIES)} "
+        f"{d(BUSY + ['sleeper'])}",
     ),
     Fault(
         "gated counters",
@@ -119,7 +122,8 @@ FAULTS = [
     Fault(
         "full ring",
         ["ring-overflow"],
-        lambda d: f"{machine(d, ARM)} -m {d(['1', '2'])} --set kernel.tool.reader_delay_us={d(['100000', '200000'])} "
+        lambda d: f"{machine(d, ARM)} -m {d(['1', '2'])} "
+        f"--set kernel.tool.reader_delay_us={d(['100000', '200000'])} "
         f"{d(['-F 4000', '-c 100003'])} {d(BUSY)}",
     ),
     Fault(
@@ -174,7 +178,7 @@ def strip(path: Path) -> None:
     for index, number in enumerate(number for number in range(256) if features >> number & 1):
         if number in (hostname, version, cpu_description):
             start, length = struct.unpack_from("<QQ", data, offset + size + 16 * index)
-            data[start + 4 : start + length] = bytes(length - 4)  # noqa: E203
+            data[start + 4 : start + length] = bytes(length - 4)
     path.write_bytes(data)
 
 
