@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 HEALTHY_IN_A_ROUND = 12
+TIME_LIMIT_STATUS = 124
 MODERN = ["3.4", "4.19", "6.1"]
 ARM32 = ["pandaboard", "pandaboard-es", "vexpress-a9", "beagleboard"]
 ARM = ARM32 + ["virt-a53"]
@@ -87,7 +88,8 @@ FAULTS = [
     Fault(
         "shared line",
         ["shared-interrupt"],
-        lambda d: f"{machine(d, ['imx6q'])} {d(['', '-a'])} {d(FREQUENCIES[:4] + PERIODS[1:])} spinners 1",
+        lambda d: f"{machine(d, ['imx6q'])} {d(['', '-a'])} {d(FREQUENCIES[:4] + PERIODS[1:])} "
+        "--max-time 1.5 spinners 1",
     ),
     Fault(
         "CTI lost in idle",
@@ -197,7 +199,8 @@ class Study:
             capture_output=True,
             text=True,
         )
-        if done.returncode != 0:
+        # A storm on a shared line can keep a program from ever ending, so those runs have a time limit.
+        if done.returncode not in (0, TIME_LIMIT_STATUS):
             sys.exit(f"pmusim {' '.join(arguments)} failed:\n{done.stderr}")
         return json.loads((self.folder / "report.json").read_text())
 
