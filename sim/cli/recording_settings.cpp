@@ -64,7 +64,7 @@ RecordingSettings recording_settings(const CommandLine& line, const RunPlan& pla
                                .clock = clock_of(measurement.events.front().attributes)};
     if (machine.board.pmu.is_declared) {
         settings.pmus.emplace_back(pmu_folder_name(machine.core.pmu.architecture, machine.core.pmu.name),
-                                   PERF_TYPE_RAW);
+                                   pmu_type(machine.core.pmu.architecture));
     }
     for (const EventRequest& request : recorded_events(measurement).events) {
         const auto index = static_cast<u32>(settings.events.size());

@@ -21,9 +21,9 @@ public:
     void set_instruction_set(const InstructionSet&) override {}
     void set_address_space(const Translator&) override {}
     void flush_translations(u16, u64, u64) override {}
+    Picoseconds now() const override { return 0; }
 
     const EventTotals& totals() const override { unused(); }
-    Picoseconds now() const override { unused(); }
     void spend(KernelWork&, bool) override { unused(); }
     void count(Event) override {}
     bool interrupt_pending() override { unused(); }

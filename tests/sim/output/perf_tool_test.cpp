@@ -210,7 +210,7 @@ TEST_CASE_METHOD(PerfSession, "perf reads the header and picks samples by their 
         Contains(
             "cmdline : pmusim record --board vexpress-a9 -F997 -e pair{cycles,instructions} noploop 0.1") &&
             Contains("cpuid : 0x00000000410fc090") &&
-            Contains("pmu mappings: software = 1, armv7_cortex_a9 = 4") &&
+            Contains("pmu mappings: software = 1, armv7_cortex_a9 = 8") &&
             Contains("group: pair{cycles,instructions}"));
     const std::vector<std::string> all = words(perf({"script", "-F", "time"}));
     const std::vector<std::string> second = words(perf({"script", "-F", "time", "--time", "10%/2"}));
