@@ -95,6 +95,16 @@ TEST_CASE("the JSON reference has the fields of a boot's report and no other") {
     fields.check_against("`boot`");
 }
 
+TEST_CASE("the JSON reference has the fields of a diagnosis and no other") {
+    const Scratch scratch;
+    report_of(scratch, "record -N -a -F 100 --kernel 3.3-rc1 noploop 2");
+    scratch.write("stat.txt", "  <not supported>  cycles:u\n");
+    Fields fields;
+    fields.add(report_of(scratch, "diagnose perf.data --replay"));
+    fields.add(report_of(scratch, "diagnose stat.txt"));
+    fields.check_against("`diagnose`");
+}
+
 TEST_CASE("the JSON reference has the fields of a scenario's report and no other") {
     const Scratch scratch;
     scratch.write("mine.toml", read_file(source_path("tests/sim/format1/scenario.toml")));
