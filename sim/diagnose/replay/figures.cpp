@@ -42,7 +42,7 @@ StatRun stat_of(const RunPlan& plan, const RunResult& result) {
         const double unit = request.attributes.is_clock() ? nanoseconds_per_millisecond : 1;
         Count& count = stat.counts.emplace_back();
         count.event = request.name.substr(0, request.name.find(':'));
-        count.modifiers = request.attributes.levels.kernel ? "" : "u";
+        count.modifiers = std::string(request.attributes.levels.kernel ? "" : "u");
         count.status = reading.was_counted() ? Count::Status::counted : Count::Status::not_counted;
         count.status = reading.refusal ? Count::Status::not_supported : count.status;
         count.value = static_cast<double>(reading.scaled_count()) / unit;
