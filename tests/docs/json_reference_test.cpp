@@ -70,6 +70,7 @@ TEST_CASE("the JSON reference has the fields of a run's report and no other") {
     Fields fields;
     fields.add(report_of("stat -e cycles,bus-cycles,branches dummy-loop 1000"));
     fields.add(report_of("record -N -g -c 100000 noploop 0.01"));
+    fields.add(report_of("record -N --call-graph fp -c 100000 noploop 0.01"));
     fields.add(report_of("explain -N -F 100 --kernel 3.3-rc1 noploop 1"));
     // The first of these runs is killed for lack of memory, and the second fails as its recording grows too
     // large.

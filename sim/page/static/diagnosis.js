@@ -28,7 +28,8 @@ function diagnosedCard(finding, index, visit) {
 /** @param {Replay} replay */
 function replaySection({reproduced, text, command, figures}) {
     const rows = figures.map((figure) => [figure.name, figure.board, figure.with_fault, figure.without_fault]);
-    const simulated = figures.some((figure) => figure.without_fault) ? [">With the fault", ">Without it"] : [">Simulated", ""];
+    const hasPair = figures.some((figure) => figure.without_fault);
+    const simulated = hasPair ? [">With the fault", ">Without it"] : [">Simulated", ""];
     return section("Replay", "",
         element(reproduced ? "p.confirmed" : "p.doubted", prose(text)),
         rows.length > 0 && table(["Figure", ">Your board", ...simulated], rows),

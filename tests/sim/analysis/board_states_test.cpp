@@ -70,7 +70,7 @@ TEST_CASE("a module's user access to the PMU does not survive idle") {
 }
 
 TEST_CASE("explain names and confirms what keeps perf from measuring as it was asked to") {
-    const auto [id, options] = GENERATE(table<std::string, std::string>({
+    const auto [ids, options] = GENERATE(table<std::string, std::string>({
         {"no-pmu", "--board virt-a53 --set board.pmu.declared=false -F 1000 noploop 0.5"},
         {"no-pmu",
          "--stat --board malta-34k --set board.pmu.declared=false -e task-clock,cycles noploop 0.1"},
@@ -89,12 +89,13 @@ TEST_CASE("explain names and confirms what keeps perf from measuring as it was a
         {"rate-lowered", "--board virt-a53 --set kernel.max_sample_rate=990 -F 4000 noploop 1"},
         {"broken-stacks", "--board virt-a53 -c 100003 --call-graph fp calls 8 200000"},
         {"broken-stacks", "--board vexpress-a9 -c 100003 -g calls 8 200000"},
-        {"broken-stacks", "--board virt-a53 -c 100003 --call-graph dwarf,64 calls 20 100000"},
+        // Writing out the registers makes each sample take 6% of this period.
+        {"broken-stacks pmu-paused", "--board virt-a53 -c 100003 --call-graph dwarf,64 calls 20 100000"},
     }));
     CAPTURE(options);
     const Json report = report_of("explain -N " + options);
     CAPTURE(report["findings"]);
-    REQUIRE(ids_in(report) == Ids{id});
+    REQUIRE(ids_in(report) == words(ids));
     CHECK_FALSE(report["findings"][0]["evidence"].empty());
     CHECK(report["findings"][0]["what_if"]["confirmed"] == true);
     for (const Json& event : report["events"]) {
@@ -154,7 +155,9 @@ TEST_CASE("the ledger balances with a delay, an overwritten ring, group reads an
         CHECK(missing == Approx(0).margin(0.05 * number(event["expected_samples"])));
     } else {
         CHECK(missing > 100);
-        CHECK(number(event["ledger"][entry]) == Approx(missing).epsilon(0.05));
+        // The period under way at the end accounts for up to one sample.
+        CHECK(number(event["ledger"][entry]) + number(event["ledger"]["pmu-paused"]) ==
+              Approx(missing).margin(1));
     }
 }
 

@@ -51,7 +51,9 @@ std::vector<std::string> bad_values(const Settings::Entry& entry) {
     const Settings::Scalar& sample = entry.values.front();
     std::vector<std::string> values = {std::holds_alternative<bool>(sample) ? "1" : "true"};
     if (std::holds_alternative<i64>(sample) || std::holds_alternative<double>(sample)) {
-        values.insert(values.end(), {"-1", "0x7fffffffffffffff", "nan"});
+        // perf_event_paranoid starts at -1.
+        const bool allows_minus_one = sample == Settings::Scalar(i64{-1});
+        values.insert(values.end(), {allows_minus_one ? "-2" : "-1", "0x7fffffffffffffff", "nan"});
     }
     for (std::string& value : values) {
         value = entry.is_list ? fmt::format("[{}]", value) : value;

@@ -82,13 +82,21 @@ TEST_CASE("a JSON report has every field of format 1 with its type") {
 
 TEST_CASE("perf finds in a recording what it finds in one of format 1") {
     const Scratch scratch;
-    report_of(scratch, "record -N -g -F 200 noploop 0.05");
+    // Format 1 always had these two fields, which perf records only if it is asked to.
+    report_of(scratch, "record -N -g -F 200 --sample-cpu --sample-identifier noploop 0.05");
     const std::string old = fixture("recording.data");
     const auto attributes = [&](const std::string& recording) {
         return run_checked(scratch, {"perf", "evlist", "-f", "-v", "-i", recording}).out;
     };
     CHECK_THAT(attributes(old), Contains("IP|TID|TIME|CALLCHAIN|CPU|PERIOD|IDENTIFIER"));
-    CHECK(attributes("perf.data") == attributes(old));
+    const auto flags = [&](const std::string& recording) {
+        const std::string text = attributes(recording);
+        // The size of the structure comes first, and has grown.
+        const std::size_t first = text.find(',');
+        return split(text.substr(first, text.find('\n') - first), ',');
+    };
+    CHECK_THAT(attributes("perf.data"), Catch::StartsWith("cycles: "));
+    check_nothing_is_gone(flags(old), flags("perf.data"));
     CHECK(record_kinds(scratch, old).contains("SAMPLE"));
     check_nothing_is_gone(record_kinds(scratch, old), record_kinds(scratch, "perf.data"));
 
@@ -96,7 +104,10 @@ TEST_CASE("perf finds in a recording what it finds in one of format 1") {
         const std::string header =
             run_checked(scratch, {"perf", "report", "-f", "--header-only", "-i", recording}).out;
         const std::size_t first = header.find("# hostname");
-        return split(header.substr(first, header.find("# missing features") - first), '\n');
+        auto lines = split(header.substr(first, header.find("# missing features") - first), '\n');
+        // The event's line repeats the attributes.
+        std::erase_if(lines, [](const std::string& line) { return line.starts_with("# event :"); });
+        return lines;
     };
     check_nothing_is_gone(machine(old), machine("perf.data"));
 }
