@@ -134,6 +134,7 @@ void Core::write_system_register(SystemRegister id, u64 value) {
 std::optional<u64> Core::read_register(SystemRegister id, Level level) {
     for (SystemRegisters* owner : register_owners_) {
         if (const std::optional<u64> value = owner->read_register(id, level)) {
+            // NOLINTNEXTLINE(bugprone-optional-value-conversion): GCC would copy it through memory.
             return *value;
         }
     }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longest_row = 1000;
+constexpr std::string_view modifier_letters = "ukhIGHpPSDWebR";
 
 /// Hands out the fields of a row in turn, and empty ones after the last.
 class Fields {
@@ -55,7 +56,10 @@ bool is_well_known(const Count& count) {
     const bool is_raw = event.size() > 1 && event[0] == 'r' &&
                         consists_of(event.substr(1), "0123456789abcdef") &&
                         event.find_first_of("0123456789") != npos;
-    return count.status != Count::Status::counted || !count.pmu.empty() || is_raw ||
+    // A path has slashes too, as in the output of du or wc.
+    const bool names_pmu = !count.pmu.empty() && !event.empty() && !contains(event, "/") &&
+                           count.modifiers.find_first_not_of(modifier_letters) == npos;
+    return count.status != Count::Status::counted || names_pmu || is_raw ||
            is_any_of(event,
                      {"cycles", "instructions", "branches", "cs", "faults", "migrations", "cpu_cycles"}) ||
            starts_with_any(event, {"cpu-",
@@ -90,7 +94,7 @@ void set_name(Count& count, std::string_view name) {
     }
     // A tracepoint's name has a colon too.
     if (const std::size_t colon = name.rfind(':');
-        colon != npos && consists_of(name.substr(colon + 1), "ukhIGHpPSDWebR")) {
+        colon != npos && consists_of(name.substr(colon + 1), modifier_letters)) {
         count.modifiers += name.substr(colon + 1);
         name = name.substr(0, colon);
     }

@@ -314,11 +314,12 @@ TEST_CASE("only a whole boot log or a whole list of event sources can prove a PM
 }
 
 TEST_CASE("prose, other tables and binaries are not read as evidence") {
-    const std::string text = GENERATE(
-        as<std::string>(), "It takes\n5 cycles for a load, and\n3 instructions follow.\n",
-        "$ perf stat -e cycles ls\n", "id,name,price\n1,apple,2.50\n2,pear,3.00\n",
-        "1: 2 eggs\n2: 300 grams of flour\n", "10.0.0.1 cycles\n",
-        std::string(100, '\1') + "no irqs for PMU\n", std::string(100'000, '{'), std::string(100'000, '['));
+    const std::string text =
+        GENERATE(as<std::string>(), "It takes\n5 cycles for a load, and\n3 instructions follow.\n",
+                 "$ perf stat -e cycles ls\n", "id,name,price\n1,apple,2.50\n2,pear,3.00\n",
+                 "1: 2 eggs\n2: 300 grams of flour\n", "10.0.0.1 cycles\n",
+                 "  41 src/lib/main.c\n8\tsrc/lib/deep/up\n", std::string(100, '\1') + "no irqs for PMU\n",
+                 std::string(100'000, '{'), std::string(100'000, '['));
     Observations observations;
     CHECK_FALSE(read_text(text, "text", observations));
     CHECK(observations.commands.empty());
