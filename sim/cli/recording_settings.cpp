@@ -2,6 +2,8 @@
 
 #include <ctime>
 
+#include <fmt/format.h>
+
 #include "kernel/common/kernel_text.hpp"
 #include "kernel/perf/pmu_type.hpp"
 #include "kernel/perf/recorded_events.hpp"
