@@ -163,13 +163,7 @@ TEST_CASE("a recording of chosen CPUs says which one each sample is from") {
 
 TEST_CASE("call chains take room in the ring buffer and change nothing else") {
     const std::string options = " -N -c 100003 --set kernel.tool.reader_delay_us=5000 noploop 0.1";
-    const nlohmann::json with_chains = report_of("record -g" + options);
-    const nlohmann::json without = report_of("record" + options);
-    for (const char* field : {"/simulated_seconds", "/records", "/interrupts", "/user_events",
-                              "/events/0/count", "/events/0/ledger", "/events/0/profile", "/events/0/skid"}) {
-        const nlohmann::json::json_pointer place(field);
-        CHECK(with_chains.at(place) == without.at(place));
-    }
+    CHECK(report_of("record -g" + options) == report_of("record" + options));
     const u64 dropped_without = report_of("record -m 1" + options).at("dropped_records");
     CHECK(report_of("record -g -m 1" + options).at("dropped_records") > dropped_without);
 }
