@@ -1,11 +1,8 @@
 #include "devices/bus.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/register_socket.hpp"
-#include "base/translation.hpp"
 
 namespace pmusim {
 namespace {
@@ -33,30 +30,29 @@ void Bus::add_window(Window window) {
     windows_.push_back(std::move(window));
 }
 
-std::size_t Bus::find_window(unsigned core, u64 address) {
-    const auto answers = [&](const Window& window) {
-        return address - window.address < window.size && (!window.core || *window.core == core);
-    };
-    std::size_t& hint = recent_windows_[(address / page_size + core) % recent_windows_.size()];
-    if (hint >= windows_.size() || !answers(windows_[hint])) {
-        hint = std::ranges::find_if(windows_, answers) - windows_.begin();
+std::optional<std::size_t> Bus::find_window(unsigned core, u64 address) const {
+    for (std::size_t index = 0; index < windows_.size(); ++index) {
+        const Window& window = windows_[index];
+        if (address - window.address < window.size && (!window.core || *window.core == core)) {
+            return index;
+        }
     }
-    return hint;
+    return std::nullopt;
 }
 
 void Bus::transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
     const auto cpu = static_cast<unsigned>(core);
     const u64 address = payload.get_address();
-    const std::size_t index = find_window(cpu, address);
-    if (index == windows_.size()) {
+    const std::optional<std::size_t> index = find_window(cpu, address);
+    if (!index) {
         PMUSIM_LOG(bus, warn, systemc_now(), cpu, "nothing answers {}", describe(payload, address));
         payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         return;
     }
-    const Window& window = windows_[index];
+    const Window& window = windows_[*index];
     const InitiatorCpu initiator(payload, cpu);
     payload.set_address(address - window.address);
-    targets_[static_cast<int>(index)]->b_transport(payload, delay);
+    targets_[static_cast<int>(*index)]->b_transport(payload, delay);
     delay += to_sc_time(window.access_time);
     if (payload.is_response_error()) {
         PMUSIM_LOG(bus, warn, systemc_now(), cpu, "{} refuses {} with {}", window.name,
@@ -66,13 +62,13 @@ void Bus::transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_tim
 
 u32 Bus::peek(unsigned core, u64 address) {
     u32 value = 0;
-    if (const std::size_t index = find_window(core, address); index != windows_.size()) {
+    if (const std::optional<std::size_t> index = find_window(core, address)) {
         tlm::tlm_generic_payload payload;
         payload.set_read();
-        payload.set_address(address - windows_[index].address);
+        payload.set_address(address - windows_[*index].address);
         payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
         payload.set_data_length(sizeof value);
-        if (targets_[static_cast<int>(index)]->transport_dbg(payload) == sizeof value) {
+        if (targets_[static_cast<int>(*index)]->transport_dbg(payload) == sizeof value) {
             return value;
         }
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -42,9 +41,8 @@ public:
     u32 peek(unsigned core, u64 address);
 
 private:
-    /// Returns the index of the window in which the core finds the address, or the number of windows if there
-    /// is none.
-    std::size_t find_window(unsigned core, u64 address);
+    /// Returns the index of the window in which the core finds the address.
+    std::optional<std::size_t> find_window(unsigned core, u64 address) const;
     void add_window(Window window);
     void transport(int core, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
 
@@ -52,8 +50,6 @@ private:
     tlm_utils::multi_passthrough_initiator_socket<Bus> targets_{"targets"};
     /// Window n belongs to the socket that is bound to `targets_[n]`.
     std::vector<Window> windows_;
-    /// An interrupt handler returns to the same few devices, so the last answers are tried before a search.
-    std::array<std::size_t, 61> recent_windows_{};
 };
 
 }  // namespace pmusim
