@@ -148,10 +148,6 @@ SignalSet from_old_set(const Call& call, u64 word) {
     return set;
 }
 
-bool follows_irix(const Call& call) {
-    return call.conventions().signals.layout == SignalLayout::irix;
-}
-
 Result sigpending(Call& call) {
     call.arguments[1] = sizeof(u32);
     return rt_sigpending(call);
@@ -170,7 +166,8 @@ Result sigprocmask(Call& call) {
 
 /// MIPS passes a pointer to a whole set, and ARM passes a word as its third argument.
 Result sigsuspend(Call& call) {
-    call.mask_while_waiting(follows_irix(call) ? call.reader(0).signal_set() : from_old_set(call, call[2]));
+    call.mask_while_waiting(follows_irix(call.memory.model()) ? call.reader(0).signal_set()
+                                                              : from_old_set(call, call[2]));
     return call.block(OnSignal::fail);
 }
 
@@ -182,10 +179,10 @@ Result sigaction(Call& call) {
     const Flags& flags = call.conventions().signals.action_flags;
     if (call[1] != 0) {
         action.emplace();
-        action->flags = follows_irix(call) ? flags.to_host(reader.word()) : 0;
+        action->flags = follows_irix(call.memory.model()) ? flags.to_host(reader.word()) : 0;
         action->handler = reader.word();
         action->mask = from_old_set(call, reader.word()) & ~unblockable_signals;
-        if (!follows_irix(call)) {
+        if (!follows_irix(call.memory.model())) {
             action->flags = reader.word();
             action->restorer = reader.word();
         }
@@ -196,7 +193,7 @@ Result sigaction(Call& call) {
     }
     old.mask &= low_mask(old_signal_count);
     StructWriter writer = call.writer();
-    if (follows_irix(call)) {
+    if (follows_irix(call.memory.model())) {
         write_signal_action(writer, old);
     } else {
         writer.word(old.handler).word(static_cast<u64>(old.mask)).word(old.flags).word(old.restorer);

@@ -3,10 +3,6 @@
 namespace pmusim::process {
 namespace {
 
-bool follows_irix(const DataModel& model) {
-    return model.conventions.signals.layout == SignalLayout::irix;
-}
-
 /// Returns the offset of si_code, which comes before si_errno on MIPS and after it elsewhere.
 u64 code_offset(const DataModel& model) {
     return (follows_irix(model) ? 1 : 2) * sizeof(i32);

@@ -9,6 +9,11 @@ namespace pmusim::process {
 
 inline constexpr u64 signal_info_size = 128;
 
+/// Returns whether the port orders the members of these structures as IRIX does, which MIPS has kept.
+inline bool follows_irix(const DataModel& model) {
+    return model.conventions.signals.layout == SignalLayout::irix;
+}
+
 /// Writes a siginfo_t. The writer must be empty.
 void write_signal_info(StructWriter& writer, const SignalInfo& info);
 /// Reads the members of a siginfo_t that a sender fills in.
